@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"pith/internal/socket"
 )
 
 // A limit on connections alone would let each hold megabytes: a head of many short lines takes
@@ -73,12 +75,12 @@ func (l headListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &headConn{TCPConn: conn.(*net.TCPConn), large: l.large}, nil
+	return &headConn{Conn: socket.Wrap(conn.(*net.TCPConn)), large: l.large}, nil
 }
 
 // headConn is in a crowd while it has sent much and still no whole head.
 type headConn struct {
-	*net.TCPConn
+	*socket.Conn
 	large *crowd
 
 	mu      sync.Mutex
@@ -88,7 +90,7 @@ type headConn struct {
 }
 
 func (c *headConn) Read(p []byte) (int, error) {
-	n, err := c.TCPConn.Read(p)
+	n, err := c.Conn.Read(p)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.waiting && c.member == nil {
