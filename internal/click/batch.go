@@ -5,18 +5,22 @@ package click
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"time"
+	"unsafe"
+
+	"github.com/klauspost/compress/s2"
 
 	"pith/internal/link"
 )
 
 const (
-	// batchFormat is the first byte of a batch. Each record after it is a byte of flags; a link ID
-	// and a time in Unix microseconds as varints; eight bytes of visitor; and the texts.
+	// batchFormat is the first byte of a batch. The rest is an S2 block of records. Each is a byte of
+	// flags; the changes in link ID and in Unix microseconds since the record before, as varints;
+	// eight bytes of visitor; and each text after its length.
 	batchFormat = 1
-	// A batch ends at either bound, which keeps it small enough to fold in a short transaction.
-	batchRecords = 1024
-	batchBytes   = 128 << 10
+	// batchBytes of records end a batch, which keeps it small enough to fold in a short transaction.
+	batchBytes = 64 << 10
 )
 
 var errUnreadable = errors.New("a batch in the click journal is damaged or from a newer version")
@@ -58,12 +62,17 @@ type BatchID struct {
 	Seq    int64
 }
 
-// Batch is one row of the journal.
-type Batch struct {
+// Label tells of a Batch without its data.
+type Label struct {
 	BatchID
 	Part   uint8
 	Clicks int64
-	Data   []byte
+}
+
+// Batch is one row of the journal.
+type Batch struct {
+	Label
+	Data []byte
 }
 
 // partOf divides the links among the parts of the journal. A backlog is folded a part at a time, which
@@ -72,50 +81,65 @@ func partOf(id link.ID) uint8 { return uint8(id >> 6) }
 
 // packer builds a batch.
 type packer struct {
-	Batch
-	records int
-	texts   textWriter
+	label    Label
+	records  []byte
+	link, at int64 // of the last record
 }
 
 func (p *packer) add(c *Click) {
-	if len(p.Data) == 0 {
-		p.Data = append(p.Data, batchFormat)
-	}
-	data := binary.AppendVarint(binary.AppendVarint(append(p.Data, byte(c.Flags)), int64(c.Link)), c.At.UnixMicro())
+	link, at := int64(c.Link), c.At.UnixMicro()
+	data := binary.AppendVarint(binary.AppendVarint(append(p.records, byte(c.Flags)), link-p.link), at-p.at)
 	data = binary.LittleEndian.AppendUint64(data, c.Visitor)
 	for _, text := range c.texts() {
-		data = p.texts.append(data, *text)
+		data = append(binary.AppendUvarint(data, uint64(len(*text))), *text...)
 	}
-	if p.Data, p.records = data, p.records+1; !c.IsMiss() {
-		p.Clicks++
+	if p.records, p.link, p.at = data, link, at; !c.IsMiss() {
+		p.label.Clicks++
 	}
 }
 
-func (p *packer) full() bool { return p.records >= batchRecords || len(p.Data) >= batchBytes }
+func (p *packer) full() bool { return len(p.records) >= batchBytes }
 
-// take returns the batch, and empties the packer.
-func (p *packer) take(id BatchID) Batch {
-	b := p.Batch
-	b.BatchID, p.Clicks, p.Data, p.records = id, 0, nil, 0
-	p.texts.reset()
+// take returns the batch, whose data is in room if that is large enough, and empties the packer.
+func (p *packer) take(id BatchID, room []byte) Batch {
+	size := 1 + s2.MaxEncodedLen(len(p.records))
+	room = append(slices.Grow(room[:0], size), batchFormat)
+	b := Batch{p.label, room[:1+len(s2.Encode(room[1:size], p.records))]}
+	b.BatchID, *p = id, packer{label: Label{Part: b.Part}, records: p.records[:0]}
 	return b
 }
 
-// each gives the records, in one Click again and again, with their texts made fit to store.
-func (b *Batch) each(visit func(*Click)) error {
+// records returns what a packer was given.
+func (b *Batch) records() (string, error) {
 	if len(b.Data) == 0 || b.Data[0] != batchFormat {
-		return errUnreadable
+		return "", errUnreadable
 	}
-	r, c := reader{data: string(b.Data[1:])}, &Click{}
-	for r.data != "" {
-		c.Flags, c.Link, c.At, c.Visitor = Flags(r.take(1)[0]), link.ID(r.varint()), time.UnixMicro(r.varint()).UTC(), r.uint64()
+	if size, err := s2.DecodedLen(b.Data[1:]); err != nil || size > maxQueueBytes {
+		return "", errUnreadable
+	}
+	records, err := s2.Decode(nil, b.Data[1:])
+	if err != nil {
+		return "", errUnreadable
+	}
+	return unsafe.String(unsafe.SliceData(records), len(records)), nil // nothing else has these bytes
+}
+
+// each gives the records, in one Click again and again, with their texts made fit to store.
+// It returns the bytes that they take.
+func (b *Batch) each(visit func(*Click)) (int, error) {
+	records, err := b.records()
+	r, c := reader{data: records}, &Click{}
+	for at := int64(0); r.data != ""; visit(c) {
+		c.Flags = Flags(r.take(1)[0])
+		c.Link += link.ID(r.varint())
+		at += r.varint()
+		c.At, c.Visitor = time.UnixMicro(at).UTC(), r.uint64()
 		for _, text := range c.texts() {
-			*text = r.text()
+			*text = storable(r.take(r.uvarint()))
 		}
 		if r.failed {
-			return errUnreadable
+			return 0, errUnreadable
 		}
-		visit(c)
 	}
-	return nil
+	return len(records), err
 }

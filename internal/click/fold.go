@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	// passBatches bounds the memory of a pass. A longer journal takes several.
+	passBatches = 1 << 18
 	// foldPage batches are read at a time.
 	foldPage = 64
 	// A fold takes no further batch past any of these bounds, since they set the length of its transaction.
@@ -28,7 +30,7 @@ type Visit struct {
 
 // Load is some batches of the journal, unpacked.
 type Load struct {
-	Batches []BatchID
+	Batches []Label
 	// Visits are in the order of their links, and then of their times.
 	Visits []*Visit
 	misses []Click
@@ -36,8 +38,10 @@ type Load struct {
 
 // Ledger is where the journal is folded to.
 type Ledger interface {
-	// JournalBatches returns batches in the order of part, writer and number, starting after one, which may be nil.
-	JournalBatches(ctx context.Context, after *Batch, limit int) ([]Batch, error)
+	// JournalLabels lists the journal in the order of writer and number.
+	JournalLabels(ctx context.Context, limit int) ([]Label, error)
+	// JournalBatches returns, in the same order, those of the batches that are still there.
+	JournalBatches(ctx context.Context, labels []Label) ([]Batch, error)
 	// FoldClicks removes the batches and stores all that comes of them, in one transaction. If
 	// another process has removed any of the batches, it does nothing and reports false.
 	FoldClicks(ctx context.Context, load *Load) (bool, error)
@@ -52,44 +56,50 @@ func Fold(ctx context.Context, ledger Ledger) error { return (&Folder{Ledger: le
 // last parts waiting until it was over.
 type Folder struct {
 	Ledger Ledger
-	done   *Batch
+	rest   []Label
 }
 
 // Midway reports whether a pass has been cut short.
-func (f *Folder) Midway() bool { return f.done != nil }
+func (f *Folder) Midway() bool { return len(f.rest) > 0 }
 
 // Fold ends the pass that was cut short, or else makes a whole one.
 func (f *Folder) Fold(ctx context.Context) (unreadable error) {
-	last, u := f.done, newUnpacker()
-	for more := true; more; {
-		batches, err := f.Ledger.JournalBatches(ctx, last, foldPage)
+	if !f.Midway() {
+		labels, err := f.Ledger.JournalLabels(ctx, passBatches)
 		if err != nil {
 			return err
 		}
-		more = len(batches) == foldPage
-		for i := range batches {
-			if last != nil && u.full(batches[i].Part != last.Part) {
-				if folded, err := f.store(ctx, u, last); !folded {
+		slices.SortStableFunc(labels, func(a, b Label) int { return cmp.Compare(a.Part, b.Part) })
+		f.rest = labels
+	}
+	u := newUnpacker()
+	for page := range slices.Chunk(f.rest, foldPage) {
+		batches, err := f.Ledger.JournalBatches(ctx, page)
+		if err != nil {
+			return err
+		}
+		for i, b := range batches {
+			if u.fullBefore(b.Part) {
+				if folded, err := f.store(ctx, u, f.rest[slices.Index(f.rest, b.Label):]); !folded {
 					return err
 				}
 			}
-			last = &batches[i]
-			unreadable = cmp.Or(u.add(last), unreadable)
+			unreadable = cmp.Or(u.add(&batches[i]), unreadable)
 		}
 	}
 	_, err := f.store(ctx, u, nil)
 	return cmp.Or(err, unreadable)
 }
 
-// store folds what has been gathered, which reaches to a batch or, if that is nil, to the journal's end.
-func (f *Folder) store(ctx context.Context, u *unpacker, reached *Batch) (folded bool, err error) {
+// store folds what has been gathered, which leaves rest of the pass.
+func (f *Folder) store(ctx context.Context, u *unpacker, rest []Label) (folded bool, err error) {
 	if len(u.load.Batches) > 0 {
 		folded, err = f.Ledger.FoldClicks(ctx, u.take())
 	}
-	if folded && reached != nil {
-		f.done = &Batch{BatchID: reached.BatchID, Part: reached.Part}
+	if folded {
+		f.rest = rest
 	} else if err == nil {
-		f.done = nil
+		f.rest = nil
 	}
 	return folded, err
 }
@@ -106,29 +116,34 @@ func newUnpacker() *unpacker {
 	return &unpacker{links: map[link.ID]bool{}, agents: map[string]agent.Agent{}}
 }
 
-// full is sooner between parts, so that a part's links are not written twice. Within one it puts up with
+// fullBefore is sooner between parts, so that a part's links are not written twice. Within one it puts up with
 // more links, whose rows the part's remaining clicks would otherwise write again.
-func (u *unpacker) full(betweenParts bool) bool {
+func (u *unpacker) fullBefore(part uint8) bool {
+	taken := u.load.Batches
+	if len(taken) == 0 {
+		return false
+	}
 	visits, links := foldVisits, 2*foldLinks
-	if betweenParts {
+	if taken[len(taken)-1].Part != part {
 		visits, links = foldVisits/4, foldLinks
 	}
-	return len(u.load.Batches) > 0 && (len(u.load.Visits) >= visits || len(u.links) >= links || u.bytes >= foldBytes)
+	return len(u.load.Visits) >= visits || len(u.links) >= links || u.bytes >= foldBytes
 }
 
 // add takes all of a batch or none.
 func (u *unpacker) add(b *Batch) error {
 	before := u.load
-	if err := u.unpack(b); err != nil {
+	bytes, err := u.unpack(b)
+	if err != nil {
 		u.load = before
 		return err
 	}
-	u.load.Batches, u.bytes = append(u.load.Batches, b.BatchID), u.bytes+len(b.Data)
+	u.load.Batches, u.bytes = append(u.load.Batches, b.Label), u.bytes+bytes
 	return nil
 }
 
-func (u *unpacker) unpack(b *Batch) error {
-	visits := make([]Visit, 0, min(max(b.Clicks, 0), batchRecords))
+func (u *unpacker) unpack(b *Batch) (int, error) {
+	visits := make([]Visit, 0, min(max(b.Clicks, 0), foldVisits))
 	return b.each(func(c *Click) {
 		if c.IsMiss() {
 			u.load.misses = append(u.load.misses, *c)

@@ -66,7 +66,9 @@ func TestAnUnreadableBatchIsKeptAndHoldsUpNoOther(t *testing.T) {
 	early, late := l.inLaterPart(), l.inLaterPart()
 	l.journal(early, 2)
 	l.journal(late, 3)
-	batches, err := l.JournalBatches(t.Context(), nil, 1)
+	labels, err := l.JournalLabels(t.Context(), 1)
+	same(t, "error", err, nil)
+	batches, err := l.JournalBatches(t.Context(), labels)
 	same(t, "error", err, nil)
 	cut := batches[0]
 	cut.Writer, cut.Data = 1, cut.Data[:len(cut.Data)-1]

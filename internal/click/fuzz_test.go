@@ -7,18 +7,20 @@ import (
 	"unicode/utf8"
 )
 
-func seedBatch() Batch {
+func seedRecords() []byte {
 	q, at := NewQueue(nil, 10), time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 	q.Add(Click{Link: 1, At: at, Flags: Confirmed | Scanned, Key: "menu", Variant: "menu", Referrer: "https://a.example/", Country: "DE", City: "Köln"})
 	q.Add(Click{Link: 2, At: at.Add(time.Hour), Visitor: 7, UserAgent: "curl/8"})
 	q.pack(Missed("", "meun", at, 3))
-	return q.open[0].Batch
+	return q.open[0].records
 }
 
 func FuzzDamagedBatchIsRefusedOrFoldsWhole(f *testing.F) {
-	whole := seedBatch().Data
-	for n := range len(whole) + 1 {
-		f.Add(whole[:n])
+	records := seedRecords()
+	for n := range len(records) + 1 {
+		data := (&packer{records: records[:n]}).take(BatchID{}, nil).Data
+		f.Add(data)
+		f.Add(data[:len(data)/2])
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		u := newUnpacker()
@@ -87,4 +89,19 @@ func FuzzDamagedRollupIsRefusedOrReported(f *testing.F) {
 			t.Fatalf("the merged roll-up %q does not read back", merged.Detail)
 		}
 	})
+}
+
+func TestStorableFindsEachUnfitByteWhereverItLies(t *testing.T) {
+	const plain = " !~~ 0123456789 ~~! "
+	for at := range len(plain) + 1 {
+		for b := range 256 {
+			text, want := plain[:at]+string([]byte{byte(b)})+plain[at:], plain
+			if ' ' <= b && b <= '~' {
+				want = text
+			}
+			if got := storable(text); got != want {
+				t.Fatalf("%q became %q", text, got)
+			}
+		}
+	}
 }

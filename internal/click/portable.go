@@ -50,17 +50,17 @@ func (c *Click) IsMiss() bool { return c.Flags&missed != 0 }
 
 // Records returns what a batch holds.
 func (b *Batch) Records() (records []*Click, err error) {
-	err = b.each(func(c *Click) { records = append(records, new(*c)) })
+	_, err = b.each(func(c *Click) { records = append(records, new(*c)) })
 	return records, err
 }
 
 // NewBatch undoes Records.
 func NewBatch(id BatchID, records []*Click) Batch {
-	p := packer{texts: newTextWriter()}
+	var p packer
 	for _, c := range records {
 		p.add(c)
 	}
-	return p.take(id)
+	return p.take(id, nil)
 }
 
 // ValueCount is one value in a roll-up's list.

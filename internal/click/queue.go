@@ -14,7 +14,9 @@ const (
 	// flushBytes go into one transaction.
 	flushBytes = 512 << 10
 	// maxSpareBytes of buffers are kept to be used again, so that a rush makes no garbage.
-	maxSpareBytes = 8 << 20
+	maxSpareBytes = 2 << 20
+	// idleBytes is the most that a part keeps of its buffer once it has had no click for a whole flush.
+	idleBytes = 16 << 10
 	// maxQueueBytes bounds the queue when visitors' headers are long and all different.
 	maxQueueBytes = 256 << 20
 	// maxMisses is how many unknown keys are told apart between two flushes.
@@ -42,9 +44,10 @@ type Queue struct {
 
 	mu         sync.Mutex
 	last       BatchID
-	open       [math.MaxUint8 + 1]*packer // by part
+	open       [math.MaxUint8 + 1]packer // by part
 	sealed     []Batch
 	bytes      int // of the sealed batches
+	scratch    []byte
 	spare      [][]byte
 	spareBytes int
 	misses     map[miss]*Click
@@ -73,15 +76,8 @@ func (q *Queue) Add(c Click) {
 
 func (q *Queue) pack(c *Click) {
 	part := partOf(c.Link)
-	p := q.open[part]
-	if p == nil {
-		p = &packer{Batch: Batch{Part: part}, texts: newTextWriter()}
-		q.open[part] = p
-	}
-	if n := len(q.spare) - 1; p.Data == nil && n >= 0 {
-		p.Data, q.spare[n] = q.spare[n], nil
-		q.spare, q.spareBytes = q.spare[:n], q.spareBytes-cap(p.Data)
-	}
+	p := &q.open[part]
+	p.label.Part = part
 	if p.add(c); p.full() {
 		q.seal(p)
 	}
@@ -104,12 +100,21 @@ func (q *Queue) addMiss(domain, path string, at time.Time) {
 
 // seal fixes an open batch's contents under a number, so that sending it again is harmless.
 func (q *Queue) seal(p *packer) {
-	if p == nil || p.records == 0 {
+	if len(p.records) == 0 {
+		if cap(p.records) > idleBytes {
+			p.records = nil
+		}
 		return
 	}
 	q.last.Seq++
-	q.bytes += len(p.Data)
-	q.sealed = append(q.sealed, p.take(q.last))
+	b := p.take(q.last, q.scratch)
+	var room []byte
+	if n := len(q.spare) - 1; n >= 0 {
+		room, q.spare[n] = q.spare[n], nil
+		q.spare, q.spareBytes = q.spare[:n], q.spareBytes-cap(room)
+	}
+	q.scratch, b.Data = b.Data, append(room, b.Data...)
+	q.sealed, q.bytes = append(q.sealed, b), q.bytes+len(b.Data)
 }
 
 // Flush writes all that was added before the call. What fails stays queued for the next one.
@@ -125,10 +130,12 @@ func (q *Queue) Flush(ctx context.Context) error {
 		q.pack(m)
 	}
 	clear(q.misses)
-	for _, p := range q.open {
-		q.seal(p)
-	}
 	q.mu.Unlock()
+	for i := range q.open {
+		q.mu.Lock()
+		q.seal(&q.open[i])
+		q.mu.Unlock()
+	}
 	return q.sendSealed(ctx)
 }
 

@@ -1,11 +1,13 @@
 package click
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // The most bytes that are kept of what a visitor sends.
@@ -13,6 +15,7 @@ const (
 	MaxReferrer  = 1024
 	maxUserAgent = 512
 	maxPath      = 128
+	maxAddress   = 64
 )
 
 // Recorder is the last to see a visitor's address.
@@ -23,14 +26,15 @@ type Recorder struct {
 
 // Click records a redirect. It never waits for the store.
 func (r Recorder) Click(c Click, from netip.Addr) {
-	c.Referrer, c.UserAgent = trim(c.Referrer, MaxReferrer, from), trim(c.UserAgent, maxUserAgent, from)
+	address := from.AppendTo(make([]byte, 0, maxAddress))
+	c.Referrer, c.UserAgent = trim(c.Referrer, MaxReferrer, address), trim(c.UserAgent, maxUserAgent, address)
 	c.Visitor = r.Visitors.Hash(from, c.UserAgent, c.At)
 	r.Queue.Add(c)
 }
 
 // Miss records a visit to a path that leads nowhere.
 func (r Recorder) Miss(domain, path string, from netip.Addr, at time.Time) {
-	r.Queue.addMiss(domain, trim(path, maxPath, from), at)
+	r.Queue.addMiss(domain, trim(path, maxPath, from.AppendTo(make([]byte, 0, maxAddress))), at)
 }
 
 // Who stands for an address for the rest of the day, and gives nothing away after that.
@@ -39,33 +43,24 @@ func (r Recorder) Who(address netip.Addr, at time.Time) uint64 {
 }
 
 // trim cuts text short, and takes out the visitor's own address, which some clients put in their headers.
-func trim(text string, limit int, address netip.Addr) string {
-	var buffer [64]byte
-	text = text[:min(len(text), limit+len(buffer))]
-	if written := address.AppendTo(buffer[:0]); len(written) > 0 && contains(text, written) {
-		text = strings.ReplaceAll(text, address.String(), "[address]")
+func trim(text string, limit int, address []byte) string {
+	text = text[:min(len(text), limit+maxAddress)]
+	if len(address) > 0 && strings.Contains(text, unsafe.String(&address[0], len(address))) { // a copy of a long one would be allocated
+		text = strings.ReplaceAll(text, string(address), "[address]")
 	}
 	return text[:min(len(text), limit)]
 }
 
-// contains is strings.Contains without a conversion, which would allocate for an IPv6 address.
-func contains(text string, part []byte) bool {
-	for len(text) >= len(part) {
-		i := strings.IndexByte(text[:len(text)-len(part)+1], part[0])
-		if i < 0 {
-			break
-		}
-		if text[i:i+len(part)] == string(part) {
-			return true
-		}
-		text = text[i+1:]
-	}
-	return false
-}
-
 // storable drops broken bytes and controls, which an engine could refuse and so fail a whole batch.
 func storable(text string) string {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	plain := 0
+	for ; plain+8 <= len(text); plain += 8 {
+		// A byte's high bit is set here if it is below a space or above a tilde.
+		if w := binary.LittleEndian.Uint64([]byte(text[plain : plain+8])); ((w-' '*ones)|(w+ones)|w)&highs != 0 {
+			break
+		}
+	}
 	for plain < len(text) && text[plain]-' ' <= '~'-' ' {
 		plain++
 	}

@@ -63,8 +63,9 @@ func (h *Handler) visit(w http.ResponseWriter, r *http.Request, path string) Vis
 func (h *Handler) describe(v *Visit, peer netip.Addr, forwardedFor []string, header func(name string) string) {
 	v.UserAgent, v.Referrer, v.AcceptLanguage = header("User-Agent"), header("Referer"), header("Accept-Language")
 	for _, name := range [...]string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"} {
-		if purpose := strings.ToLower(header(name)); strings.Contains(purpose, "prefetch") || strings.Contains(purpose, "preview") {
-			v.Prefetch = true
+		if purpose := header(name); purpose != "" {
+			purpose = strings.ToLower(purpose)
+			v.Prefetch = v.Prefetch || strings.Contains(purpose, "prefetch") || strings.Contains(purpose, "preview")
 		}
 	}
 	v.Address = h.Proxies.Client(peer, forwardedFor)

@@ -26,6 +26,20 @@ type entry struct {
 	epoch  uint64
 }
 
+// newEntry returns an entry for a copy of t, and its address. They lie in two blocks and not five, since
+// a redirect spends longer on fetching them from memory than on anything it does with them.
+func newEntry(t *link.Target, loaded time.Time, epoch uint64) (address string, e *entry) {
+	block := &struct {
+		entry
+		link.Target
+	}{Target: *t}
+	block.entry = entry{target: &block.Target, loaded: loaded, epoch: epoch}
+	text := t.Address() + t.URL
+	address, block.URL = text[:len(text)-len(t.URL)], text[len(text)-len(t.URL):]
+	block.Key = address[len(address)-len(t.Key):]
+	return address, &block.entry
+}
+
 // flight is a load in progress.
 type flight struct {
 	key   string
@@ -116,7 +130,7 @@ func (c *cache) publish(t *link.Target, now time.Time) {
 		return
 	}
 	if c.raise(Change{Key: address, Version: t.Version}) == t.Version {
-		c.links.Set(address, &entry{target: t, loaded: now, epoch: c.epoch.Load()})
+		c.links.Set(newEntry(t, now, c.epoch.Load()))
 	}
 }
 
@@ -159,13 +173,12 @@ func (c *cache) land(f *flight, t *link.Target, now time.Time) bool {
 		f.epoch = epoch
 		return false
 	}
-	e := &entry{target: t, loaded: now, epoch: f.epoch}
 	switch {
 	case t == nil && f.floor == 0:
 		c.links.Invalidate(f.key)
-		c.misses.Set(f.key, e)
+		c.misses.Set(f.key, &entry{loaded: now, epoch: f.epoch})
 	case t != nil && t.Version >= f.floor:
-		c.links.Set(f.key, e)
+		c.links.Set(newEntry(t, now, f.epoch))
 	default:
 		return false
 	}

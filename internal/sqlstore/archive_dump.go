@@ -69,7 +69,7 @@ func (s *Store) inSnapshot(ctx context.Context, read func(session) error) error 
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // it has changed nothing
-	snapshot := session{tx, s.dialect}
+	snapshot := session{db: tx, dialect: s.dialect, lungs: s.lungs}
 	if patience != "" {
 		if _, err := snapshot.exec(ctx, patience); err != nil {
 			return err

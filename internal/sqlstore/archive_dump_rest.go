@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"math"
 	"slices"
 
 	"pith/internal/archive"
@@ -101,9 +102,10 @@ func (d *dump) domainFigures(ctx context.Context) error {
 }
 
 func (d *dump) journal(ctx context.Context) error {
-	for last := (*click.Batch)(nil); ; {
-		batches, err := d.journalBatches(ctx, last, journalPage)
-		if err != nil || len(batches) == 0 {
+	labels, err := d.journalLabels(ctx, math.MaxInt32)
+	for page := range slices.Chunk(labels, journalPage) {
+		batches, err := d.journalBatches(ctx, page)
+		if err != nil {
 			return err
 		}
 		for _, b := range batches {
@@ -118,7 +120,7 @@ func (d *dump) journal(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			last = &b
 		}
 	}
+	return err
 }

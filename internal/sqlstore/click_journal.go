@@ -43,33 +43,60 @@ func (s *Store) AppendClicks(ctx context.Context, batches []click.Batch) error {
 	})
 }
 
-// JournalBatches returns batches that have not been folded.
-func (s *Store) JournalBatches(ctx context.Context, after *click.Batch, limit int) ([]click.Batch, error) {
-	batches, err := s.lookups.journalBatches(ctx, after, limit)
+// JournalLabels returns the batches that have not been folded, without their data.
+func (s *Store) JournalLabels(ctx context.Context, limit int) ([]click.Label, error) {
+	labels, err := s.reader.journalLabels(ctx, limit)
+	return labels, s.dialect.failure(err)
+}
+
+func (s session) journalLabels(ctx context.Context, limit int) ([]click.Label, error) {
+	return collect(ctx, s, func(rows *sql.Rows) (l click.Label, err error) {
+		err = rows.Scan(&l.Writer, &l.Seq, &l.Part, &l.Clicks)
+		return l, err
+	}, "SELECT writer, seq, part, clicks FROM click_journal ORDER BY writer, seq LIMIT ?", limit)
+}
+
+// JournalBatches returns, in the same order, those of the batches that are still there.
+func (s *Store) JournalBatches(ctx context.Context, labels []click.Label) ([]click.Batch, error) {
+	batches, err := s.reader.journalBatches(ctx, labels)
 	return batches, s.dialect.failure(err)
 }
 
-func (s session) journalBatches(ctx context.Context, after *click.Batch, limit int) ([]click.Batch, error) {
-	var where conditions
-	if after != nil {
-		later, args := s.beyond("writer", "seq", ">", after.Writer, after.Seq)
-		where.add("part >= ? AND (part > ? OR "+later+")", append([]value{int64(after.Part), int64(after.Part)}, args...)...)
+func (s session) journalBatches(ctx context.Context, labels []click.Label) (batches []click.Batch, _ error) {
+	found := map[click.BatchID][]byte{}
+	for writer, list := range byWriter(labels) {
+		err := s.eachIn(ctx, func(rows *sql.Rows) error {
+			id, data := click.BatchID{Writer: writer}, []byte(nil)
+			err := rows.Scan(&id.Seq, &data)
+			found[id] = data
+			return err
+		}, "SELECT seq, data FROM click_journal WHERE seq IN {list} AND writer = "+s.besideList(), list, writer)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return collect(ctx, s, func(rows *sql.Rows) (b click.Batch, err error) {
-		err = rows.Scan(&b.Writer, &b.Seq, &b.Part, &b.Clicks, &b.Data)
-		return b, err
-	}, "SELECT "+journalTable().columns+" FROM click_journal"+where.sql()+" ORDER BY part, writer, seq LIMIT ?", append(where.args, limit)...)
+	for _, l := range labels {
+		if data, ok := found[l.BatchID]; ok {
+			batches = append(batches, click.Batch{Label: l, Data: data})
+		}
+	}
+	return batches, nil
+}
+
+// byWriter returns the numbers of each writer's batches.
+func byWriter(labels []click.Label) map[int64][]value {
+	lists := map[int64][]value{}
+	for _, l := range labels {
+		lists[l.Writer] = append(lists[l.Writer], l.Seq)
+	}
+	return lists
 }
 
 // removeBatches fails unless they are all there.
-func (tx *transaction) removeBatches(ctx context.Context, batches []click.BatchID) error {
-	byWriter := map[int64][]value{}
-	for _, b := range batches {
-		byWriter[b.Writer] = append(byWriter[b.Writer], b.Seq)
-	}
-	for writer, list := range byWriter {
+func (tx *transaction) removeBatches(ctx context.Context, labels []click.Label) error {
+	for writer, list := range byWriter(labels) {
 		for part := range slices.Chunk(list, maxInList) {
-			n, err := tx.exec(ctx, "DELETE FROM click_journal WHERE seq IN "+marks(len(part))+" AND writer = ?", append(part, writer)...)
+			n, err := tx.exec(ctx, "DELETE FROM click_journal WHERE seq IN "+marks(len(part))+" AND writer = "+tx.besideList(), append(part, writer)...)
 			if err != nil {
 				return err
 			}

@@ -66,7 +66,7 @@ func (s *Store) underSchemaLock(ctx context.Context, migrate func(session) error
 		}
 		defer conn.Close()
 		// Galera has no lock that spans its nodes, and rests on the statements being safe to run twice.
-		locked := session{conn, s.dialect}
+		locked := session{db: conn, dialect: s.dialect}
 		if _, err := locked.exec(ctx, "DO GET_LOCK(MD5(DATABASE()), 3600)"); err != nil && mysqlNumber(err) != mysqlNotSupported {
 			return err
 		}

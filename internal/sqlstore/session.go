@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pith/internal/breath"
 )
 
 // value is an argument or a destination for database/sql, which has no narrower type for them.
@@ -19,6 +21,9 @@ const (
 	statementBytes = 2 << 20
 	// readTimeout bounds a read whose caller has set no deadline.
 	readTimeout = 2 * time.Minute
+	// A query and a transaction make way for requests for so long. Clicks may be waiting for the latter.
+	readPatience  = time.Second
+	writePatience = 150 * time.Millisecond
 )
 
 // table describes a table for the statements that are generated.
@@ -33,10 +38,14 @@ type session struct {
 		QueryContext(ctx context.Context, query string, args ...value) (*sql.Rows, error)
 	}
 	*dialect
+	// work is a transaction's. Without it, each query is work of its own for lungs, which may be nil too.
+	work  *breath.Work
+	lungs *breath.Lungs
 }
 
 // exec returns the number of rows changed.
 func (s session) exec(ctx context.Context, query string, args ...value) (int64, error) {
+	s.work.Breathe()
 	result, err := s.db.ExecContext(ctx, s.bind(query), s.replanLists(query, args)...)
 	if err != nil {
 		return 0, err
@@ -52,6 +61,10 @@ func (s session) each(ctx context.Context, scan func(*sql.Rows) error, query str
 		ctx, cancel = context.WithTimeout(ctx, readTimeout)
 		defer cancel()
 	}
+	work := s.work
+	if work == nil {
+		work = s.lungs.Begin(readPatience)
+	}
 	rows, err := s.db.QueryContext(ctx, s.bind(query), s.replanLists(query, args)...)
 	if err != nil {
 		return err
@@ -61,6 +74,7 @@ func (s session) each(ctx context.Context, scan func(*sql.Rows) error, query str
 		if err := scan(rows); err != nil {
 			return err
 		}
+		work.Breathe()
 	}
 	return errors.Join(rows.Err(), rows.Close())
 }

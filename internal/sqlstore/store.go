@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"pith/internal/archive"
+	"pith/internal/breath"
 	"pith/internal/fault"
 )
 
@@ -63,6 +64,7 @@ type Store struct {
 	// lane is where this process last wrote in the change feed.
 	lane         atomic.Int32
 	background   *turnstile
+	lungs        *breath.Lungs
 	transactions meter
 	inserts      chan *insertJob
 	spends       chan *spendJob
@@ -77,12 +79,12 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dialect: e.dialect, now: o.Now, background: newTurnstile(e.backgroundPause)}
+	s := &Store{dialect: e.dialect, now: o.Now, background: newTurnstile(e.backgroundPause), lungs: breath.Open()}
 	s.inserts, s.spends = make(chan *insertJob, maxGroup), make(chan *spendJob, maxGroup)
 	s.readers, s.writers = s.pool(e.read, readConns), s.pool(e.write, e.writeConns)
-	s.reader = session{s.readers, s.dialect}
-	s.feed = session{s.pool(e.read, feedConns), s.dialect}
-	s.lookups = session{s.pool(e.read, lookupConns), s.dialect}
+	s.reader = session{db: s.readers, dialect: s.dialect, lungs: s.lungs}
+	s.feed = session{db: s.pool(e.read, feedConns), dialect: s.dialect}
+	s.lookups = session{db: s.pool(e.read, lookupConns), dialect: s.dialect}
 	s.snapshots = s.pool(e.read, archive.Snapshots)
 	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := s.migrate(ctx, o.MustExist); err != nil {
@@ -126,6 +128,7 @@ func (s *Store) pool(connector driver.Connector, size int) *sql.DB {
 func (s *Store) Close() (err error) {
 	s.stop()
 	s.workers.Wait()
+	err = s.lungs.Close()
 	for _, db := range s.pools {
 		// Saying goodbye to a server that has gone loses nothing.
 		if closing := db.Close(); closing != nil && s.dialect.classify(closing) != disconnected {

@@ -72,7 +72,7 @@ func (s *Store) attempt(ctx context.Context, w work) (inDoubt *receipt, err erro
 		return nil, err
 	}
 	defer func() { _ = begun.Rollback() }() // does nothing after a commit
-	tx := &transaction{session: session{begun, s.dialect}, store: s}
+	tx := &transaction{session: session{db: begun, dialect: s.dialect, work: s.lungs.Begin(writePatience)}, store: s}
 	if err := w(ctx, tx); err != nil {
 		return nil, err
 	}

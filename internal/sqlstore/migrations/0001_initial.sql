@@ -181,7 +181,8 @@ CREATE TABLE IF NOT EXISTS click_journal (
   data   {{.Blob}} NOT NULL,
   PRIMARY KEY (writer, seq)
 ){{.Table}};
-{{.Index}} click_journal_part ON click_journal (part, writer, seq, clicks);
+-- Not by part first, or every flush would write a page of it for each part.
+{{.Index}} click_journal_labels ON click_journal (writer, seq, part, clicks);
 
 -- By writer. Outlives the journal's rows, so that a batch cannot come in twice.
 CREATE TABLE IF NOT EXISTS click_writers (
