@@ -14,6 +14,9 @@ import (
 // idempotencyWindow is how long a request's Idempotency-Key is remembered.
 const idempotencyWindow = 24 * time.Hour
 
+// sharedStart bytes are the same in a link's two reuse claims, so that storing both writes one page.
+const sharedStart = 4
+
 // ClaimHash names a Claim.
 type ClaimHash [16]byte
 
@@ -50,7 +53,9 @@ func (l *Link) Claims() []Claim {
 	identity := l.identity()
 	claims := []Claim{{Hash: hashOf(identity, "reuse"), Value: int64(l.ID)}}
 	if l.Scope != "" {
-		claims = append(claims, Claim{Hash: hashOf(identity, "reuse", l.Scope), Value: int64(l.ID)})
+		scoped := hashOf(identity, "reuse", l.Scope)
+		copy(scoped[:sharedStart], claims[0].Hash[:])
+		claims = append(claims, Claim{Hash: scoped, Value: int64(l.ID)})
 	}
 	return claims
 }

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"runtime"
 )
 
 // maxGroup is the size at which a commit takes on no more callers.
@@ -59,11 +60,14 @@ func serveGroups[J grouped](s *Store, queue chan J, commit func([]J) error) {
 	}
 }
 
-// gather takes the jobs that are already waiting, less those whose callers have given up.
+// gather takes the jobs that are waiting, less those whose callers have given up.
 func gather[J grouped](queue chan J, j J) (jobs []J) {
 	for size := 0; ; j = <-queue {
 		if j.base().ctx.Err() == nil {
 			jobs, size = append(jobs, j), size+j.size()
+		}
+		if size < maxGroup && len(queue) == 0 {
+			runtime.Gosched() // the first job woke this goroutine ahead of callers that were about to send theirs
 		}
 		if size >= maxGroup || len(queue) == 0 {
 			return jobs

@@ -60,6 +60,8 @@ func sqliteEngine(o Options) (*engine, error) {
 
 	// secure_delete makes a purge overwrite what it erases.
 	const common = "_pragma=busy_timeout(10000)&_pragma=temp_store(memory)"
+	// Each commit empties the readers' caches, so large ones would only hold memory.
+	const reading = "&_pragma=query_only(on)&_pragma=cache_size(-512)"
 	const writing = "&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-16384)" +
 		"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(4000)&_txlock=immediate"
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: common}
@@ -67,7 +69,7 @@ func sqliteEngine(o Options) (*engine, error) {
 	file.RawQuery += "&modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
 	return &engine{
 		dialect: sqliteDialect(), writeConns: 1,
-		read:  sqliteConnector{name: file.String() + "&_pragma=query_only(on)"},
+		read:  sqliteConnector{name: file.String() + reading},
 		write: sqliteConnector{name: file.String() + writing, wal: true},
 	}, nil
 }
