@@ -69,14 +69,24 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.table.Flush(), os.RemoveAll(r.dir)) }()
-	r.binary = r.path("pith")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", r.binary, "pith/cmd/pith").CombinedOutput(); err != nil {
-		return fmt.Errorf("building Pith: %w\n%s", err, output)
+	if err := r.install(ctx); err != nil {
+		return err
 	}
 	if err := r.write("requests.lua", script); err != nil {
 		return err
 	}
 	return measure(ctx)
+}
+
+// install builds Pith as a release is built, and copies it as an installer does. Linux would count more
+// of the linker's own file as resident.
+func (r *rig) install(ctx context.Context) error {
+	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", r.path("built"), "pith/cmd/pith")
+	build.Env, r.binary = append(os.Environ(), "CGO_ENABLED=0"), r.path("pith")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("building Pith: %w\n%s", err, output)
+	}
+	return exec.CommandContext(ctx, "install", r.path("built"), r.binary).Run()
 }
 
 func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }

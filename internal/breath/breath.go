@@ -77,19 +77,21 @@ type Work struct {
 	lungs    *Lungs
 	since    time.Time
 	patience time.Duration
+	awaited  func() bool
 }
 
-// Begin starts a job whose pauses may come to about patience in all.
-func (l *Lungs) Begin(patience time.Duration) *Work {
+// Begin starts a job whose pauses may come to about patience in all. It makes none while awaited,
+// which may be nil, reports that other work is held up by it.
+func (l *Lungs) Begin(patience time.Duration, awaited func() bool) *Work {
 	if l == nil {
 		return nil
 	}
-	return &Work{l, time.Now(), patience}
+	return &Work{l, time.Now(), patience, awaited}
 }
 
 // Breathe pauses if the work has gone on for a while. It is cheap enough to call for every row.
 func (w *Work) Breathe() {
-	if w == nil || w.patience <= 0 || time.Since(w.since) < stint {
+	if w == nil || w.patience <= 0 || time.Since(w.since) < stint || w.awaited != nil && w.awaited() {
 		return
 	}
 	began := time.Now()

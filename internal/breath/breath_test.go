@@ -12,7 +12,7 @@ import (
 
 // served counts the datagrams that a goroutine reads while the only processor works through some
 // stints, each of which sends one and takes longer than work may go without a pause.
-func served(t *testing.T, stints int, patience time.Duration) (atOnce int) {
+func served(t *testing.T, stints int, patience time.Duration, awaited bool) (atOnce int) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	lungs := breath.Open()
 	if lungs == nil {
@@ -31,7 +31,7 @@ func served(t *testing.T, stints int, patience time.Duration) (atOnce int) {
 		}
 	}()
 
-	work := lungs.Begin(patience)
+	work := lungs.Begin(patience, func() bool { return awaited })
 	for sent := range stints {
 		if _, err := server.WriteTo([]byte{0}, server.LocalAddr()); err != nil {
 			t.Fatal(err)
@@ -49,10 +49,10 @@ func served(t *testing.T, stints int, patience time.Duration) (atOnce int) {
 	return atOnce
 }
 
-func TestWorkLetsWaitingRequestsInForAsLongAsItsPatienceLasts(t *testing.T) {
+func TestWorkLetsRequestsInWhileItHasPatienceAndHoldsNothingUp(t *testing.T) {
 	const stints = 100
-	patient, spent := served(t, stints, time.Hour), served(t, stints, 0)
-	if patient < stints*9/10 || spent >= patient {
-		t.Errorf("of %d requests, %d were served at once, and %d without patience", stints, patient, spent)
+	patient, spent, awaited := served(t, stints, time.Hour, false), served(t, stints, 0, false), served(t, stints, time.Hour, true)
+	if patient < stints*9/10 || spent >= patient || awaited >= patient {
+		t.Errorf("of %d requests, %d were served at once; %d without patience; %d while awaited", stints, patient, spent, awaited)
 	}
 }

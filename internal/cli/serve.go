@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"pith/internal/server"
@@ -14,6 +16,9 @@ type serveCommand struct {
 	LogFormat string `env:"PITH_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	LogLevel  string `env:"PITH_LOG_LEVEL" enum:"debug,info,warn,error" default:"info" help:"debug, info, warn or error."`
 }
+
+// heapGrowth is half of Go's own, in percent. Most of the heap is the cache, and redirects make next to no garbage.
+const heapGrowth = 50
 
 const setUp = `
 Make the first admin of the dashboard at this link, which works once:
@@ -45,6 +50,9 @@ func (c *serveCommand) Run(in *invocation) error {
 		in.Log = slog.New(slog.NewJSONHandler(in.stderr, options))
 	}
 
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(heapGrowth)
+	}
 	s, err := server.Open(in.ctx, in.Options, c.ServeOptions)
 	if err != nil {
 		return err

@@ -43,7 +43,7 @@ type Ledger interface {
 	// JournalBatches returns, in the same order, those of the batches that are still there.
 	JournalBatches(ctx context.Context, labels []Label) ([]Batch, error)
 	// FoldClicks removes the batches and stores all that comes of them, in one transaction. If
-	// another process has removed any of the batches, it does nothing and reports false.
+	// another process has removed any of the batches, it does nothing and reports false. It keeps no hold on the load.
 	FoldClicks(ctx context.Context, load *Load) (bool, error)
 }
 
@@ -110,6 +110,7 @@ type unpacker struct {
 	bytes  int
 	links  map[link.ID]bool
 	agents map[string]agent.Agent
+	room   []Visit // for the load's visits
 }
 
 func newUnpacker() *unpacker {
@@ -143,7 +144,9 @@ func (u *unpacker) add(b *Batch) error {
 }
 
 func (u *unpacker) unpack(b *Batch) (int, error) {
-	visits := make([]Visit, 0, min(max(b.Clicks, 0), foldVisits))
+	if n := int(min(b.Clicks, foldVisits)); n > cap(u.room)-len(u.room) {
+		u.room = make([]Visit, 0, n+len(u.load.Visits)*9/8)
+	}
 	return b.each(func(c *Click) {
 		if c.IsMiss() {
 			u.load.misses = append(u.load.misses, *c)
@@ -155,15 +158,15 @@ func (u *unpacker) unpack(b *Batch) (int, error) {
 			u.agents[c.UserAgent] = a
 		}
 		a.Bot = c.Flags&Prefetch != 0 || a.Bot && c.Flags&Confirmed == 0
-		visits = append(visits, Visit{Click: *c, Agent: a})
-		u.load.Visits, u.links[c.Link] = append(u.load.Visits, &visits[len(visits)-1]), true
+		u.room = append(u.room, Visit{Click: *c, Agent: a})
+		u.load.Visits, u.links[c.Link] = append(u.load.Visits, &u.room[len(u.room)-1]), true
 	})
 }
 
-// take returns the load, and starts the next.
+// take returns the load, and starts the next in the same room.
 func (u *unpacker) take() *Load {
 	load := u.load
-	u.load, u.bytes = Load{}, 0
+	u.load, u.bytes, u.room = Load{}, 0, u.room[:0]
 	clear(u.links)
 	clear(u.agents)
 	load.sort()

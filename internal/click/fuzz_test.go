@@ -81,7 +81,7 @@ func FuzzDamagedRollupIsRefusedOrReported(f *testing.F) {
 		readErr := report.add(old, sums)
 		report.tops = sums.tops(report.limit)
 		report.Top(Countries, "none")
-		merged, err := (&Increment{RollupID: old.RollupID, counts: map[item]int64{}}).Onto(old)
+		merged, err := (&Increment{RollupID: old.RollupID}).Onto(old)
 		if (err == nil) != (readErr == nil) {
 			t.Fatalf("a report says %v, and a fold %v", readErr, err)
 		}

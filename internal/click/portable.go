@@ -2,7 +2,6 @@ package click
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -118,13 +117,10 @@ func (r *Rollup) AddedTo(subject Subject, old *Rollup) (*Rollup, error) {
 	if old == nil && subject == r.Subject {
 		return r, nil
 	}
-	in := &Increment{RollupID: RollupID{r.Width, r.Start, subject}, Totals: r.Totals, counts: map[item]int64{}}
+	in := &Increment{RollupID: RollupID{r.Width, r.Start, subject}, Totals: r.Totals}
 	err := eachItem(r.Detail, func(list List, value []byte, n int64) { in.count(list, string(value), n) })
 	if err != nil {
 		return nil, err
-	}
-	if subject < 0 {
-		maps.DeleteFunc(in.counts, func(it item, _ int64) bool { return it.list == Variants })
 	}
 	return in.Onto(old)
 }

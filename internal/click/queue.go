@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// flushBytes go into one transaction.
-	flushBytes = 512 << 10
+	// flushBytes go into one transaction. A flush of several could wait for a long one before each.
+	flushBytes = 4 << 20
 	// maxSpareBytes of buffers are kept to be used again, so that a rush makes no garbage.
 	maxSpareBytes = 2 << 20
 	// idleBytes is the most that a part keeps of its buffer once it has had no click for a whole flush.

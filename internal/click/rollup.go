@@ -1,11 +1,9 @@
 package click
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"slices"
 	"time"
 
 	"pith/internal/link"
@@ -92,117 +90,6 @@ type Rollup struct {
 	RollupID
 	Totals
 	Detail []byte
-}
-
-type item struct {
-	list  List
-	value string
-}
-
-// Increment is what some clicks add to a Rollup.
-type Increment struct {
-	RollupID
-	Totals
-	counts map[item]int64
-}
-
-func (in *Increment) count(list List, value string, n int64) {
-	if value == "" || n == 0 {
-		return
-	}
-	if in.counts == nil {
-		in.counts = map[item]int64{}
-	}
-	in.counts[item{list, value}] += n
-}
-
-type counted struct {
-	item
-	n int64
-}
-
-// Onto returns the roll-up that results from adding in to old, which is nil if there is none yet.
-// Its items are in the order in which they were last added to, latest first.
-func (in *Increment) Onto(old *Rollup) (*Rollup, error) {
-	items := make([]counted, 0, len(in.counts))
-	for it, n := range in.counts {
-		items = append(items, counted{it, n})
-	}
-	slices.SortFunc(items, func(a, b counted) int {
-		return cmp.Or(cmp.Compare(b.n, a.n), cmp.Compare(a.value, b.value), cmp.Compare(a.list, b.list))
-	})
-	sum := &Rollup{RollupID: in.RollupID, Totals: in.Totals, Detail: []byte{rollupFormat}}
-	if old != nil {
-		sum.Add(old.Totals)
-		places := make(map[item]int, len(items))
-		for i, it := range items {
-			places[it.item] = i
-		}
-		err := eachItem(old.Detail, func(list List, value []byte, n int64) {
-			if i, ok := places[item{list, string(value)}]; ok {
-				items[i].n += n
-			} else {
-				items = append(items, counted{item{list, string(value)}, n})
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-
-	var byList [lists][]counted
-	for _, it := range items {
-		byList[it.list] = append(byList[it.list], it)
-	}
-	for list, values := range byList {
-		limit := maxListValues
-		if List(list) == UnknownKeys {
-			limit = maxUnknownKeys
-		}
-		sum.Detail = appendBounded(sum.Detail, values, limit)
-	}
-	return sum, nil
-}
-
-// appendBounded keeps the commonest values in four fifths of the room. The rest goes to the latest,
-// so that a value which becomes popular late has time to build up a count.
-func appendBounded(detail []byte, values []counted, limit int) []byte {
-	var least int64 // the smallest count among the commonest
-	ties, latest := 0, limit
-	if len(values) > limit {
-		counts := make([]int64, 0, len(values))
-		for _, v := range values {
-			if v.value != Other {
-				counts = append(counts, v.n)
-			}
-		}
-		slices.Sort(counts)
-		latest = limit / 5
-		commonest := counts[len(counts)-(limit-latest):]
-		least = commonest[0]
-		ties, _ = slices.BinarySearch(commonest, least+1)
-	}
-	var other int64
-	for _, v := range values {
-		switch {
-		case v.value == Other:
-			other += v.n
-			continue
-		case v.n > least:
-		case v.n == least && ties > 0:
-			ties--
-		case latest > 0:
-			latest--
-		default:
-			other += v.n
-			continue
-		}
-		detail = appendItem(detail, v.list, v.value, v.n)
-	}
-	if other > 0 {
-		detail = appendItem(detail, values[0].list, Other, other)
-	}
-	return detail
 }
 
 func appendItem(detail []byte, list List, value string, n int64) []byte {

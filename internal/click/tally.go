@@ -93,10 +93,9 @@ type quarterOf struct {
 // Counters come sorted by subject, and increments by width, start and subject.
 func (l *Load) Tally(crowds []*Crowd) ([]*Counter, []*Increment) {
 	t := tally{map[Subject]*Counter{}, map[quarterOf][2]*Increment{}, map[RollupID]*Increment{}, map[string]string{}}
-	domains, sum := domainSubjects{}, Increment{counts: map[item]int64{}}
+	domains, sum := domainSubjects{}, Increment{}
 	for run := range l.runs {
-		sum.Totals = Totals{}
-		clear(sum.counts)
+		sum = Increment{counts: sum.counts[:0]}
 		for _, v := range run {
 			sum.addVisit(v, t.host(v.Referrer))
 		}
@@ -182,12 +181,10 @@ func (t tally) host(referrer string) string {
 // addRun adds the sum of some visits in the quarter of an hour that holds at.
 func (in *Increment) addRun(sum *Increment, at time.Time) {
 	if in.Add(sum.Totals); in.counts == nil {
-		in.counts = make(map[item]int64, len(sum.counts)+2)
+		in.counts = make([]counted, 0, len(sum.counts)+1)
 	}
-	for it, n := range sum.counts {
-		if in.Subject > 0 || it.list != Variants { // two links' variants have nothing in common but a name
-			in.counts[it] += n
-		}
+	for _, c := range sum.counts {
+		in.count(c.list, c.value, c.n)
 	}
 	if in.Width == DayWidth {
 		quarter := string([]byte{byte(at.Sub(in.Start) / QuarterWidth)})

@@ -21,7 +21,7 @@ const (
 	statementBytes = 2 << 20
 	// readTimeout bounds a read whose caller has set no deadline.
 	readTimeout = 2 * time.Minute
-	// A query and a transaction make way for requests for so long. Clicks may be waiting for the latter.
+	// A query and a transaction make way for requests for so long.
 	readPatience  = time.Second
 	writePatience = 150 * time.Millisecond
 )
@@ -63,7 +63,7 @@ func (s session) each(ctx context.Context, scan func(*sql.Rows) error, query str
 	}
 	work := s.work
 	if work == nil {
-		work = s.lungs.Begin(readPatience)
+		work = s.lungs.Begin(readPatience, nil)
 	}
 	rows, err := s.db.QueryContext(ctx, s.bind(query), s.replanLists(query, args)...)
 	if err != nil {

@@ -62,7 +62,7 @@ func sqliteEngine(o Options) (*engine, error) {
 	const common = "_pragma=busy_timeout(10000)&_pragma=temp_store(memory)"
 	// Each commit empties the readers' caches, so large ones would only hold memory.
 	const reading = "&_pragma=query_only(on)&_pragma=cache_size(-512)"
-	const writing = "&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-16384)" +
+	const writing = "&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-8192)" +
 		"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(4000)&_txlock=immediate"
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: common}
 	// The write-ahead log holds what the database does, and so gets its owner and permissions.

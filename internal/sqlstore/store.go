@@ -63,6 +63,7 @@ type Store struct {
 
 	// lane is where this process last wrote in the change feed.
 	lane         atomic.Int32
+	beginning    atomic.Int32 // transactions that wait for a connection
 	background   *turnstile
 	lungs        *breath.Lungs
 	transactions meter
