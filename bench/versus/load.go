@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -71,25 +74,28 @@ func (r *rig) load(ctx context.Context, to *server, s store, w work) (got result
 	for _, n := range numbers[:min(len(numbers), zipfDraws)] {
 		keys.WriteString(s.keys[n] + "\n")
 	}
-	cpuBefore, err := to.cpu()
-	if err == nil {
-		err = r.write("keys", keys.String())
+	if err := r.write("keys", keys.String()); err != nil {
+		return got, err
 	}
+	group, ctx := errgroup.WithContext(ctx)
+	finish, err := startWrk(ctx, "-d", fmt.Sprintf("%.0fs", got.span.Seconds()), "-s", r.path("requests.lua"), "http://"+address, "--", string(w.traffic), r.path("keys"), token, w.strategy)
 	if err != nil {
 		return got, err
 	}
 
 	var output []byte
 	var sampled int64
-	group, ctx := errgroup.WithContext(ctx)
+	var cpuBefore, cpu time.Duration
 	running, end := context.WithCancel(ctx)
 	defer end()
-	group.Go(func() (err error) {
+	group.Go(func() error {
 		defer end()
-		output, err = exec.CommandContext(ctx, "taskset", "-c", clientCore, "wrk", "-t1", "-c", strconv.Itoa(connections), "-d", fmt.Sprintf("%.0fs", got.span.Seconds()),
-			"--timeout", "10s", "-s", r.path("requests.lua"), "http://"+address, "--", string(w.traffic), r.path("keys"), token, w.strategy).Output()
+		var errs [3]error
+		cpuBefore, errs[0] = to.cpu()
+		output, errs[1] = finish()
 		got.ended = time.Now()
-		return err
+		cpu, errs[2] = to.cpu()
+		return errors.Join(errs[:]...)
 	})
 	group.Go(func() (err error) {
 		for tick := time.Tick(sampleEvery); w.traffic != create && running.Err() == nil && err == nil; <-tick {
@@ -121,12 +127,31 @@ func (r *rig) load(ctx context.Context, to *server, s store, w work) (got result
 	if err := got.read(string(output), w.traffic, sampled); err != nil {
 		return got, err
 	}
-	cpu, err := to.cpu()
 	got.busy = (cpu - cpuBefore).Seconds() * got.rate / float64(got.answers)
-	if got.cpuEach = (cpu - cpuBefore) / time.Duration(got.answers); err == nil {
-		got.peakMiB, err = to.mebibytes("VmHWM")
-	}
+	got.cpuEach = (cpu - cpuBefore) / time.Duration(got.answers)
+	got.peakMiB, err = to.mebibytes("VmHWM")
 	return got, err
+}
+
+// startWrk returns once the requests are prepared and about to be sent. finish waits for wrk's figures.
+func startWrk(ctx context.Context, args ...string) (finish func() ([]byte, error), err error) {
+	wrk := exec.CommandContext(ctx, "taskset", append([]string{"-c", clientCore, "wrk", "-t1", "-c", strconv.Itoa(connections), "--timeout", "10s"}, args...)...)
+	wrk.Stderr = os.Stderr
+	pipe, err := wrk.StdoutPipe()
+	if err == nil {
+		err = wrk.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	output := bufio.NewReader(pipe)
+	if _, err := output.ReadString('\n'); err != nil {
+		return nil, fmt.Errorf("wrk did not start: %w", errors.Join(err, wrk.Wait()))
+	}
+	return func() ([]byte, error) {
+		rest, err := io.ReadAll(output)
+		return rest, errors.Join(err, wrk.Wait())
+	}, nil
 }
 
 // watchDurability fails if a click is not in the journal a second after it was accepted.

@@ -40,7 +40,7 @@ local function visit(key, close)
 end
 
 ---@param args string[] The traffic, the file of keys, the token and the strategy.
-function init(args)
+local function prepare(args)
   if args[1] == "create" then
     strategy, wrk.headers.Authorization = args[4], "Bearer " .. args[3]
     return
@@ -54,6 +54,13 @@ function init(args)
     prepared[i], prepared[other] = prepared[other], prepared[i]
   end
   collectgarbage("stop")
+end
+
+---@param args string[]
+function init(args)
+  prepare(args)
+  print("READY")
+  io.flush()
 end
 
 ---@return string

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"sync"
 
 	"pith/internal/click"
 )
@@ -19,7 +20,11 @@ func journalRow(b click.Batch) []value {
 // AppendClicks stores one writer's batches, except those that it has had before.
 func (s *Store) AppendClicks(ctx context.Context, batches []click.Batch) error {
 	last := batches[len(batches)-1]
+	s.flushes.Add(1)
+	begun := sync.OnceFunc(func() { s.flushes.Add(-1) })
+	defer begun()
 	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
+		begun()
 		// The upsert locks the writer's row, so an earlier try that is still committing ends first.
 		writers := table{"click_writers", "writer", "writer, high, seen_at"}
 		if _, err := tx.insert(ctx, writers, tx.upsert(writers, "seen_at = {new.seen_at}"), []value{last.Writer, 0, micros(s.now())}); err != nil {

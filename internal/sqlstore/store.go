@@ -63,7 +63,7 @@ type Store struct {
 
 	// lane is where this process last wrote in the change feed.
 	lane         atomic.Int32
-	beginning    atomic.Int32 // transactions that wait for a connection
+	flushes      atomic.Int32 // of clicks, which are waiting to begin
 	background   *turnstile
 	lungs        *breath.Lungs
 	transactions meter

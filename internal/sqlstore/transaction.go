@@ -67,14 +67,12 @@ func (s *Store) write(ctx context.Context, w work) (err error) {
 
 // attempt returns a receipt with its error if the transaction announced changes and may have committed.
 func (s *Store) attempt(ctx context.Context, w work) (inDoubt *receipt, err error) {
-	s.beginning.Add(1)
 	begun, err := s.writers.BeginTx(ctx, nil)
-	s.beginning.Add(-1)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = begun.Rollback() }() // does nothing after a commit
-	pauses := s.lungs.Begin(writePatience, func() bool { return s.beginning.Load() > 0 })
+	pauses := s.lungs.Begin(writePatience, func() bool { return s.flushes.Load() > 0 })
 	tx := &transaction{session: session{db: begun, dialect: s.dialect, work: pauses}, store: s}
 	if err := w(ctx, tx); err != nil {
 		return nil, err
