@@ -102,3 +102,19 @@ func TestAResetIsNotTakenForTheEnd(t *testing.T) {
 		t.Error("writing gave no error")
 	}
 }
+
+func TestAnExchangeAllocatesNothing(t *testing.T) {
+	conn, theirs := pair(t)
+	buffer := make([]byte, 100)
+	allocations := testing.AllocsPerRun(100, func() {
+		_, asking := theirs.Write(buffer)
+		_, reading := io.ReadFull(conn, buffer)
+		waiting := conn.SetDeadline(time.Now().Add(time.Minute))
+		_, answering := conn.Write(buffer)
+		_, hearing := io.ReadFull(theirs, buffer)
+		must(t, asking, reading, waiting, answering, hearing)
+	})
+	if allocations != 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
