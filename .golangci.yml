@@ -29,6 +29,8 @@ linters:
             - "**/internal/accesslog/*.go"
             - "**/internal/agent/*.go"
             - "**/internal/bloom/*.go"
+            - "**/internal/breath/*.go"
+            - "**/internal/socket/*.go"
             - "**/internal/catalog/*.go"
             - "**/internal/geo/*.go"
             - "**/internal/metrics/*.go"
@@ -128,6 +130,7 @@ linters:
           allow:
             - pith/internal/account
             - pith/internal/archive
+            - pith/internal/breath
             - pith/internal/click
             - pith/internal/fault
             - pith/internal/keygen

@@ -64,7 +64,7 @@ func (s *server) ask(ctx context.Context, method, route, body string) ([]byte, e
 	return got.body, err
 }
 
-// scrape returns a way to read the metrics that have no label. One that is missing is -1.
+// scrape returns a way to read a metric by its name and labels, as written. One that is missing is -1.
 func (s *server) scrape(ctx context.Context) (func(name string) float64, error) {
 	got, err := fetch(ctx, http.MethodGet, "http://"+s.metrics+"/-/metrics", "")
 	return func(name string) (value float64) {

@@ -41,6 +41,7 @@ type result struct {
 	p99, cpuEach  time.Duration
 	cpuFolded     time.Duration // cpuEach, with the folding afterwards
 	span, folding time.Duration
+	beside        time.Duration // that the work beside took, each time
 	ended         time.Time
 }
 
@@ -110,13 +111,12 @@ func (r *rig) load(ctx context.Context, to *server, s store, w work) (got result
 	if to.metrics != "" && w.traffic.redirects() {
 		group.Go(func() error { return watchDurability(running, to) })
 	}
-	group.Go(func() error {
-		for w.beside != nil && running.Err() == nil {
-			if err := w.beside(running, to); err != nil && running.Err() == nil {
-				return err
-			}
+	group.Go(func() (err error) {
+		for began, done := time.Now(), time.Duration(1); w.beside != nil && running.Err() == nil && err == nil; done++ {
+			err = w.beside(ctx, to)
+			got.beside = time.Since(began) / done
 		}
-		return nil
+		return err
 	})
 	if r.profiles != "" && to.metrics != "" {
 		group.Go(func() error { return profile(ctx, to, filepath.Join(r.profiles, w.name+".prof"), got.span) })

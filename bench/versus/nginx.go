@@ -33,7 +33,7 @@ func (r *rig) versus(ctx context.Context) error {
 	if err := r.write("links.map", entries.String()); err != nil {
 		return err
 	}
-	fmt.Fprintln(r.table, "work\tratio\tPith /s\tnginx /s\tp99 ratio\tPith p99 ms\tPith µs CPU\twith folding\tnginx µs CPU\tPith busy\tnginx busy\tPith MiB\tnginx MiB\tfolded after s\t")
+	fmt.Fprintln(r.table, "work\tratio\tPith /s\tnginx /s\tp99 ratio\tPith p99 ms\tPith µs CPU\twith folding\tnginx µs CPU\tPith busy\tnginx busy\tPith MiB\tnginx MiB\tfolded after s\tbeside s\t")
 	for _, w := range r.works {
 		var turns []turn
 		for round := range r.rounds {
@@ -96,6 +96,7 @@ func (r *rig) printMedians(name string, turns []turn) {
 		{"%.0f", func(t turn) float64 { return t.pith.peakMiB }},
 		{"%.0f", func(t turn) float64 { return t.nginx.peakMiB }},
 		{"%.0f", func(t turn) float64 { return t.pith.folding.Seconds() }},
+		{"%.1f", func(t turn) float64 { return t.pith.beside.Seconds() }},
 	} {
 		fmt.Fprintf(r.table, column.format+"\t", median(turns, column.of))
 	}

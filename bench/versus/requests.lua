@@ -20,8 +20,9 @@ local visitors = 200000
 -- Zipf's keys are too many to prepare, so each is put before a prepared rest of a request.
 local joined = false
 local sent = 0
--- No run repeats the URLs of another.
+-- No run repeats the URLs or the visitors of another.
 local began = os.time() % 1e6 * 1e6
+math.randomseed(os.time())
 ---@type string?
 local strategy
 

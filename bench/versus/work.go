@@ -105,6 +105,15 @@ func (r *rig) measurePith(ctx context.Context, s store, w work) (got result, err
 	if got.peakMiB, err = pith.mebibytes("VmHWM"); err != nil || cpuErr != nil {
 		return got, errors.Join(err, cpuErr)
 	}
+	if w.traffic == unknown { // wrk counts any status from 400 up alike
+		metric, err := pith.scrape(ctx)
+		if err != nil {
+			return got, err
+		}
+		if n := metric(`pith_answers_total{area="visit",status="404"}`); n < float64(got.answers) {
+			return got, fmt.Errorf("only %.0f of %d answers were 404", n, got.answers)
+		}
+	}
 	after, err := takeStock(ctx, pith)
 	seen, stored := got.answers-got.refusals, after.clicks-before.clicks
 	if w.traffic == create {

@@ -17,10 +17,15 @@ import (
 const (
 	// batchFormat is the first byte of a batch. The rest is an S2 block of records. Each is a byte of
 	// flags; the changes in link ID and in Unix microseconds since the record before, as varints;
-	// eight bytes of visitor; and each text after its length.
+	// eight bytes of visitor; and the texts. A short one follows its length plus 1. A long one follows
+	// a 0, as a textWriter writes it.
 	batchFormat = 1
-	// batchBytes of records end a batch, which keeps it small enough to fold in a short transaction.
-	batchBytes = 64 << 10
+	// A batch ends at either bound, which keeps it small enough to fold in a short transaction.
+	batchRecords = 512
+	batchBytes   = 128 << 10
+	// Texts up to shortText bytes are left to compression, which is cheaper than looking them up. A few
+	// copies of a longer one would fill a batch.
+	shortText = 256
 )
 
 var errUnreadable = errors.New("a batch in the click journal is damaged or from a newer version")
@@ -83,7 +88,9 @@ func partOf(id link.ID) uint8 { return uint8(id >> 6) }
 type packer struct {
 	label    Label
 	records  []byte
-	link, at int64 // of the last record
+	count    int
+	link, at int64       // of the last record
+	long     *textWriter // nil until it is needed
 }
 
 func (p *packer) add(c *Click) {
@@ -91,21 +98,31 @@ func (p *packer) add(c *Click) {
 	data := binary.AppendVarint(binary.AppendVarint(append(p.records, byte(c.Flags)), link-p.link), at-p.at)
 	data = binary.LittleEndian.AppendUint64(data, c.Visitor)
 	for _, text := range c.texts() {
-		data = append(binary.AppendUvarint(data, uint64(len(*text))), *text...)
+		if len(*text) <= shortText {
+			data = append(binary.AppendUvarint(data, uint64(len(*text))+1), *text...)
+			continue
+		}
+		if p.long == nil {
+			p.long = new(newTextWriter())
+		}
+		data = p.long.append(append(data, 0), *text)
 	}
-	if p.records, p.link, p.at = data, link, at; !c.IsMiss() {
+	if p.records, p.count, p.link, p.at = data, p.count+1, link, at; !c.IsMiss() {
 		p.label.Clicks++
 	}
 }
 
-func (p *packer) full() bool { return len(p.records) >= batchBytes }
+func (p *packer) full() bool { return p.count >= batchRecords || len(p.records) >= batchBytes }
 
 // take returns the batch, whose data is in room if that is large enough, and empties the packer.
 func (p *packer) take(id BatchID, room []byte) Batch {
 	size := 1 + s2.MaxEncodedLen(len(p.records))
 	room = append(slices.Grow(room[:0], size), batchFormat)
 	b := Batch{p.label, room[:1+len(s2.Encode(room[1:size], p.records))]}
-	b.BatchID, *p = id, packer{label: Label{Part: b.Part}, records: p.records[:0]}
+	b.BatchID, *p = id, packer{label: Label{Part: b.Part}, records: p.records[:0], long: p.long}
+	if p.long != nil {
+		p.long.reset()
+	}
 	return b
 }
 
@@ -135,7 +152,11 @@ func (b *Batch) each(visit func(*Click)) (int, error) {
 		at += r.varint()
 		c.At, c.Visitor = time.UnixMicro(at).UTC(), r.uint64()
 		for _, text := range c.texts() {
-			*text = storable(r.take(r.uvarint()))
+			if n := r.uvarint(); n > 0 {
+				*text = storable(r.take(n - 1))
+			} else {
+				*text = r.text()
+			}
 		}
 		if r.failed {
 			return 0, errUnreadable

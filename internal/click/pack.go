@@ -16,7 +16,6 @@ const (
 	packFormat = 1
 	// PackVisits is the most visits in a Pack.
 	PackVisits = 256
-	packBytes  = 128 << 10
 	// PackSpan bounds the time that a Pack covers, so that an index of where packs end finds every visit.
 	PackSpan = 2 * time.Minute
 )
@@ -43,7 +42,7 @@ func (v *Visit) packedTexts() [11]*string {
 
 func (p *Pack) takes(v *Visit) bool {
 	return v.Link == p.Link && v.Domain == p.Domain && v.ID == p.LastID()+1 && v.ID < p.ID+PackVisits &&
-		v.At.Sub(p.First) <= PackSpan && p.Last.Sub(v.At) <= PackSpan && len(p.Data) < packBytes
+		v.At.Sub(p.First) <= PackSpan && p.Last.Sub(v.At) <= PackSpan && len(p.Data) < batchBytes
 }
 
 // Packs packs visits, with what destination returns in place of each one's own.

@@ -2,8 +2,11 @@ package click_test
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
@@ -44,6 +47,31 @@ func TestFullQueueCountsWhatItDropsAndKeepsTheRest(t *testing.T) {
 	l.fold(t)
 	same(t, "afterwards", l.queue.Counts(), click.Counts{Accepted: 2001, Stored: 1501, Dropped: 500})
 	same(t, "totals", l.report(t, click.Scope{}, click.Period{Zone: time.UTC}, "").Totals, click.Totals{Clicks: 1501, Visitors: 1, Misses: 2000})
+}
+
+func TestClicksOnALongDestinationTakeLittleRoomAndKeepIt(t *testing.T) {
+	l, noise := newLedger(t), make([]byte, 16_000)
+	_, _ = rand.Read(noise)
+	const clicks = 5000
+	to, destination := l.newLink(t), "https://example.com/"+hex.EncodeToString(noise)
+	for range clicks {
+		l.queue.Add(click.Click{Link: to.ID, At: time.Now(), Destination: destination, UserAgent: pithtest.LinuxFirefox})
+	}
+	same(t, "flushing", l.queue.Flush(t.Context()), nil)
+	labels, err := l.JournalLabels(t.Context(), clicks)
+	same(t, "error", err, nil)
+	batches, err := l.JournalBatches(t.Context(), labels)
+	same(t, "error", err, nil)
+	bytes, whole := 0, 0
+	for _, b := range batches {
+		records, err := b.Records()
+		same(t, "error", err, nil)
+		bytes += len(b.Data)
+		whole += len(slices.DeleteFunc(records, func(c *click.Click) bool { return c.Destination != destination || c.UserAgent != pithtest.LinuxFirefox }))
+	}
+	if whole != clicks || bytes > 100*clicks {
+		t.Errorf("%d of %d clicks are whole, in %d bytes", whole, clicks, bytes)
+	}
 }
 
 func TestRecordingAClickAllocatesNothing(t *testing.T) {

@@ -102,7 +102,6 @@ const (
 
 // Revision is a link that Modify changed.
 type Revision struct {
-	Link *Link
 	// Targets are those of the keys that it had or has.
 	Targets []*Target
 }

@@ -55,7 +55,6 @@ type Options struct {
 type Resolver struct {
 	source Source
 	now    func() time.Time
-	log    *slog.Logger
 	cache  *cache
 	guards *guards
 	feed   *follower
@@ -75,7 +74,7 @@ type Resolver struct {
 
 // Start returns a Resolver that works at once, and loads its filter in the background.
 func Start(ctx context.Context, o Options) (*Resolver, error) {
-	r := &Resolver{source: o.Source, now: o.Now, log: o.Log, cache: newCache(o), guards: newGuards(o), pacer: newPacer(o.MissRate)}
+	r := &Resolver{source: o.Source, now: o.Now, cache: newCache(o), guards: newGuards(o), pacer: newPacer(o.MissRate)}
 	// The cursors come before the filter: whatever is committed after them arrives by the feed.
 	var err error
 	if r.feed, err = newFollower(ctx, o.Source, r, o.Log); err == nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"runtime"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,6 +20,8 @@ type Conn struct {
 	// together has answers leave in bursts. On one processor, the code that decides them and the
 	// kernel's code that sends them would otherwise push each other out of its caches.
 	together bool
+	// asked is set by a read. Only an answer's first write waits for the others, or a long one would crawl.
+	asked atomic.Bool
 }
 
 // Wrap takes tcp over.
@@ -32,13 +35,16 @@ func Wrap(tcp *net.TCPConn) *Conn {
 func (c *Conn) Read(p []byte) (int, error) {
 	for {
 		if n, err := c.bytes.Read(p); err == nil || !c.read.falseAlarm(err) {
+			if c.together && n > 0 {
+				c.asked.Store(true)
+			}
 			return n, err
 		}
 	}
 }
 
 func (c *Conn) Write(p []byte) (written int, err error) {
-	if c.together {
+	if c.together && c.asked.Swap(false) {
 		runtime.Gosched()
 	}
 	for {

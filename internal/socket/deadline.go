@@ -3,6 +3,7 @@ package socket
 import (
 	"errors"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -21,7 +22,8 @@ type deadline struct {
 func (d *deadline) set(t time.Time) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.wanted = t; !d.armed.IsZero() && (t.IsZero() || !t.Before(d.armed)) {
+	// On Windows a timer that rings cancels a write that is under way, and it cannot be taken up again.
+	if d.wanted = t; runtime.GOOS != "windows" && !d.armed.IsZero() && (t.IsZero() || !t.Before(d.armed)) {
 		return nil
 	}
 	return d.rearm()

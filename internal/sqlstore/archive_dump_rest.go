@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"math"
 	"slices"
 
 	"pith/internal/archive"
@@ -102,8 +101,12 @@ func (d *dump) domainFigures(ctx context.Context) error {
 }
 
 func (d *dump) journal(ctx context.Context) error {
-	labels, err := d.journalLabels(ctx, math.MaxInt32)
-	for page := range slices.Chunk(labels, journalPage) {
+	for last := (*click.Label)(nil); ; {
+		page, err := d.journalLabels(ctx, last, journalPage)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		last = &page[len(page)-1]
 		batches, err := d.journalBatches(ctx, page)
 		if err != nil {
 			return err
@@ -122,5 +125,4 @@ func (d *dump) journal(ctx context.Context) error {
 			}
 		}
 	}
-	return err
 }

@@ -38,8 +38,12 @@ func (tx *transaction) takeClaims(ctx context.Context, claims []link.Claim) (cla
 		return nil, err
 	}
 
+	return tx.holders(ctx, hashes)
+}
+
+func (s session) holders(ctx context.Context, hashes []value) (claimHolders, error) {
 	holders := claimHolders{}
-	return holders, tx.eachIn(ctx, func(rows *sql.Rows) error {
+	return holders, s.eachIn(ctx, func(rows *sql.Rows) error {
 		var hash []byte
 		var holder int64
 		if err := rows.Scan(&hash, &holder); err != nil {

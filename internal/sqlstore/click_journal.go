@@ -20,8 +20,8 @@ func journalRow(b click.Batch) []value {
 // AppendClicks stores one writer's batches, except those that it has had before.
 func (s *Store) AppendClicks(ctx context.Context, batches []click.Batch) error {
 	last := batches[len(batches)-1]
-	s.flushes.Add(1)
-	begun := sync.OnceFunc(func() { s.flushes.Add(-1) })
+	s.waiting.Add(1)
+	begun := sync.OnceFunc(func() { s.waiting.Add(-1) })
 	defer begun()
 	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
 		begun()
@@ -50,15 +50,20 @@ func (s *Store) AppendClicks(ctx context.Context, batches []click.Batch) error {
 
 // JournalLabels returns the batches that have not been folded, without their data.
 func (s *Store) JournalLabels(ctx context.Context, limit int) ([]click.Label, error) {
-	labels, err := s.reader.journalLabels(ctx, limit)
+	labels, err := s.reader.journalLabels(ctx, nil, limit)
 	return labels, s.dialect.failure(err)
 }
 
-func (s session) journalLabels(ctx context.Context, limit int) ([]click.Label, error) {
+func (s session) journalLabels(ctx context.Context, after *click.Label, limit int) ([]click.Label, error) {
+	var where conditions
+	if after != nil {
+		later, args := s.beyond("writer", "seq", ">", after.Writer, after.Seq)
+		where.add(later, args...)
+	}
 	return collect(ctx, s, func(rows *sql.Rows) (l click.Label, err error) {
 		err = rows.Scan(&l.Writer, &l.Seq, &l.Part, &l.Clicks)
 		return l, err
-	}, "SELECT writer, seq, part, clicks FROM click_journal ORDER BY writer, seq LIMIT ?", limit)
+	}, "SELECT writer, seq, part, clicks FROM click_journal"+where.sql()+" ORDER BY writer, seq LIMIT ?", append(where.args, limit)...)
 }
 
 // JournalBatches returns, in the same order, those of the batches that are still there.

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"errors"
-	"runtime"
 )
 
 // maxGroup is the size at which a commit takes on no more callers.
@@ -29,6 +28,10 @@ type grouped interface {
 
 // submit returns when j has been committed, or its caller gives up. Only after nil may j be read.
 func submit[J grouped](s *Store, queue chan J, j J) error {
+	if j.size() == 1 { // a visitor or one creation, and not an import
+		s.waiting.Add(1)
+		defer s.waiting.Add(-1)
+	}
 	for b := j.base(); ; queue = nil {
 		select {
 		case queue <- j:
@@ -60,14 +63,11 @@ func serveGroups[J grouped](s *Store, queue chan J, commit func([]J) error) {
 	}
 }
 
-// gather takes the jobs that are waiting, less those whose callers have given up.
+// gather takes the jobs that are already waiting, less those whose callers have given up.
 func gather[J grouped](queue chan J, j J) (jobs []J) {
 	for size := 0; ; j = <-queue {
 		if j.base().ctx.Err() == nil {
 			jobs, size = append(jobs, j), size+j.size()
-		}
-		if size < maxGroup && len(queue) == 0 {
-			runtime.Gosched() // the first job woke this goroutine ahead of callers that were about to send theirs
 		}
 		if size >= maxGroup || len(queue) == 0 {
 			return jobs

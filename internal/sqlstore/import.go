@@ -37,19 +37,11 @@ func (s *Store) Targets(ctx context.Context, addresses []string) (map[string]*li
 
 // Holders returns the values of those of the claims that are held.
 func (s *Store) Holders(ctx context.Context, hashes []link.ClaimHash) (map[link.ClaimHash]int64, error) {
-	list, holders := make([]value, len(hashes)), map[link.ClaimHash]int64{}
+	list := make([]value, len(hashes))
 	for i := range hashes {
 		list[i] = hashes[i][:]
 	}
-	err := s.reader.eachIn(ctx, func(rows *sql.Rows) error {
-		var hash []byte
-		var holder int64
-		if err := rows.Scan(&hash, &holder); err != nil {
-			return err
-		}
-		holders[link.ClaimHash(hash)] = holder
-		return nil
-	}, "SELECT hash, holder FROM claims WHERE hash IN {list}", list)
+	holders, err := s.reader.holders(ctx, list)
 	return holders, s.dialect.failure(err)
 }
 

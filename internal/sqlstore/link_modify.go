@@ -41,7 +41,7 @@ func (tx *transaction) modifyLinks(ctx context.Context, ids []link.ID, edit link
 		if err != nil {
 			return nil, err
 		}
-		revisions = append(revisions, link.Revision{Link: l, Targets: targets})
+		revisions = append(revisions, link.Revision{Targets: targets})
 		news.links = append(news.links, linkChange{old, l, edit.Actor})
 
 		if verdict == link.Erase {

@@ -62,8 +62,9 @@ type Store struct {
 	now       func() time.Time
 
 	// lane is where this process last wrote in the change feed.
-	lane         atomic.Int32
-	flushes      atomic.Int32 // of clicks, which are waiting to begin
+	lane atomic.Int32
+	// waiting counts the writes that no transaction may keep waiting by a pause.
+	waiting      atomic.Int32
 	background   *turnstile
 	lungs        *breath.Lungs
 	transactions meter

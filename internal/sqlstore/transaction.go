@@ -72,7 +72,7 @@ func (s *Store) attempt(ctx context.Context, w work) (inDoubt *receipt, err erro
 		return nil, err
 	}
 	defer func() { _ = begun.Rollback() }() // does nothing after a commit
-	pauses := s.lungs.Begin(writePatience, func() bool { return s.flushes.Load() > 0 })
+	pauses := s.lungs.Begin(writePatience, func() bool { return s.waiting.Load() > 0 })
 	tx := &transaction{session: session{db: begun, dialect: s.dialect, work: pauses}, store: s}
 	if err := w(ctx, tx); err != nil {
 		return nil, err
