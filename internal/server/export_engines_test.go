@@ -133,16 +133,3 @@ func texts(t *testing.T, db *sql.DB, query string) (all []string) {
 	same(t, query, rows.Err(), nil)
 	return all
 }
-
-// The file is never to be made anew: it stands for those that people have kept.
-const firstFormat = "../../testdata/export-1.jsonl"
-
-func TestAFileInTheFirstFormatStillOpens(t *testing.T) {
-	file, db, clock := keptExport(), newDatabase(t), newClock()
-	_, records, _ := strings.Cut(file, "\n")
-	_, again, _ := strings.Cut(move(t, db, clock, file), "\n")
-	sameFile(t, "the records", again, records)
-	in := startOn(t, db, clock)
-	in.As("Host", secondDomain).ExpectRedirect(t, "menu", someURL+"menu")
-	in.ExpectStatus(t, "purged", http.StatusGone)
-}

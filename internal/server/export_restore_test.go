@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
 
@@ -17,8 +16,6 @@ import (
 	"pith/internal/link"
 	"pith/internal/pithtest"
 )
-
-func keptExport() string { return string(must(os.ReadFile(firstFormat))) }
 
 // expectMerge imports the furnished instance into one that is in use.
 func expectMerge(t *testing.T, in *instance, file string) {

@@ -1,0 +1,135 @@
+package server_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
+
+	"pith/internal/api"
+	"pith/internal/pithtest"
+)
+
+// The two files are one furnished instance in format 1. They stand for what people have kept, and so
+// are never to be made anew. The rest is what they hold only as hashes, or would do next.
+const (
+	keptExportFile   = "../../testdata/export-1.jsonl"
+	keptDatabaseFile = "../../testdata/database-1.sqlite"
+	keptToken        = "pith_kze25dqnjysr7dqnq6ddaqjxew"
+	keptInvitation   = "/-/join/q74i7inkcxnxj25qhrhwhwayyb"
+	keptNextKey      = "4ziakhY"
+)
+
+func keptExport() string { return string(must(os.ReadFile(keptExportFile))) }
+
+// keptDatabase returns a copy.
+func keptDatabase(t *testing.T) string {
+	db := newDatabase(t)
+	same(t, "copying", os.WriteFile(db, must(os.ReadFile(keptDatabaseFile)), 0o600), nil)
+	return db
+}
+
+func TestFormat1StillOpens(t *testing.T) {
+	for _, c := range []struct{ name, db, file string }{{"database", keptDatabase(t), ""}, {"export", newDatabase(t), keptExport()}} {
+		t.Run(c.name, func(t *testing.T) {
+			clock := newClock()
+			clock.advance(3 * time.Hour)
+			expectKeptRecords(t, move(t, c.db, clock, c.file))
+			in := startOn(t, c.db, clock)
+			in.AwaitClicks(t)
+			expectKeptReports(t, in)
+			expectKeptAnswers(t, in)
+			expectKeptSecrets(t, in)
+			if c.file == "" {
+				expectWhatNoExportHolds(t, in)
+			}
+		})
+	}
+}
+
+// expectKeptRecords lets a later version add fields and records, but not lose or change any.
+func expectKeptRecords(t *testing.T, exported string) {
+	rest := slices.Collect(strings.Lines(exported))
+	for _, kept := range slices.Collect(strings.Lines(keptExport()))[1:] {
+		at := slices.IndexFunc(rest, func(line string) bool { return holds([]byte(line), []byte(kept)) })
+		if at < 0 {
+			t.Fatalf("this record is lost or has changed: %s", kept)
+		}
+		rest = slices.Delete(rest, at, at+1)
+	}
+}
+
+func holds(got, want json.RawMessage) bool {
+	var gotFields, wantFields map[string]json.RawMessage
+	if json.Unmarshal(got, &gotFields) != nil || json.Unmarshal(want, &wantFields) != nil {
+		return bytes.Equal(got, want)
+	}
+	for name, value := range wantFields {
+		if !holds(gotFields[name], value) {
+			return false
+		}
+	}
+	return true
+}
+
+func expectWhatNoExportHolds(t *testing.T, in *instance) {
+	waiting := call[api.Deliveries](t, in.Client, http.MethodGet, "/webhooks/"+in.webhooks(t)[0].ID+"/deliveries?state=pending", nil).Deliveries
+	same(t, "the events that wait", len(waiting), 1)
+	again := in.post(t, http.StatusCreated, object{"url": someURL + "once", "key": "once"}, "Idempotency-Key", "kept")
+	same(t, "the link of a repeated request", again.ID, in.Get(t, "once").ID)
+}
+
+func expectKeptReports(t *testing.T, in *instance) {
+	menu := in.Get(t, "menu")
+	same(t, "the clicks, of which one was still in the journal", []int64{menu.Clicks, menu.BotClicks}, []int64{3, 1})
+	stats := in.Stats(t, "menu", "from=2030-01-15&to=2030-01-16")
+	same(t, "the report", []int64{stats.Clicks, stats.BotClicks}, []int64{3, 1})
+	same(t, "the links that a search finds", len(in.List(t, "q=edited")), 1)
+	same(t, "the links with a tag", len(in.List(t, "tag=z")), 1)
+}
+
+func expectKeptAnswers(t *testing.T, in *instance) {
+	for path, location := range map[string]string{
+		"": "home", "Men%C3%BC": "menu?a=$b#c", "docs/a/b": "docs/a/b", "again": "second", "renamed": "renamed", "old": "old", "limited": "limi",
+	} {
+		same(t, path, in.Visit(t, path).Header.Get("Location"), someURL+location)
+	}
+	for path, status := range map[string]int{
+		"soon": http.StatusNotFound, "off": http.StatusGone, "ended": http.StatusGone, "formers": http.StatusGone,
+		"barred": http.StatusGone, "deleted": http.StatusGone, "deleted/a": http.StatusGone, "purged": http.StatusGone,
+	} {
+		in.ExpectStatus(t, path, status)
+	}
+	same(t, "a permanent redirect", in.Visit(t, "menu").Status, http.StatusMovedPermanently)
+	in.ExpectRedirect(t, "limited", someURL+"over")
+	in.As("User-Agent", pithtest.IPhoneSafari).ExpectRedirect(t, "split", someURL+"ios")
+	in.As("Host", secondDomain).ExpectRedirect(t, "menu", someURL+"menu")
+	same(t, "the link that is reused", in.post(t, http.StatusOK, object{"url": someURL + "second", "reuse": true}).Key, "again")
+	same(t, "the counter's next key", in.Create(t, object{"url": someURL, "strategy": "counter"}).Key, keptNextKey)
+}
+
+func expectKeptSecrets(t *testing.T, in *instance) {
+	same(t, "the link's password", in.Submit(t, "locked", "password", linkPassword).Status, http.StatusSeeOther)
+	same(t, "signing in", newPerson(in.Client).signIn(t, "seller", userPassword).Status, http.StatusSeeOther)
+	same(t, "the invitation", newPerson(in.Client).get(t, keptInvitation).Status, http.StatusOK)
+	same(t, "the token's user", call[api.Link](t, in.WithToken(keptToken), http.MethodGet, "/links/menu", nil).Owner, "seller")
+}
+
+// This fails when a released migration is edited, since a database that has had it never sees the edit.
+func TestAMigratedDatabaseHasTheSchemaOfANewOne(t *testing.T) {
+	schema := func(path string) string {
+		move(t, path, newClock(), "")
+		db := must(sqlitedriver.Open("file:" + path + "?mode=ro"))
+		defer db.Close()
+		return strings.Join(texts(t, db, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY name"), "\n")
+	}
+	made := newDatabase(t)
+	openStore(t, made, newClock())
+	sameFile(t, "the schema", schema(keptDatabase(t)), schema(made))
+}
