@@ -51,7 +51,7 @@ func (c *visitsCommand) Run(in *invocation) error {
 func visitCells(v api.Visit) []string {
 	who := strings.Join(strings.Fields(v.Browser+" "+v.System), ", ")
 	if v.Bot {
-		who = "bot: " + shorten(v.UserAgent, 30)
+		who = strings.TrimSuffix("bot: "+shorten(v.UserAgent, 30), ": ")
 	}
 	from := weburl.HostOf(v.Referrer)
 	if v.Source == "qr" {

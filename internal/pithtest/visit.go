@@ -47,7 +47,13 @@ func (c *Client) Submit(t TB, path string, fields ...string) Response {
 	for i := 0; i < len(fields); i += 2 {
 		form.Set(fields[i], fields[i+1])
 	}
-	r, err := c.As("Content-Type", "application/x-www-form-urlencoded").visit(http.MethodPost, path, form.Encode())
+	return c.PostTo(t, path, "application/x-www-form-urlencoded", form.Encode())
+}
+
+// PostTo is a visit with a body.
+func (c *Client) PostTo(t TB, path, mediaType, body string) Response {
+	t.Helper()
+	r, err := c.As("Content-Type", mediaType).visit(http.MethodPost, path, body)
 	check(t, err)
 	return r
 }

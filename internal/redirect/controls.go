@@ -64,6 +64,10 @@ func (d *decision) guard(ctx context.Context, client agent.Agent) (_ Answer, thr
 		return form, d.Use == keytext.Preview
 	}
 
+	if c.PasswordHash != "" && d.Oversized {
+		form.Status = http.StatusRequestEntityTooLarge
+		return form, false
+	}
 	if c.PasswordHash != "" {
 		right, wait, err := d.Gate.Unlock(ctx, d.Target, d.Recorder.Who(link.Network(d.Address), d.now), d.Password, d.now)
 		switch {

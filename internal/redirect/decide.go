@@ -59,6 +59,8 @@ type Visit struct {
 	// Submitted is set for a POST of one of our own forms.
 	Submitted bool
 	Password  string
+	// Oversized is set for a POST of a form that was too large to read.
+	Oversized bool
 }
 
 // Answer is a redirect if it has a Location, and otherwise a page.

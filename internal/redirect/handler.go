@@ -1,6 +1,7 @@
 package redirect
 
 import (
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/netip"
@@ -51,7 +52,9 @@ func (h *Handler) visit(w http.ResponseWriter, r *http.Request, path string) Vis
 	})
 	if r.Method == http.MethodPost {
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-		if r.ParseForm(); r.PostForm.Has(web.ReferrerField) { //nolint:errcheck // a bad pair leaves the others
+		// Any other fault, such as a bad pair, leaves the rest of the fields.
+		_, v.Oversized = errors.AsType[*http.MaxBytesError](errors.Join(r.ParseForm(), r.ParseMultipartForm(maxForm)))
+		if r.PostForm.Has(web.ReferrerField) {
 			v.Submitted, v.Referrer = true, r.PostForm.Get(web.ReferrerField)
 		}
 		v.Password = r.PostForm.Get(web.PasswordField)

@@ -1,7 +1,9 @@
 package server_test
 
 import (
+	"errors"
 	"fmt"
+	"mime/multipart"
 	"net/http"
 	"strings"
 	"testing"
@@ -78,6 +80,24 @@ func TestWrongPasswordsAreLimitedByAddressAcrossNodes(t *testing.T) {
 	expectPage(t, from(0, "2001:db8::1").Submit(t, "k", "password", linkPassword), http.StatusTooManyRequests)
 	in.clock.advance(15 * time.Minute)
 	expectOpen(from(0, "2001:db8::1"), linkPassword)
+}
+
+func TestARightPasswordIsNeverCountedAsWrong(t *testing.T) {
+	alsoOnRedirectListener(t, TestARightPasswordIsNeverCountedAsWrong)
+	in := start(t)
+	in.Create(t, object{"url": someURL, "key": "locked", "password": linkPassword})
+	inParts := func(padding string) int {
+		var body strings.Builder
+		form := multipart.NewWriter(&body)
+		same(t, "error", errors.Join(form.WriteField("password", linkPassword), form.WriteField("more", padding), form.Close()), nil)
+		return in.PostTo(t, "locked", form.FormDataContentType(), body.String()).Status
+	}
+	padding := strings.Repeat("x", 17<<10)
+	for range 6 { // together past the limit on wrong passwords
+		same(t, "too large", in.Submit(t, "locked", "password", linkPassword, "more", padding).Status, http.StatusRequestEntityTooLarge)
+		same(t, "too large, in parts", inParts(padding), http.StatusRequestEntityTooLarge)
+	}
+	same(t, "in parts", inParts(""), http.StatusSeeOther)
 }
 
 func TestAPINeverShowsAPasswordOrItsHash(t *testing.T) {
