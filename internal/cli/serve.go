@@ -5,7 +5,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"pith/internal/server"
@@ -16,9 +15,6 @@ type serveCommand struct {
 	LogFormat string `env:"PITH_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	LogLevel  string `env:"PITH_LOG_LEVEL" enum:"debug,info,warn,error" default:"info" help:"debug, info, warn or error."`
 }
-
-// heapGrowth is half of Go's own, in percent. Most of the heap is the cache, and redirects make next to no garbage.
-const heapGrowth = 50
 
 const setUp = `
 Make the first admin of the dashboard at this link, which works once:
@@ -51,7 +47,7 @@ func (c *serveCommand) Run(in *invocation) error {
 	}
 
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(heapGrowth)
+		go paceCollector(in.ctx)
 	}
 	s, err := server.Open(in.ctx, in.Options, c.ServeOptions)
 	if err != nil {

@@ -3,6 +3,7 @@ package resolve
 import (
 	"context"
 	"log/slog"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -16,6 +17,9 @@ const (
 	idlePoll = 200 * time.Millisecond
 	// pollGap keeps a flood of unknown keys under 1,000 polls a second.
 	pollGap = 1050 * time.Microsecond
+	// pollCredit is how much of a late poll's delay the next ones may make up. A sleep of any length
+	// takes a millisecond, in which every visit of a flood would be waiting.
+	pollCredit = 4 * time.Millisecond
 	// failedPollGap spares a database that is down.
 	failedPollGap   = 100 * time.Millisecond
 	commitsPerRead  = 64
@@ -178,13 +182,14 @@ func signal(c chan<- struct{}) {
 func (f *follower) run(ctx context.Context) {
 	idle := time.NewTicker(idlePoll)
 	defer idle.Stop()
-	for {
+	for due := time.Now(); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-idle.C:
 		case <-f.wanted:
 		}
+		runtime.Gosched() // or the first of the visits that came together would have this poll to itself
 		began := time.Now()
 		p := f.next.Swap(&poll{done: make(chan struct{})})
 		if p.caughtUp, p.err = f.read(ctx); p.caughtUp && p.err == nil {
@@ -193,11 +198,13 @@ func (f *follower) run(ctx context.Context) {
 		f.note(ctx, p)
 		close(p.done)
 
-		gap := pollGap
-		if p.err != nil {
-			gap = failedPollGap
+		if earliest := began.Add(-pollCredit); due.Before(earliest) {
+			due = earliest
 		}
-		if sleep(ctx, gap-time.Since(began)) != nil {
+		if due = due.Add(pollGap); p.err != nil {
+			due = began.Add(failedPollGap)
+		}
+		if sleep(ctx, time.Until(due)) != nil {
 			return
 		}
 	}

@@ -146,13 +146,11 @@ func (p *Pages) Write(w http.ResponseWriter, acceptLanguage string, status int, 
 			status, body = http.StatusServiceUnavailable, e.byStatus[http.StatusServiceUnavailable]
 		}
 	}
-	header := w.Header()
-	header.Set("Content-Language", e.Language)
-	header.Set("Vary", "Accept-Language")
-	header.Set("Content-Type", "text/html; charset=utf-8")
-	header.Set("Content-Length", strconv.Itoa(len(body)))
-	header.Set("Content-Security-Policy", p.policy)
-	header.Set("Cache-Control", "no-store")
+	// Header.Set would check each name and allocate each value, which tells in a flood of unknown keys.
+	header, values := w.Header(), []string{e.Language, "Accept-Language", "text/html; charset=utf-8", strconv.Itoa(len(body)), p.policy, "no-store"}
+	for i, name := range [...]string{"Content-Language", "Vary", "Content-Type", "Content-Length", "Content-Security-Policy", "Cache-Control"} {
+		header[name] = values[i : i+1 : i+1]
+	}
 	switch status {
 	case http.StatusServiceUnavailable:
 		header.Set("Retry-After", "2")
