@@ -65,7 +65,7 @@ func (r *rig) measureStore(ctx context.Context, s store) (f figures, err error) 
 	if pith, err = r.startPith(ctx, s.db); err != nil {
 		return f, err
 	}
-	for i, query := range []string{"", "q=winter", "q=" + s.keys[len(s.keys)/3]} {
+	for i, query := range []string{"", "q=newsletter", "q=" + s.keys[len(s.keys)/3]} {
 		times := make([]time.Duration, 9)
 		for try := 0; try < len(times) && err == nil; try++ {
 			began := time.Now()

@@ -19,9 +19,11 @@ const (
 	searchBacklog = 500
 	// fewCandidates can be read and sorted faster than a page of them is found by going in order.
 	fewCandidates = 2000
-	// scanPatience is how long going in order may take before the index is used after all.
+	// scanPatience is how long the first try at going in order may take.
 	scanPatience = 50 * time.Millisecond
-	maxPieces    = 64
+	// candidateCost is about what reading and sorting one takes.
+	candidateCost = 4 * time.Microsecond
+	maxPieces     = 64
 	// The index reads all the links that have any piece that it is asked about, so it is asked about few.
 	askedPieces = 4
 )
@@ -107,16 +109,40 @@ func (s *Store) search(ctx context.Context, q link.Query, all []string) ([]*link
 	if err != nil {
 		return nil, s.dialect.failure(err)
 	}
-	n, err := first(ctx, s.reader, scalar[int], "SELECT COUNT(*) FROM (SELECT 1 FROM link_search(?) LIMIT ?)", pieces, fewCandidates)
-	if err != nil {
-		return nil, s.dialect.failure(err)
-	}
-	if n == fewCandidates {
-		brief, cancel := context.WithTimeout(ctx, scanPatience)
-		defer cancel()
-		if links, err := s.listInParts(brief, q); err == nil {
+	return searchWays{
+		candidates: func(ctx context.Context, limit int) (int, error) {
+			n, err := first(ctx, s.reader, scalar[int], "SELECT COUNT(*) FROM (SELECT 1 FROM link_search(?) LIMIT ?)", pieces, limit)
+			return n, s.dialect.failure(err)
+		},
+		inOrder: func(ctx context.Context) ([]*link.Link, error) { return s.listInParts(ctx, q) },
+		byIndex: func(ctx context.Context) ([]*link.Link, error) {
+			return s.list(ctx, q, only("l.id IN (SELECT rowid FROM link_search(?) UNION ALL SELECT link_id FROM link_search_queue)", pieces))
+		},
+	}.cheaper(ctx)
+}
+
+// searchWays lead to the same page. The index reads every candidate, and going in order reads every
+// link ahead of the page, so either may take a thousand times as long as the other.
+type searchWays struct {
+	candidates       func(ctx context.Context, limit int) (int, error)
+	inOrder, byIndex func(context.Context) ([]*link.Link, error)
+}
+
+// cheaper tries going in order for longer and longer, while the index is known to take as long.
+func (w searchWays) cheaper(ctx context.Context) ([]*link.Link, error) {
+	for limit, patience := fewCandidates, scanPatience; ; limit = int(patience / candidateCost) {
+		n, err := w.candidates(ctx, limit)
+		if err != nil {
+			return nil, err
+		}
+		if n < limit {
+			return w.byIndex(ctx)
+		}
+		brief, cancel := context.WithTimeout(ctx, patience)
+		links, err := w.inOrder(brief)
+		if cancel(); err == nil {
 			return links, nil
 		}
+		patience *= 4
 	}
-	return s.list(ctx, q, only("l.id IN (SELECT rowid FROM link_search(?) UNION ALL SELECT link_id FROM link_search_queue)", pieces))
 }
