@@ -128,7 +128,7 @@ type searchWays struct {
 	inOrder, byIndex func(context.Context) ([]*link.Link, error)
 }
 
-// cheaper tries going in order for longer and longer, while the index is known to take as long.
+// cheaper tries going in order: once briefly, and then for as long as the index is known to take.
 func (w searchWays) cheaper(ctx context.Context) ([]*link.Link, error) {
 	for limit, patience := fewCandidates, scanPatience; ; limit = int(patience / candidateCost) {
 		n, err := w.candidates(ctx, limit)
