@@ -30,6 +30,7 @@ linters:
             - "**/internal/agent/*.go"
             - "**/internal/bloom/*.go"
             - "**/internal/breath/*.go"
+            - "**/internal/delay/*.go"
             - "**/internal/socket/*.go"
             - "**/internal/catalog/*.go"
             - "**/internal/geo/*.go"
@@ -66,6 +67,7 @@ linters:
             - pith/internal/agent
             - pith/internal/archive
             - pith/internal/bloom
+            - pith/internal/delay
             - pith/internal/formula
             - pith/internal/click
             - pith/internal/fault
@@ -131,6 +133,7 @@ linters:
             - pith/internal/account
             - pith/internal/archive
             - pith/internal/breath
+            - pith/internal/delay
             - pith/internal/click
             - pith/internal/fault
             - pith/internal/keygen

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pith/internal/api"
+	"pith/internal/delay"
 )
 
 // traffic is what wrk sends. requests.lua knows the names.
@@ -162,10 +163,8 @@ func await(ctx context.Context, patience, every time.Duration, done func() (bool
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(every):
+		if err := delay.For(ctx, every); err != nil {
+			return err
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/delay"
 	"pith/internal/fault"
 	"pith/internal/keytext"
 	"pith/internal/weburl"
@@ -151,10 +152,7 @@ func (s *Service) AddDomain(ctx context.Context, actor account.Actor, raw string
 	if !added {
 		return nil, fault.New(fault.Conflict, "name", "%s is a domain of this instance already", s.HostOf(name))
 	}
-	select {
-	case <-time.After(domainSpread):
-	case <-ctx.Done():
-	}
+	_ = delay.For(ctx, domainSpread) // Sync reports it if ctx has ended
 	return d, s.index.Sync(ctx)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"pith/internal/delay"
 )
 
 // Lanes is the number of lanes in the change feed. Commits in one lane are numbered without gaps
@@ -198,13 +200,10 @@ func (f *follower) run(ctx context.Context) {
 		f.note(ctx, p)
 		close(p.done)
 
-		if earliest := began.Add(-pollCredit); due.Before(earliest) {
-			due = earliest
-		}
-		if due = due.Add(pollGap); p.err != nil {
+		if due = latest(due, began.Add(-pollCredit)).Add(pollGap); p.err != nil {
 			due = began.Add(failedPollGap)
 		}
-		if sleep(ctx, time.Until(due)) != nil {
+		if delay.For(ctx, time.Until(due)) != nil {
 			return
 		}
 	}

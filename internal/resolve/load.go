@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"pith/internal/delay"
 	"pith/internal/link"
 )
 
@@ -45,7 +46,7 @@ func (r *Resolver) fly(f *flight) {
 			return
 		}
 		if err == nil {
-			err = sleep(ctx, pause)
+			err = delay.For(ctx, pause)
 		}
 		if err != nil {
 			r.cache.abandon(f, errUnavailable(err))
@@ -67,18 +68,4 @@ func (r *Resolver) query(ctx context.Context, key string, paced bool) (*link.Tar
 		r.pacer.refund()
 	}
 	return t, err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return ctx.Err()
-	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"pith/internal/delay"
 )
 
 // burst is how much unused allowance a pacer saves up.
@@ -24,9 +26,7 @@ func newPacer(perSecond int) *pacer { return &pacer{gap: time.Second / time.Dura
 func (p *pacer) take(ctx context.Context) error {
 	now := time.Now()
 	p.mu.Lock()
-	if earliest := now.Add(-burst); p.next.Before(earliest) {
-		p.next = earliest
-	}
+	p.next = latest(p.next, now.Add(-burst))
 	wait := p.next.Sub(now)
 	if wait > patience/2 {
 		p.mu.Unlock()
@@ -34,11 +34,18 @@ func (p *pacer) take(ctx context.Context) error {
 	}
 	p.next = p.next.Add(p.gap)
 	p.mu.Unlock()
-	return sleep(ctx, wait)
+	return delay.For(ctx, wait)
 }
 
 func (p *pacer) refund() {
 	p.mu.Lock()
 	p.next = p.next.Add(-p.gap)
 	p.mu.Unlock()
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return b
+	}
+	return a
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"time"
+
+	"pith/internal/delay"
 )
 
 const (
@@ -20,7 +22,7 @@ func (s *sharedTier) keep(ctx context.Context) {
 	tick := time.NewTicker(tierRound)
 	defer tick.Stop()
 	var offers []offer
-	for sleep(ctx, tierGap) == nil {
+	for delay.For(ctx, tierGap) == nil {
 		select {
 		case <-ctx.Done():
 		case <-tick.C:

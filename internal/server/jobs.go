@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pith/internal/click"
+	"pith/internal/delay"
 )
 
 const (
@@ -120,10 +121,8 @@ func (s *Server) drainClicks(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, s.serve.ShutdownTimeout)
 	defer cancel()
 	for err := s.clicks.Flush(ctx); err != nil; err = s.clicks.Flush(ctx) {
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("dropped %d clicks that could not be stored: %w", s.clicks.Counts().Queued, err)
-		case <-time.After(flushEvery):
+		if delay.For(ctx, flushEvery) != nil {
+			return fmt.Errorf("dropped the clicks that could not be stored, %d in all: %w", s.clicks.Counts().Queued, err)
 		}
 	}
 	if err := click.Fold(ctx, s.store); err != nil {

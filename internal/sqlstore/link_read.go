@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"time"
 
+	"pith/internal/delay"
 	"pith/internal/link"
 )
 
@@ -25,7 +26,7 @@ func (s *Store) Link(ctx context.Context, id link.ID) (*link.Link, error) {
 	for wait := 2 * time.Millisecond; ; wait *= 2 {
 		l, err := first(ctx, s.lookups, scanLink, selectLinks()+" WHERE l.id = ?", int64(id))
 		// The caller may have the ID from another shard, which showed the commit first.
-		if l != nil || err != nil || !s.dialect.sharded || wait > maxBackoff || !pause(ctx, wait) {
+		if l != nil || err != nil || !s.dialect.sharded || wait > maxBackoff || delay.For(ctx, wait) != nil {
 			return l, s.dialect.failure(err)
 		}
 	}

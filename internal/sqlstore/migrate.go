@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/template"
 
+	"pith/internal/delay"
 	"pith/internal/resolve"
 )
 
@@ -52,7 +53,7 @@ func (s *Store) migrate(ctx context.Context, mustExist bool) error {
 			}
 			return err
 		})
-		if err == nil || s.dialect.classify(err) != contended || tries == 20 || !pause(ctx, maxBackoff) {
+		if err == nil || s.dialect.classify(err) != contended || tries == 20 || delay.For(ctx, maxBackoff) != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"pith/internal/delay"
 	"pith/internal/fault"
 	"pith/internal/resolve"
 )
@@ -59,7 +60,7 @@ func (s *Store) write(ctx context.Context, w work) (err error) {
 		case unclassified, rejected, diskFull:
 			return s.dialect.failure(err)
 		}
-		if !pause(ctx, rand.N(backoff)) {
+		if delay.For(ctx, rand.N(backoff)) != nil {
 			return s.dialect.failure(err)
 		}
 	}
@@ -103,19 +104,9 @@ func (s *Store) settle(ctx context.Context, r *receipt) (committed bool, unknown
 		if err == nil {
 			return committed, nil
 		}
-		if !pause(ctx, maxBackoff) {
+		if delay.For(ctx, maxBackoff) != nil {
 			return false, &fault.Error{Code: fault.Unavailable, Cause: errors.Join(err, ctx.Err()),
 				Message: "the database went away while saving, so the change may or may not have been made; try again, with the same Idempotency-Key if you sent one"}
 		}
-	}
-}
-
-// pause reports whether it waited for all of d.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
 	}
 }
