@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 
 	"pith/internal/api"
+	"pith/internal/link"
 	"pith/internal/pithtest"
 )
 
@@ -24,6 +26,7 @@ const (
 	keptToken        = "pith_kze25dqnjysr7dqnq6ddaqjxew"
 	keptInvitation   = "/-/join/q74i7inkcxnxj25qhrhwhwayyb"
 	keptNextKey      = "4ziakhY"
+	keptDay          = "from=2030-01-15&to=2030-01-16"
 )
 
 func keptExport() string { return string(must(os.ReadFile(keptExportFile))) }
@@ -39,8 +42,11 @@ func TestFormat1StillOpens(t *testing.T) {
 	for _, c := range []struct{ name, db, file string }{{"database", keptDatabase(t), ""}, {"export", newDatabase(t), keptExport()}} {
 		t.Run(c.name, func(t *testing.T) {
 			clock := newClock()
-			clock.advance(3 * time.Hour)
+			clock.advance(3*time.Hour + time.Minute)
 			expectKeptRecords(t, move(t, c.db, clock, c.file))
+			if c.file == "" {
+				expectKeptChores(t, c.db, clock)
+			}
 			in := startOn(t, c.db, clock)
 			in.AwaitClicks(t)
 			expectKeptReports(t, in)
@@ -78,19 +84,43 @@ func holds(got, want json.RawMessage) bool {
 	return true
 }
 
+// expectKeptChores finishes the work that the instance was stopped in the middle of.
+func expectKeptChores(t *testing.T, db string, clock *clock) {
+	const purged = "34"
+	store := openStore(t, db, clock)
+	same(t, "the titles to fetch", must(store.TakeTitleJobs(t.Context(), 10, clock.now().Add(time.Hour))),
+		[]link.TitleJob{{Link: must(store.Target(t.Context(), "untitled")).LinkID, Tries: 2}})
+	stopped := &instance{db: db}
+	same(t, "the visits of a purged link", stopped.count(t, "visit_packs WHERE link_id = "+purged), 1)
+	same(t, "tidying", store.Tidy(t.Context()), nil)
+	same(t, "those that are left", stopped.count(t, "visit_packs WHERE link_id = "+purged), 0)
+}
+
 func expectWhatNoExportHolds(t *testing.T, in *instance) {
-	waiting := call[api.Deliveries](t, in.Client, http.MethodGet, "/webhooks/"+in.webhooks(t)[0].ID+"/deliveries?state=pending", nil).Deliveries
-	same(t, "the events that wait", len(waiting), 1)
+	var waiting []string
+	for _, w := range in.webhooks(t) {
+		for _, d := range call[api.Deliveries](t, in.Client, http.MethodGet, "/webhooks/"+w.ID+"/deliveries?state=pending", nil).Deliveries {
+			waiting = append(waiting, fmt.Sprintf("%s after %d attempts and %d drops", d.Type, d.Attempts, w.Dropped))
+		}
+	}
+	same(t, "the events that wait", waiting, []string{
+		"link.edited after 0 attempts and 0 drops", "link.clicked after 1 attempts and 1 drops", "link.created after 2 attempts and 1 drops",
+	})
+	same(t, "the right password after ten wrong ones", in.Submit(t, "besieged", "password", linkPassword).Status, http.StatusTooManyRequests)
+	same(t, "the visitors, of whom three came again in the journal", in.Stats(t, "crowded", keptDay).DailyVisitors, 103)
 	again := in.post(t, http.StatusCreated, object{"url": someURL + "once", "key": "once"}, "Idempotency-Key", "kept")
 	same(t, "the link of a repeated request", again.ID, in.Get(t, "once").ID)
 }
 
 func expectKeptReports(t *testing.T, in *instance) {
 	menu := in.Get(t, "menu")
-	same(t, "the clicks, of which one was still in the journal", []int64{menu.Clicks, menu.BotClicks}, []int64{3, 1})
-	stats := in.Stats(t, "menu", "from=2030-01-15&to=2030-01-16")
+	same(t, "the clicks", []int64{menu.Clicks, menu.BotClicks}, []int64{3, 1})
+	stats := in.Stats(t, "menu", keptDay)
 	same(t, "the report", []int64{stats.Clicks, stats.BotClicks}, []int64{3, 1})
-	same(t, "the links that a search finds", len(in.List(t, "q=edited")), 1)
+	same(t, "the clicks, of which four were still in the journal", in.Get(t, "crowded").Clicks, 106)
+	for word, keys := range map[string][]string{"edited": {"renamed"}, "crowded": {"crowded"}, "later": {"untitled"}, "earlier": nil} {
+		same(t, "a search for "+word, keysOf(in.List(t, "q="+word)), keys)
+	}
 	same(t, "the links with a tag", len(in.List(t, "tag=z")), 1)
 }
 
@@ -102,13 +132,17 @@ func expectKeptAnswers(t *testing.T, in *instance) {
 	}
 	for path, status := range map[string]int{
 		"soon": http.StatusNotFound, "off": http.StatusGone, "ended": http.StatusGone, "formers": http.StatusGone,
-		"barred": http.StatusGone, "deleted": http.StatusGone, "deleted/a": http.StatusGone, "purged": http.StatusGone,
+		"barred": http.StatusGone, "deleted": http.StatusGone, "deleted/a": http.StatusGone, "purged": http.StatusGone, "unswept": http.StatusGone,
 	} {
 		in.ExpectStatus(t, path, status)
 	}
 	same(t, "a permanent redirect", in.Visit(t, "menu").Status, http.StatusMovedPermanently)
 	in.ExpectRedirect(t, "limited", someURL+"over")
 	in.As("User-Agent", pithtest.IPhoneSafari).ExpectRedirect(t, "split", someURL+"ios")
+	ruled := in.As("User-Agent", pithtest.LinuxFirefox, "Accept-Language", "pt-BR")
+	ruled.ExpectRedirect(t, "ruled?ref=mail", someURL+"all")
+	ruled.ExpectRedirect(t, "ruled", someURL+"blue")
+	same(t, "a restored version", in.Visit(t, "restored").Status, http.StatusTemporaryRedirect)
 	in.As("Host", secondDomain).ExpectRedirect(t, "menu", someURL+"menu")
 	same(t, "the link that is reused", in.post(t, http.StatusOK, object{"url": someURL + "second", "reuse": true}).Key, "again")
 	same(t, "the counter's next key", in.Create(t, object{"url": someURL, "strategy": "counter"}).Key, keptNextKey)
