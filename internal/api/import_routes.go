@@ -62,11 +62,11 @@ func (h *handler) runImport(w http.ResponseWriter, r *http.Request, in *importIn
 		h.problem(ctx, err).write(w)
 		return
 	}
-	control := http.NewResponseController(w)
-	out, streaming := newEncoder(&streamWriter{w, w.Header(), control}), false
+	stream := newStreamWriter(w, r)
+	out, streaming := newEncoder(stream), false
 	send := func(event ImportEvent) {
 		if !streaming {
-			_ = control.EnableFullDuplex() // a call within the process always is
+			_ = stream.control.EnableFullDuplex() // a call within the process always is
 			w.Header().Set("Content-Type", linesType)
 			w.Header().Set("X-Accel-Buffering", "no")
 		}

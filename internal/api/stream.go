@@ -47,12 +47,24 @@ type streamWriter struct {
 	io.Writer
 	header  http.Header
 	control *http.ResponseController
+	// head makes the first write, which sends the headers, the last.
+	head bool
+}
+
+// errHeadersSent stops a stream whose body nobody has asked for.
+var errHeadersSent = errors.New("a HEAD request takes no body")
+
+func newStreamWriter(w http.ResponseWriter, r *http.Request) *streamWriter {
+	return &streamWriter{Writer: w, header: w.Header(), control: http.NewResponseController(w), head: r.Method == http.MethodHead}
 }
 
 func (s *streamWriter) Write(p []byte) (int, error) {
 	_ = s.control.SetWriteDeadline(time.Now().Add(streamPatience)) // a call within the process has none
 	n, err := s.Writer.Write(p)
-	return n, errors.Join(err, s.control.Flush())
+	if err = errors.Join(err, s.control.Flush()); err == nil && s.head {
+		err = errHeadersSent
+	}
+	return n, err
 }
 
 func (s *streamWriter) attach(name string) {
@@ -70,7 +82,7 @@ func (h *handler) stream(mediaType string, write func(context.Context, *streamWr
 			defer context.AfterFunc(h.Stopping, cancel)()
 		}
 		w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
-		if err := write(ctx, &streamWriter{w, w.Header(), http.NewResponseController(w)}); err != nil {
+		if err := write(ctx, newStreamWriter(w, r)); err != nil && !errors.Is(err, errHeadersSent) {
 			if ctx.Err() == nil && fault.Is(err, fault.Unavailable) {
 				h.Log.Error("an export was cut off", "error", err)
 			}
