@@ -61,10 +61,10 @@ func decodeFilter(raw json.RawMessage) (link.Filter, error) {
 		}
 	}
 	// A script's unset variable must not widen a deletion.
-	var given map[string]json.RawMessage
+	var given map[string]oneOrMany
 	_ = json.Unmarshal(raw, &given) // it has been decoded once already, or is absent
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if text := string(given[name]); text == "null" || strings.Trim(text, "[]\" \t\r\n") == "" {
+		if strings.TrimSpace(strings.Join(given[name], "")) == "" {
 			return link.Filter{}, errEmptyFilter(name)
 		}
 	}
