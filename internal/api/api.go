@@ -193,7 +193,8 @@ type reply[T any] struct {
 	Body T
 }
 
-// register adds a route whose errors come out as a Problem.
+// register adds a route whose errors come out as a Problem. The types that I embeds must be
+// exported, or huma would pass over their parameters.
 func register[I, O any](h *handler, r route, serve func(context.Context, *I) (*O, error)) {
 	op := huma.Operation{
 		Method: r.method, Path: Prefix + r.path, OperationID: r.id, Summary: r.summary, Description: r.description,

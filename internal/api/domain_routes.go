@@ -37,17 +37,12 @@ type NewDomain struct {
 	DomainChanges
 }
 
-// DomainPath names a domain in a route.
-type DomainPath struct {
-	Name string `path:"name"`
-}
-
 type addDomainInput struct {
 	Payload[NewDomain]
 }
 
 type editDomainInput struct {
-	DomainPath
+	NamePath
 	Payload[DomainChanges]
 }
 
@@ -68,7 +63,7 @@ func (h *handler) domainRoutes() {
 		return h.replyWithDomain(h.Links.AddDomain(ctx, actorOf(ctx), body.Name, body.fields()))
 	})
 	register(h, route{method: http.MethodGet, path: "/domains/{name}", id: "get-domain", summary: "Read a domain"},
-		func(ctx context.Context, in *DomainPath) (*reply[Domain], error) {
+		func(ctx context.Context, in *NamePath) (*reply[Domain], error) {
 			return h.replyWithDomain(h.Links.Domain(ctx, in.Name))
 		})
 	register(h, route{
@@ -81,7 +76,7 @@ func (h *handler) domainRoutes() {
 		return h.replyWithDomain(h.Links.EditDomain(ctx, actorOf(ctx), in.Name, body.fields()))
 	})
 	register(h, route{method: http.MethodDelete, path: "/domains/{name}", id: "remove-domain", summary: "Remove a domain that has never had a link"},
-		func(ctx context.Context, in *DomainPath) (*struct{}, error) {
+		func(ctx context.Context, in *NamePath) (*struct{}, error) {
 			return nil, h.Links.RemoveDomain(ctx, actorOf(ctx), in.Name)
 		})
 }

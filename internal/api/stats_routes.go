@@ -15,7 +15,7 @@ import (
 
 // The names that lists give to clicks without a value.
 const (
-	Direct  = "(direct)"
+	direct  = "(direct)"
 	Unknown = "(unknown)"
 )
 
@@ -148,7 +148,7 @@ func (h *handler) stats(ctx context.Context, who scoper, shape Shape) (*reply[St
 		Previous: Previous{r.Previous.From, r.Previous.To, showTotals(r.PreviousTotals)},
 		Series:   convert(r.Series, func(p click.Point) Point { return Point(p) }),
 
-		Referrers: top(click.Referrers, Direct), Countries: top(click.Countries, Unknown), Cities: top(click.Cities, Unknown),
+		Referrers: top(click.Referrers, direct), Countries: top(click.Countries, Unknown), Cities: top(click.Cities, Unknown),
 		Browsers: top(click.Browsers, Unknown), Systems: top(click.Systems, Unknown), Devices: top(click.Devices, Unknown),
 		Languages: top(click.Languages, Unknown), Sources: top(click.Sources, linkSource),
 	}

@@ -61,7 +61,7 @@ type NewUser struct {
 	UserChanges
 }
 
-// NamePath names a user or a team in a route.
+// NamePath names a user, a team or a domain in a route.
 type NamePath struct {
 	Name string `path:"name"`
 }
