@@ -2,14 +2,18 @@ package compat
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"mime"
 	"mime/multipart"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"pith/internal/fault"
 )
@@ -58,6 +62,9 @@ func (c *Call) formIn(body []byte) (url.Values, error) {
 	return form.Value, nil
 }
 
+// errNotUTF8 refuses what encoding/json would turn into U+FFFD without a word, even in a destination.
+var errNotUTF8 error = fault.Bad("", "the body must be in UTF-8")
+
 // Body reads a JSON object, whatever type it claims to be, or else a form. It ignores unknown fields.
 func Body[T any](c *Call) (fields T, err error) {
 	body, err := c.body()
@@ -70,7 +77,12 @@ func Body[T any](c *Call) (fields T, err error) {
 		if err != nil {
 			return fields, err
 		}
-		body = formAsJSON(form)
+		if body, err = formAsJSON(form); err != nil {
+			return fields, err
+		}
+	}
+	if !utf8.Valid(body) {
+		return fields, errNotUTF8
 	}
 	err = json.Unmarshal(body, &fields)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
@@ -82,16 +94,31 @@ func Body[T any](c *Call) (fields T, err error) {
 	return fields, nil
 }
 
-func formAsJSON(form url.Values) []byte {
-	object := map[string]json.RawMessage{}
-	for name, values := range form {
-		if list, ok := strings.CutSuffix(name, "[]"); ok {
-			object[list] = json.RawMessage(Encode(values))
+func formAsJSON(form url.Values) ([]byte, error) {
+	object, lists := map[string]json.RawMessage{}, Lists(form)
+	for name, values := range lists {
+		if slices.ContainsFunc(values, func(value string) bool { return !utf8.ValidString(value) }) {
+			return nil, errNotUTF8
+		}
+		if bracketed := len(values) > len(form[name]); bracketed {
+			object[name] = json.RawMessage(Encode(values))
 		} else {
 			object[name] = json.RawMessage(Encode(values[len(values)-1]))
 		}
 	}
-	return []byte(Encode(object))
+	return []byte(Encode(object)), nil
+}
+
+// Lists returns a form with the values of name[] under name, and likewise those of name[0], name[1]
+// and so on, as PHP writes a list.
+func Lists(form url.Values) url.Values {
+	byIndex := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+	lists := url.Values{}
+	for _, key := range slices.SortedFunc(maps.Keys(form), byIndex) {
+		name, _, _ := strings.Cut(key, "[")
+		lists[name] = append(lists[name], form[key]...)
+	}
+	return lists
 }
 
 // Field is a value that may be absent. null and "" are its zero value, and a number or a boolean
@@ -103,9 +130,11 @@ type Field[T any] struct {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (f *Field[T]) UnmarshalJSON(data []byte) error {
-	f.Set = true
+	if *f = (Field[T]{Set: true}); string(data) == `""` {
+		return nil
+	}
 	err := json.Unmarshal(data, &f.Value)
-	if text := ""; err != nil && json.Unmarshal(data, &text) == nil && (text == "" || json.Unmarshal([]byte(text), &f.Value) == nil) {
+	if text := ""; err != nil && json.Unmarshal(data, &text) == nil && json.Unmarshal([]byte(text), &f.Value) == nil {
 		return nil
 	}
 	return err

@@ -18,7 +18,7 @@ type linkBody struct {
 	Tags         compat.Field[[]string] `json:"tags"`
 	ValidSince   compat.Field[string]   `json:"validSince"`
 	ValidUntil   compat.Field[string]   `json:"validUntil"`
-	MaxVisits    compat.Field[int64]    `json:"maxVisits"`
+	MaxVisits    compat.Field[*int64]   `json:"maxVisits"`
 	ForwardQuery compat.Field[*bool]    `json:"forwardQuery"`
 
 	CustomSlug      string             `json:"customSlug"`
@@ -37,8 +37,13 @@ func (c *call) fields(b linkBody) (f link.Fields, err error) {
 	b.Title.Value = compat.OneLine(b.Title.Value)
 	b.Tags.Value, err = c.tags(b.Tags.Value)
 	f = link.Fields{
-		URL: b.LongURL, Title: b.Title.Given(), Tags: b.Tags.Given(), MaxClicks: b.MaxVisits.Given(), ForwardQuery: b.ForwardQuery.Value,
+		URL: b.LongURL, Title: b.Title.Given(), Tags: b.Tags.Given(), ForwardQuery: b.ForwardQuery.Value,
 		StartsAt: when("validSince", b.ValidSince), ExpiresAt: when("validUntil", b.ValidUntil),
+	}
+	if limit := b.MaxVisits.Value; limit != nil && *limit == 0 {
+		return f, link.ErrClickLimit // to the rules it would mean no limit
+	} else if b.MaxVisits.Set {
+		f.MaxClicks = cmp.Or(limit, new(int64))
 	}
 	return f, err
 }

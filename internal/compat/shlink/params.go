@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"pith/internal/compat"
 	"pith/internal/fault"
 	"pith/internal/link"
 )
@@ -39,14 +40,9 @@ func (c *call) dates() (from, to time.Time, err error) {
 	return from, to, err
 }
 
-// values returns a parameter that is written name[]=…, or with indexes as PHP writes it.
-func (c *call) values(name string) (values []string) {
-	for _, key := range slices.Sorted(maps.Keys(c.query)) {
-		if key == name || strings.HasPrefix(key, name+"[") {
-			values = append(values, c.query[key]...)
-		}
-	}
-	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
+// values returns a parameter that is a list, without its empty items.
+func (c *call) values(name string) []string {
+	return slices.DeleteFunc(compat.Lists(c.query)[name], func(value string) bool { return value == "" })
 }
 
 // flag is true for a parameter that is there, unless it says no.

@@ -1,0 +1,54 @@
+package server_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+const urlEncoded = "application/x-www-form-urlencoded"
+
+func TestCompatibleAPIsRefuseBodiesThatAreNotUTF8(t *testing.T) {
+	in := start(t)
+	f := foreign(in.Client)
+	const latin1 = "https://example.com/caf\xe9"
+	for request, field := range map[string]string{"POST /rest/v3/short-urls": "longUrl", "POST /api/v2/links": "target"} {
+		parts, partsType := multipartOf(field, latin1)
+		for contentType, body := range map[string]string{
+			"application/json": `{"` + field + `":"` + latin1 + `"}`,
+			urlEncoded:         field + "=https://example.com/caf%E9",
+			partsType:          parts,
+		} {
+			expectHTML(t, f.send(t, request, body, "Content-Type", contentType), http.StatusBadRequest, "UTF-8")
+		}
+	}
+	expectJSON(t, f.yourls(t, "action=shorturl&url=https://example.com/caf%E9"), http.StatusBadRequest, `{"status":"fail"}`)
+	same(t, "the links", len(in.everything(t)), 0)
+}
+
+func TestShlinkTakesFormsAsPHPWritesThem(t *testing.T) {
+	f := foreign(start(t).Client)
+	form, tags := "longUrl=example.com", []string{}
+	for i := range 12 {
+		form, tags = form+fmt.Sprintf("&tags[%d]=t%d", i, i), append(tags, fmt.Sprintf(`"t%d"`, i))
+	}
+	expectJSON(t, f.shlink(t, "POST /short-urls", form, "Content-Type", urlEncoded), http.StatusOK, `{"tags":[`+strings.Join(tags, ",")+`]}`)
+}
+
+func TestShlinkTakesABlankFieldAsNull(t *testing.T) {
+	f := foreign(start(t).Client)
+	const blanks, want = "forwardQuery=&maxVisits=", `{"forwardQuery":true,"meta":{"maxVisits":null}}`
+	expectJSON(t, f.shlink(t, "POST /short-urls", "longUrl=example.com&customSlug=a&"+blanks, "Content-Type", urlEncoded), http.StatusOK, want)
+	expectJSON(t, f.shlink(t, "PATCH /short-urls/a", object{"maxVisits": 3}), http.StatusOK, `{"meta":{"maxVisits":3}}`)
+	expectJSON(t, f.shlink(t, "PATCH /short-urls/a", blanks, "Content-Type", urlEncoded), http.StatusOK, want)
+}
+
+func TestShlinkDoesNotTakeZeroVisitsForNoLimit(t *testing.T) {
+	in := start(t)
+	in.Create(t, object{"url": someURL, "key": "once", "max_clicks": 1})
+	for _, request := range []string{"POST /short-urls", "PATCH /short-urls/once"} {
+		r := foreign(in.Client).shlink(t, request, object{"longUrl": someURL, "maxVisits": 0})
+		expectJSON(t, r, http.StatusBadRequest, `{"invalidElements":["maxVisits"]}`)
+	}
+}
