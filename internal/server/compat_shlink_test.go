@@ -253,3 +253,18 @@ func TestShlinkHasOneRedirectForBothKindsOfMiss(t *testing.T) {
 	expectJSON(t, refused, http.StatusBadRequest, `{"invalidElements":["customSlug"]}`)
 	same(t, "the domains", len(call[api.Domains](t, in.Client, http.MethodGet, "/domains", nil).Domains), 1)
 }
+
+func TestShlinkLooksUpNoMoreTagsThanALinkCanHave(t *testing.T) {
+	f := foreign(start(t).Client)
+	create := func(tags []string, status int, want string) {
+		t.Helper()
+		expectJSON(t, f.shlink(t, "POST /short-urls", object{"longUrl": someURL, "tags": tags}), status, want)
+	}
+	var padded, spellings []string
+	for i := range 40 {
+		padded = append(padded, "Print"+strings.Repeat(" ", i), "")
+		spellings = append(spellings, strings.Repeat("A", i)+strings.Repeat("a", 40-i))
+	}
+	create(padded, http.StatusOK, `{"tags":["print"]}`)
+	create(spellings, http.StatusBadRequest, `{"invalidElements":["tags"]}`)
+}

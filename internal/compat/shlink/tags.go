@@ -14,7 +14,7 @@ import (
 // it was shown, and Pith's may have capitals and spaces.
 func (c *call) tag(raw string) (string, error) {
 	spelled := strings.ToLower(slug(raw))
-	if spelled == raw || spelled == "" {
+	if spelled == raw {
 		return spelled, nil
 	}
 	switch err := c.Links.NeedTag(c.Ctx, c.Actor, raw); {
@@ -27,16 +27,19 @@ func (c *call) tag(raw string) (string, error) {
 	}
 }
 
+// tags spells a list. Each tag may cost a query, so more than a link can have are left for the rules to refuse.
 func (c *call) tags(raw []string) (tags []string, err error) {
-	// One more than a link can have is enough for the rules to refuse.
 	for _, tag := range raw {
-		if slices.Contains(tags, tag) || len(tags) > link.MaxTags {
-			continue
-		}
-		if tag, err = c.tag(tag); err != nil {
-			return nil, err
-		} else if tag != "" && !slices.Contains(tags, tag) {
+		if tag = strings.TrimSpace(tag); tag != "" && !slices.Contains(tags, tag) {
 			tags = append(tags, tag)
+		}
+		if len(tags) > link.MaxTags {
+			return raw, nil
+		}
+	}
+	for i, tag := range tags {
+		if tags[i], err = c.tag(tag); err != nil {
+			return nil, err
 		}
 	}
 	return tags, nil
