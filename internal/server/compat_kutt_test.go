@@ -64,3 +64,11 @@ func TestKuttServesItsBrowserExtension(t *testing.T) {
 		expectJSON(t, nobody.send(t, "GET /api/v2/links?apikey="+f.key+"&"+query, nil), http.StatusOK, want)
 	}
 }
+
+func TestKuttSaysWhereToFindALinksID(t *testing.T) {
+	in := start(t)
+	in.Create(t, object{"url": someURL, "key": "menu"})
+	for _, request := range []string{"PATCH /api/v2/links/menu", "DELETE /api/v2/links/menu", "GET /api/v2/links/menu/stats"} {
+		expectJSON(t, foreign(in.Client).send(t, request, nil), http.StatusNotFound, `{"error":"\"menu\" is not the id of a link; take that from the list of links"}`)
+	}
+}

@@ -44,9 +44,9 @@ func routes() []compat.Route[*call] {
 		{Pattern: "GET /users", Serve: (*call).user},
 		{Pattern: "GET /links", Serve: (*call).list},
 		{Pattern: createRoute, Serve: (*call).create},
-		{Pattern: "GET /links/{id}/stats", Serve: (*call).stats},
-		{Pattern: "PATCH /links/{id}", Serve: (*call).edit},
-		{Pattern: "DELETE /links/{id}", Serve: (*call).delete},
+		{Pattern: "GET /links/{id}/stats", Serve: byID((*call).stats)},
+		{Pattern: "PATCH /links/{id}", Serve: byID((*call).edit)},
+		{Pattern: "DELETE /links/{id}", Serve: byID((*call).delete)},
 	}
 }
 

@@ -23,11 +23,15 @@ const (
 
 func uuid(n int64) string { return fmt.Sprintf("%s%012d", uuidPrefix, n) }
 
-func refOf(id string) link.Ref {
-	if digits, ok := strings.CutPrefix(id, uuidPrefix); ok {
-		return link.Ref{Name: "id:" + digits}
+// byID serves a route whose wildcard is a link's UUID.
+func byID(serve func(*call, link.Ref) error) func(*call, string) error {
+	return func(c *call, id string) error {
+		digits, ok := strings.CutPrefix(id, uuidPrefix)
+		if !ok {
+			return fault.New(fault.NotFound, "", "%.140q is not the id of a link; take that from the list of links", id)
+		}
+		return serve(c, link.Ref{Name: "id:" + digits})
 	}
-	return link.Ref{Name: "id:not " + id}
 }
 
 type shownLink struct {
@@ -80,23 +84,23 @@ func (c *call) create(string) (err error) {
 	return nil
 }
 
-func (c *call) edit(id string) error {
+func (c *call) edit(ref link.Ref) error {
 	f, err := c.fields()
 	if err != nil {
 		return err
 	}
 	f.Rename, f.Password = compat.OrNull(strings.TrimSpace(c.body.Address)), c.body.Password.Given()
-	l, err := c.Links.Edit(c.Ctx, c.Actor, refOf(id), f)
+	l, err := c.Links.Edit(c.Ctx, c.Actor, ref, f)
 	if err != nil {
 		return err
 	}
 	return compat.Reply(c.Call, c.show(l), nil)
 }
 
-func (c *call) delete(id string) error {
+func (c *call) delete(ref link.Ref) error {
 	return compat.Reply(c.Call, struct {
 		Message string `json:"message"`
-	}{"The link is deleted."}, c.Links.Delete(c.Ctx, c.Actor, refOf(id)))
+	}{"The link is deleted."}, c.Links.Delete(c.Ctx, c.Actor, ref))
 }
 
 func (c *call) list(string) error {

@@ -8,6 +8,7 @@ import (
 
 	"pith/internal/click"
 	"pith/internal/compat"
+	"pith/internal/link"
 )
 
 // listed is the most countries or referrers in a period.
@@ -29,8 +30,8 @@ type period struct {
 	Total int64   `json:"total"`
 }
 
-func (c *call) stats(id string) error {
-	scope, err := click.LinkScope(c.Ctx, c.Links, c.Actor, refOf(id))
+func (c *call) stats(ref link.Ref) error {
+	scope, err := click.LinkScope(c.Ctx, c.Links, c.Actor, ref)
 	if err != nil {
 		return err
 	}
