@@ -118,6 +118,23 @@ func TestDashboardFromFirstStartToSigningOutByKeyboard(t *testing.T) {
 	b.expectQuiet([]string{n.Base + "/", site.URL + "/"}, site.URL+"/favicon.ico", n.Base+"/favicon.ico")
 }
 
+func TestEveryMatchStaysSelectedWhenMoreAreShown(t *testing.T) {
+	const links = 65
+	n := startNode(t, newSQLite(t))
+	n.CreateMany(t, links, numbered)
+	b := startDashboardBrowser(t)
+	b.setUp(n)
+	b.do(chromedp.Navigate(n.Base + "/-/links"))
+	b.keysAt("[data-select-all]", " ")
+	b.keysAt("#bulk [name=all]", " ")
+	b.keysAt(".more a", kb.Enter)
+	b.await(`document.querySelectorAll("#bulk [name=id]").length === 60`)
+	b.keysAt("[data-open=tag]", kb.Enter)
+	b.keysAt("dialog[open] input", "every"+kb.Enter)
+	b.sees("#toasts", "Tagged")
+	same(t, "tagged links", len(n.List(t, "tag=every")), links)
+}
+
 func TestEveryPageIsAccessible(t *testing.T) {
 	n := startNode(t, newSQLite(t), "--allow-anonymous", "--public-url", "http://127.0.0.1/go", "--outbound-allow", "127.0.0.1")
 	b := startDashboardBrowser(t)

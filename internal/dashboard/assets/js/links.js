@@ -28,7 +28,7 @@
     search.focus();
   });
 
-  /** @param {EventTarget | null} [changed] */
+  /** @param {HTMLElement} [changed] */
   const countSelected = (changed) => {
     const [page] = inputs("[data-select-all]");
     if (!page) return;
@@ -36,14 +36,16 @@
     const boxes = inputs("#bulk [name=id]:enabled");
     if (changed === page || (changed && changed === every)) {
       for (const box of boxes) box.checked = /** @type {HTMLInputElement} */ (changed).checked;
+    } else if (!changed && every?.checked) {
+      for (const box of boxes) box.checked = true; // the rows that "Show more" has brought are matches too
     }
     const selected = boxes.filter((box) => box.checked).length;
     page.checked = selected > 0 && selected === boxes.length;
     page.indeterminate = selected > 0 && !page.checked;
-    if (every && changed && !page.checked) every.checked = false;
+    if (every && !page.checked) every.checked = false;
     all("[data-selected]")[0].textContent = selected.toLocaleString();
   };
-  on("change", "#bulk", (_, event) => countSelected(event.target));
+  on("change", "#bulk [type=checkbox]", countSelected);
   onHtmx("afterSettle", () => countSelected());
   addEventListener("pageshow", () => countSelected()); // going back restores the ticks
 
