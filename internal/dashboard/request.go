@@ -19,6 +19,9 @@ const (
 
 	flashCookie = "pith_flash"
 	maxFlash    = 2000 // bytes
+
+	// maxCookie bounds a value. Browsers drop a cookie of more than 4,096 bytes with its name.
+	maxCookie = 4000
 )
 
 // request is one request and who made it. Handlers are its methods.

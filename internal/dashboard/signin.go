@@ -83,7 +83,11 @@ func (c *request) leaveForProvider() error {
 	if err != nil {
 		return c.reject(err, "sign-in", c.signInView())
 	}
-	c.setCookie(providerCookie, url.Values{"secret": {secret}, "next": {c.form.Get("next")}}.Encode(), providerPatience)
+	begun := url.Values{"secret": {secret}, "next": {c.form.Get("next")}}
+	if len(begun.Encode()) > maxCookie {
+		begun.Del("next") // to arrive at Home is better than to lose the secret
+	}
+	c.setCookie(providerCookie, begun.Encode(), providerPatience)
 	c.w.Header().Set("Location", address)
 	c.w.WriteHeader(http.StatusSeeOther)
 	return nil
