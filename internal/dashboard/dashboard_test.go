@@ -96,3 +96,16 @@ func TestFaultsBecomeSentences(t *testing.T) {
 		}
 	}
 }
+
+func TestFaultsInListsKeepTheirSubject(t *testing.T) {
+	c := newTestRequest(t)
+	for _, row := range [][3]string{
+		{"links", "are more than the 5 that you may make at once", "Links are more than the 5 that you may make at once."},
+		{"rules", "together with variants, take too much", "Rules together with variants, take too much."},
+		{"the list", "names url twice", "The list names url twice."},
+	} {
+		if got := c.sentence(row[0], row[1]); got != row[2] {
+			t.Errorf("got %q, want %q", got, row[2])
+		}
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -113,12 +112,14 @@ func (c *request) term(field string) string {
 	return field
 }
 
-var fieldName = regexp.MustCompile(`(^| )[a-z]+_[a-z]+\b`)
+var (
+	fieldName    = regexp.MustCompile(`(^| )[a-z]+_[a-z]+\b`)
+	lacksSubject = regexp.MustCompile(`^(is|are|must|has|cannot|works|goes|needs|makes|names|would|may|can|does|contains|leads|together) `)
+)
 
 // sentence turns a fault's message into one for people. Many, such as "is required", need a subject.
 func (c *request) sentence(subject, message string) string {
-	verb, _, _ := strings.Cut(message, " ")
-	if subject != "" && slices.Contains([]string{"is", "must", "has", "cannot", "works", "goes", "needs", "makes", "would", "may", "can", "does", "contains", "leads"}, verb) {
+	if subject != "" && lacksSubject.MatchString(message) {
 		message = subject + " " + message
 	}
 	message = fieldName.ReplaceAllStringFunc(message, func(match string) string {
