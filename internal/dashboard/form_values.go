@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 	"time"
@@ -52,6 +53,17 @@ func (f *formReader) refuse(name, text string) {
 }
 
 func (f *formReader) line(name string) string { return strings.TrimSpace(f.form.Get(name)) }
+
+// lines leaves out those that are blank.
+func (f *formReader) lines(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(f.form.Get(name)) {
+			if line = strings.TrimSpace(line); line != "" && !yield(line) {
+				return
+			}
+		}
+	}
+}
 
 func (f *formReader) list(name string) []string { return splitList(f.form.Get(name)) }
 

@@ -98,9 +98,9 @@ func (c *request) shorten() error {
 
 func (c *request) linkRequests() (lines []string, requests []link.Request, err error) {
 	f := formReader{request: c}
-	for line := range strings.Lines(c.form.Get("url")) {
-		if line = strings.TrimSpace(line); line != "" && len(lines) <= link.MaxBatch {
-			lines = append(lines, line)
+	for line := range f.lines("url") {
+		if lines = append(lines, line); len(lines) > link.MaxBatch {
+			break
 		}
 	}
 	switch {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,21 +53,14 @@ func (c *request) showImport() error {
 }
 
 func (c *request) importOptions() transfer.Options {
-	get := func(name string) string { return strings.TrimSpace(c.form.Get(name)) }
-	list := func(name, separator string) (items []string) {
-		for item := range strings.SplitSeq(get(name), separator) {
-			if item = strings.TrimSpace(item); item != "" {
-				items = append(items, item)
-			}
-		}
-		return items
-	}
+	f := formReader{request: c}
 	return transfer.Options{
 		Reading: transfer.Reading{
-			Format: get("format"), Encoding: get("encoding"), DateOrder: get("date_order"), TZ: get("tz"), Table: get("table"), Map: list("map", "\n"),
+			Format: f.line("format"), Encoding: f.line("encoding"), DateOrder: f.line("date_order"), TZ: f.line("tz"), Table: f.line("table"),
+			Map: slices.Collect(f.lines("map")),
 		},
-		Owner: get("owner"), Team: get("team"), Tags: list("add_tags", ","),
-		KeepDomains: get("keep_domains") != "", Overwrite: get("overwrite") != "", DryRun: get("dry_run") != "",
+		Owner: f.line("owner"), Team: f.line("team"), Tags: f.list("add_tags"),
+		KeepDomains: f.ticked("keep_domains"), Overwrite: f.ticked("overwrite"), DryRun: f.ticked("dry_run"),
 	}
 }
 
@@ -142,19 +136,20 @@ func (c *request) withoutFlags(err error) error {
 	return &f
 }
 
-var flagInText = regexp.MustCompile(`(pass )?--(date-order|encoding|tz|table|map|format|overwrite|keep-domains)\b[= ]?`)
+// flagInText starts at a word, since a key or a destination in the same message may hold two hyphens too.
+var flagInText = regexp.MustCompile(`(^| )(pass )?--(date-order|encoding|tz|table|map|format|overwrite|keep-domains)\b[= ]?`)
 
 // labelFlags names the form's controls where a message names the command's flags.
 func (c *request) labelFlags(text string) string {
 	return flagInText.ReplaceAllStringFunc(text, func(match string) string {
 		parts := flagInText.FindStringSubmatch(match)
-		label := c.t("import.option." + strings.ReplaceAll(parts[2], "-", "_"))
-		if label = "“" + label + "”"; parts[1] != "" {
+		label := c.t("import.option." + strings.ReplaceAll(parts[3], "-", "_"))
+		if label = "“" + label + "”"; parts[2] != "" {
 			label = c.t("import.use", label)
 		}
 		if strings.HasSuffix(match, "=") || strings.HasSuffix(match, " ") {
-			return label + ": "
+			return parts[1] + label + ": "
 		}
-		return label
+		return parts[1] + label
 	})
 }
