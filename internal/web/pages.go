@@ -146,10 +146,17 @@ func (p *Pages) Write(w http.ResponseWriter, acceptLanguage string, status int, 
 			status, body = http.StatusServiceUnavailable, e.byStatus[http.StatusServiceUnavailable]
 		}
 	}
+	header, pairs := w.Header(), [][2]string{
+		{"Content-Language", e.Language},
+		{"Vary", "Accept-Language"},
+		{"Content-Type", "text/html; charset=utf-8"},
+		{"Content-Length", strconv.Itoa(len(body))},
+		{"Content-Security-Policy", p.policy},
+		{"Cache-Control", "no-store"},
+	}
 	// Header.Set would check each name and allocate each value, which tells in a flood of unknown keys.
-	header, values := w.Header(), []string{e.Language, "Accept-Language", "text/html; charset=utf-8", strconv.Itoa(len(body)), p.policy, "no-store"}
-	for i, name := range [...]string{"Content-Language", "Vary", "Content-Type", "Content-Length", "Content-Security-Policy", "Cache-Control"} {
-		header[name] = values[i : i+1 : i+1]
+	for i := range pairs {
+		header[pairs[i][0]] = pairs[i][1:]
 	}
 	switch status {
 	case http.StatusServiceUnavailable:
