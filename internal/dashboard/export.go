@@ -14,11 +14,7 @@ func exportRoutes() []route {
 
 // Export is the address of the list's links in a format.
 func (p linksPage) Export(format string) string {
-	pairs := []string{"format", format}
-	for _, o := range p.Filter {
-		pairs = append(pairs, o.Label, o.Value)
-	}
-	return withQuery("/export", pairs...)
+	return withParameters("/export", append([]parameter{{"format", format}}, p.Filter...)...)
 }
 
 // actorNow returns the person's rights as they are now, which a download must keep asking for.

@@ -54,18 +54,20 @@ func (c *request) changes(before, after *link.Snapshot) (changes []change) {
 	}
 	old := c.describe(before)
 	for i, now := range c.describe(after) {
-		if now.Label == "edit.password" && before.PasswordHash != after.PasswordHash && now.Value == old[i].Value {
-			now.Value = c.t("history.new_password")
+		if now.key == "edit.password" && before.PasswordHash != after.PasswordHash && now.text == old[i].text {
+			now.text = c.t("history.new_password")
 		}
-		if now.Value != old[i].Value {
-			changes = append(changes, change{c.t(now.Label), old[i].Value, now.Value})
+		if now.text != old[i].text {
+			changes = append(changes, change{c.t(now.key), old[i].text, now.text})
 		}
 	}
 	return changes
 }
 
-// describe puts every field into words, beside the key of its name.
-func (c *request) describe(s *link.Snapshot) []option {
+// described is a field in words, with the catalogue's key for its name.
+type described struct{ text, key string }
+
+func (c *request) describe(s *link.Snapshot) []described {
 	word := func(is bool, key string) string {
 		if is {
 			return c.t(key)
@@ -84,7 +86,7 @@ func (c *request) describe(s *link.Snapshot) []option {
 		}), c.t("history.and")), r.URL)
 	})
 	variants := convert(s.Variants, func(v link.Variant) string { return c.t("history.variant", v.Name, c.text.Number(v.Weight), v.URL) })
-	return []option{
+	return []described{
 		{s.URL, "edit.url"}, {s.Key, "edit.key"}, {joinList(s.Aliases), "edit.aliases"}, {s.Title, "edit.title"}, {joinList(s.Tags), "edit.tags"},
 		{s.Notes, "edit.notes"}, {s.ExternalID, "edit.external_id"}, {s.Owner, "edit.owner"}, {s.Team, "edit.team"},
 		{word(s.Disabled, "history.on"), "state.disabled"}, {moment(s.StartsAt), "edit.starts_at"}, {moment(s.ExpiresAt), "edit.expires_at"},

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 
 	"pith/internal/account"
@@ -26,13 +27,21 @@ type linksPage struct {
 	States, Sorts []option
 	Links         []shownLink
 	// Filter is what the list was made with, which may no longer be what the controls show.
-	Filter     []option
+	Filter     []parameter
 	Filtered   bool
 	More       string
 	Continuing bool
 }
 
-func filterNames() []string { return []string{"q", "tag", "domain", "owner", "state", "sort"} }
+// listParameters are those of the list's controls that the form has filled in.
+func (c *request) listParameters() (filled []parameter) {
+	for _, name := range []string{"q", "tag", "domain", "owner", "state", "sort"} {
+		if value := c.form.Get(name); value != "" {
+			filled = append(filled, parameter{name, value})
+		}
+	}
+	return filled
+}
 
 func (c *request) filter() link.Filter {
 	form := formReader{request: c}
@@ -48,11 +57,7 @@ func (c *request) filter() link.Filter {
 
 // listPage is the address of the list with the form's filter.
 func (c *request) listPage(cursor string) string {
-	pairs := []string{"cursor", cursor}
-	for _, name := range filterNames() {
-		pairs = append(pairs, name, c.form.Get(name))
-	}
-	return withQuery("/links", pairs...)
+	return withParameters("/links", append(c.listParameters(), parameter{"cursor", cursor})...)
 }
 
 func (c *request) listLinks(f link.Filter, sort, cursor string, limit int) (shown []shownLink, next string, err error) {
@@ -78,11 +83,8 @@ func (c *request) links() (err error) {
 			{"", c.t("links.newest")}, {"created_at", c.t("links.oldest")}, {"-clicks", c.t("links.most")}, {"clicks", c.t("links.fewest")}, {"key", c.t("links.by_name")},
 		},
 	}
-	for _, name := range filterNames() {
-		if value := c.form.Get(name); value != "" {
-			page.Filter, page.Filtered = append(page.Filter, option{value, name}), page.Filtered || name != "sort"
-		}
-	}
+	page.Filter = c.listParameters()
+	page.Filtered = slices.ContainsFunc(page.Filter, func(p parameter) bool { return p.Name != "sort" })
 	name := "links"
 	switch {
 	case !c.partial():

@@ -57,7 +57,7 @@ func (c *request) overview() error {
 		subject = append(subject, c.t("overview.on", page.Domain))
 	}
 	page.Subject = strings.Join(subject, " ")
-	page.Report.Picker.Page, page.Report.Picker.Kept = c.path("/overview"), []option{{page.Tag, "tag"}, {page.Domain, "domain"}}
+	page.Report.Picker.Page, page.Report.Picker.Kept = c.path("/overview"), []parameter{{"tag", page.Tag}, {"domain", page.Domain}}
 	if scope.WholeDomains() {
 		page.Missing = c.topList(c.t("overview.missing"), click.UnknownKeys, page.Report.Top(click.UnknownKeys, ""), "")
 	}

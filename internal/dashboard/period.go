@@ -16,7 +16,7 @@ const (
 // picker is the range picker. Page and Kept make the address that a choice is added to.
 type picker struct {
 	Page, Label    string
-	Kept           []option
+	Kept           []parameter
 	Ranges         []option
 	Chosen         string
 	From, To, Last string
@@ -24,11 +24,7 @@ type picker struct {
 
 // Address is the page with a range.
 func (p picker) Address(name string) string {
-	pairs := []string{"range", name}
-	for _, kept := range p.Kept {
-		pairs = append(pairs, kept.Label, kept.Value)
-	}
-	return withQuery(p.Page, pairs...)
+	return withParameters(p.Page, append([]parameter{{"range", name}}, p.Kept...)...)
 }
 
 // period reads the form: a first and a last day, or else a named range. With a fault it returns the usual one.

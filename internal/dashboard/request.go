@@ -83,6 +83,17 @@ func withQuery(address string, pairs ...string) string {
 	return strings.TrimSuffix(address+"?"+query.Encode(), "?")
 }
 
+// parameter is one field of a query, which a link or a form carries along.
+type parameter struct{ Name, Value string }
+
+func withParameters(address string, parameters ...parameter) string {
+	var pairs []string
+	for _, p := range parameters {
+		pairs = append(pairs, p.Name, p.Value)
+	}
+	return withQuery(address, pairs...)
+}
+
 // partial reports whether htmx is asking, and so for a part of a page.
 func (c *request) partial() bool {
 	return c.r.Header.Get("HX-Request") != "" && c.r.Header.Get("HX-History-Restore-Request") == ""
