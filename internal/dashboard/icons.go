@@ -10,7 +10,6 @@ const ring = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0"
 // iconPaths are strokes in a square of 24. Nothing changes the map.
 var iconPaths = map[string]string{
 	"alert":    ring + "M12 7.5v5.5M12 16.4v.1",
-	"arrow":    "M5 5v6a4 4 0 0 0 4 4h10M15 11l4 4-4 4",
 	"back":     "M14.5 6l-6 6 6 6",
 	"ban":      ring + "M5.7 5.7l12.6 12.6",
 	"bookmark": "M6.5 4h11v16.5L12 16.5l-5.5 4z",
@@ -23,7 +22,6 @@ var iconPaths = map[string]string{
 	"down":     "M6 9.5l6 6 6-6",
 	"download": "M12 4v11M7.5 10.5L12 15l4.5-4.5M4.5 16.5V20h15v-3.5",
 	"edit":     "M4 20l1-4.5L16 4.5a2.47 2.47 0 0 1 3.5 3.5l-11 11zM14 6.5l3.5 3.5",
-	"external": "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
 	"globe":    ring + "M3 12h18M12 3q-8 9 0 18q8-9 0-18",
 	"history":  "M4 12a8 8 0 1 0 2.5-5.8L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5",
 	"home":     "M4 10.5L12 4l8 6.5V20h-5.5v-6h-5v6H4z",

@@ -28,8 +28,7 @@ func importRoutes() []route {
 
 // importPage is the form, and what came of it.
 type importPage struct {
-	Admin, Teams, Partial bool
-	Fields                string
+	Fields string
 	// Reading means that the form says something of how to read the file.
 	Reading, DryRun bool
 	// Stopped says why the import did not reach its end.
@@ -40,16 +39,13 @@ type importPage struct {
 // Unlisted counts the remarks that the summary has not kept.
 func (p importPage) Unlisted() int64 { return p.Errors + p.Warnings - int64(len(p.Remarks)) }
 
-func (c *request) newImportPage() importPage {
-	admin := c.user.Can(account.Administer)
-	return importPage{Admin: admin, Teams: admin || len(c.user.Teams) > 0, Partial: c.partial() && c.posted, Fields: strings.Join(transfer.Fields(), ", ")}
-}
+func newImportPage() importPage { return importPage{Fields: strings.Join(transfer.Fields(), ", ")} }
 
 func (c *request) showImport() error {
 	if err := c.user.Need(account.Write); err != nil {
 		return err
 	}
-	return c.render("import", c.newImportPage())
+	return c.render("import", newImportPage())
 }
 
 func (c *request) importOptions() transfer.Options {
@@ -75,12 +71,12 @@ func (c *request) runImport() error {
 		if _, large := errors.AsType[*http.MaxBytesError](err); large {
 			return err
 		}
-		return refusal{http.StatusBadRequest, c.t("error.unreadable")}
+		return c.unreadable()
 	}
 	defer func() { _ = c.r.MultipartForm.RemoveAll() }() // what is left is the system's to clear
 	c.form, c.posted = c.r.MultipartForm.Value, true
 
-	page, name, options := c.newImportPage(), "import", c.importOptions()
+	page, name, options := newImportPage(), "import", c.importOptions()
 	var watcher transfer.Watcher
 	streaming := false
 	if c.partial() {

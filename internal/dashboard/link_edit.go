@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"maps"
-	"net/http"
 	"net/url"
 	"reflect"
 	"slices"
@@ -77,7 +76,7 @@ func (c *request) saveLink() error {
 	}
 	opened, err := url.ParseQuery(c.form.Get("opened"))
 	if err != nil {
-		return refusal{http.StatusBadRequest, c.t("error.unreadable")}
+		return c.unreadable()
 	}
 	// Times were typed in the zone that the form named, even if the laptop has travelled since.
 	if zone, err := click.Zone(opened.Get("zone")); err == nil {

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -130,7 +129,7 @@ func (c *request) redraft() error {
 	j, _ := strconv.Atoi(query.Get("j"))
 	focus := d.take(query.Get("step"), i, j, c.form.Get("url"))
 	if focus == "" {
-		return refusal{http.StatusBadRequest, c.t("error.unreadable")}
+		return c.unreadable()
 	}
 	part := c.routing(page.Page, d)
 	c.form, part.Focus = d.form(), focus

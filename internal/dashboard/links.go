@@ -121,7 +121,7 @@ func (c *request) changeLinks() error {
 		for _, text := range c.form["id"] {
 			id, err := strconv.ParseInt(text, 10, 64)
 			if err != nil {
-				return refusal{http.StatusBadRequest, c.t("error.unreadable")}
+				return c.unreadable()
 			}
 			bulk.Filter.IDs = append(bulk.Filter.IDs, link.ID(id))
 		}
@@ -140,7 +140,7 @@ func (c *request) changeLinks() error {
 	case "delete":
 		bulk.Action = link.DeleteAction
 	default:
-		return refusal{http.StatusBadRequest, c.t("error.unreadable")}
+		return c.unreadable()
 	}
 	if (action == "tag" || action == "untag") && len(form.list("tags")) == 0 {
 		return fault.Bad("", "%s", c.t("bulk.no_tags"))

@@ -90,7 +90,7 @@ func (c *request) admit(rt route) (err error) {
 		return err
 	}
 	if c.form, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
-		return refusal{http.StatusBadRequest, c.t("error.unreadable")}
+		return c.unreadable()
 	}
 	if rt.upload > 0 {
 		c.r.Body = http.MaxBytesReader(c.w, c.r.Body, rt.upload)
@@ -107,9 +107,12 @@ func (c *request) admit(rt route) (err error) {
 	if err = c.r.ParseForm(); err == nil {
 		c.form, c.posted = c.r.PostForm, true
 	} else if _, large := errors.AsType[*http.MaxBytesError](err); !large {
-		return refusal{http.StatusBadRequest, c.t("error.unreadable")}
+		return c.unreadable()
 	}
 	return err
 }
 
 func (c *request) noRoute() error { return refusal{http.StatusNotFound, c.t("error.no_page")} }
+
+// unreadable refuses what no page of the dashboard would have sent.
+func (c *request) unreadable() error { return refusal{http.StatusBadRequest, c.t("error.unreadable")} }

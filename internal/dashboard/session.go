@@ -16,9 +16,6 @@ type user struct {
 	Name string
 }
 
-// IsAdmin is for templates.
-func (u user) IsAdmin() bool { return u.Can(account.Administer) }
-
 // authenticate is the one place that reads the session. With no good one it returns fault.Unauthorized.
 func (d *Dashboard) authenticate(r *http.Request) (user, error) {
 	secret := ""
