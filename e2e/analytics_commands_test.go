@@ -64,13 +64,13 @@ func TestFollowPrintsClicksUntilInterrupted(t *testing.T) {
 			var stdout, stderr syncBuffer
 			process := exec.CommandContext(t.Context(), binary, slices.Concat(c.flags, []string{"visits", "menu", "--follow", "--no-bots"})...)
 			process.Env, process.Dir, process.Stdout, process.Stderr = environment(nil), t.TempDir(), &stdout, &stderr
-			same(t, "error", process.Start(), nil)
+			succeed(t, process.Start())
 			pithtest.Eventually(t, "it waits for clicks", func() bool { return stderr.String() != "" })
 
 			n.As("User-Agent", pithtest.SlackPreview).ExpectRedirect(t, "menu", numberedURL(0))
 			n.As("Referer", "https://news.example/").ExpectRedirect(t, "menu", numberedURL(0))
 			pithtest.Eventually(t, "the click is printed", func() bool { return strings.Contains(stdout.String(), "news.example") })
-			same(t, "error", process.Process.Signal(os.Interrupt), nil)
+			succeed(t, process.Process.Signal(os.Interrupt))
 			same(t, "how it ended", process.Wait(), nil)
 			same(t, "lines", len(lines(stdout.String())), 1)
 			same(t, "messages", stderr.String(), "Waiting for clicks.\n")

@@ -143,15 +143,10 @@ func TestAPIReferenceWorksOnItsOwn(t *testing.T) {
 			}
 			contains(t, answer, "201", links[0].ShortURL)
 
+			b.expectQuiet([]string{n.Base + "/"})
 			b.mu.Lock()
 			defer b.mu.Unlock()
-			same(t, "errors in the console", b.complaints, nil)
 			contains(t, strings.Join(b.requests, "\n"), n.Base+"/api/v1/openapi.json")
-			for _, url := range b.requests {
-				if !strings.HasPrefix(url, n.Base+"/") && !strings.HasPrefix(url, "data:") {
-					t.Errorf("the page asked for %s", url)
-				}
-			}
 		})
 	}
 }

@@ -79,7 +79,7 @@ func addressesIn(t *testing.T, c *cluster, dir string) []string {
 	for _, n := range c.nodes {
 		s.look([]byte(n.log.String()))
 	}
-	same(t, "error", filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	succeed(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			err = s.lookInFile(path)
 		}
@@ -87,7 +87,7 @@ func addressesIn(t *testing.T, c *cluster, dir string) []string {
 			return nil
 		}
 		return err
-	}), nil)
+	}))
 	return slices.Sorted(maps.Keys(s.found))
 }
 
@@ -103,14 +103,14 @@ func expectNoAddress(t *testing.T, c *cluster, dir string, db *sql.DB, blobType 
 		planted = append(planted, mixAddress(i).AsSlice()...)
 	}
 	_, err := db.Exec("CREATE TABLE planted (address " + blobType + ")")
-	same(t, "error", err, nil)
+	succeed(t, err)
 	mark := "?"
 	if strings.HasPrefix(c.db, "postgres") {
 		mark = "$1"
 	}
 	for range 2 { // one may be split between two pages of a log
 		_, err = db.Exec("INSERT INTO planted VALUES ("+mark+")", planted)
-		same(t, "error", err, nil)
+		succeed(t, err)
 	}
 	same(t, "planted addresses found", addressesIn(t, c, dir), []string{"IPv4 in 16 bytes", "IPv4 in 4 bytes", "IPv4 text", "IPv6 bytes", "IPv6 hex", "IPv6 text"})
 }

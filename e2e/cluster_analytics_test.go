@@ -42,7 +42,7 @@ func TestClusterCountsAKnownMixExactly(t *testing.T) {
 			stopFolds: func() func() { return holdLock(t, db, lock, unlock) },
 			foldStopped: func() bool {
 				var n int
-				same(t, "error", db.QueryRow(waiting).Scan(&n), nil)
+				succeed(t, db.QueryRow(waiting).Scan(&n))
 				return n > 0
 			},
 		})
@@ -53,7 +53,7 @@ func TestClusterCountsAKnownMixExactly(t *testing.T) {
 		t.Parallel()
 		c := &cluster{db: newSQLite(t)}
 		db, err := sql.Open("sqlite3", "file:"+c.db+"?_pragma=busy_timeout(60000)")
-		same(t, "error", err, nil)
+		succeed(t, err)
 		defer db.Close()
 		checkKnownMix(t, c, mishaps{
 			outage: func() func() { return holdLock(t, db, "BEGIN IMMEDIATE", "ROLLBACK") },
@@ -63,7 +63,7 @@ func TestClusterCountsAKnownMixExactly(t *testing.T) {
 			},
 			foldStopped: func() bool {
 				var n int
-				same(t, "error", db.QueryRow("SELECT COUNT(*) FROM click_journal").Scan(&n), nil)
+				succeed(t, db.QueryRow("SELECT COUNT(*) FROM click_journal").Scan(&n))
 				return n > 0
 			},
 		})
@@ -75,7 +75,7 @@ func TestClusterCountsAKnownMixExactly(t *testing.T) {
 func holdLock(t *testing.T, db *sql.DB, lock, unlock string) (release func()) {
 	t.Helper()
 	conn, err := db.Conn(t.Context())
-	same(t, "error", err, nil)
+	succeed(t, err)
 	_, err = conn.ExecContext(t.Context(), lock)
 	same(t, lock, err, nil)
 	return func() {
@@ -139,6 +139,6 @@ func checkKnownMix(t *testing.T, c *cluster, m mishaps) {
 func (c *cluster) signal(t *testing.T, signal os.Signal) {
 	t.Helper()
 	for _, n := range c.nodes {
-		same(t, "error", n.process.Process.Signal(signal), nil)
+		succeed(t, n.process.Process.Signal(signal))
 	}
 }

@@ -217,23 +217,23 @@ func (m *visitMix) expectReports() {
 func (m *visitMix) expectRawVisits() {
 	t, n := m.t, m.node(0)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, n.Base+api.Prefix+"/visits?format=csv", nil)
-	same(t, "error", err, nil)
+	succeed(t, err)
 	request.Header.Set("Authorization", "Bearer "+n.Token)
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
-	same(t, "error", err, nil)
+	succeed(t, err)
 	defer response.Body.Close()
 
 	table := csv.NewReader(response.Body)
 	header, err := table.Read()
-	same(t, "error", err, nil)
+	succeed(t, err)
 	columns := map[string]int{}
 	for i, name := range header {
 		columns[name] = i
 	}
 	raw, hours := map[mixVisit]int{}, map[string]map[string]int64{}
 	for row, err := table.Read(); !errors.Is(err, io.EOF); row, err = table.Read() {
-		same(t, "error", err, nil)
+		succeed(t, err)
 		cell := func(name string) string { return row[columns[name]] }
 		raw[mixVisit{
 			cell("key"), cell("destination"), cell("variant"), cell("source"), cell("referrer"), cell("user_agent"), cell("language"), cell("country"),

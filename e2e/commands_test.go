@@ -174,7 +174,7 @@ func TestFailedCommandExitsWithOneAndSaysWhy(t *testing.T) {
 			"edit menu --redirect-status 303":         "301",
 			"edit --title T":                          "name a link",
 			"delete":                                  "name a link",
-			"delete --where-tag=":                     "",
+			"delete --where-tag=":                     "--where-tag is empty",
 			"delete --where-search=":                  "--where-search is empty",
 			"delete menu --dry-run":                   "not both",
 			"delete nothing --purge":                  "no link",

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -40,8 +38,7 @@ func TestCommandsSetAndClearEveryControl(t *testing.T) {
 		plain.Key = "k"
 		same(t, "cleared", n.Get(t, "k").Settings, plain)
 
-		file := filepath.Join(t.TempDir(), "rules.json")
-		same(t, "writing", os.WriteFile(file, []byte(`[{"url": "example.com/5", "when": [{"type": "browser", "values": ["chrome"]}]}]`), 0o600), nil)
+		file := fileWith(t, "rules.json", `[{"url": "example.com/5", "when": [{"type": "browser", "values": ["chrome"]}]}]`)
 		c.run(t, "edit", "k", "--rules", file)
 		n.ExpectRedirect(t, "k", numberedURL(5))
 
@@ -143,8 +140,5 @@ func TestBrowserGetsThroughTheForms(t *testing.T) {
 	same(t, "after Continue", b.text("#site"), "GET 0")
 	b.do(chromedp.Navigate(create("title", "")+"+"), press("a.button"))
 	same(t, "after the preview", b.text("#site"), "GET 0")
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	same(t, "errors in the console", b.complaints, nil)
+	b.expectQuiet([]string{n.Base + "/", site.URL + "/"})
 }

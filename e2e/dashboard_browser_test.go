@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,11 +103,8 @@ func (b *browser) expectQuiet(origins []string, refusedPages ...string) {
 	b.t.Helper()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	hasAny := func(text string, has func(string, string) bool, parts []string) (found bool) {
-		for _, part := range parts {
-			found = found || has(text, part)
-		}
-		return found
+	hasAny := func(text string, has func(string, string) bool, parts []string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return has(text, part) })
 	}
 	for _, complaint := range b.complaints {
 		if !strings.Contains(complaint, "status of 4") || !hasAny(complaint, strings.HasSuffix, refusedPages) {

@@ -24,6 +24,13 @@ func same[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
+func succeed(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {

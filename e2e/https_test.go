@@ -30,13 +30,6 @@ func fetch(t testing.TB, client *http.Client, method, url, body string, headers 
 	return response, string(text)
 }
 
-func succeed(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // leadsTo returns the protocol, the status and the location of an answer.
 func leadsTo(t testing.TB, client *http.Client, method, url string) string {
 	t.Helper()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -75,16 +74,11 @@ func TestAnImportThatIsKilledCanBeRunAgainBesideAServer(t *testing.T) {
 	for i := range rows / 2 {
 		fmt.Fprintf(&table, "k%d,%s\n,%s\n", i, numberedURL(i), numberedURL(i))
 	}
-	db, file := newSQLite(t), filepath.Join(t.TempDir(), "links.csv")
-	if err := os.WriteFile(file, []byte(table.String()), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	db, file := newSQLite(t), fileWith(t, "links.csv", table.String())
 	n := startNode(t, db)
-	first := exec.Command(binary, "--db", db, "import", file)
+	first := exec.CommandContext(t.Context(), binary, "--db", db, "import", file)
 	first.Env = environment(nil)
-	if err := first.Start(); err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, first.Start())
 	pithtest.Eventually(t, "the first links are in", func() bool { return n.Do(t, http.MethodHead, "/k0", nil).Status == http.StatusFound })
 	n.ExpectRedirect(t, n.Create(t, numbered(-1)).Key, numberedURL(-1))
 	_ = first.Process.Kill() // it may have ended

@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"net/http"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -11,15 +10,6 @@ import (
 	"pith/internal/api"
 	"pith/internal/pithtest"
 )
-
-func secretFile(t *testing.T, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "secret")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
 
 func TestFlagBeatsVariableWhichBeatsWhatTheServerRanWith(t *testing.T) {
 	n := (&node{
@@ -56,25 +46,25 @@ func TestLocalCommandNeedsTheCounterSecretThatTheServerWasGiven(t *testing.T) {
 	const secret = "the-secret-of-the-shuffle"
 	n := startNode(t, newSQLite(t), "--key-strategy", "counter", "--counter-secret", secret)
 	local(n.db).fails(t, 1, "--counter-secret", "shorten", "example.com")
-	first := local(n.db).withEnv("PITH_COUNTER_SECRET_FILE="+secretFile(t, secret+"\n")).run(t, "shorten", "example.com")
+	first := local(n.db).withEnv("PITH_COUNTER_SECRET_FILE="+fileWith(t, "secret", secret+"\n")).run(t, "shorten", "example.com")
 	same(t, "the first key", keyOf(first), keyOf(local(newSQLite(t)).run(t, "shorten", "example.com", "--strategy", "counter", "--counter-secret", secret)))
 }
 
 func TestSecretsCanComeFromFiles(t *testing.T) {
-	db, tokenFile := newSQLite(t), secretFile(t, pithtest.Token+"\n")
-	n := (&node{ownToken: true, env: []string{"PITH_DB_FILE=" + secretFile(t, db+"\n"), "PITH_ADMIN_TOKEN_FILE=" + tokenFile}}).start(t)
+	db, tokenFile := newSQLite(t), fileWith(t, "secret", pithtest.Token+"\n")
+	n := (&node{ownToken: true, env: []string{"PITH_DB_FILE=" + fileWith(t, "secret", db+"\n"), "PITH_ADMIN_TOKEN_FILE=" + tokenFile}}).start(t)
 	same(t, "status without a token", n.Do(t, http.MethodGet, api.Prefix+"/links", nil).Status, http.StatusUnauthorized)
 
 	c := cli{}.withEnv("PITH_SERVER=" + n.Base)
 	c.withEnv("PITH_TOKEN_FILE="+tokenFile).run(t, "shorten", numberedURL(0), "--key", "menu")
 	same(t, "the link in the database", local(db).run(t, "expand", "menu"), numberedURL(0))
 
-	c.withEnv("PITH_TOKEN_FILE="+secretFile(t, "wrong")).run(t, "list", "--token", pithtest.Token)
+	c.withEnv("PITH_TOKEN_FILE="+fileWith(t, "secret", "wrong")).run(t, "list", "--token", pithtest.Token)
 	c.withEnv("PITH_TOKEN=wrong").run(t, "list", "--token", pithtest.Token)
 	c.withEnv("PITH_TOKEN=", "PITH_TOKEN_FILE="+tokenFile).run(t, "list")
 	c.withEnv("PITH_TOKEN="+pithtest.Token, "PITH_TOKEN_FILE="+tokenFile).fails(t, 2, "not both", "list")
 	c.withEnv("PITH_TOKEN_FILE="+tokenFile+".missing").fails(t, 2, "PITH_TOKEN_FILE", "list")
-	c.withEnv("PITH_TOKEN_FILE="+secretFile(t, "\n")).fails(t, 2, "empty", "list")
+	c.withEnv("PITH_TOKEN_FILE="+fileWith(t, "secret", "\n")).fails(t, 2, "empty", "list")
 }
 
 func TestTypedDatabaseBeatsAServerInTheEnvironment(t *testing.T) {
@@ -111,7 +101,7 @@ func TestFailedStartNamesTheFlagAndLeavesNothingBehind(t *testing.T) {
 
 func TestFileThatIsNoDatabaseIsLeftAlone(t *testing.T) {
 	content := strings.Repeat("https://example.com/\n", 100)
-	path := secretFile(t, content)
+	path := fileWith(t, "secret", content)
 	local(path).fails(t, 1, "database", "shorten", "example.com")
 	same(t, "files", filesIn(t, filepath.Dir(path)), map[string]string{filepath.Base(path): content})
 }

@@ -24,7 +24,7 @@ func TestFirstTokenIsPrintedOnceAndStoredOnlyAsAHash(t *testing.T) {
 	n.Create(t, numbered(1))
 	same(t, "tokens printed later", printedToken.FindString(n.log.String()[firstStart:]), "")
 	info, err := os.Stat(n.db)
-	same(t, "error", err, nil)
+	succeed(t, err)
 	same(t, "what others may do with the database", info.Mode().Perm()&0o077, 0)
 }
 
