@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/api"
 	"pith/internal/click"
 	"pith/internal/fault"
 	"pith/internal/link"
@@ -147,7 +148,7 @@ func (c *request) linkQR() error {
 	if c.form.Get("format") == "svg" {
 		format, mediaType, draw = "svg", "image/svg+xml", qr.SVG
 	}
-	image, err := draw(page.ShortURL+"?"+link.ScanFlag, qrSize)
+	image, err := draw(api.ScanURL(page.ShortURL), qrSize)
 	if errors.Is(err, qr.ErrTooLong) {
 		return fault.Bad("", "%s", c.t("qr.too_long"))
 	} else if err != nil {
