@@ -103,9 +103,13 @@ func (r *run) flush(ctx context.Context) error {
 			imports = append(imports, p.Import)
 		}
 	}
-	answers, err := r.Links.Import(ctx, r.actor, imports, link.ImportMode{
-		Overwrite: r.Overwrite, DryRun: r.DryRun, Planned: r.hosts.kept(),
-		Count: func(name string) uint64 { return r.notes.Count(repeatEntry + name) },
+	var answers []link.Imported
+	err := seeThrough(ctx, func(ctx context.Context) (err error) {
+		answers, err = r.Links.Import(ctx, r.actor, imports, link.ImportMode{
+			Overwrite: r.Overwrite, DryRun: r.DryRun, Planned: r.hosts.kept(),
+			Count: func(name string) uint64 { return r.notes.Count(repeatEntry + name) },
+		})
+		return err
 	})
 	rows := 0
 	for _, p := range batch {

@@ -24,6 +24,8 @@ type Host struct {
 	Fate  Fate
 	// Domain is the host name of the domain that the host's keys go to, unless a link has another key on a domain of its own.
 	Domain string
+	// added means that a Kept host has become a domain or, in a dry run, would have.
+	added bool
 }
 
 // Fate says who answers a host's short URLs after the import.
@@ -116,7 +118,7 @@ func (h *hosts) kept() (names []string) {
 
 func (h *hosts) list() (list []Host) {
 	for host := range maps.Values(h.inFile) {
-		if host.Links > 0 || host.Fate == Kept {
+		if host.Links > 0 || host.added {
 			list = append(list, *host)
 		}
 	}
@@ -130,11 +132,18 @@ func (r *run) addDomains(ctx context.Context) error {
 	group.SetLimit(32)
 	for _, name := range r.hosts.kept() {
 		group.Go(func() error {
-			if _, err := r.Links.AddDomain(ctx, r.actor, name, link.DomainFields{}); !fault.Is(err, fault.Conflict) {
-				return err
-			}
-			return nil
+			return seeThrough(ctx, func(ctx context.Context) error { return r.addDomain(ctx, r.hosts.inFile[name]) })
 		})
 	}
 	return group.Wait()
+}
+
+func (r *run) addDomain(ctx context.Context, host *Host) error {
+	if !r.DryRun {
+		if _, err := r.Links.AddDomain(ctx, r.actor, host.Name, link.DomainFields{}); err != nil && !fault.Is(err, fault.Conflict) {
+			return err
+		}
+	}
+	host.added = true
+	return nil
 }

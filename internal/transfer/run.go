@@ -53,7 +53,7 @@ func (im *Importer) importSource(ctx context.Context, actor account.Actor, in io
 	defer r.notes.Close()
 	r.accepted, r.asksForLinks = true, file.Visits > 0
 	r.advance(0)
-	if err = r.plan(ctx); err == nil && !o.DryRun {
+	if err = r.plan(ctx); err == nil {
 		err = r.addDomains(ctx)
 	}
 	if err == nil {

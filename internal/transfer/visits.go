@@ -24,7 +24,7 @@ func (r *run) importVisits(ctx context.Context) error {
 	flush := func() error {
 		err := cmp.Or(ctx.Err(), r.scratchErr())
 		if err == nil && len(batch) > 0 {
-			err = r.storeVisits(ctx, historian.Read(batch), len(batch))
+			err = seeThrough(ctx, func(ctx context.Context) error { return r.storeVisits(ctx, historian.Read(batch), len(batch)) })
 		}
 		r.advance(read)
 		batch, read = batch[:0], 0

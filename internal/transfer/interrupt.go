@@ -1,0 +1,27 @@
+package transfer
+
+import (
+	"context"
+	"time"
+)
+
+// writeGrace is how long a write may go on after its import has been interrupted.
+const writeGrace = 5 * time.Second
+
+// seeThrough starts no write once ctx has ended, but waits for one that is under way. A store may
+// commit for a caller who has given up, and the summary would then lack what was stored.
+func seeThrough(ctx context.Context, write func(context.Context) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(writeGrace):
+			cancel()
+		case <-lasting.Done():
+		}
+	})()
+	return write(lasting)
+}
