@@ -49,7 +49,7 @@ func (cmd *importCommand) open(in *invocation, bar *progressBar) (_ io.ReadClose
 	case cmd.File == "":
 		return nil, 0, 0, errors.New("name a file, or - for stdin, or a running service with --from and --url")
 	case cmd.File == "-":
-		return io.NopCloser(in.stdin), 0, 0, nil
+		return io.NopCloser(interruptible{in.ctx, in.stdin}), 0, 0, nil
 	}
 	file, err := os.Open(cmd.File)
 	if err != nil {
@@ -62,7 +62,12 @@ func (cmd *importCommand) open(in *invocation, bar *progressBar) (_ io.ReadClose
 	if err != nil {
 		return nil, 0, 0, errors.Join(err, file.Close())
 	}
-	return file, info.Size(), 0, nil
+	return readCloser{interruptible{in.ctx, file}, file}, info.Size(), 0, nil // it may be a pipe
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
 }
 
 // pull reads the whole of the old service first, so that one that fails half-way changes nothing here.
@@ -95,8 +100,5 @@ func (cmd *importCommand) pull(in *invocation, bar *progressBar) (_ io.ReadClose
 	if err != nil {
 		return nil, 0, 0, errors.Join(err, file.Close())
 	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{file.Reader(), file}, size, warnings, nil
+	return readCloser{file.Reader(), file}, size, warnings, nil
 }
