@@ -108,7 +108,7 @@ func (f *File) readWorkbookFile(ctx context.Context, in io.Reader) error {
 	}
 	book, err := table.OpenWorkbook(file.Name(), folder)
 	if err != nil {
-		return fault.Bad("", "%v", err)
+		return err
 	}
 	defer book.Close()
 	return f.readWorkbook(ctx, book)
@@ -149,7 +149,7 @@ func (f *File) readText(ctx context.Context, in io.Reader) error {
 	case f.format == "list":
 		return f.readList(text)
 	}
-	return f.readDelimited(text, string(head))
+	return f.readDelimited(ctx, text, string(head))
 }
 
 // add takes a row from a reader.

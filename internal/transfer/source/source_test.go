@@ -3,7 +3,10 @@ package source
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -284,4 +287,22 @@ func FuzzOpen(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestAnInterruptionIsNotBlamedOnTheFile(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	book := workbook(t, func(b *excelize.File) { _ = b.SetSheetCol("Sheet1", "A1", &[]string{"url", "a.com"}) })
+	_, err := Open(ctx, io.MultiReader(strings.NewReader(book), atEnd(interrupt)), Options{})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the interruption", err)
+	}
+}
+
+// atEnd is an empty reader that says when it has been reached.
+type atEnd func()
+
+func (reached atEnd) Read([]byte) (int, error) {
+	reached()
+	return 0, io.EOF
 }

@@ -29,7 +29,7 @@ func firstRows(rows table.Rows) (first []table.Row, err error) {
 }
 
 // readDelimited takes the separator under which the most columns are known.
-func (f *File) readDelimited(text io.Reader, head string) error {
+func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) error {
 	separators := []string{"", ",", ";", "\t", "|"}
 	if rest, ok := strings.CutPrefix(strings.ToLower(strings.TrimLeft(head[:min(len(head), 8)], `"`)), "sep="); ok && rest != "" {
 		separators = []string{rest[:1]}
@@ -56,7 +56,7 @@ func (f *File) readDelimited(text io.Reader, head string) error {
 	if separator == "\t" {
 		f.Format = "TSV"
 	}
-	return f.readTable(context.Background(), table.NewDelimited(text, separator), best)
+	return f.readTable(ctx, table.NewDelimited(text, separator), best)
 }
 
 func withText(rows []table.Row) []table.Row {
@@ -104,7 +104,7 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return explain(err, err.Error())
+			return err
 		case r.Line <= h.line, r.Fault == nil && isNothing(r.Cells):
 			continue
 		}

@@ -29,7 +29,7 @@ func (f *File) readWorkbook(ctx context.Context, book *table.Workbook) error {
 			first, err = firstRows(rows)
 		}
 		if err != nil {
-			return fault.Bad("", "%v", err)
+			return err
 		}
 		candidate := f.findHeader(first)
 		if first = withText(first); candidate == nil && len(first) > 0 {
@@ -49,7 +49,7 @@ func (f *File) readWorkbook(ctx context.Context, book *table.Workbook) error {
 	}
 	rows, err := book.Rows(found[0])
 	if err != nil {
-		return fault.Bad("", "%v", err)
+		return err
 	}
 	f.Format = "xlsx"
 	for _, field := range dateFields {

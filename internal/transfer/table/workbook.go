@@ -2,13 +2,13 @@ package table
 
 import (
 	"archive/zip"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"pith/internal/fault"
 )
 
 const (
@@ -19,15 +19,15 @@ const (
 	onDiskFrom = 4 << 20
 )
 
-var errDamaged = errors.New("the workbook is damaged; save it again, or as CSV")
+var errDamaged error = fault.Bad("", "the workbook is damaged; save it again, or as CSV")
 
-// Workbook is an xlsx file.
+// Workbook is an xlsx file. What is wrong with it is a fault.Invalid.
 type Workbook struct {
 	file *excelize.File
 	open []*excelize.Rows
 }
 
-// OpenWorkbook reads the file at path, and may unpack parts of it into folder. Its errors can be shown.
+// OpenWorkbook reads the file at path, and may unpack parts of it into folder.
 func OpenWorkbook(path, folder string) (_ *Workbook, err error) {
 	defer survive(&err)
 	if err := checkParts(path); err != nil {
@@ -54,7 +54,7 @@ func checkParts(path string) error {
 	}
 	defer archive.Close()
 	if !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, "workbook.xml") }) {
-		return errors.New("the file is a zip archive but no xlsx workbook; unpack it, or save it as xlsx or CSV")
+		return fault.Bad("", "the file is a zip archive but no xlsx workbook; unpack it, or save it as xlsx or CSV")
 	}
 	var inMemory, all uint64
 	for _, part := range archive.File {
@@ -64,7 +64,7 @@ func checkParts(path string) error {
 		}
 	}
 	if all > maxUnzipped || inMemory > maxInMemory {
-		return fmt.Errorf("the workbook unpacks to more than the limit of %d GiB, or %d MiB besides its cells; save the sheet as CSV", maxUnzipped>>30, maxInMemory>>20)
+		return fault.Bad("", "the workbook unpacks to more than the limit of %d GiB, or %d MiB besides its cells; save the sheet as CSV", maxUnzipped>>30, maxInMemory>>20)
 	}
 	return nil
 }
