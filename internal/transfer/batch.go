@@ -65,12 +65,12 @@ func (r *run) linksOf(row int, rec *source.Record) (links []pending, waitsFor in
 // that is not in yet, that row's line is returned.
 func (r *run) shareKeys(row int, url string, p *pending) (waitsFor int) {
 	for _, key := range p.keys {
-		switch h, _ := r.holder(address(p.domain, key.Name)); {
+		switch h, _ := r.holder(link.Address(p.domain, key.Name)); {
 		case h.row == row && !slices.Contains(p.Keys, key.Name):
 			p.Keys = append(p.Keys, key.Name)
 		case h.row == row:
 		case h.url == url:
-			if r.notes.Get(linkEntry+address(p.domain, key.Name)) == nil {
+			if r.notes.Get(linkEntry+link.Address(p.domain, key.Name)) == nil {
 				waitsFor = h.line
 			}
 			p.warnings = append(p.warnings, fmt.Sprintf("key: %.140q is on line %d too, with the same destination; that row was used", key.Name, h.line))
@@ -174,6 +174,6 @@ func (r *run) account(p *pending, answer link.Imported) {
 		return
 	}
 	for _, key := range answer.Keys {
-		r.notes.Put(linkEntry+address(p.domain, key), binary.BigEndian.AppendUint64(nil, uint64(answer.ID)))
+		r.notes.Put(linkEntry+link.Address(p.domain, key), binary.BigEndian.AppendUint64(nil, uint64(answer.ID)))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pith/internal/keytext"
+	"pith/internal/link"
 	"pith/internal/transfer/scratch"
 	"pith/internal/transfer/source"
 )
@@ -61,8 +62,6 @@ const (
 	secondEntry = "v" // by link and second: the visits so far
 )
 
-func address(domain, key string) string { return domain + "\n" + key }
-
 // holder is the row that has a key.
 type holder struct {
 	row, line int
@@ -100,12 +99,12 @@ func (r *run) find(key source.Key) (string, holder, bool) {
 	if key.Host == "" {
 		domain = r.hosts.home
 	} else if !own && domain != "" {
-		domain = cmp.Or(string(r.holders.Get(strayEntry+address(key.Host, key.Name))), domain)
+		domain = cmp.Or(string(r.holders.Get(strayEntry+link.Address(key.Host, key.Name))), domain)
 	}
 	if domain == "" {
 		return "", holder{}, false
 	}
-	at := address(domain, key.Name)
+	at := link.Address(domain, key.Name)
 	h, found := r.holder(at)
 	return at, h, found && (own || h.host == key.Host)
 }
@@ -190,14 +189,14 @@ func (r *run) plan(ctx context.Context) error {
 		r.asksForLinks = r.asksForLinks || r.mayChain(rec.Fields)
 		for _, p := range r.places(rec) {
 			for _, key := range p.keys {
-				at := address(p.domain, key.Name)
+				at := link.Address(p.domain, key.Name)
 				other, taken := r.holder(at)
 				h := holder{row, rec.Line, key.Host, *rec.Fields.URL, key.Place, isPlain(rec), orZero(rec.Fields.Disabled)}
 				if r.asksForLinks = r.asksForLinks || taken; !taken || r.outranks(h, other) {
 					r.holders.Put(holderEntry+at, h.encode())
 				}
 				if p.domain != r.hosts.domainOf(key.Host) {
-					r.holders.Put(strayEntry+address(key.Host, key.Name), []byte(p.domain))
+					r.holders.Put(strayEntry+link.Address(key.Host, key.Name), []byte(p.domain))
 				}
 			}
 		}

@@ -7,8 +7,8 @@ import (
 	"pith/internal/transfer/source"
 )
 
-// MaxRemarks is how many errors a Summary keeps, and how many warnings.
-const MaxRemarks = 100
+// maxRemarks is how many errors a Summary keeps, and how many warnings.
+const maxRemarks = 100
 
 // Summary says what an import did or, in a dry run, would do.
 type Summary struct {
@@ -41,7 +41,7 @@ func (s *Summary) remark(w Watcher, r Remark) {
 		count = &s.Errors
 	}
 	r.Key = fmt.Sprintf("%.140s", r.Key)
-	if *count++; *count <= MaxRemarks {
+	if *count++; *count <= maxRemarks {
 		s.Remarks = append(s.Remarks, r)
 	}
 	w.Remark(r)

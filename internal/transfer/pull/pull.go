@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"pith/internal/link"
+	"pith/internal/transfer/source"
 )
 
 const (
@@ -34,8 +35,9 @@ type Options struct {
 	Progress func(done, total int)
 	// Warn is told of what could not be carried over as it was.
 	Warn func(message string)
-	// FirstWait is the pause before a failed request is tried again. It doubles each time.
-	FirstWait time.Duration
+
+	// firstWait is the pause before a failed request is tried again. It doubles each time.
+	firstWait time.Duration
 }
 
 // line is a link, under the names that an import knows.
@@ -55,6 +57,11 @@ type line struct {
 	ForwardQuery *bool       `json:"forward_query,omitempty"`
 	Rules        []link.Rule `json:"rules,omitzero"`
 	Clicks       int64       `json:"clicks"`
+}
+
+// visitLine is a visit, as an import knows it.
+type visitLine struct {
+	Visit source.JSONVisit `json:"visit"`
 }
 
 type puller struct {
@@ -86,7 +93,7 @@ func From(ctx context.Context, service string, o Options, out io.Writer) error {
 // get tries again after a failure that may pass.
 func get[T any](p *puller, route string, query url.Values) (answer T, err error) {
 	var body []byte
-	for attempt, wait := 1, cmp.Or(p.FirstWait, time.Second); ; attempt, wait = attempt+1, 2*wait {
+	for attempt, wait := 1, cmp.Or(p.firstWait, time.Second); ; attempt, wait = attempt+1, 2*wait {
 		var again *time.Duration
 		if body, again, err = p.request(route + "?" + query.Encode()); err == nil {
 			break

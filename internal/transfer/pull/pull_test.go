@@ -21,7 +21,7 @@ func pullFrom(t *testing.T, service string, serve http.HandlerFunc) (lines []str
 	defer old.Close()
 	var out strings.Builder
 	err = From(t.Context(), service, Options{
-		URL: old.URL + "/", APIKey: "secret", FirstWait: time.Millisecond, Progress: func(int, int) {}, Warn: func(m string) { warnings += m },
+		URL: old.URL + "/", APIKey: "secret", firstWait: time.Millisecond, Progress: func(int, int) {}, Warn: func(m string) { warnings += m },
 	}, &out)
 	return strings.Split(strings.TrimSpace(out.String()), "\n"), warnings, err
 }

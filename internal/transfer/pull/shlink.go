@@ -132,7 +132,7 @@ func (p *puller) shlinkVisits(l shlinkLink, host string, judged bool) error {
 			if judged {
 				visit.Bot = &v.PotentialBot
 			}
-			if err := p.out.Encode(map[string]source.JSONVisit{"visit": visit}); err != nil {
+			if err := p.out.Encode(visitLine{visit}); err != nil {
 				return err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"pith/internal/click"
 	"pith/internal/fault"
 	"pith/internal/transfer/cell"
 )
@@ -53,8 +54,8 @@ func (o Options) check() (s settings, err error) {
 		}
 	}
 	if o.TZ != "" {
-		if s.zone, err = time.LoadLocation(o.TZ); err != nil || o.TZ == "Local" {
-			return s, fault.Bad("tz", "%.60q is not a time zone, such as UTC or Europe/Berlin", o.TZ)
+		if s.zone, err = click.Zone(o.TZ); err != nil {
+			return s, err
 		}
 	}
 	s.mapped, err = parseMap(o.Map)
