@@ -53,8 +53,8 @@ const (
 	Write
 	Administer
 
-	// Known is what anyone with a token or a session has.
-	Known Scope = 0
+	// known is what anyone with a token or a session has.
+	known Scope = 0
 )
 
 func scopeNames() []string { return []string{"read", "create", "write", "admin"} }
@@ -119,7 +119,7 @@ func (a Actor) Can(s Scope) bool { return a.Need(s) == nil }
 // Need returns the fault for an actor who lacks a scope.
 func (a Actor) Need(s Scope) error {
 	switch has := a.Scopes&s == s; {
-	case a.Role == "" && (!has || s == Known):
+	case a.Role == "" && (!has || s == known):
 		return errNoToken
 	case has:
 		return nil

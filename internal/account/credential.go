@@ -20,6 +20,9 @@ const (
 
 var errNoToken error = fault.New(fault.Unauthorized, "", "send a token in the header Authorization: Bearer TOKEN")
 
+// notValid is the one answer to every wrong secret of a kind.
+func notValid(kind Kind) error { return fault.New(fault.Unauthorized, "", "the %s is not valid", kind) }
+
 // Hash is the SHA-256 of a secret. Secrets are long and random, so a slow hash would add nothing.
 type Hash [sha256.Size]byte
 
@@ -90,7 +93,7 @@ func (s *Service) Authenticate(ctx context.Context, token string) (Actor, error)
 	case s.provisioned(token):
 		return Admin(), nil
 	case !strings.HasPrefix(token, tokenPrefix):
-		return Actor{}, errBadToken // an adopted secret must go through Client, which counts guesses
+		return Actor{}, notValid(TokenKind) // an adopted secret must go through Client, which counts guesses
 	}
 	return s.actor(ctx, TokenKind, hashOf(token))
 }
@@ -114,7 +117,7 @@ func (s *Service) actor(ctx context.Context, kind Kind, hash Hash) (Actor, error
 	case err != nil:
 		return Actor{}, err
 	case c == nil || c.Kind != kind:
-		return Actor{}, fault.New(fault.Unauthorized, "", "the %s is not valid", kind)
+		return Actor{}, notValid(kind)
 	case c.Expired(now):
 		return Actor{}, fault.New(fault.Unauthorized, "", "the %s has expired", kind)
 	case c.holder.Disabled:
@@ -122,8 +125,8 @@ func (s *Service) actor(ctx context.Context, kind Kind, hash Hash) (Actor, error
 	default:
 		s.noteUse(c.Credential, now)
 	}
-	u := c.holder
-	a := Actor{Owner: u.Name, Role: u.Role, Teams: u.Teams, Scopes: u.Role.Scopes(), Domain: c.Domain}
+	a := c.holder.actor()
+	a.Domain = c.Domain
 	if kind == SessionKind {
 		a.Session = c.ID
 	} else {

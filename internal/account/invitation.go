@@ -30,8 +30,8 @@ type setUpState struct {
 // NeedsSetUp reports whether no user is an admin yet. Strangers ask, so the answer is kept until accounts change.
 func (s *Service) NeedsSetUp(ctx context.Context) (bool, error) {
 	epoch, _ := s.epoch()
-	if known := s.setUp.Load(); known != nil && known.epoch == epoch {
-		return known.needed, nil
+	if kept := s.setUp.Load(); kept != nil && kept.epoch == epoch {
+		return kept.needed, nil
 	}
 	done, err := s.awaitLookup(ctx)
 	if err != nil {

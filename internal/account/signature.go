@@ -39,8 +39,8 @@ func (s *Service) Signed(ctx context.Context, at time.Time, made func(secret str
 
 func (s *Service) signingTokens(ctx context.Context) ([]*Credential, error) {
 	epoch, current := s.epoch()
-	if known := s.signers.Load(); known != nil && known.epoch == epoch && current {
-		return known.tokens, nil
+	if kept := s.signers.Load(); kept != nil && kept.epoch == epoch && current {
+		return kept.tokens, nil
 	}
 	tokens, err := s.read.Credentials(ctx, TokenKind, "")
 	if err != nil {

@@ -34,6 +34,11 @@ type User struct {
 // Invited reports whether the user has had no way to sign in yet.
 func (u *User) Invited() bool { return u.PasswordHash == "" && u.Subject == "" }
 
+// actor has all the rights of the user's role.
+func (u *User) actor() Actor {
+	return Actor{Owner: u.Name, Role: u.Role, Teams: u.Teams, Scopes: u.Role.Scopes()}
+}
+
 // Owner returns the user with a name as it is typed, or nil. The Operator always exists.
 func Owner(ctx context.Context, r Reader, name string) (*User, error) {
 	if name = fold(name); !userName.MatchString(name) {
