@@ -104,13 +104,13 @@ func TestClicksComeInBatchesFromWhenTheyWereAskedFor(t *testing.T) {
 	in.Visit(t, "early")
 	in.AwaitClicks(t)
 	h.edit(t, object{"events": []string{"link.clicked"}})
-	const clicks = 2*webhook.BatchVisits + 50
+	const clicks, batch = 250, 100
 	pithtest.Parallel(t, clicks, func(int) error { return in.TryExpect("late", http.StatusFound, someURL) })
 
 	pithtest.Eventually(t, "the clicks have come", func() bool { return len(h.Clicks()) >= clicks })
 	total := 0
 	for _, got := range h.Requests() {
-		if total += len(got.Data.Clicks); got.Type != "link.clicked" || len(got.Data.Clicks) > webhook.BatchVisits || strings.Contains(got.Body, `"early"`) {
+		if total += len(got.Data.Clicks); got.Type != "link.clicked" || len(got.Data.Clicks) > batch || strings.Contains(got.Body, `"early"`) {
 			t.Errorf("got %.300s", got.Body)
 		}
 	}
@@ -161,7 +161,7 @@ func TestAnEventThatIsAlwaysRefusedHoldsUpNoOtherAndIsGivenUp(t *testing.T) {
 		in.clock.advance(day)
 		return len(h.log(t, "failed")) == 1
 	})
-	same(t, "attempts", h.log(t, "failed")[0].Attempts, webhook.MaxAttempts)
+	same(t, "attempts", h.log(t, "failed")[0].Attempts, 16)
 	h.Answer(http.StatusOK)
 	h.retry(t)
 	pithtest.Eventually(t, "it has come after all", func() bool { return len(h.log(t, "delivered")) == 9 })

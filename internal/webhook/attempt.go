@@ -12,8 +12,8 @@ const (
 	// The waits between attempts triple from firstWait to longestWait, and so add up to over three days.
 	firstWait   = 5 * time.Second
 	longestWait = 12 * time.Hour
-	// MaxAttempts is how often an event is sent before it is given up.
-	MaxAttempts = 16
+	// maxAttempts is how often an event is sent before it is given up.
+	maxAttempts = 16
 )
 
 // NewDelivery returns one that is due.
@@ -45,7 +45,7 @@ func (s *Service) attempt(ctx context.Context, e *Endpoint, d *Delivery, m Messa
 	switch d.DueAt = d.ChangedAt; {
 	case status/100 == 2:
 		d.State = Delivered
-	case d.Attempts >= MaxAttempts || d.Kind == Tested:
+	case d.Attempts >= maxAttempts || d.Kind == Tested:
 		d.State = Failed
 	default:
 		wait := backOff(firstWait, longestWait, 3, d.Attempts)

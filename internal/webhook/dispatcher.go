@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// BatchVisits is the most clicks in one delivery.
-	BatchVisits = 100
+	// batchVisits is the most clicks in one delivery.
+	batchVisits = 100
 	// batchesPerRound go into one transaction.
 	batchesPerRound = 1000
-	// LogLength is how many delivered events are kept for an endpoint.
-	LogLength = 1000
+	// logLength is how many delivered events are kept for an endpoint.
+	logLength = 1000
 )
 
 // Dispatcher empties the outbox. Any number of processes may each run one.
@@ -80,8 +80,8 @@ func (d *Dispatcher) Dispatch(ctx context.Context) error {
 // queueClicks needs nothing of a fold: visits are numbered in the order of their commits, and so are an outbox already.
 func (d *Dispatcher) queueClicks(ctx context.Context, e *Endpoint) error {
 	var batches []*Delivery
-	for after := e.LastVisit; after < d.settled && len(batches) < batchesPerRound; after += BatchVisits {
-		batches = append(batches, NewDelivery(e.ID, Event{Kind: Clicked, At: d.now(), AfterVisit: after, LastVisit: min(after+BatchVisits, d.settled)}))
+	for after := e.LastVisit; after < d.settled && len(batches) < batchesPerRound; after += batchVisits {
+		batches = append(batches, NewDelivery(e.ID, Event{Kind: Clicked, At: d.now(), AfterVisit: after, LastVisit: min(after+batchVisits, d.settled)}))
 	}
 	if len(batches) == 0 {
 		return nil
@@ -93,7 +93,7 @@ func (d *Dispatcher) queueClicks(ctx context.Context, e *Endpoint) error {
 func (d *Dispatcher) Trim(ctx context.Context) error {
 	endpoints, err := d.o.Store.Webhooks(ctx)
 	for _, e := range endpoints {
-		for state, keep := range map[State]int64{Pending: d.backlog, Failed: d.backlog, Delivered: LogLength} {
+		for state, keep := range map[State]int64{Pending: d.backlog, Failed: d.backlog, Delivered: logLength} {
 			removed, failure := d.o.Store.TrimDeliveries(ctx, e.ID, state, keep)
 			if err = errors.Join(err, failure); state == Pending && removed > 0 {
 				d.log.Warn("dropped a webhook's oldest events, because --webhook-backlog was full", "webhook", e.ID, "dropped", removed)

@@ -71,7 +71,19 @@ func (s *Service) Endpoints(ctx context.Context, actor account.Actor) ([]*Endpoi
 
 // Endpoint returns one.
 func (s *Service) Endpoint(ctx context.Context, actor account.Actor, id string) (*Endpoint, error) {
-	all, err := s.Endpoints(ctx, actor)
+	e, err := s.stored(ctx, actor, id)
+	if err == nil {
+		e.Backlog, err = s.o.Store.CountDeliveries(ctx, id, Pending)
+	}
+	return e, err
+}
+
+// stored is Endpoint without the Backlog, which can take long to count.
+func (s *Service) stored(ctx context.Context, actor account.Actor, id string) (*Endpoint, error) {
+	if err := actor.Need(account.Administer); err != nil {
+		return nil, err
+	}
+	all, err := s.o.Store.Webhooks(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +210,7 @@ func (s *Service) Remove(ctx context.Context, actor account.Actor, id string) er
 
 // Deliveries returns an endpoint's latest, in one state or in any for "".
 func (s *Service) Deliveries(ctx context.Context, actor account.Actor, id string, state State, limit int) ([]*Delivery, error) {
-	if _, err := s.Endpoint(ctx, actor, id); err != nil {
+	if _, err := s.stored(ctx, actor, id); err != nil {
 		return nil, err
 	}
 	if state != "" && !slices.Contains(States(), state) {
@@ -212,7 +224,7 @@ func (s *Service) Deliveries(ctx context.Context, actor account.Actor, id string
 
 // Retry sends at once all that is waiting or has been given up.
 func (s *Service) Retry(ctx context.Context, actor account.Actor, id string) (*Endpoint, error) {
-	_, err := s.Endpoint(ctx, actor, id)
+	_, err := s.stored(ctx, actor, id)
 	if err == nil {
 		err = s.o.Store.RetryDeliveries(ctx, id)
 	}
@@ -224,7 +236,7 @@ func (s *Service) Retry(ctx context.Context, actor account.Actor, id string) (*E
 
 // Test sends a test event, once, even to a disabled endpoint, and logs how it went.
 func (s *Service) Test(ctx context.Context, actor account.Actor, id string) (*Delivery, error) {
-	e, err := s.Endpoint(ctx, actor, id)
+	e, err := s.stored(ctx, actor, id)
 	if err != nil {
 		return nil, err
 	}

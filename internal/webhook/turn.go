@@ -77,7 +77,7 @@ func (t *turn) sendDue(ctx context.Context) error {
 	}
 	var shares [senders][]*Delivery
 	for _, d := range due {
-		i := (int64(d.Link) + d.AfterVisit/BatchVisits) % senders
+		i := (int64(d.Link) + d.AfterVisit/batchVisits) % senders
 		shares[i] = append(shares[i], d)
 	}
 	var group errgroup.Group
