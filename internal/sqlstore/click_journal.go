@@ -80,7 +80,7 @@ func (s session) journalBatches(ctx context.Context, labels []click.Label) (batc
 			err := rows.Scan(&id.Seq, &data)
 			found[id] = data
 			return err
-		}, "SELECT seq, data FROM click_journal WHERE seq IN {list} AND writer = "+s.besideList(), list, writer)
+		}, "SELECT seq, data FROM click_journal WHERE "+s.byBothKeys("seq", "writer"), list, writer)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +106,7 @@ func byWriter(labels []click.Label) map[int64][]value {
 func (tx *transaction) removeBatches(ctx context.Context, labels []click.Label) error {
 	for writer, list := range byWriter(labels) {
 		for part := range slices.Chunk(list, maxInList) {
-			n, err := tx.exec(ctx, "DELETE FROM click_journal WHERE seq IN "+marks(len(part))+" AND writer = "+tx.besideList(), append(part, writer)...)
+			n, err := tx.exec(ctx, withList("DELETE FROM click_journal WHERE "+tx.byBothKeys("seq", "writer"), len(part)), append(part, writer)...)
 			if err != nil {
 				return err
 			}

@@ -47,7 +47,7 @@ func (tx *transaction) addToRollups(ctx context.Context, increments []*click.Inc
 	err := tx.eachIn(ctx, rollupScanner(span.Width, true, func(r *click.Rollup) error {
 		old[r.Subject] = &click.Rollup{Totals: r.Totals, Detail: slices.Clone(r.Detail)}
 		return nil
-	}), "SELECT "+totalsColumns+", r.detail FROM "+t.name+" r WHERE r.link_id IN {list} AND r.starts_at = "+tx.besideList(), subjects, micros(span.Start))
+	}), "SELECT "+totalsColumns+", r.detail FROM "+t.name+" r WHERE "+tx.byBothKeys("r.link_id", "r.starts_at"), subjects, micros(span.Start))
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (tx *transaction) addCrowds(ctx context.Context, crowds []*click.Crowd) err
 		err := rows.Scan(&subject, &roster)
 		rosters[subject] = roster
 		return err
-	}, "SELECT link_id, tokens FROM rosters WHERE link_id IN {list} AND seen_on = "+tx.besideList(), subjects, day)
+	}, "SELECT link_id, tokens FROM rosters WHERE "+tx.byBothKeys("link_id", "seen_on"), subjects, day)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (tx *transaction) addSightings(ctx context.Context, day int64, tokens []int
 		token, err := scalar[int64](rows)
 		seen[token] = true
 		return err
-	}, "SELECT token FROM sightings WHERE token IN {list} AND seen_on = "+tx.besideList(), numbers(tokens), day)
+	}, "SELECT token FROM sightings WHERE "+tx.byBothKeys("token", "seen_on"), numbers(tokens), day)
 	if err != nil {
 		return nil, err
 	}

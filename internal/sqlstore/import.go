@@ -77,7 +77,7 @@ func (s session) importedVisits(ctx context.Context, past *click.Past) (map[clic
 			err := rows.Scan(&at, &visits)
 			had[click.Second{Link: id, At: at}] = visits
 			return err
-		}, "SELECT unix_second, visits FROM imported_visits WHERE unix_second IN {list} AND link_id = "+s.besideList(), list, int64(id))
+		}, "SELECT unix_second, visits FROM imported_visits WHERE "+s.byBothKeys("unix_second", "link_id"), list, int64(id))
 		if err != nil {
 			return nil, err
 		}

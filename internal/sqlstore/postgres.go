@@ -31,7 +31,7 @@ SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('sync
 // from when a table was small would compare each of its rows with each value. Other statements keep
 // their plans, since planning takes about as long as a look-up.
 func (d *dialect) replanLists(query string, args []value) []value {
-	if d.family != postgresFamily || !strings.Contains(query, " IN (?, ") {
+	if d.family != postgresFamily || !strings.Contains(query, " IN (?, ") && !strings.Contains(query, "ARRAY[?, ") {
 		return args
 	}
 	return append([]value{pgx.QueryExecModeCacheDescribe}, args...)

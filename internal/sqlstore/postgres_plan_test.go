@@ -11,13 +11,20 @@ import (
 	"pith/internal/testserver"
 )
 
-// Every day is new to PostgreSQL's statistics. A fold that read the whole day for each few hundred
-// visitors would pass its deadline in a rush, and never get through.
+// Every day is new to PostgreSQL's statistics, and a new table has none. A fold that read the whole day for
+// each few hundred visitors would pass its deadline in a rush, and never get through.
 func TestPostgresFoldsANewDayWithoutReadingAllOfIt(t *testing.T) {
+	t.Run("with statistics", func(t *testing.T) { foldANewDay(t, true) })
+	t.Run("without", func(t *testing.T) { foldANewDay(t, false) })
+}
+
+func foldANewDay(t *testing.T, analyzed bool) {
 	const earlier, visitors, rounds = 150_000, 12_000, 4
 	s, inspect, id := postgresWithOneLink(t, "sightings")
 	must(inspect.Exec("INSERT INTO sightings (seen_on, token) SELECT n % 3, hashint8extended(n, 0) FROM generate_series(1, CAST($1 AS BIGINT)) n", earlier))(t)
-	must(inspect.Exec("ANALYZE sightings"))(t)
+	if analyzed {
+		must(inspect.Exec("ANALYZE sightings"))(t)
+	}
 
 	for round := range rounds {
 		queue := click.NewQueue(s, visitors)

@@ -108,7 +108,7 @@ func scalar[T any](rows *sql.Rows) (v T, err error) {
 	return v, err
 }
 
-// eachIn runs a query whose arguments are the list that stands for {list}, and then more.
+// eachIn runs a query whose arguments are the list that stands for {list} or {array}, and then more.
 func (s session) eachIn(ctx context.Context, scan func(*sql.Rows) error, query string, list []value, more ...value) error {
 	for part := range slices.Chunk(list, maxInList) {
 		if err := s.each(ctx, scan, withList(query, len(part)), append(part, more...)...); err != nil {
@@ -118,14 +118,17 @@ func (s session) eachIn(ctx context.Context, scan func(*sql.Rows) error, query s
 	return nil
 }
 
-// besideList is the placeholder for a number, such as a day, that shares a key with the column of a list.
-// PostgreSQL takes a value that is newer than its statistics to match no rows, and would then read all
-// that it does match rather than look up the list. It cannot see into a subquery, and assumes the average.
-func (s session) besideList() string {
+// byBothKeys is a condition for eachIn on a key of two numbers: a list of the one, and a value of the other,
+// such as a day.
+//
+// PostgreSQL would rather read the whole day than look up the list, both if the day is newer than its
+// statistics, when it expects no rows, and if it has none yet, when it expects a long list to match them all.
+// It cannot see into a subquery, and assumes an average day and a list of ten.
+func (s session) byBothKeys(listed, other string) string {
 	if s.family == postgresFamily && !s.sharded {
-		return "(SELECT CAST(? AS BIGINT))"
+		return listed + " = ANY (CAST((SELECT CAST(ARRAY{array} AS BIGINT[])) AS BIGINT[])) AND " + other + " = (SELECT CAST(? AS BIGINT))"
 	}
-	return "?"
+	return listed + " IN {list} AND " + other + " = ?"
 }
 
 // lockIn is eachIn that locks the rows. The list must be sorted, or two callers could deadlock.
@@ -152,7 +155,12 @@ func (s session) execIn(ctx context.Context, query string, list []value) error {
 	return nil
 }
 
-func withList(query string, n int) string { return strings.Replace(query, "{list}", marks(n), 1) }
+func withList(query string, n int) string {
+	if before, after, found := strings.Cut(query, "{array}"); found {
+		return before + "[" + strings.Trim(marks(n), "()") + "]" + after
+	}
+	return strings.Replace(query, "{list}", marks(n), 1)
+}
 
 func marks(n int) string { return "(" + strings.Repeat("?, ", n-1) + "?)" }
 
