@@ -65,6 +65,13 @@ func run(ctx context.Context) (err error) {
 		return errors.New("takes flags, and then scale, soak or nothing; -db is only for the last")
 	}
 
+	for _, dir := range []string{r.keep, r.profiles} {
+		if dir != "" {
+			if err := os.MkdirAll(dir, 0o750); err != nil {
+				return err
+			}
+		}
+	}
 	if r.dir, err = os.MkdirTemp("", "versus"); err != nil {
 		return err
 	}
