@@ -6,6 +6,7 @@ import (
 
 	"pith/internal/click"
 	"pith/internal/fault"
+	"pith/internal/link"
 )
 
 // parseTime reads an RFC 3339 time. The empty string is the zero time.
@@ -21,25 +22,18 @@ func parseTime(field, text string) (time.Time, error) {
 	if err != nil {
 		return t, fault.Bad(field, "must be an RFC 3339 time, such as 2030-01-31T18:00:00Z")
 	}
-	return t, checkYear(field, t)
+	return t, link.CheckTime(field, t)
 }
 
 // parseBound reads an end of a period: a time, or a date, which stands for the start of the day
 // that comes daysOn later.
 func parseBound(field, text string, zone *time.Location, daysOn int) (time.Time, error) {
 	if date, err := time.Parse(time.DateOnly, text); err == nil {
-		return click.DayStart(date.Year(), date.Month(), date.Day()+daysOn, zone), checkYear(field, date)
+		return click.DayStart(date.Year(), date.Month(), date.Day()+daysOn, zone), link.CheckTime(field, date)
 	}
 	t, err := parseTime(field, text)
 	if err != nil && t.IsZero() {
 		err = fault.Bad(field, "must be a date, such as 2030-01-31, or an RFC 3339 time, such as 2030-01-31T18:00:00Z")
 	}
 	return t, err
-}
-
-func checkYear(field string, t time.Time) error {
-	if year := t.UTC().Year(); year < 1970 || year > 9999 {
-		return fault.Bad(field, "must be in the years 1970 to 9999")
-	}
-	return nil
 }

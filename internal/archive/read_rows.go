@@ -3,6 +3,7 @@ package archive
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"pith/internal/agent"
@@ -36,6 +37,7 @@ func (r *reader) take(l *line) (row Row, err error) {
 	case l.ImportedSecond != nil:
 		s := l.ImportedSecond
 		row.Second = &Second{click.Second{Link: s.Link, At: s.At.Unix()}, s.Visits}
+		err = timed(s.At)
 	case l.ImportedRow != nil:
 		row.Claim = &link.Claim{Value: int64(l.ImportedRow.Link)}
 		err = fromHex("fingerprint", l.ImportedRow.Fingerprint, row.Claim.Hash[:])
@@ -46,6 +48,7 @@ func (r *reader) take(l *line) (row Row, err error) {
 	case l.DomainTotal != nil:
 		t := l.DomainTotal
 		row.Total = &click.Counter{Subject: click.DomainSubject(t.Domain), Clicks: t.Clicks, BotClicks: t.BotClicks, FreeClicks: t.FreeClicks, First: t.FirstClickAt, Last: t.LastClickAt}
+		err = inRange(t.FirstClickAt, t.LastClickAt)
 	case l.PendingClick != nil:
 		row.Pending = &click.Click{}
 		*row.Pending, err = l.PendingClick.click()
@@ -65,6 +68,16 @@ func (r *reader) take(l *line) (row Row, err error) {
 func timed(at time.Time) error {
 	if at.IsZero() {
 		return errors.New("lacks its time")
+	}
+	return inRange(at)
+}
+
+// inRange passes over the times that are not set.
+func inRange(times ...time.Time) error {
+	for _, t := range times {
+		if err := link.CheckTime("", t); err != nil && !t.IsZero() {
+			return fmt.Errorf("each time %w", err)
+		}
 	}
 	return nil
 }
@@ -92,7 +105,7 @@ func (r *reader) link(f *fullLink) (*link.Link, error) {
 		CreatedAt: f.CreatedAt, DeletedAt: f.DeletedAt, EndsAt: f.EndsAt,
 		Clicks: f.Clicks, BotClicks: f.BotClicks, ImportedClicks: f.ImportedClicks, Spent: f.SpentClicks, FreeClicks: f.FreeClicks,
 		FirstClickAt: f.FirstClickAt, LastClickAt: f.LastClickAt,
-	}, cmp.Or(r.knownDomain(f.Domain), s.CheckStored())
+	}, cmp.Or(r.knownDomain(f.Domain), s.CheckStored(), inRange(f.CreatedAt, f.DeletedAt, f.EndsAt, f.FirstClickAt, f.LastClickAt))
 }
 
 func (r *reader) tombstone(t *tombstone) (*link.KeyRecord, error) {
@@ -103,7 +116,7 @@ func (r *reader) tombstone(t *tombstone) (*link.KeyRecord, error) {
 	if t.ForwardPath {
 		target.Controls = &link.Controls{ForwardPath: true}
 	}
-	return &link.KeyRecord{Target: target, RecyclableFrom: t.RecyclableFrom}, r.knownDomain(t.Domain)
+	return &link.KeyRecord{Target: target, RecyclableFrom: t.RecyclableFrom}, cmp.Or(r.knownDomain(t.Domain), inRange(t.RecyclableFrom))
 }
 
 func (v *redirect) click() (click.Click, error) {
@@ -128,5 +141,5 @@ func (r *rollup) stored(width time.Duration) (*click.Rollup, error) {
 	return &click.Rollup{
 		RollupID: click.RollupID{Width: width, Start: r.Start.UTC(), Subject: subject},
 		Totals:   click.Totals{Clicks: r.Clicks, BotClicks: r.BotClicks, Visitors: r.Visitors, Misses: r.Misses}, Detail: detail,
-	}, err
+	}, cmp.Or(err, inRange(r.Start))
 }

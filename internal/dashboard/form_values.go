@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pith/internal/fault"
+	"pith/internal/link"
 )
 
 // localTime is the value of an <input type="datetime-local">.
@@ -81,7 +82,7 @@ func (f *formReader) count(name string) int64 {
 // moment reads a time in the viewer's zone. An empty field is the zero time.
 func (f *formReader) moment(name string) time.Time {
 	t, err := time.ParseInLocation(localTime, f.line(name), f.zone)
-	if year := t.UTC().Year(); f.line(name) != "" && (err != nil || year < 1970 || year > 9999) {
+	if f.line(name) != "" && (err != nil || link.CheckTime(name, t) != nil) {
 		f.refuse(name, f.t("form.not_time"))
 	}
 	return t

@@ -111,6 +111,16 @@ func (f Fields) check() error {
 			return err
 		}
 	}
+	for _, t := range []struct {
+		field string
+		at    *time.Time
+	}{{"starts_at", f.StartsAt}, {"expires_at", f.ExpiresAt}} {
+		if t.at != nil && !t.at.IsZero() {
+			if err := CheckTime(t.field, *t.at); err != nil {
+				return err
+			}
+		}
+	}
 	switch {
 	case f.Notes != nil && len(*f.Notes) > MaxNotes:
 		return fault.Bad("notes", "is longer than the limit of %d bytes (4 KiB)", MaxNotes)
@@ -120,6 +130,15 @@ func (f Fields) check() error {
 		return fault.Bad("redirect_status", "must be 301, 302, 307 or 308")
 	case f.MaxClicks != nil && (*f.MaxClicks < 0 || *f.MaxClicks > maxClickLimit):
 		return ErrClickLimit
+	}
+	return nil
+}
+
+// CheckTime refuses a time that JSON could not show, or that no report could reach. The zero time is
+// one of those: it is for the caller to say whether that means none.
+func CheckTime(field string, t time.Time) error {
+	if year := t.UTC().Year(); year < 1970 || year > 9999 {
+		return fault.Bad(field, "must be in the years 1970 to 9999")
 	}
 	return nil
 }

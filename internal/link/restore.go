@@ -51,7 +51,10 @@ func (s *Snapshot) CheckStored() error {
 		return fault.Bad("tags", "must each be one line, and differ")
 	}
 	err := cmp.Or(
-		Fields{Title: &s.Title, Notes: &s.Notes, ExternalID: &s.ExternalID, RedirectStatus: &s.RedirectStatus, MaxClicks: &s.MaxClicks}.check(),
+		Fields{
+			Title: &s.Title, Notes: &s.Notes, ExternalID: &s.ExternalID, RedirectStatus: &s.RedirectStatus, MaxClicks: &s.MaxClicks,
+			StartsAt: &s.StartsAt, ExpiresAt: &s.ExpiresAt,
+		}.check(),
 		CheckStoredURL("url", s.URL))
 	if s.FallbackURL != "" {
 		err = cmp.Or(err, CheckStoredURL("fallback_url", s.FallbackURL))

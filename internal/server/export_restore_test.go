@@ -273,3 +273,24 @@ func TestAnExportIsOfOneMomentAndEndsWithItsCallersRights(t *testing.T) {
 	err := archive.NewService(archive.Options{Store: openStore(t, in.db, in.clock)}).Export(t.Context(), who, link.Filter{}, w)
 	same(t, "the outcome", fmt.Sprint(err, strings.Contains(w.Body.String(), `{"end"`)), "your rights have changed; start the export again false")
 }
+
+func TestARestoreTakesNoTimeThatCouldNotBeShownOrExportedAgain(t *testing.T) {
+	in := start(t)
+	const late = `"9999-12-31T23:00:00-05:00"`
+	const link = `{"link":{"id":1,"version":1,"key":"a","owner":"admin","url":"https://example.com/","redirect_status":302,"origin":"custom",`
+	const whole = link + `"created_at":"2030-01-01T00:00:00Z"`
+	for _, records := range []string{
+		link + `"created_at":"1900-01-01T00:00:00Z"`,
+		whole + `,"expires_at":` + late,
+		whole + `,"last_click_at":` + late,
+		whole + "}}\n" + `{"visit":{"id":1,"link":1,"key":"a","at":` + late,
+		whole + "}}\n" + `{"quarter":{"link":1,"start":` + late,
+		whole + "}}\n" + `{"imported_second":{"link":1,"visits":1,"at":` + late,
+		whole + "}}\n" + `{"tombstone":{"key":"b","link":1,"version":1,"owner":"admin","recyclable_from":` + late,
+	} {
+		r := in.Do(t, http.MethodPost, api.Prefix+"/import", `{"pith_export":1,"scope":"links"}`+"\n"+records+"}}\n"+`{"end":{}}`)
+		if r.Status != http.StatusUnprocessableEntity || !strings.Contains(r.Problem().Detail, "1970 to 9999") {
+			t.Errorf("%s: got %v", records, r)
+		}
+	}
+}

@@ -210,3 +210,9 @@ func TestAnImportSaysWhenItMayBePassingOverTheKeys(t *testing.T) {
 		same(t, file, strings.Count(fmt.Sprint(in.load(t, file, "dry_run=true").Notes), "--map key="), notes)
 	}
 }
+
+func TestALinkImportedWithADateJustBefore1970HasAReport(t *testing.T) {
+	in := start(t)
+	same(t, "links added", in.load(t, "key,url,created\nold,example.com,1970-01-01 00:00 +09:00\n", "").Added, 1)
+	call[api.Stats](t, in.Client, http.MethodGet, "/links/old/stats", nil)
+}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pith/internal/link"
 )
 
 // Order is a set of the orders that the numbers of a date can be in.
@@ -210,7 +212,7 @@ func (d Date) Time(order Order, zone *time.Location) (time.Time, error) {
 		zone = d.Zone
 	}
 	t := time.Date(day[0], time.Month(day[1]), day[2], 0, 0, int(d.clock/time.Second), int(d.clock%time.Second), zone).UTC()
-	if t.Year() > 9999 {
+	if link.CheckTime("", t) != nil { // the zone can move a valid day out of range
 		return time.Time{}, errDate
 	}
 	return t, nil
@@ -228,5 +230,5 @@ func fullYear(year int) int {
 
 func valid(day [3]int) bool {
 	t := time.Date(day[0], time.Month(day[1]), day[2], 0, 0, 0, 0, time.UTC)
-	return day[0] >= 1970 && day[0] <= 9999 && day == [3]int{t.Year(), int(t.Month()), t.Day()}
+	return link.CheckTime("", t) == nil && day == [3]int{t.Year(), int(t.Month()), t.Day()}
 }
