@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"time"
@@ -138,22 +139,23 @@ func (c *creation) describe(ctx context.Context, it *item, r Request) error {
 	if err == nil {
 		err = fields.apply(l, c.started)
 	}
-	if err == nil { // last, since the Shlink API adds a domain that is missing
-		l.Domain, err = c.DomainFor(ctx, c.actor, r.Domain)
-	}
 	if err != nil {
 		return err
 	}
 
+	// A fault in the domain is reported last, since the Shlink API then adds it and asks again.
+	var domainErr error
+	l.Domain, domainErr = c.DomainFor(ctx, c.actor, r.Domain)
 	switch {
 	case r.Key == "":
-		if err := c.startDraw(it, r); err != nil {
-			return err
-		}
+		err = c.startDraw(it, r)
 	case r.Strategy != "":
-		return fault.Bad("strategy", "is for generated keys; leave out either it or key")
+		err = fault.Bad("strategy", "is for generated keys; leave out either it or key")
 	case r.Length != 0:
-		return fault.Bad("length", "is for generated keys; leave out either it or key")
+		err = fault.Bad("length", "is for generated keys; leave out either it or key")
+	}
+	if err = cmp.Or(err, domainErr); err != nil {
+		return err
 	}
 	for _, key := range l.Keys() {
 		if key != "" {

@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"errors"
 
 	"pith/internal/account"
 	"pith/internal/fault"
@@ -39,14 +40,14 @@ func (s *Service) Existing(ctx context.Context, actor account.Actor, r Request) 
 }
 
 // CreateUnder is CreateOne for a key that starts with prefix, and ends in r's Key or a random one.
-// Either way it counts as a custom key.
+// Either way it counts as a custom key. Faults in r are left for CreateOne, which knows which to report first.
 func (s *Service) CreateUnder(ctx context.Context, actor account.Actor, prefix string, r Request) Created {
 	if prefix == "" || r.Key != "" {
 		r.Key = prefix + r.Key
 		return s.CreateOne(ctx, actor, r)
 	}
 	if r.Reuse {
-		if l, err := s.Existing(ctx, actor, r); l != nil || err != nil {
+		if l, err := s.Existing(ctx, actor, r); l != nil || err != nil && !fault.Is(err, fault.Invalid) {
 			return Created{Link: l, Reused: true, Err: err}
 		}
 	}
@@ -67,13 +68,17 @@ func (s *Service) unusedKey(ctx context.Context, actor account.Actor, domain, pr
 		return "", err
 	}
 	key, err := draw.Next(ctx)
-	if err != nil {
+	if errors.Is(err, keygen.ErrSpent) {
 		return "", fault.New(fault.Spent, "key", "no free key was found under the prefix %.140q", prefix)
+	} else if err != nil {
+		return "", err
 	}
-	if key, err = cleanKey("key", prefix+key); err == nil {
-		domain, err = s.DomainFor(ctx, actor, domain)
+	if key, err = cleanKey("key", prefix+key); err != nil {
+		return "", err
 	}
-	if err != nil {
+	if domain, err = s.DomainFor(ctx, actor, domain); fault.Is(err, fault.Invalid) {
+		return key, nil // there is no such domain, and so no key on it
+	} else if err != nil {
 		return "", err
 	}
 	holder, err := s.store.Target(ctx, Address(domain, key))

@@ -84,6 +84,8 @@ func TestShlinkErrorsHaveItsTypes(t *testing.T) {
 		{admin, create, `{"longUrl":"example.com","maxVisits":"many"}`, 400, "invalid-data", invalid("maxVisits")},
 		{admin, create, `{"longUrl":"example.com","maxVisits":-1}`, 400, "invalid-data", invalid("maxVisits")},
 		{admin, create, `{"longUrl":"example.com","validUntil":"soon"}`, 400, "invalid-data", invalid("validUntil")},
+		{admin, create, `{"longUrl":"example.com","validSince":"1900-01-01"}`, 400, "invalid-data", invalid("validSince")},
+		{admin, "PATCH /short-urls/taken", `{"validUntil":"1969-12-31"}`, 400, "invalid-data", invalid("validUntil")},
 		{admin, create, `{"longUrl":"example.com","shortCodeLength":999}`, 400, "invalid-data", invalid("shortCodeLength")},
 		{admin, create, `{"longUrl":"example.org","customSlug":"taken"}`, 400, "non-unique-slug", `"customSlug":"taken"`},
 		{admin, rules, `{}`, 400, "invalid-data", invalid("redirectRules")},
@@ -247,11 +249,27 @@ func TestShlinkHasOneRedirectForBothKindsOfMiss(t *testing.T) {
 	in.ExpectRedirect(t, "unknown", numberedURL(2))
 	expectJSON(t, redirect("", ""), http.StatusOK, `{"regular404Redirect":null}`)
 	in.ExpectStatus(t, "unknown", http.StatusNotFound)
+}
 
-	// A creation that is refused must not leave a domain behind.
-	refused := foreign(in.Client).shlink(t, "POST /short-urls", object{"longUrl": someURL, "customSlug": "a?b", "domain": "new.example"})
-	expectJSON(t, refused, http.StatusBadRequest, `{"invalidElements":["customSlug"]}`)
-	same(t, "the domains", len(call[api.Domains](t, in.Client, http.MethodGet, "/domains", nil).Domains), 1)
+func TestShlinkAddsNoDomainForACreationThatItRefuses(t *testing.T) {
+	in := start(t, "--public-url", shortBase)
+	create := func(body object) pithtest.Response {
+		return foreign(in.Client).shlink(t, "POST /short-urls", with(object{"longUrl": someURL, "domain": "new.example"}, body))
+	}
+	for _, c := range []struct {
+		field string
+		body  object
+	}{
+		{"customSlug", object{"customSlug": "a?b"}},
+		{"shortCodeLength", object{"shortCodeLength": 999}},
+		{"longUrl", object{"pathPrefix": "a/", "longUrl": "javascript:1"}},
+		{"customSlug", object{"pathPrefix": "a?", "findIfExists": true}},
+		{"shortCodeLength", object{"pathPrefix": "a/", "findIfExists": true, "shortCodeLength": 999}},
+	} {
+		expectJSON(t, create(c.body), http.StatusBadRequest, `{"invalidElements":["`+c.field+`"]}`)
+		same(t, fmt.Sprint("the domains after ", c.body), len(call[api.Domains](t, in.Client, http.MethodGet, "/domains", nil).Domains), 1)
+	}
+	expectJSON(t, create(object{"pathPrefix": "a/", "findIfExists": true}), http.StatusOK, `{"domain":"new.example"}`)
 }
 
 func TestShlinkLooksUpNoMoreTagsThanALinkCanHave(t *testing.T) {
