@@ -48,6 +48,11 @@ type BulkResult struct {
 // Bulk applies b, newest link first, a chunk to a transaction. Running it again after an
 // interruption finishes the job.
 func (s *Service) Bulk(ctx context.Context, actor account.Actor, b Bulk) (BulkResult, error) {
+	result, err := s.bulk(ctx, actor, b)
+	return result, interrupted(result, err, "run again to finish")
+}
+
+func (s *Service) bulk(ctx context.Context, actor account.Actor, b Bulk) (BulkResult, error) {
 	var result BulkResult
 	change, err := s.checkBulk(ctx, actor, &b)
 	if err != nil {
@@ -73,7 +78,7 @@ func (s *Service) Bulk(ctx context.Context, actor account.Actor, b Bulk) (BulkRe
 			err = s.store.SweepVisits(ctx)
 		}
 		if err != nil || len(links) == 0 {
-			return result, interrupted(result, err)
+			return result, err
 		}
 	}
 }
@@ -180,11 +185,12 @@ func (s *Service) checkBulk(ctx context.Context, actor account.Actor, b *Bulk) (
 	return nil, fault.Bad("action", "must be edit, delete or purge")
 }
 
-func interrupted(result BulkResult, err error) error {
+// interrupted adds to err how far a change came, if it had begun, and what can be done about the rest.
+func interrupted(result BulkResult, err error, remedy string) error {
 	if err == nil || result.Changed == 0 {
 		return err
 	}
 	f := *fault.From(err)
-	f.Message = fmt.Sprintf("stopped after changing %d links, and can be run again to finish: %s", result.Changed, f.Message)
+	f.Message = fmt.Sprintf("stopped after changing %d links, and can be %s: %s", result.Changed, remedy, f.Message)
 	return &f
 }

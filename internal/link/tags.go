@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,7 +55,9 @@ func (s *Service) RenameTag(ctx context.Context, actor account.Actor, from, to s
 	} else if !fault.Is(err, fault.NotFound) {
 		return err
 	}
-	return s.retag(ctx, actor, from, []string{to})
+	result, err := s.bulk(ctx, actor, retagging(from, to))
+	// Renaming again would be refused, now that both tags are in use.
+	return interrupted(result, err, fmt.Sprintf("finished by a bulk edit that adds %q to the links with %q and removes that", to, from))
 }
 
 // DeleteTags takes tags off every link that the actor may change.
@@ -65,13 +68,12 @@ func (s *Service) DeleteTags(ctx context.Context, actor account.Actor, tags []st
 	}
 	for _, tag := range tags {
 		if err == nil {
-			err = s.retag(ctx, actor, tag, nil)
+			_, err = s.Bulk(ctx, actor, retagging(tag))
 		}
 	}
 	return err
 }
 
-func (s *Service) retag(ctx context.Context, actor account.Actor, old string, add []string) error {
-	_, err := s.Bulk(ctx, actor, Bulk{Filter: Filter{Tags: []string{old}}, Action: EditAction, Changes: Fields{RemoveTags: []string{old}, AddTags: add}})
-	return err
+func retagging(old string, add ...string) Bulk {
+	return Bulk{Filter: Filter{Tags: []string{old}}, Action: EditAction, Changes: Fields{RemoveTags: []string{old}, AddTags: add}}
 }
