@@ -40,7 +40,7 @@ type creation struct {
 	started  time.Time
 	synced   bool
 	recycler *recycler
-	matched  map[string]string // by hash, the passwords that a replay has compared
+	matches  map[comparison]bool // so that a replay hashes each password once
 }
 
 // item is one Request on its way to an answer.
@@ -72,7 +72,7 @@ func (s *Service) Create(ctx context.Context, actor account.Actor, requests []Re
 	if err != nil {
 		return nil, err
 	}
-	c := &creation{cleaner: cleaner, started: s.now(), matched: map[string]string{}}
+	c := &creation{cleaner: cleaner, started: s.now(), matches: map[comparison]bool{}}
 	defer c.stopRecycling()
 
 	onceClaims := once.claimsFor(actor, c.started)

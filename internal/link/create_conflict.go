@@ -79,16 +79,20 @@ func (c *creation) claimHeld(ctx context.Context, it *item, claim *Claim, holder
 	return nil
 }
 
+type comparison struct{ hash, password string }
+
 // replay answers with the link that the same request made before. A password is kept out of the
 // request's fingerprint, which is quick to guess at, and so is compared here.
 func (c *creation) replay(ctx context.Context, it *item, l *Link, reused bool) error {
 	same := true
 	if it.password != nil && l.PasswordHash != "" {
-		known := *it.password != "" && c.matched[l.PasswordHash] == *it.password
-		if err := c.hasher.Do(ctx, func() { same = known || passhash.Matches(l.PasswordHash, *it.password) }); err != nil {
-			return err
+		pair := comparison{l.PasswordHash, *it.password}
+		if _, known := c.matches[pair]; !known {
+			if err := c.hasher.Do(ctx, func() { c.matches[pair] = passhash.Matches(pair.hash, pair.password) }); err != nil {
+				return err
+			}
 		}
-		c.matched[l.PasswordHash] = *it.password
+		same = c.matches[pair]
 	}
 	if !same && l.Version == it.Draft.Link.Version { // otherwise an edit may have changed it
 		return errOtherRequest

@@ -156,7 +156,7 @@ func (s *Service) newImporting(ctx context.Context, actor account.Actor, mode Im
 	informed := *s
 	informed.index = known
 	cleaner, err := informed.newCleaner(ctx, actor)
-	c := &creation{cleaner: cleaner, started: s.now(), synced: true, matched: map[string]string{}}
+	c := &creation{cleaner: cleaner, started: s.now(), synced: true, matches: map[comparison]bool{}}
 	return &importing{creation: c, mode: mode, known: known, clicks: map[ID]int64{}}, err
 }
 

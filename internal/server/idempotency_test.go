@@ -109,3 +109,15 @@ func TestOfConcurrentDifferentRequestsOneGetsTheIdempotencyKey(t *testing.T) {
 	})
 	same(t, "links", len(in.everything(t)), 1)
 }
+
+func TestAnEditedLinkLetsNoOtherPasswordPassForTheRestOfItsBatch(t *testing.T) {
+	in := start(t)
+	send := func(password string) []object {
+		links := []object{{"url": someURL, "key": "edited", "password": password}, {"url": someURL, "key": "kept", "password": password}}
+		return decode[struct{ Results []object }](t, in.Do(t, http.MethodPost, batchPath, object{"links": links}, "Idempotency-Key", "once").Body).Results
+	}
+	send("the first")
+	in.Patch(t, "edited", object{"title": "Edited"})
+	same(t, "the error with the same password", send("the first")[1]["error"], nil)
+	same(t, "the link with another password", send("another")[1]["link"], nil)
+}
