@@ -10,6 +10,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/fault"
 	"pith/internal/link"
+	"pith/internal/transfer/grace"
 	"pith/internal/transfer/scratch"
 )
 
@@ -66,7 +67,11 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, in io.Reader
 		return nil, err
 	}
 	r.Progress(0, r.rows)
-	if r.progress, err = s.Store.BeginRestore(ctx, r.opening); err != nil {
+	err = grace.SeeThrough(ctx, func(ctx context.Context) (err error) {
+		r.progress, err = s.Store.BeginRestore(ctx, r.opening)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	if r.progress.Done > 0 {
@@ -154,7 +159,7 @@ func (r *restoration) restore(ctx context.Context, batch []entry, upTo int64, do
 	for tries := 1; ; tries++ {
 		p, err := r.plan(ctx, batch, done)
 		if err == nil && !done && !r.DryRun {
-			err = r.service.Store.RestoreRows(ctx, r.progress, upTo, p.rows)
+			err = grace.SeeThrough(ctx, func(ctx context.Context) error { return r.service.Store.RestoreRows(ctx, r.progress, upTo, p.rows) })
 		}
 		if errors.Is(err, link.ErrKeyTaken) && tries < batchRows { // since it was looked up
 			continue

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"pith/internal/link"
+	"pith/internal/transfer/grace"
 	"pith/internal/transfer/source"
 )
 
@@ -104,7 +105,7 @@ func (r *run) flush(ctx context.Context) error {
 		}
 	}
 	var answers []link.Imported
-	err := seeThrough(ctx, func(ctx context.Context) (err error) {
+	err := grace.SeeThrough(ctx, func(ctx context.Context) (err error) {
 		answers, err = r.Links.Import(ctx, r.actor, imports, link.ImportMode{
 			Overwrite: r.Overwrite, DryRun: r.DryRun, Planned: r.hosts.kept(),
 			Count: func(name string) uint64 { return r.notes.Count(repeatEntry + name) },

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/archive"
 	"pith/internal/click"
 	"pith/internal/keygen"
 	"pith/internal/link"
@@ -22,8 +22,37 @@ import (
 // place, and a caller who has given up does not hear of it.
 type interrupting struct {
 	*sqlstore.Store
-	// onLinks and onVisits are called at each commit of those.
-	onLinks, onVisits func()
+	// These are called at each commit of links, of visits, and of a restore's opening and rows.
+	onLinks, onVisits, onOpening, onRows func()
+	// broken fails each edit after the first spared ones, and each change of totals.
+	broken error
+	spared int
+}
+
+func (s *interrupting) Modify(ctx context.Context, ids []link.ID, edit link.Edit, change func(*link.Link) link.Verdict) ([]link.Revision, error) {
+	if s.spared--; s.broken != nil && s.spared < 0 {
+		return nil, s.broken
+	}
+	return s.Store.Modify(ctx, ids, edit, change)
+}
+
+func (s *interrupting) SetImportedClicks(ctx context.Context, totals map[link.ID]int64) error {
+	if s.broken != nil {
+		return s.broken
+	}
+	return s.Store.SetImportedClicks(ctx, totals)
+}
+
+func (s *interrupting) BeginRestore(ctx context.Context, o archive.Opening) (archive.Progress, error) {
+	progress, err := s.Store.BeginRestore(ctx, o)
+	s.onOpening()
+	return progress, errors.Join(err, ctx.Err())
+}
+
+func (s *interrupting) RestoreRows(ctx context.Context, p archive.Progress, upTo int64, rows []archive.Row) error {
+	err := s.Store.RestoreRows(ctx, p, upTo, rows)
+	s.onRows()
+	return errors.Join(err, ctx.Err())
 }
 
 func (s *interrupting) Insert(ctx context.Context, drafts []*link.Draft) ([]link.Outcome, error) {
@@ -59,9 +88,10 @@ func newTurn(t *testing.T) (*Turn, *interrupting) {
 	base, err := weburl.ParseBase("https://sho.example")
 	check(t, err)
 
-	store := &interrupting{Store: db, onLinks: func() {}, onVisits: func() {}}
+	store := &interrupting{Store: db, onLinks: func() {}, onVisits: func() {}, onOpening: func() {}, onRows: func() {}}
 	links := link.NewService(link.Options{Store: store, Index: link.NoIndex{Store: db}, Keys: keys, IDs: ids, URLs: urls, Base: base, Now: time.Now})
-	turn, err := NewImporter(Parts{Links: links, Visits: store, Base: base, Now: time.Now, Stopping: t.Context()}).Begin(account.Admin())
+	archives := archive.NewService(archive.Options{Store: store, Links: links, Base: base, Now: time.Now})
+	turn, err := NewImporter(Parts{Links: links, Archives: archives, Visits: store, Base: base, Now: time.Now, Stopping: t.Context()}).Begin(account.Admin())
 	check(t, err)
 	t.Cleanup(turn.End)
 	return turn, store
@@ -111,6 +141,27 @@ func TestAnInterruptedImportCountsTheVisitsThatItStored(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedRestoreCountsWhatItStored(t *testing.T) {
+	const record = `{"link":{"id":1%03[1]d,"version":1,"key":"k%[1]d","owner":"admin","url":"https://e.com/","redirect_status":302,` +
+		`"origin":"custom","created_at":"2020-01-01T00:00:00Z"}}`
+	file := `{"pith_export":1,"scope":"instance"}` + "\n" + numberedLines(600, record) + `{"end":{}}`
+	for stored, during := range map[int64]func(*interrupting) *func(){
+		0:   func(s *interrupting) *func() { return &s.onOpening },
+		500: func(s *interrupting) *func() { return &s.onRows },
+	} {
+		t.Run(fmt.Sprint(stored), func(t *testing.T) {
+			turn, store := newTurn(t)
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			*during(store) = interrupt
+			first, second := interruptAndResume(ctx, t, turn, file)
+			if first.Added != stored || second.Unchanged != stored || second.Added != 600-stored {
+				t.Errorf("it counted %d links; the next run found %d and added %d", first.Added, second.Unchanged, second.Added)
+			}
+		})
+	}
+}
+
 func TestAnInterruptedImportClaimsNoDomainThatItDidNotAdd(t *testing.T) {
 	turn, _ := newTurn(t)
 	ctx, interrupt := context.WithCancel(t.Context())
@@ -120,19 +171,4 @@ func TestAnInterruptedImportClaimsNoDomainThatItDidNotAdd(t *testing.T) {
 	if s == nil || len(s.Hosts) > 0 || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %+v, %v, want no hosts and an interruption", s, err)
 	}
-}
-
-func TestAWriteThatHangsHoldsUpAnInterruptOnlyBriefly(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		ctx, interrupt := context.WithTimeout(t.Context(), time.Hour)
-		defer interrupt()
-		began := time.Now()
-		err := seeThrough(ctx, func(ctx context.Context) error {
-			<-ctx.Done()
-			return ctx.Err()
-		})
-		if took := time.Since(began); err == nil || took != time.Hour+writeGrace {
-			t.Errorf("got %v after %v", err, took)
-		}
-	})
 }

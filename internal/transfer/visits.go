@@ -10,6 +10,7 @@ import (
 
 	"pith/internal/click"
 	"pith/internal/link"
+	"pith/internal/transfer/grace"
 	"pith/internal/transfer/source"
 	"pith/internal/weburl"
 )
@@ -24,7 +25,7 @@ func (r *run) importVisits(ctx context.Context) error {
 	flush := func() error {
 		err := cmp.Or(ctx.Err(), r.scratchErr())
 		if err == nil && len(batch) > 0 {
-			err = seeThrough(ctx, func(ctx context.Context) error { return r.storeVisits(ctx, historian.Read(batch), len(batch)) })
+			err = grace.SeeThrough(ctx, func(ctx context.Context) error { return r.storeVisits(ctx, historian.Read(batch), len(batch)) })
 		}
 		r.advance(read)
 		batch, read = batch[:0], 0
