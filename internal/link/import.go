@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -44,7 +45,8 @@ const (
 	Unchanged Arrival = iota
 	Added
 	Updated
-	Differs // the link is here with other settings, which were left as they are
+	Differs    // the link is here with other settings, which were left as they are
+	Unfinished // the call failed before it had stored anything of this one
 )
 
 // Imported is the answer to one Import.
@@ -85,10 +87,12 @@ type arrival struct {
 	want  *Link
 	claim Claim // by which a link with no key of its own is found again
 	item  *item // if a link is to be made
+	// totalOnly means that nothing of it has been stored until the totals are.
+	totalOnly bool
 }
 
-// Import answers the imports in order. No two may share a key. If a limit on new links is reached,
-// it returns the answers so far together with the error.
+// Import answers the imports in order. No two may share a key. If it fails midway, or a limit on
+// new links is reached, it returns the answers so far together with the error.
 func (s *Service) Import(ctx context.Context, actor account.Actor, imports []Import, mode ImportMode) ([]Imported, error) {
 	b, err := s.newImporting(ctx, actor, mode)
 	if err != nil {
@@ -110,10 +114,7 @@ func (s *Service) Import(ctx context.Context, actor account.Actor, imports []Imp
 		if a.Err == nil {
 			err = a.fail(b.settle(ctx, a))
 		}
-		if err != nil {
-			return nil, err
-		}
-		if b.stopped != nil {
+		if err != nil || b.stopped != nil {
 			arrivals = arrivals[:i]
 			break
 		}
@@ -121,22 +122,19 @@ func (s *Service) Import(ctx context.Context, actor account.Actor, imports []Imp
 			items = append(items, a.item)
 		}
 	}
-	if err := b.run(ctx, items); err != nil {
-		return nil, err
+	if err == nil {
+		err = b.run(ctx, items)
 	}
-	if len(b.clicks) > 0 && !mode.DryRun {
-		if err := s.store.SetImportedClicks(ctx, b.clicks); err != nil {
-			return nil, err
-		}
+	if err == nil && len(b.clicks) > 0 && !mode.DryRun {
+		err = s.store.SetImportedClicks(ctx, b.clicks)
 	}
+	totalsStored := err == nil
 	answers := make([]Imported, len(arrivals))
 	for i, a := range arrivals {
-		if err := a.conclude(); err != nil {
-			return nil, err
-		}
+		err = cmp.Or(err, a.conclude(totalsStored))
 		answers[i] = a.Imported
 	}
-	return answers, b.stopped
+	return answers, cmp.Or(err, b.stopped)
 }
 
 // CheckFields returns the fault that fields would cause in any link of the actor's.
@@ -247,15 +245,21 @@ func (b *importing) add(ctx context.Context, a *arrival, free []string, takes Ta
 	return nil
 }
 
-// conclude takes in what the commit has made of a new link.
-func (a *arrival) conclude() error {
-	if a.item == nil {
-		return nil
-	}
-	if l := a.item.Created.Link; l != nil {
-		if a.ID = l.ID; l.ID != a.want.ID {
+// conclude takes in what the commits have made of the arrival.
+func (a *arrival) conclude(totalsStored bool) (err error) {
+	switch it := a.item; {
+	case it == nil:
+		if a.totalOnly && !totalsStored {
+			a.Arrival = Unfinished
+		}
+	case it.Created.Link == nil:
+		if err = a.fail(it.Err); a.Err == nil {
+			a.Arrival = Unfinished
+		}
+	default:
+		if a.ID = it.Created.Link.ID; a.ID != a.want.ID {
 			a.Arrival = Unchanged
 		}
 	}
-	return a.fail(a.item.Err)
+	return err
 }

@@ -152,7 +152,7 @@ func (b *importing) update(ctx context.Context, a *arrival, l *Link, free []stri
 		a.Arrival = Updated
 	}
 	if a.Clicks != nil && !a.OwnClicks && *a.Clicks != l.ImportedClicks {
-		a.Arrival, b.clicks[l.ID] = Updated, *a.Clicks
+		a.Arrival, a.totalOnly, b.clicks[l.ID] = Updated, verdict != Save, *a.Clicks
 	}
 	if other, err := l.Clone().edit(a.fieldsFor(l), b.started); !b.mode.Overwrite && (other == Save || err != nil) {
 		a.Arrival = Differs

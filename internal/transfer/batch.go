@@ -121,6 +121,9 @@ func (r *run) flush(ctx context.Context) error {
 			}
 			answer, answers = answers[0], answers[1:]
 		}
+		if answer.Arrival == link.Unfinished {
+			continue
+		}
 		if r.account(&p, answer); p.last {
 			rows++
 		}

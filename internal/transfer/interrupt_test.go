@@ -162,6 +162,30 @@ func TestAnInterruptedRestoreCountsWhatItStored(t *testing.T) {
 	}
 }
 
+func TestAnImportThatFailsCountsWhatItStoredAndNoMore(t *testing.T) {
+	const before = "key,url,title,clicks\na,e.com,,1\nb,e.com,,1\nc,e.com,,1\n"
+	const after = "key,url,title,clicks\nnew,e.com,,1\na,e.com,,2\nb,e.com,B,1\nc,e.com,C,1\n"
+	for edits, want := range map[int][2]int64{1: {0, 1}, 2: {1, 2}} {
+		turn, store := newTurn(t)
+		load := func(file string) (*Summary, error) {
+			return turn.Import(t.Context(), strings.NewReader(file), Options{Overwrite: true}, Watcher{})
+		}
+		_, err := load(before)
+		check(t, err)
+		store.broken, store.spared = errors.New("the disk is full"), edits
+		first, err := load(after)
+		if first == nil || !errors.Is(err, store.broken) {
+			t.Fatalf("got %v, %v, want a summary and the failure", first, err)
+		}
+		store.broken = nil
+		second, err := load(after)
+		check(t, err)
+		if got := [2]int64{first.Added, first.Updated}; got != want || first.Unchanged+first.Failed > 0 || second.Unchanged != want[0]+want[1] {
+			t.Errorf("failing after %d edits, it counted %+v, and the next run %+v", edits, first, second)
+		}
+	}
+}
+
 func TestAnInterruptedImportClaimsNoDomainThatItDidNotAdd(t *testing.T) {
 	turn, _ := newTurn(t)
 	ctx, interrupt := context.WithCancel(t.Context())
