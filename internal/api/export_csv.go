@@ -56,9 +56,7 @@ func jsonCell[T any](items []T) string {
 }
 
 func (h *handler) linksCSV(f link.Filter) *huma.StreamResponse {
-	header := linkColumns()
-	header[0] = "\uFEFF" + header[0] // or Excel would not read it as UTF-8
-	return h.csvReply("pith-links.csv", header, func(ctx context.Context, row func(...string) error) error {
+	return h.csvReply("pith-links.csv", linkColumns(), func(ctx context.Context, row func(...string) error) error {
 		return archive.EachLink(ctx, h.Links, whoOf(ctx), f, string(link.ByCreation), func(l *link.Link) error { return row(h.show(l).cells()...) })
 	})
 }

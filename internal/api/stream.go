@@ -95,7 +95,8 @@ func (h *handler) csvReply(name string, header []string, rows func(ctx context.C
 	return h.stream(csvType, func(ctx context.Context, out *streamWriter) error {
 		out.attach(name)
 		table := csv.NewWriter(out)
-		err := table.Write(header)
+		// Without a byte order mark, Excel would not read it as UTF-8.
+		err := table.Write(append([]string{"\uFEFF" + header[0]}, header[1:]...))
 		if err == nil {
 			err = rows(ctx, func(cells ...string) error { return table.Write(convert(cells, formula.Guard)) })
 		}

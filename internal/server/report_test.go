@@ -26,7 +26,9 @@ func fetchCSV(t testing.TB, in *instance, path string) (rows []map[string]string
 	t.Helper()
 	r := in.Do(t, http.MethodGet, api.Prefix+path, nil)
 	same(t, "content type of "+r.String(), r.Header.Get("Content-Type"), "text/csv; charset=utf-8")
-	table, err := csv.NewReader(bytes.NewReader(r.Body)).ReadAll()
+	body, marked := bytes.CutPrefix(r.Body, []byte("\uFEFF"))
+	same(t, path+" starts with a byte order mark", marked, true)
+	table, err := csv.NewReader(bytes.NewReader(body)).ReadAll()
 	same(t, "error", err, nil)
 	for _, cells := range table[1:] {
 		row := map[string]string{}
