@@ -49,7 +49,7 @@ type Stats struct {
 	Sources   []Share `json:"sources" nullable:"false" doc:"qr for a scan, and otherwise link."`
 	Variants  []Share `json:"variants,omitzero" doc:"Only for one link."`
 
-	UnknownKeyVisits *int64  `json:"unknown_key_visits,omitempty" doc:"Only for a domain or everything."`
+	UnknownKeyVisits *int64  `json:"unknown_key_visits,omitempty" doc:"Only for a domain or everything, and not for a member."`
 	UnknownKeys      []Share `json:"unknown_keys,omitzero" doc:"Likewise: the paths that were asked for most, by people and bots."`
 }
 
@@ -157,7 +157,7 @@ func (h *handler) stats(ctx context.Context, who scoper, shape Shape) (*reply[St
 	}
 	if scope.Link != nil {
 		stats.Variants = top(click.Variants, "")
-	} else if scope.Tag == "" {
+	} else if scope.WholeDomains() {
 		stats.UnknownKeyVisits, stats.UnknownKeys = &r.Misses, top(click.UnknownKeys, "")
 	}
 	return &reply[Stats]{stats}, nil

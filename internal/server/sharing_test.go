@@ -33,7 +33,9 @@ func TestMemberSeesOnlyTheirOwnAndTheirTeamsLinksAndClicks(t *testing.T) {
 	same(t, "by owner", keysOf(member.List(t, "owner=other")), []string{"b"})
 	same(t, "by team", keysOf(in.List(t, "team=B")), []string{"b", "c"})
 	for _, query := range []string{"", "?tag=all", "?domain=127.0.0.1"} {
-		same(t, "clicks"+query, call[api.Stats](t, member, http.MethodGet, "/stats"+query, nil).Clicks, 4)
+		stats := call[api.Stats](t, member, http.MethodGet, "/stats"+query, nil)
+		same(t, "clicks"+query, stats.Clicks, 4)
+		same(t, "visits to unknown keys"+query, stats.UnknownKeyVisits, nil)
 	}
 	for _, path := range []string{"/stats", "/stats/links", "/visits", "/visits?format=csv", "/stats/links?format=csv"} {
 		if body := string(member.Do(t, http.MethodGet, api.Prefix+path, nil).Body); strings.Contains(body, "hidden") || strings.Contains(body, "secret") || strings.Contains(body, `"value":"unknown"`) {
