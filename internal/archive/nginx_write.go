@@ -3,6 +3,7 @@ package archive
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pith/internal/fault"
@@ -102,7 +103,7 @@ func (m *nginxMap) finish() error {
 		return err
 	}
 	m.printf(nginxTail, variables)
-	for _, status := range []int{301, 302, 307, 308} {
+	for _, status := range slices.Sorted(slices.Values(link.RedirectStatuses())) {
 		m.printf("map $pith_answer $pith_%d { \"~^%[1]d(?<pith_url>.+)\" $pith_url; }\n", status)
 	}
 	m.printf("\n%skeys in the map: %d; links left out, which its comments name: %d\n", NginxEnd, m.keys, m.leftOut)

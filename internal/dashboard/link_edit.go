@@ -58,7 +58,7 @@ func (c *request) editor() error {
 func (c *request) showEditor(l linkPage, problem error) (err error) {
 	page := editorPage{
 		linkPage: l, Routing: c.routing(l.Page, readDraft(c.form)), Zone: c.zone.String(), Opened: c.form.Get("opened"), Shares: c.user.Manages(l.Owner),
-		Statuses: c.labelled("edit.status.", "302", "307", "301", "308"),
+		Statuses: c.labelled("edit.status.", convert(link.RedirectStatuses(), strconv.Itoa)...),
 	}
 	if page.Choices, err = c.choices(l.Owner, l.Team); err != nil {
 		return err
@@ -84,7 +84,7 @@ func (c *request) saveLink() error {
 	}
 	fields, err := c.editedFields(opened)
 	if err == nil {
-		_, err = c.Links.Edit(c.ctx, c.user.Actor, refOf(page.Link), fields)
+		_, err = c.Links.Edit(c.ctx, c.user.Actor, page.ID.Ref(), fields)
 	}
 	if f := fault.From(err); f.Field == "add_aliases" || f.Field == "remove_aliases" {
 		err = fault.New(f.Code, "aliases", "%s", f.Message)
@@ -147,7 +147,7 @@ func when[T any](wanted func(name string) bool, name string, read func(name stri
 func (c *request) deleteLink() error {
 	page, err := c.openLink("", account.Write)
 	if err == nil {
-		err = c.Links.Delete(c.ctx, c.user.Actor, refOf(page.Link))
+		err = c.Links.Delete(c.ctx, c.user.Actor, page.ID.Ref())
 	}
 	if err != nil {
 		return err

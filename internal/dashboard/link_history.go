@@ -32,7 +32,7 @@ func (c *request) history() (err error) {
 		return err
 	}
 	cursor := c.form.Get("cursor")
-	events, next, err := c.Links.History(c.ctx, c.user.Actor, refOf(page.Link), cursor, eventsPerPage)
+	events, next, err := c.Links.History(c.ctx, c.user.Actor, page.ID.Ref(), cursor, eventsPerPage)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (c *request) restore() error {
 	if form.err != nil {
 		return form.err
 	}
-	if _, err := c.Links.Restore(c.ctx, c.user.Actor, refOf(page.Link), version); err != nil {
+	if _, err := c.Links.Restore(c.ctx, c.user.Actor, page.ID.Ref(), version); err != nil {
 		return err
 	}
 	return c.done(page.Page+"/history", c.t("history.restored"))

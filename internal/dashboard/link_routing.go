@@ -96,7 +96,7 @@ type routingPart struct {
 func (c *request) routing(page string, d draft) routingPart {
 	next := c.now().AddDate(0, 0, 1).Truncate(time.Hour)
 	return routingPart{
-		draft: d, Page: page, Types: c.labelled("condition.", "country", "device", "system", "browser", "language", "city", "query", "ip", "time"),
+		draft: d, Page: page, Types: c.labelled("condition.", link.ConditionTypes()...),
 		Examples: map[string]string{
 			"country": "DE, AT, CH", "device": joinList(agent.Devices()), "system": joinList(agent.Systems()), "browser": joinList(agent.Browsers()[:6]),
 			"language": "de, pt-BR", "city": `Berlin, "London, GB"`, "query": "newsletter", "ip": "192.0.2.0/24, 198.51.*.*",

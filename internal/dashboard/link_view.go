@@ -33,8 +33,6 @@ func (c *request) show(l *link.Link) shownLink {
 
 func pageOf(l *link.Link) string { return "/links/" + l.ID.String() }
 
-func refOf(l *link.Link) link.Ref { return link.Ref{Name: "id:" + l.ID.String()} }
-
 func withoutScheme(url string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://"), "/")
 }

@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,9 @@ const (
 	// DefaultStatus is the redirect that browsers never cache.
 	DefaultStatus = 302
 )
+
+// RedirectStatuses returns those that a link can have: the temporary ones first, and the default before all.
+func RedirectStatuses() []int { return []int{DefaultStatus, 307, 301, 308} }
 
 // cleaner checks the input of one call.
 type cleaner struct {
@@ -126,8 +130,8 @@ func (f Fields) check() error {
 		return fault.Bad("notes", "is longer than the limit of %d bytes (4 KiB)", MaxNotes)
 	case f.Notes != nil && !isText(*f.Notes, "\t\r\n"):
 		return fault.Bad("notes", "must be UTF-8 text with no control characters but tabs and line breaks")
-	case f.RedirectStatus != nil && !slices.Contains([]int{301, 302, 307, 308}, *f.RedirectStatus):
-		return fault.Bad("redirect_status", "must be 301, 302, 307 or 308")
+	case f.RedirectStatus != nil && !slices.Contains(RedirectStatuses(), *f.RedirectStatus):
+		return fault.Bad("redirect_status", "must be %s", either(slices.Sorted(slices.Values(RedirectStatuses()))))
 	case f.MaxClicks != nil && (*f.MaxClicks < 0 || *f.MaxClicks > maxClickLimit):
 		return ErrClickLimit
 	}
@@ -242,4 +246,14 @@ func isText(s, allowedControls string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool {
 		return unicode.IsControl(r) && !strings.ContainsRune(allowedControls, r)
 	})
+}
+
+// either names two or more choices, as in "a, b or c".
+func either[T any](choices []T) string {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = fmt.Sprint(choice)
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }

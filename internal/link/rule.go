@@ -47,7 +47,10 @@ type Visitor struct {
 	Now            time.Time
 }
 
-const conditionTypes = "device, system, browser, language, country, city, ip, query or time"
+// ConditionTypes returns the types that a Condition can have, in the order to offer them in.
+func ConditionTypes() []string {
+	return []string{"country", "device", "system", "browser", "language", "city", "query", "ip", "time"}
+}
 
 func (c Condition) holds(v *Visitor) bool {
 	if c.Type == "query" {
@@ -144,10 +147,9 @@ func (c cleaner) rules(raw []Rule) ([]Rule, error) {
 }
 
 func (c Condition) clean() (Condition, error) {
-	_, kinds := cleanValue(c.Type, "")
 	switch isQuery := c.Type == "query"; {
-	case kinds == conditionTypes:
-		return c, fault.Bad("type", "must be %s", conditionTypes)
+	case !slices.Contains(ConditionTypes(), c.Type):
+		return c, fault.Bad("type", "must be %s", either(ConditionTypes()))
 	case isQuery != (c.Name != ""):
 		return c, fault.Bad("name", "is the name of the parameter in a query condition, and goes with no other")
 	case len(c.Values) > maxValues, len(c.Values) == 0 && !isQuery:
@@ -203,8 +205,6 @@ func cleanValue(kind, raw string) (value, expected string) {
 	case "time":
 		_, _, ok := parseSpan(trimmed)
 		return trimmed, unless(ok, "FROM/TO in RFC 3339, with at least one of the two, such as 2030-01-01T00:00:00Z/")
-	case "query":
-		return raw, ""
 	}
-	return "", conditionTypes
+	return raw, "" // a query's value can be anything
 }

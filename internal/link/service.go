@@ -66,10 +66,15 @@ func storedTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecon
 
 // Ref names a link.
 type Ref struct {
-	// Name is an exact key or alias, or "id:" and an ID.
+	// Name is an exact key or alias, or idPrefix and an ID.
 	Name   string
 	Domain string
 }
+
+const idPrefix = "id:"
+
+// Ref names the link by its ID.
+func (id ID) Ref() Ref { return Ref{Name: idPrefix + id.String()} }
 
 func (r Ref) notFound() error {
 	return fault.New(fault.NotFound, "", "there is no link %.140q", r.Name)
@@ -114,7 +119,7 @@ func (s *Service) find(ctx context.Context, actor account.Actor, need account.Sc
 }
 
 func (s *Service) idOf(ctx context.Context, actor account.Actor, ref Ref, which which) (ID, error) {
-	if digits, ok := strings.CutPrefix(ref.Name, "id:"); ok {
+	if digits, ok := strings.CutPrefix(ref.Name, idPrefix); ok {
 		id, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil {
 			return 0, ref.notFound()

@@ -27,10 +27,11 @@ func uuid(n int64) string { return fmt.Sprintf("%s%012d", uuidPrefix, n) }
 func byID(serve func(*call, link.Ref) error) func(*call, string) error {
 	return func(c *call, id string) error {
 		digits, ok := strings.CutPrefix(id, uuidPrefix)
-		if !ok {
+		n, err := strconv.ParseInt(digits, 10, 64)
+		if !ok || err != nil {
 			return fault.New(fault.NotFound, "", "%.140q is not the id of a link; take that from the list of links", id)
 		}
-		return serve(c, link.Ref{Name: "id:" + digits})
+		return serve(c, link.ID(n).Ref())
 	}
 }
 
