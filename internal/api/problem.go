@@ -63,7 +63,7 @@ func newProblem(status int, field, message string) *Problem {
 }
 
 func problemOf(status int, f *fault.Error) *Problem {
-	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: f.Text(), Code: f.Code, Field: f.Field, RetryAfter: int64(f.Wait.Seconds())}
+	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: f.Text(), Code: f.Code, Field: f.Field, RetryAfter: f.RetryAfter()}
 }
 
 // problem is the one place where an error gets its status, and where its hidden cause is logged.

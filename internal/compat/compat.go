@@ -84,7 +84,7 @@ func (c *Call) Fault(err error) *fault.Error {
 		c.Log.Error("a request to a compatible API failed", "error", f.Cause)
 	}
 	if f.Wait > 0 {
-		c.W.Header().Set("Retry-After", strconv.Itoa(int(f.Wait.Seconds())))
+		c.W.Header().Set("Retry-After", strconv.FormatInt(f.RetryAfter(), 10))
 	}
 	return f
 }

@@ -38,7 +38,7 @@ func (c *request) explain(err error) (status int, f *fault.Error) {
 		c.Log.Error("a dashboard request failed", "error", f.Cause)
 	}
 	if f.Wait > 0 {
-		c.w.Header().Set("Retry-After", strconv.Itoa(int(f.Wait.Seconds())))
+		c.w.Header().Set("Retry-After", strconv.FormatInt(f.RetryAfter(), 10))
 	}
 	return f.Code.Status(), f
 }

@@ -72,6 +72,9 @@ func (e *Error) Text() string {
 	return e.Message
 }
 
+// RetryAfter is Wait in whole seconds, rounded up so that a caller who obeys it is not early.
+func (e *Error) RetryAfter() int64 { return int64((e.Wait + time.Second - 1) / time.Second) }
+
 func (e *Error) Unwrap() error { return e.Cause }
 
 // New returns a fault. The field may be empty.
