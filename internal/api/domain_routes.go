@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"pith/internal/api/wire"
 	"pith/internal/link"
 )
 
@@ -50,7 +51,7 @@ func (h *handler) domainRoutes() {
 	register(h, route{method: http.MethodGet, path: "/domains", id: "list-domains", summary: "List domains"},
 		func(ctx context.Context, _ *struct{}) (*reply[Domains], error) {
 			domains, err := h.Links.Domains(ctx)
-			return &reply[Domains]{Domains{convert(domains, h.showDomain)}}, err
+			return &reply[Domains]{Domains{wire.List(domains, h.showDomain)}}, err
 		})
 	register(h, route{
 		method: http.MethodPost, path: "/domains", id: "add-domain", summary: "Add a domain", status: http.StatusCreated,
@@ -84,7 +85,7 @@ func (h *handler) domainRoutes() {
 func (h *handler) showDomain(d *link.Domain) Domain {
 	return Domain{
 		Name: h.Links.HostOf(d.Name), Default: d.Name == "", URL: h.Base.On(d.Name).String(),
-		RootURL: orNull(d.RootURL), NotFoundURL: orNull(d.NotFoundURL),
+		RootURL: wire.OrNull(d.RootURL), NotFoundURL: wire.OrNull(d.NotFoundURL),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/link"
 )
@@ -27,7 +28,7 @@ type Filter struct {
 }
 
 func (f Filter) filter() (filter link.Filter, err error) {
-	filter = link.Filter{Search: f.Search, Key: f.Key, Domain: orNull(f.Domain), Tags: f.Tags, ExternalID: f.ExternalID, State: link.State(f.State), Owner: f.Owner, Team: f.Team}
+	filter = link.Filter{Search: f.Search, Key: f.Key, Domain: wire.OrNull(f.Domain), Tags: f.Tags, ExternalID: f.ExternalID, State: link.State(f.State), Owner: f.Owner, Team: f.Team}
 	if filter.CreatedAfter, err = parseBound("created_after", f.CreatedAfter, time.UTC, 0); err != nil {
 		return filter, err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/link"
 )
 
@@ -60,7 +61,7 @@ func (h *handler) historyRoutes() {
 
 func (h *handler) history(ctx context.Context, in *historyInput) (*reply[History], error) {
 	events, next, err := h.Links.History(ctx, actorOf(ctx), in.ref(), in.Cursor, in.Limit)
-	page := History{Events: []Event{}, NextCursor: orNull(next)}
+	page := History{Events: []Event{}, NextCursor: wire.OrNull(next)}
 	for _, e := range events {
 		shown := Event{Version: e.Version, At: e.At, Actor: e.Actor, Action: string(e.Action), Changes: []FieldChange{}, Link: showSettings(e.After)}
 		if e.Before != nil && err == nil {

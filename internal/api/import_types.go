@@ -1,6 +1,9 @@
 package api
 
-import "pith/internal/transfer"
+import (
+	"pith/internal/api/wire"
+	"pith/internal/transfer"
+)
 
 // ImportOptions are the choices for one import.
 type ImportOptions struct {
@@ -89,11 +92,11 @@ type ImportProgress struct {
 func showImport(s *transfer.Summary, dryRun bool) *ImportSummary {
 	return &ImportSummary{
 		DryRun: dryRun, Format: s.Format, Encoding: s.Encoding, Rows: s.Rows,
-		Columns: convert(s.Columns, func(c transfer.Column) ImportColumn { return ImportColumn(c) }),
+		Columns: wire.List(s.Columns, func(c transfer.Column) ImportColumn { return ImportColumn(c) }),
 		Added:   s.Added, Updated: s.Updated, Unchanged: s.Unchanged, Differing: s.Differing, Failed: s.Failed,
 		Visits: s.Visits, VisitsAdded: s.VisitsAdded, VisitsKnown: s.VisitsKnown,
-		Hosts: convert(s.Hosts, func(h transfer.Host) ImportHost { return ImportHost{h.Name, h.Links, string(h.Fate), h.Domain} }),
+		Hosts: wire.List(s.Hosts, func(h transfer.Host) ImportHost { return ImportHost{h.Name, h.Links, string(h.Fate), h.Domain} }),
 		Notes: append([]string{}, s.Notes...), Errors: s.Errors, Warnings: s.Warnings,
-		Remarks: convert(s.Remarks, func(r transfer.Remark) ImportRemark { return ImportRemark(r) }),
+		Remarks: wire.List(s.Remarks, func(r transfer.Remark) ImportRemark { return ImportRemark(r) }),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/link"
 )
 
@@ -41,12 +42,12 @@ func (f Fields) fields() (fields link.Fields, err error) {
 		return fields, link.ErrClickLimit // it could mean none, or no limit
 	}
 	if rules := f.Rules.or(nil); rules != nil {
-		fields.Rules = new(convert(*rules, func(r Rule) link.Rule {
-			return link.Rule{URL: r.URL, When: convert(r.When, func(c Condition) link.Condition { return link.Condition(c) })}
+		fields.Rules = new(wire.List(*rules, func(r Rule) link.Rule {
+			return link.Rule{URL: r.URL, When: wire.List(r.When, func(c Condition) link.Condition { return link.Condition(c) })}
 		}))
 	}
 	if variants := f.Variants.or(nil); variants != nil {
-		fields.Variants = new(convert(*variants, func(v Variant) link.Variant {
+		fields.Variants = new(wire.List(*variants, func(v Variant) link.Variant {
 			return link.Variant{Name: v.Name, URL: v.URL, Weight: *cmp.Or(v.Weight, new(int64(1)))}
 		}))
 	}

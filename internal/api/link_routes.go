@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"pith/internal/api/wire"
 	"pith/internal/link"
 )
 
@@ -58,7 +59,7 @@ func (h *handler) listLinks(ctx context.Context, in *listInput) (*reply[Page], e
 		return nil, err
 	}
 	links, next, err := h.Links.List(ctx, actorOf(ctx), filter, in.Sort, in.Cursor, in.Limit)
-	return &reply[Page]{Page{convert(links, h.show), orNull(next)}}, err
+	return &reply[Page]{Page{wire.List(links, h.show), wire.OrNull(next)}}, err
 }
 
 func (h *handler) getLink(ctx context.Context, in *LinkPath) (*reply[*Link], error) {

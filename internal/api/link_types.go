@@ -3,6 +3,7 @@ package api
 import (
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/link"
 )
 
@@ -71,8 +72,8 @@ type Variant struct {
 func (h *handler) show(l *link.Link) *Link {
 	shown := &Link{
 		ID: l.ID.String(), Domain: h.Links.HostOf(l.Domain), ShortURL: h.shortURL(l.Domain, l.Key), Settings: showSettings(l.Snapshot()),
-		State: string(l.State(h.Reports.Now())), Blocked: orNull(string(l.Blocked)), CreatedAt: l.CreatedAt, DeletedAt: orNull(l.DeletedAt),
-		Clicks: l.Clicks, ImportedClicks: l.ImportedClicks, BotClicks: l.BotClicks, FirstClickAt: orNull(l.FirstClickAt), LastClickAt: orNull(l.LastClickAt),
+		State: string(l.State(h.Reports.Now())), Blocked: wire.OrNull(string(l.Blocked)), CreatedAt: l.CreatedAt, DeletedAt: wire.OrNull(l.DeletedAt),
+		Clicks: l.Clicks, ImportedClicks: l.ImportedClicks, BotClicks: l.BotClicks, FirstClickAt: wire.OrNull(l.FirstClickAt), LastClickAt: wire.OrNull(l.LastClickAt),
 	}
 	if l.MaxClicks > 0 {
 		shown.ClicksLeft = new(l.ClicksLeft())
@@ -85,29 +86,12 @@ func (h *handler) shortURL(domain, key string) string { return h.Base.On(domain)
 func showSettings(s *link.Snapshot) Settings {
 	return Settings{
 		Key: s.Key, URL: s.URL, Title: s.Title, Notes: s.Notes, Tags: append([]string{}, s.Tags...), ExternalID: s.ExternalID,
-		Aliases: append([]string{}, s.Aliases...), StartsAt: orNull(s.StartsAt), ExpiresAt: orNull(s.ExpiresAt), MaxClicks: orNull(s.MaxClicks),
+		Aliases: append([]string{}, s.Aliases...), StartsAt: wire.OrNull(s.StartsAt), ExpiresAt: wire.OrNull(s.ExpiresAt), MaxClicks: wire.OrNull(s.MaxClicks),
 		Disabled: s.Disabled, HasPassword: s.PasswordHash != "", RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery,
-		ForwardPath: s.ForwardPath, FallbackURL: orNull(s.FallbackURL), Owner: s.Owner, Team: orNull(s.Team),
-		Rules: convert(s.Rules, func(r link.Rule) Rule {
-			return Rule{r.URL, convert(r.When, func(c link.Condition) Condition { return Condition{c.Type, c.Name, append([]string{}, c.Values...)} })}
+		ForwardPath: s.ForwardPath, FallbackURL: wire.OrNull(s.FallbackURL), Owner: s.Owner, Team: wire.OrNull(s.Team),
+		Rules: wire.List(s.Rules, func(r link.Rule) Rule {
+			return Rule{r.URL, wire.List(r.When, func(c link.Condition) Condition { return Condition{c.Type, c.Name, append([]string{}, c.Values...)} })}
 		}),
-		Variants: convert(s.Variants, func(v link.Variant) Variant { return Variant{v.Name, v.URL, &v.Weight} }),
+		Variants: wire.List(s.Variants, func(v link.Variant) Variant { return Variant{v.Name, v.URL, &v.Weight} }),
 	}
-}
-
-// convert never returns nil, which JSON would show as null.
-func convert[From, To any](list []From, one func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = one(item)
-	}
-	return converted
-}
-
-// orNull returns nil for the zero value.
-func orNull[T comparable](v T) *T {
-	if v == *new(T) {
-		return nil
-	}
-	return &v
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"pith/internal/api/wire"
 	"pith/internal/click"
 	"pith/internal/link"
 )
@@ -141,12 +142,12 @@ func (h *handler) stats(ctx context.Context, who scoper, shape Shape) (*reply[St
 		return nil, err
 	}
 	top := func(list click.List, blank string) []Share {
-		return convert(r.Top(list, blank), func(s click.Share) Share { return Share(s) })
+		return wire.List(r.Top(list, blank), func(s click.Share) Share { return Share(s) })
 	}
 	stats := Stats{
 		From: r.From, To: r.To, Zone: r.Zone.String(), Interval: string(r.Interval), Totals: showTotals(r.Totals),
 		Previous: Previous{r.Previous.From, r.Previous.To, showTotals(r.PreviousTotals)},
-		Series:   convert(r.Series, func(p click.Point) Point { return Point(p) }),
+		Series:   wire.List(r.Series, func(p click.Point) Point { return Point(p) }),
 
 		Referrers: top(click.Referrers, direct), Countries: top(click.Countries, Unknown), Cities: top(click.Cities, Unknown),
 		Browsers: top(click.Browsers, Unknown), Systems: top(click.Systems, Unknown), Devices: top(click.Devices, Unknown),

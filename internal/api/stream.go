@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/formula"
 )
@@ -98,7 +99,7 @@ func (h *handler) csvReply(name string, header []string, rows func(ctx context.C
 		// Without a byte order mark, Excel would not read it as UTF-8.
 		err := table.Write(append([]string{"\uFEFF" + header[0]}, header[1:]...))
 		if err == nil {
-			err = rows(ctx, func(cells ...string) error { return table.Write(convert(cells, formula.Guard)) })
+			err = rows(ctx, func(cells ...string) error { return table.Write(wire.List(cells, formula.Guard)) })
 		}
 		table.Flush()
 		return errors.Join(err, table.Error())

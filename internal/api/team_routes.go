@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 )
 
 // Team is a group of users that links can be shared with.
@@ -31,7 +32,7 @@ func (h *handler) teamRoutes() {
 	register(h, route{method: http.MethodGet, path: "/teams", id: "list-teams", summary: "List teams"},
 		func(ctx context.Context, _ *struct{}) (*reply[Teams], error) {
 			teams, err := h.Accounts.Teams(ctx, actorOf(ctx))
-			return &reply[Teams]{Teams{convert(teams, showTeam)}}, err
+			return &reply[Teams]{Teams{wire.List(teams, showTeam)}}, err
 		})
 	register(h, route{method: http.MethodPost, path: "/teams", id: "add-team", summary: "Add a team", status: http.StatusCreated, example: `{"name": "Marketing"}`},
 		func(ctx context.Context, in *addTeamInput) (*reply[Team], error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 )
 
 // Token is a key to the API.
@@ -50,7 +51,7 @@ func (h *handler) tokenRoutes() {
 	register(h, route{method: http.MethodGet, path: "/tokens", id: "list-tokens", summary: "List tokens"},
 		func(ctx context.Context, _ *struct{}) (*reply[Tokens], error) {
 			tokens, err := h.Accounts.Tokens(ctx, actorOf(ctx))
-			return &reply[Tokens]{Tokens{convert(tokens, h.showToken)}}, err
+			return &reply[Tokens]{Tokens{wire.List(tokens, h.showToken)}}, err
 		})
 	register(h, route{
 		method: http.MethodPost, path: "/tokens", id: "add-token", summary: "Make a token", status: http.StatusCreated,
@@ -83,7 +84,7 @@ func (h *handler) addToken(ctx context.Context, in *addTokenInput) (*reply[Token
 func (h *handler) showToken(c *account.Credential) Token {
 	return Token{
 		ID: c.ID, Name: c.Name, User: c.User, Scopes: c.Scopes.Names(), Domain: h.hostOrNull(c.Domain),
-		CreatedAt: c.CreatedAt, ExpiresAt: orNull(c.ExpiresAt), LastUsedAt: orNull(c.UsedAt), Signing: c.SigningKey != "",
+		CreatedAt: c.CreatedAt, ExpiresAt: wire.OrNull(c.ExpiresAt), LastUsedAt: wire.OrNull(c.UsedAt), Signing: c.SigningKey != "",
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 )
 
 // Me is whom a token stands for, and what it may do.
@@ -84,7 +85,7 @@ func (h *handler) userRoutes() {
 	register(h, route{method: http.MethodGet, path: "/users", id: "list-users", summary: "List users"},
 		func(ctx context.Context, _ *struct{}) (*reply[Users], error) {
 			users, err := h.Accounts.Users(ctx, actorOf(ctx))
-			return &reply[Users]{Users{convert(users, showUser)}}, err
+			return &reply[Users]{Users{wire.List(users, showUser)}}, err
 		})
 	register(h, route{
 		method: http.MethodPost, path: "/users", id: "add-user", summary: "Add a user", status: http.StatusCreated,
@@ -133,7 +134,7 @@ func (h *handler) showInvitation(i account.Issued) *Invitation {
 
 func showUser(u *account.User) User {
 	return User{
-		Name: u.Name, Email: orNull(u.Email), Role: string(u.Role), Teams: append([]string{}, u.Teams...),
+		Name: u.Name, Email: wire.OrNull(u.Email), Role: string(u.Role), Teams: append([]string{}, u.Teams...),
 		Disabled: u.Disabled, Invited: u.Invited(), CreatedAt: u.CreatedAt,
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"pith/internal/api/wire"
 	"pith/internal/click"
 )
 
@@ -109,7 +110,7 @@ func (h *handler) visits(ctx context.Context, who scoper, f VisitFilter) (*huma.
 	}
 	show := func(v *click.Visit) Visit { return h.showVisit(v, period.Zone) }
 	if !f.csv() {
-		return jsonReply(Visits{convert(visits, show), orNull(next)}), nil
+		return jsonReply(Visits{wire.List(visits, show), wire.OrNull(next)}), nil
 	}
 	return h.csvReply("visits.csv", visitColumns(), func(ctx context.Context, row func(...string) error) error {
 		for _, v := range visits {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/click"
 	"pith/internal/link"
 	"pith/internal/webhook"
@@ -40,7 +41,7 @@ func WebhookEncoder(links *link.Service, base weburl.Base) func(webhook.Message)
 	return func(m webhook.Message) ([]byte, error) {
 		body := WebhookBody{Type: m.Kind.String(), Timestamp: m.At}
 		body.Data.Actor = m.Actor
-		body.Data.Clicks = convert(m.Visits, func(v *click.Visit) Visit { return h.showVisit(v, time.UTC) })
+		body.Data.Clicks = wire.List(m.Visits, func(v *click.Visit) Visit { return h.showVisit(v, time.UTC) })
 		if m.Kind&webhook.LinkEvents != 0 {
 			change := &LinkChange{
 				ID: m.Link.String(), Domain: links.HostOf(m.Domain), Key: m.Key, ShortURL: h.shortURL(m.Domain, m.Key), Version: m.Version, Purged: m.After == nil,

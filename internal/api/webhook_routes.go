@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/webhook"
 )
 
@@ -77,7 +78,7 @@ func (h *handler) webhookRoutes() {
 	register(h, route{method: http.MethodGet, path: "/webhooks", id: "list-webhooks", summary: "List webhooks"},
 		func(ctx context.Context, _ *struct{}) (*reply[Webhooks], error) {
 			all, err := h.Webhooks.Endpoints(ctx, actorOf(ctx))
-			return &reply[Webhooks]{Webhooks{convert(all, showWebhook)}}, err
+			return &reply[Webhooks]{Webhooks{wire.List(all, showWebhook)}}, err
 		})
 	register(h, route{
 		method: http.MethodPost, path: "/webhooks", id: "add-webhook", summary: "Add a webhook", status: http.StatusCreated,
@@ -92,7 +93,7 @@ func (h *handler) webhookRoutes() {
 	register(h, route{method: http.MethodGet, path: one + "/deliveries", id: "webhook-deliveries", summary: "Read a webhook's delivery log"},
 		func(ctx context.Context, in *deliveriesInput) (*reply[Deliveries], error) {
 			list, err := h.Webhooks.Deliveries(ctx, actorOf(ctx), in.ID, webhook.State(in.State), in.Limit)
-			return &reply[Deliveries]{Deliveries{convert(list, h.showDelivery)}}, err
+			return &reply[Deliveries]{Deliveries{wire.List(list, h.showDelivery)}}, err
 		})
 	register(h, route{
 		method: http.MethodPost, path: one + "/test", id: "test-webhook", summary: "Send a test event",
@@ -144,7 +145,7 @@ func showWebhook(e *webhook.Endpoint) Webhook {
 func (h *handler) showDelivery(d *webhook.Delivery) Delivery {
 	shown := Delivery{
 		ID: d.MessageID(), Type: d.Kind.String(), Timestamp: d.At, State: string(d.State), Attempts: d.Attempts,
-		Status: orNull(d.Status), Outcome: orNull(d.Outcome()),
+		Status: wire.OrNull(d.Status), Outcome: wire.OrNull(d.Outcome()),
 	}
 	if d.Key != "" {
 		shown.ShortURL = new(h.shortURL(d.Domain, d.Key))

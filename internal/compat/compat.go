@@ -119,15 +119,6 @@ func Reply[T any](c *Call, body T, err error) error {
 // ShortURL returns the URL of a key.
 func (c *Call) ShortURL(domain, key string) string { return c.Base.On(domain).ShortURL(key) }
 
-// OrNull returns nil for the zero value.
-func OrNull[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
-}
-
 // Stamp writes a time in UTC, and returns nil for the zero time.
 func Stamp(t time.Time, layout string) *string {
 	if t.IsZero() {

@@ -6,6 +6,8 @@ import (
 	"html/template"
 	"slices"
 	"strings"
+
+	"pith/internal/api/wire"
 )
 
 // formField is the hidden field that names a form, on a page that has several.
@@ -106,7 +108,7 @@ func (f *control) Attributes() template.HTMLAttr {
 	if f.Example != "" {
 		attributes = append(attributes, "placeholder="+f.Example)
 	}
-	return template.HTMLAttr(strings.Join(convert(attributes, func(attribute string) string {
+	return template.HTMLAttr(strings.Join(wire.List(attributes, func(attribute string) string {
 		name, value, _ := strings.Cut(attribute, "=")
 		return fmt.Sprintf(`%s="%s"`, name, template.HTMLEscapeString(value))
 	}), " "))

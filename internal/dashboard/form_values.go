@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/link"
 )
@@ -15,7 +16,7 @@ const localTime = "2006-01-02T15:04"
 
 // joinList writes items with commas between. One that would not survive that goes in quotes.
 func joinList(items []string) string {
-	return strings.Join(convert(items, func(item string) string {
+	return strings.Join(wire.List(items, func(item string) string {
 		if item == "" || item != strings.TrimSpace(item) || strings.Contains(item, ",") || item[0] == '"' {
 			return strconv.Quote(item)
 		}

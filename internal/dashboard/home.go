@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/link"
 	"pith/internal/weburl"
@@ -38,7 +39,7 @@ type failedLine struct{ Line, Problem string }
 
 // Copy is every new short URL, one to a line.
 func (p homePage) Copy() string {
-	return strings.Join(convert(p.Made, func(l shownLink) string { return l.ShortURL }), "\n")
+	return strings.Join(wire.List(p.Made, func(l shownLink) string { return l.ShortURL }), "\n")
 }
 
 // home fills the form in from the query, which is how the bookmarklet works.
@@ -91,7 +92,7 @@ func (c *request) shorten() error {
 	case len(page.Made) == 0 && (len(lines) == 1 || fault.From(results[0].Err).Field != "url"):
 		return c.showHome(homePage{}, results[0].Err)
 	default: // what is left in the form can be corrected and sent again
-		c.form.Set("url", strings.Join(convert(page.Failed, func(f failedLine) string { return f.Line }), "\n"))
+		c.form.Set("url", strings.Join(wire.List(page.Failed, func(f failedLine) string { return f.Line }), "\n"))
 	}
 	return c.showHome(page, nil)
 }
@@ -116,7 +117,7 @@ func (c *request) linkRequests() (lines []string, requests []link.Request, err e
 		ExpiresAt: new(f.moment("expires_at")), MaxClicks: new(f.count("max_clicks")), Password: new(c.form.Get("password")),
 	}}
 	campaign := f.campaign()
-	return lines, convert(lines, func(line string) link.Request {
+	return lines, wire.List(lines, func(line string) link.Request {
 		if !notAPage.MatchString(line) {
 			line = weburl.MergeQuery(line, campaign)
 		}

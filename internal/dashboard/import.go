@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/transfer"
 	"pith/internal/upload"
@@ -108,7 +109,7 @@ func (c *request) runImport() error {
 		for i := range page.Remarks {
 			page.Remarks[i].Text = c.labelFlags(page.Remarks[i].Text)
 		}
-		page.Notes = convert(page.Notes, c.labelFlags)
+		page.Notes = wire.List(page.Notes, c.labelFlags)
 	}
 	if !streaming {
 		return c.render(name, page)

@@ -12,6 +12,7 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/api"
+	"pith/internal/api/wire"
 	"pith/internal/click"
 	"pith/internal/fault"
 	"pith/internal/link"
@@ -103,7 +104,7 @@ func (c *request) live(l *link.Link) (live, error) {
 	visits, _, err := c.Reports.Visits(c.ctx, click.VisitQuery{Scope: click.Scope{Link: l}, Limit: liveVisits}, "")
 	seen, unasked := strconv.ParseInt(c.form.Get("seen"), 10, 64)
 	var newest int64
-	shown := convert(visits, func(v *click.Visit) shownVisit {
+	shown := wire.List(visits, func(v *click.Visit) shownVisit {
 		newest = max(newest, v.ID)
 		from := cmp.Or(weburl.HostOf(v.Referrer), v.Referrer, c.t("top.direct"))
 		if v.Flags&click.Scanned != 0 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 	"pith/internal/click"
 	"pith/internal/fault"
 	"pith/internal/link"
@@ -58,7 +59,7 @@ func (c *request) editor() error {
 func (c *request) showEditor(l linkPage, problem error) (err error) {
 	page := editorPage{
 		linkPage: l, Routing: c.routing(l.Page, readDraft(c.form)), Zone: c.zone.String(), Opened: c.form.Get("opened"), Shares: c.user.Manages(l.Owner),
-		Statuses: c.labelled("edit.status.", convert(link.RedirectStatuses(), strconv.Itoa)...),
+		Statuses: c.labelled("edit.status.", wire.List(link.RedirectStatuses(), strconv.Itoa)...),
 	}
 	if page.Choices, err = c.choices(l.Owner, l.Team); err != nil {
 		return err

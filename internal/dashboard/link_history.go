@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 	"pith/internal/link"
 )
 
@@ -80,12 +81,12 @@ func (c *request) describe(s *link.Snapshot) []described {
 		}
 		return c.format(t, "layout.moment")
 	}
-	rules := convert(s.Rules, func(r link.Rule) string {
-		return c.t("history.rule", strings.Join(convert(r.When, func(when link.Condition) string {
+	rules := wire.List(s.Rules, func(r link.Rule) string {
+		return c.t("history.rule", strings.Join(wire.List(r.When, func(when link.Condition) string {
 			return joinKnown(" ", c.t("condition."+when.Type), when.Name, joinList(when.Values))
 		}), c.t("history.and")), r.URL)
 	})
-	variants := convert(s.Variants, func(v link.Variant) string { return c.t("history.variant", v.Name, c.text.Number(v.Weight), v.URL) })
+	variants := wire.List(s.Variants, func(v link.Variant) string { return c.t("history.variant", v.Name, c.text.Number(v.Weight), v.URL) })
 	return []described{
 		{s.URL, "edit.url"}, {s.Key, "edit.key"}, {joinList(s.Aliases), "edit.aliases"}, {s.Title, "edit.title"}, {joinList(s.Tags), "edit.tags"},
 		{s.Notes, "edit.notes"}, {s.ExternalID, "edit.external_id"}, {s.Owner, "edit.owner"}, {s.Team, "edit.team"},

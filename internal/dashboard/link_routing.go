@@ -10,6 +10,7 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/agent"
+	"pith/internal/api/wire"
 	"pith/internal/link"
 )
 
@@ -22,7 +23,7 @@ type draft struct {
 type draftVariant struct{ Name, URL, Weight string }
 
 func draftOf(l *link.Link) draft {
-	return draft{l.Rules, convert(l.Variants, func(v link.Variant) draftVariant {
+	return draft{l.Rules, wire.List(l.Variants, func(v link.Variant) draftVariant {
 		return draftVariant{v.Name, v.URL, strconv.FormatInt(v.Weight, 10)}
 	})}
 }

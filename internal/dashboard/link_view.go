@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/link"
 	"pith/internal/weburl"
@@ -120,11 +121,11 @@ func (c *request) choices(owner, team string) (all choices, err error) {
 		if err != nil {
 			return all, err
 		}
-		owners = append(owners, convert(users, func(u *account.User) string { return u.Name })...)
+		owners = append(owners, wire.List(users, func(u *account.User) string { return u.Name })...)
 	}
 	named := func(name string) option { return option{name, name} }
-	all.Domains = convert(domains, func(d *link.Domain) option { return named(c.Links.HostOf(d.Name)) })
-	all.Tags, all.Owners, all.Teams = distinct(all.Tags), convert(distinct(owners), named), convert(distinct(teamNames), named)
+	all.Domains = wire.List(domains, func(d *link.Domain) option { return named(c.Links.HostOf(d.Name)) })
+	all.Tags, all.Owners, all.Teams = distinct(all.Tags), wire.List(distinct(owners), named), wire.List(distinct(teamNames), named)
 	return all, nil
 }
 
@@ -136,5 +137,5 @@ func distinct(names []string) []string {
 
 // labelled offers values under the texts that have prefix and then the value as their key.
 func (c *request) labelled(prefix string, values ...string) []option {
-	return convert(values, func(value string) option { return option{value, c.t(prefix + value)} })
+	return wire.List(values, func(value string) option { return option{value, c.t(prefix + value)} })
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/link"
 )
@@ -66,7 +67,7 @@ func (c *request) listLinks(f link.Filter, sort, cursor string, limit int) (show
 		return nil, "", err
 	}
 	trends, err := c.Reports.Trends(c.ctx, links, trendDays)
-	return convert(links, func(l *link.Link) shownLink {
+	return wire.List(links, func(l *link.Link) shownLink {
 		row := c.show(l)
 		row.Trend = sparkline(trends[l.ID])
 		return row

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 
+	"pith/internal/api/wire"
 	"pith/internal/click"
 )
 
@@ -113,7 +114,7 @@ func (c *request) topList(title string, list click.List, values []click.Share, b
 	for _, v := range values {
 		most, total = max(most, v.Clicks), total+v.Clicks
 	}
-	shares := convert(values, func(v click.Share) share {
+	shares := wire.List(values, func(v click.Share) share {
 		s := share{Label: c.valueName(list, v.Value), Clicks: v.Clicks, Percent: c.percentage(v.Clicks, total), Width: percent(float64(v.Clicks) / float64(most))}
 		if v.Value == noValue {
 			s.Label = blank

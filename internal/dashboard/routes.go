@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 )
 
@@ -47,15 +48,7 @@ func routes() []route {
 
 // Routes lists every route as "METHOD pattern".
 func Routes() []string {
-	return convert(routes(), route.String)
-}
-
-func convert[From, To any](list []From, f func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = f(item)
-	}
-	return converted
+	return wire.List(routes(), route.String)
 }
 
 func (d *Dashboard) serve(w http.ResponseWriter, r *http.Request, rt route) {

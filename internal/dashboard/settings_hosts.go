@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/link"
 )
@@ -21,7 +22,7 @@ func (c *request) domainsPage(refused error) error {
 	if err != nil {
 		return err
 	}
-	return c.showForm("settings-domains", convert(domains, func(d *link.Domain) domainRow { return domainRow{d, c.Links.HostOf(d.Name)} }), refused)
+	return c.showForm("settings-domains", wire.List(domains, func(d *link.Domain) domainRow { return domainRow{d, c.Links.HostOf(d.Name)} }), refused)
 }
 
 func (c *request) addDomain() error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/link"
 )
@@ -21,7 +22,7 @@ func (c *request) handoverOf(i account.Issued) handover {
 }
 
 func (c *request) roleOptions() []option {
-	return convert(account.Roles(), func(r account.Role) option { return option{string(r), c.t("settings.role_does." + string(r))} })
+	return wire.List(account.Roles(), func(r account.Role) option { return option{string(r), c.t("settings.role_does." + string(r))} })
 }
 
 type usersView struct {
@@ -79,7 +80,7 @@ func (c *request) userPage(invitation handover, refused error) error {
 	if refused != nil && c.form.Has("role") {
 		in = c.form["teams"]
 	}
-	v.Memberships = convert(teams, func(t account.Team) membership { return membership{t.Name, slices.Contains(in, t.Name)} })
+	v.Memberships = wire.List(teams, func(t account.Team) membership { return membership{t.Name, slices.Contains(in, t.Name)} })
 	for _, u := range users {
 		if u.Name != v.Name && !u.Disabled {
 			v.Heirs = append(v.Heirs, option{u.Name, u.Name})

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 
+	"pith/internal/api/wire"
 	"pith/internal/webhook"
 )
 
@@ -22,7 +23,7 @@ func (c *request) eventChoices(given webhook.Events, refused error) []eventChoic
 	if refused != nil {
 		chosen = c.form["events"]
 	}
-	return convert(webhook.AllEvents.Names(), func(name string) eventChoice { return eventChoice{name, slices.Contains(chosen, name)} })
+	return wire.List(webhook.AllEvents.Names(), func(name string) eventChoice { return eventChoice{name, slices.Contains(chosen, name)} })
 }
 
 func (c *request) webhooksPage(refused error) error {

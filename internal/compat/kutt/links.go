@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pith/internal/api/wire"
 	"pith/internal/compat"
 	"pith/internal/fault"
 	"pith/internal/link"
@@ -54,14 +55,14 @@ type shownLink struct {
 func (c *call) show(l *link.Link) shownLink {
 	created := compat.Stamp(l.CreatedAt, timeLayout)
 	return shownLink{
-		ID: uuid(int64(l.ID)), Address: l.Key, Link: c.ShortURL(l.Domain, l.Key), Target: l.URL, Description: compat.OrNull(l.Notes),
-		Domain: compat.OrNull(l.Domain), Password: l.PasswordHash != "", Banned: l.Disabled || l.Blocked != "",
+		ID: uuid(int64(l.ID)), Address: l.Key, Link: c.ShortURL(l.Domain, l.Key), Target: l.URL, Description: wire.OrNull(l.Notes),
+		Domain: wire.OrNull(l.Domain), Password: l.PasswordHash != "", Banned: l.Disabled || l.Blocked != "",
 		ExpireIn: compat.Stamp(l.ExpiresAt, timeLayout), VisitCount: l.Clicks, CreatedAt: created, UpdatedAt: created,
 	}
 }
 
 func (c *call) fields() (f link.Fields, err error) {
-	f = link.Fields{URL: compat.OrNull(c.body.Target), Notes: compat.OrNull(c.body.Description), Password: compat.OrNull(c.body.Password.Value)}
+	f = link.Fields{URL: wire.OrNull(c.body.Target), Notes: wire.OrNull(c.body.Description), Password: wire.OrNull(c.body.Password.Value)}
 	if c.body.ExpireIn != "" {
 		span, err := parseSpan(c.body.ExpireIn)
 		f.ExpiresAt = new(c.Reports.Now().Add(span))
@@ -90,7 +91,7 @@ func (c *call) edit(ref link.Ref) error {
 	if err != nil {
 		return err
 	}
-	f.Rename, f.Password = compat.OrNull(strings.TrimSpace(c.body.Address)), c.body.Password.Given()
+	f.Rename, f.Password = wire.OrNull(strings.TrimSpace(c.body.Address)), c.body.Password.Given()
 	l, err := c.Links.Edit(c.Ctx, c.Actor, ref, f)
 	if err != nil {
 		return err

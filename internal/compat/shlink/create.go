@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/compat"
 	"pith/internal/fault"
 	"pith/internal/link"
@@ -78,7 +79,7 @@ func (c *call) shorten(string) error {
 	if c.R.Method == http.MethodHead { // from a link checker or a preview
 		return compat.ErrMethod
 	}
-	made, err := c.make(linkBody{LongURL: compat.OrNull(c.query.Get("longUrl"))})
+	made, err := c.make(linkBody{LongURL: wire.OrNull(c.query.Get("longUrl"))})
 	format := c.query.Get("format")
 	if err == nil && (format == "txt" || format == "" && strings.HasPrefix(c.R.Header.Get("Accept"), "text/plain")) {
 		c.Send(http.StatusOK, compat.TextType, made.ShortURL)

@@ -3,6 +3,7 @@ package shlink
 import (
 	"cmp"
 
+	"pith/internal/api/wire"
 	"pith/internal/compat"
 	"pith/internal/fault"
 	"pith/internal/link"
@@ -15,7 +16,7 @@ type redirects struct {
 }
 
 func redirectsOf(d *link.Domain) redirects {
-	return redirects{compat.OrNull(d.RootURL), compat.OrNull(d.NotFoundURL), compat.OrNull(d.NotFoundURL)}
+	return redirects{wire.OrNull(d.RootURL), wire.OrNull(d.NotFoundURL), wire.OrNull(d.NotFoundURL)}
 }
 
 type domain struct {

@@ -3,6 +3,7 @@ package shlink
 import (
 	"cmp"
 
+	"pith/internal/api/wire"
 	"pith/internal/compat"
 	"pith/internal/fault"
 	"pith/internal/link"
@@ -40,14 +41,14 @@ func summarize(people, bots int64) summary { return summary{people + bots, peopl
 func (c *call) show(l *link.Link, key string) shortURL {
 	shown := shortURL{
 		ShortCode: key, ShortURL: c.ShortURL(l.Domain, key), LongURL: l.URL, DateCreated: compat.Stamp(l.CreatedAt, timeLayout),
-		Title: compat.OrNull(l.Title), Tags: append([]string{}, l.Tags...), VisitsSummary: summarize(l.Clicks, l.BotClicks),
+		Title: wire.OrNull(l.Title), Tags: append([]string{}, l.Tags...), VisitsSummary: summarize(l.Clicks, l.BotClicks),
 		Crawlable: true, ForwardQuery: l.ForwardQuery, HasRedirectRules: len(l.Rules) > 0,
 	}
 	if l.Domain != "" {
 		shown.Domain = new(c.authority(l.Domain))
 	}
 	shown.Meta.ValidSince, shown.Meta.ValidUntil = compat.Stamp(l.StartsAt, timeLayout), compat.Stamp(l.ExpiresAt, timeLayout)
-	shown.Meta.MaxVisits = compat.OrNull(l.MaxClicks)
+	shown.Meta.MaxVisits = wire.OrNull(l.MaxClicks)
 	return shown
 }
 
@@ -84,7 +85,7 @@ func (c *call) list(string) error {
 
 func (c *call) selection() (s link.Selection, err error) {
 	// A link records its owner, and not the token that made it.
-	s.Search, s.Owner, s.Domain = c.query.Get("searchTerm"), c.query.Get("apiKeyName"), compat.OrNull(c.host(c.query.Get("domain")))
+	s.Search, s.Owner, s.Domain = c.query.Get("searchTerm"), c.query.Get("apiKeyName"), wire.OrNull(c.host(c.query.Get("domain")))
 	s.Unexpired, s.Unspent = c.flag("excludePastValidUntil"), c.flag("excludeMaxVisitsReached")
 	if s.CreatedAfter, s.CreatedBefore, err = c.dates(); err != nil {
 		return s, err

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 
+	"pith/internal/api/wire"
 	"pith/internal/click"
 	"pith/internal/compat"
 	"pith/internal/fault"
@@ -42,7 +43,7 @@ type location struct {
 func (c *call) showVisit(v *click.Visit) visit {
 	shown := visit{
 		Referer: v.Referrer, Date: compat.Stamp(v.At, timeLayout), UserAgent: v.UserAgent, PotentialBot: v.Bot,
-		VisitedURL: new(c.ShortURL(v.Domain, v.Key)), RedirectURL: compat.OrNull(v.Destination),
+		VisitedURL: new(c.ShortURL(v.Domain, v.Key)), RedirectURL: wire.OrNull(v.Destination),
 	}
 	if country, err := language.ParseRegion(v.Country); err == nil {
 		shown.VisitLocation = &location{CountryCode: v.Country, CountryName: display.English.Regions().Name(country), CityName: v.City}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"pith/internal/api/wire"
 	"pith/internal/compat"
 	"pith/internal/fault"
 	"pith/internal/keytext"
@@ -24,7 +25,7 @@ func (c *call) shorten() (answer, error) { return c.answerTo(c.findOrCreate()), 
 
 func (c *call) findOrCreate() (made link.Created) {
 	r := link.Request{Key: strings.TrimSpace(c.params.Get("keyword"))}
-	r.URL, r.Title = compat.OrNull(c.params.Get("url")), new(compat.OneLine(c.params.Get("title")))
+	r.URL, r.Title = wire.OrNull(c.params.Get("url")), new(compat.OneLine(c.params.Get("title")))
 	// YOURLS looks for the URL before it looks at the keyword.
 	if r.Reuse = r.Key == ""; !r.Reuse {
 		made.Link, made.Err = c.Links.Existing(c.Ctx, c.Actor, r)

@@ -1,0 +1,21 @@
+// Package wire gives the rules' values the forms that handlers send: a list is never null, and a
+// value that is not set always is.
+package wire
+
+// List converts each item. It never returns nil, which JSON would show as null.
+func List[From, To any](items []From, convert func(From) To) []To {
+	list := make([]To, len(items))
+	for i, item := range items {
+		list[i] = convert(item)
+	}
+	return list
+}
+
+// OrNull returns nil for the zero value.
+func OrNull[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}
