@@ -1,5 +1,5 @@
 // Package link holds the rules for making, changing and finding links.
-// The API and the CLI both go through its Service, so they cannot disagree.
+// The APIs, the dashboard, the CLI and imports all go through its Service, so they cannot disagree.
 package link
 
 import (

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -81,7 +82,7 @@ func (c cleaner) handover(ctx context.Context, f *Fields) (err error) {
 		return c.owners.of(name, func() (string, error) {
 			u, err := account.Owner(ctx, c.people, name)
 			if u == nil || err != nil {
-				return "", firstError(err, fault.Bad("owner", "there is no user %.70q", name))
+				return "", cmp.Or[error](err, fault.Bad("owner", "there is no user %.70q", name))
 			}
 			return u.Name, nil
 		})
@@ -96,13 +97,6 @@ func (c cleaner) handover(ctx context.Context, f *Fields) (err error) {
 		return c.teams.of(name, func() (string, error) { return account.KnownTeam(ctx, c.people, "team", name) })
 	})
 	return err
-}
-
-func firstError(err, otherwise error) error {
-	if err != nil {
-		return err
-	}
-	return otherwise
 }
 
 // memo saves a batch from asking about one name again and again.
