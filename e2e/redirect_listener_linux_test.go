@@ -22,6 +22,17 @@ func withRedirectListener(t *testing.T, flags ...string) (n, links *node) {
 	return n, links
 }
 
+func TestRedirectListenerWithoutAPublicURLBringsAWarning(t *testing.T) {
+	t.Parallel()
+	const warning = "set --public-url"
+	n, _ := withRedirectListener(t)
+	contains(t, n.log.String(), "level=WARN", warning, "short_urls="+n.Base)
+
+	named, _ := withRedirectListener(t, "--public-url", publicURL)
+	same(t, "warned with --public-url", strings.Contains(named.log.String(), warning), false)
+	same(t, "warned with one listener", strings.Contains(startNode(t, newSQLite(t)).log.String(), warning), false)
+}
+
 func TestBothListenersRefuseTheSameHeads(t *testing.T) {
 	t.Parallel()
 	n, links := withRedirectListener(t)

@@ -74,6 +74,7 @@ func Open(ctx context.Context, o Options, serve ServeOptions) (*Server, error) {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
 	own := serve.scheme() + reachableAt(serve.Listen, listener.Addr())
+	misnamed := o.PublicURL == "" && serve.RedirectListen != ""
 	o.PublicURL = cmp.Or(o.PublicURL, own)
 	if base, err := weburl.ParseBase(o.PublicURL); err == nil && serve.RedirectListen != "" {
 		if _, port, _ := net.SplitHostPort(listener.Addr().String()); serve.encrypted() { // the certificate is for the public name
@@ -90,6 +91,9 @@ func Open(ctx context.Context, o Options, serve ServeOptions) (*Server, error) {
 	}
 	if err := s.open(ctx, o); err != nil {
 		return nil, errors.Join(err, listener.Close(), s.release())
+	}
+	if misnamed {
+		s.Log.Warn("short URLs name --listen, not --redirect-listen; set --public-url to the address that visitors use", "short_urls", s.URL())
 	}
 	return s, nil
 }
