@@ -18,13 +18,13 @@ func ParseRanges(texts []string) (ranges Ranges, err error) {
 		if a, notOne := netip.ParseAddr(text); notOne == nil {
 			p, err = a.Prefix(a.BitLen())
 		}
-		if err != nil {
+		if p.Addr().Is4In6() {
+			p = netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-96) // not valid if it is wider than IPv4
+		}
+		if err != nil || !p.IsValid() {
 			return nil, fmt.Errorf("%q is not an address or a range such as 10.1.0.0/16", text)
 		}
-		if p = p.Masked(); p.Addr().Is4In6() {
-			p = netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-96)
-		}
-		ranges = append(ranges, p)
+		ranges = append(ranges, p.Masked())
 	}
 	return ranges, nil
 }

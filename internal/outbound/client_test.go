@@ -92,6 +92,14 @@ func TestPublicAndAllowedAddressesAreReached(t *testing.T) {
 	}
 }
 
+func TestAMappedRangeCannotReachBeyondIPv4(t *testing.T) {
+	for _, text := range []string{"::ffff:10.0.0.0/8", "::ffff:10.0.0.0/95"} {
+		if ranges, err := outbound.ParseRanges([]string{text}); err == nil {
+			t.Errorf("%s was read as %v", text, ranges)
+		}
+	}
+}
+
 func TestEachConnectionIsCheckedAfresh(t *testing.T) {
 	c, network := newClient(t)
 	network.Serve(t, "site.test", public, hello)
