@@ -22,6 +22,10 @@ const (
 	// The cost of argon2id. Each hash holds its own, so these can rise.
 	argonKiB    = 19 << 10
 	argonPasses = 2
+	// An imported hash may name any cost. Past these it matches nothing, or a visitor could use it
+	// to exhaust the memory.
+	maxKiB    = 128 << 10
+	maxPasses = 16
 	// slots bounds the memory and the cores that hashing takes from redirects.
 	slots = 2
 
@@ -62,7 +66,7 @@ func Hash(password string) string {
 func Matches(hash, password string) bool {
 	var kib, passes uint32
 	parts := strings.Split(hash, "$")
-	if _, err := fmt.Sscanf(hash, prefix, &kib, &passes); err != nil || len(parts) != 6 || passes == 0 {
+	if _, err := fmt.Sscanf(hash, prefix, &kib, &passes); err != nil || len(parts) != 6 || passes == 0 || passes > maxPasses || kib > maxKiB {
 		Hash(password)
 		return false
 	}
