@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,7 +56,7 @@ func (f fieldFlags) fields(in *invocation) (fields api.Fields, err error) {
 			if in.typed("rule") {
 				return nil, errors.New("cannot go with --rule")
 			}
-			return readRules(path)
+			return in.readRules(path)
 		}),
 	)
 }
@@ -117,9 +116,9 @@ func (in *invocation) password(text string) (*string, error) {
 	if text != "-" {
 		return &text, nil
 	}
-	line, err := bufio.NewReader(io.LimitReader(interruptible{in.ctx, in.stdin}, maxLine)).ReadString('\n')
-	switch line = strings.TrimRight(line, "\r\n"); {
-	case err != nil && err != io.EOF:
+	line, err := in.firstLine()
+	switch {
+	case err != nil:
 		return nil, err
 	case line == "" || !utf8.ValidString(line):
 		return nil, errors.New("standard input must start with a line of UTF-8 text")
@@ -159,13 +158,13 @@ func parseRule(text string) (rule api.Rule, err error) {
 	return rule, nil
 }
 
-func readRules(path string) (rules *[]api.Rule, err error) {
+func (in *invocation) readRules(path string) (rules *[]api.Rule, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	decoder := json.NewDecoder(io.LimitReader(file, api.MaxBody))
+	decoder := json.NewDecoder(io.LimitReader(interruptible{in.ctx, file}, api.MaxBody)) // it may be a pipe
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&rules); err != nil {
 		return nil, fmt.Errorf("%s must hold a JSON array of rules: %w", path, err)

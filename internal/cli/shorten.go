@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,9 +15,6 @@ import (
 	"pith/internal/fault"
 	"pith/internal/link"
 )
-
-// maxLine is far above the longest destination, so that the API gets to name its own limit.
-const maxLine = 1 << 20
 
 type shortenCommand struct {
 	URLs     []string `arg:"" name:"url" help:"Destinations; - reads them from standard input, one a line."`
@@ -85,7 +81,7 @@ func (s *shortener) addLines(stdin io.Reader) error {
 	lines := bufio.NewReaderSize(interruptible{s.ctx, stdin}, maxLine)
 	for number := 1; ; number++ {
 		raw, readErr := lines.ReadSlice('\n')
-		url := strings.TrimSpace(strings.TrimPrefix(string(raw), "\uFEFF"))
+		url := strings.TrimSpace(strings.TrimPrefix(string(raw), byteOrderMark))
 		label := fmt.Sprintf("line %d", number)
 		var err error
 		switch {
@@ -161,26 +157,4 @@ func (s *shortener) fail(label string, problem *api.Problem) error {
 	}
 	s.complain(fmt.Errorf("%s: %w", label, problem))
 	return printResult(s.invocation, api.BatchResult{Error: problem}, "")
-}
-
-// interruptible lets Ctrl-C end a read from a terminal. The read itself ends with the process.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	var n int
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		n, err = r.Reader.Read(p)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return n, err
-	case <-r.ctx.Done():
-		return 0, context.Cause(r.ctx)
-	}
 }

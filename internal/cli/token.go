@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -48,13 +46,13 @@ type tokenAddCommand struct {
 	Signing   bool     `help:"Store the secret readably, so that it can make YOURLS's time-limited signatures."`
 }
 
-// readSecret takes the first line of stdin, since a flag would show in the list of processes.
-func (in *invocation) readSecret() (string, error) {
-	line, err := bufio.NewReader(io.LimitReader(in.stdin, 1<<10)).ReadString('\n')
-	if line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); line == "" || err != nil && !errors.Is(err, io.EOF) {
+// oldKey takes the first line of stdin, since a flag would show in the list of processes.
+func (in *invocation) oldKey() (string, error) {
+	line, err := in.firstLine()
+	if line = strings.TrimSpace(line); line == "" && err == nil {
 		return "", errors.New("--adopt: give the old key on stdin, as in: pith token add NAME --adopt < key.txt")
 	}
-	return line, nil
+	return line, err
 }
 
 func (c *tokenAddCommand) Run(in *invocation) error {
@@ -64,7 +62,7 @@ func (c *tokenAddCommand) Run(in *invocation) error {
 	}
 	wanted := api.NewToken{Name: c.Name, Scopes: c.Scope, User: c.User, Domain: c.Domain, ExpiresAt: *cmp.Or(expires, new("")), Signing: c.Signing}
 	if c.Adopt {
-		if wanted.Secret, err = in.readSecret(); err != nil {
+		if wanted.Secret, err = in.oldKey(); err != nil {
 			return err
 		}
 	}
