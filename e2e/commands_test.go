@@ -216,4 +216,5 @@ func TestRemoteCommandSaysWhatIsWrongWithTheServer(t *testing.T) {
 	cli{}.fails(t, 1, "must be a URL", "list", "--server", strings.TrimPrefix(n.Base, "http://"), "--token", n.Token)
 	remote(n).fails(t, 1, "--key-length", "shorten", "example.com", "--key-length", "9")
 	remote(n).fails(t, 1, "--db", "list", "--db", n.db)
+	remote(n).fails(t, 1, "--dashboard-url", "user", "add", "ada", "--dashboard-url", "https://admin.example.com")
 }

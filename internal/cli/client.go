@@ -66,7 +66,7 @@ func (in *invocation) isRemote() bool {
 
 func (in *invocation) remote() (*client, error) {
 	for _, flag := range in.parsed.Model.Flags {
-		if in.typed(flag.Name) && (flag.Group != nil || flag.Name == "db" || flag.Name == "public-url") {
+		if in.typed(flag.Name) && (flag.Group != nil || flag.Name == "db" || flag.Name == "public-url" || flag.Name == "dashboard-url") {
 			return nil, fmt.Errorf("--%s cannot go with --server, which has its own", flag.Name)
 		}
 	}
