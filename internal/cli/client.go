@@ -102,7 +102,11 @@ func exchange[Out any](c *client, method, route string, body io.Reader) (out Out
 		return out, err
 	}
 	defer answer.Close()
-	if method != http.MethodDelete && json.NewDecoder(answer).Decode(&out) != nil {
+	text, err := io.ReadAll(answer)
+	if err != nil {
+		return out, fmt.Errorf("the answer broke off (%w); the request may have been carried out, so check before you repeat it", err)
+	}
+	if method != http.MethodDelete && json.Unmarshal(text, &out) != nil {
 		return out, c.notPith("something that is not JSON")
 	}
 	return out, nil
