@@ -117,12 +117,12 @@ func (s *sharedTier) plan(ctx context.Context, states [Partitions]*TierState) (a
 			continue
 		}
 		next[partition] = &TierAdvance{Partition: partition, From: *state, To: *state}
-		// A watermark beyond the feed's end is from before the database was restored.
 		if s.doubt[partition].Load() {
 			s.reachable[partition].Store(false)
 			s.condemned[partition] = state.Generation
 			s.doubt[partition].Store(false)
 		}
+		// A watermark beyond the feed's end is from before the database was restored.
 		if state.Generation == 0 || state.Generation == s.condemned[partition] || !heads.covers(state.Watermark) {
 			next[partition].restart(goal)
 		}
