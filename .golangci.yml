@@ -28,6 +28,7 @@ linters:
           files:
             - "**/internal/accesslog/*.go"
             - "**/internal/agent/*.go"
+            - "**/internal/api/wire/*.go"
             - "**/internal/bloom/*.go"
             - "**/internal/breath/*.go"
             - "**/internal/delay/*.go"
@@ -60,7 +61,7 @@ linters:
             - "**/internal/resolve/*.go"
             - "**/internal/webhook/*.go"
             - "**/internal/transfer/*.go"
-            - "**/internal/transfer/{cell,scratch,source,sqldump,table}/*.go"
+            - "**/internal/transfer/{cell,grace,scratch,source,sqldump,table}/*.go"
             - "!$test"
           allow:
             - pith/internal/account
