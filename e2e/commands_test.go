@@ -178,6 +178,7 @@ func TestFailedCommandExitsWithOneAndSaysWhy(t *testing.T) {
 			"delete --where-search=":                  "--where-search is empty",
 			"delete menu --dry-run":                   "not both",
 			"delete nothing --purge":                  "no link",
+			"delete id:999 --purge":                   "by its main key",
 			"delete unknown":                          "unknown",
 			"list --sort title":                       "sort",
 			"stats menu --tz Mars/Olympus":            "tz",

@@ -114,6 +114,7 @@ func TestQRCommandDrawsCodesThatScan(t *testing.T) {
 			c.run(t, "qr", key, "-o", "code.png")
 			expect(qrtest.DecodePNG([]byte(filesIn(t, c.dir)["code.png"])))
 			expect(qrtest.DecodeSVG([]byte(c.run(t, "qr", key, "--format", "svg"))))
+			expect(qrtest.DecodeSVG([]byte(c.run(t, "qr", key, "--format", "svg", "-o", "-"))))
 			expect(qrtest.DecodeTerminal(c.run(t, "qr", key)))
 		}
 		c.fails(t, 1, ".png or .svg", "qr", "menu", "-o", "code.gif")

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -138,8 +137,11 @@ func purge(in *invocation, client *client, ref linkRef) error {
 	}
 	// A link that is not found may be one that was deleted.
 	r, purgeErr := send[api.BulkResult](client, http.MethodPost, "/links/bulk", api.Bulk{Filter: where.filter(), Action: string(link.PurgeAction)})
-	if purgeErr != nil || r.Changed == 0 {
-		return cmp.Or(purgeErr, err)
+	switch {
+	case purgeErr != nil:
+		return purgeErr
+	case r.Changed == 0 && err != nil:
+		return fmt.Errorf("%w; a deleted link can be purged only by its main key, or by a filter", err)
 	}
 	return printResult(in, r, "Purged "+count(r.Changed, "link")+".")
 }

@@ -20,7 +20,7 @@ type qrCommand struct {
 	Link string `arg:"" help:"A key, an alias, a short URL, or id:ID."`
 	domainFlag
 	Output string `short:"o" placeholder:"FILE" help:"Write a .png or .svg file, instead of drawing in the terminal."`
-	Format string `placeholder:"FORMAT" help:"png or svg; without --output, the image goes to standard output."`
+	Format string `placeholder:"FORMAT" help:"png or svg; without --output, or with -, the image goes to standard output."`
 	Size   int    `default:"512" help:"In pixels."`
 }
 
@@ -43,7 +43,7 @@ func (c *qrCommand) Run(in *invocation) error {
 		image, err := io.ReadAll(body)
 		switch {
 		case err != nil:
-		case c.Output != "":
+		case c.Output != "" && c.Output != "-":
 			err = os.WriteFile(c.Output, image, 0o644)
 		default:
 			_, err = in.stdout.Write(image)
