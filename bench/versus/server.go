@@ -51,20 +51,20 @@ func (s *server) start(ctx context.Context, command ...string) error {
 	return nil
 }
 
-func (r *rig) launchPith(ctx context.Context, db string) (_ *server, err error) {
+func (r *rig) launchPith(ctx context.Context, db string, flags ...string) (_ *server, err error) {
 	s := &server{}
 	for _, address := range []*string{&s.links, &s.main, &s.metrics} {
 		if *address, err = freeAddress(); err != nil {
 			return nil, err
 		}
 	}
-	return s, s.start(ctx, r.binary, "serve", "--db", db, "--admin-token", token,
-		"--listen", s.main, "--redirect-listen", s.links, "--metrics-listen", s.metrics, "--pprof", "--trusted-proxy", "127.0.0.1")
+	return s, s.start(ctx, append([]string{r.binary, "serve", "--db", db, "--admin-token", token,
+		"--listen", s.main, "--redirect-listen", s.links, "--metrics-listen", s.metrics, "--pprof", "--trusted-proxy", "127.0.0.1"}, flags...)...)
 }
 
 // startPith returns once its Bloom filter has loaded.
-func (r *rig) startPith(ctx context.Context, db string) (*server, error) {
-	s, err := r.launchPith(ctx, db)
+func (r *rig) startPith(ctx context.Context, db string, flags ...string) (*server, error) {
+	s, err := r.launchPith(ctx, db, flags...)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (s *server) cpu() (time.Duration, error) {
 	return time.Duration(user+system) * tick, errors.Join(userErr, systemErr)
 }
 
-// mebibytes reads VmRSS, the resident memory, or VmHWM, its peak.
+// mebibytes reads VmRSS, the resident memory; VmHWM, its peak; or RssAnon, the part that no file backs.
 func (s *server) mebibytes(field string) (kib float64, err error) {
 	status, err := s.proc("status")
 	if _, rest, _ := strings.Cut(status, field+":"); err == nil {

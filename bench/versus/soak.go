@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -65,7 +66,7 @@ func (c chore) keepAt(ctx context.Context, until time.Time) error {
 }
 
 func (r *rig) soak(ctx context.Context) (err error) {
-	fmt.Fprintln(r.table, "at\tMiB\tgoroutines\tWAL MiB\tbacklog\tclicks\tdropped\t")
+	fmt.Fprintln(r.table, "at\tMiB\tof that, anonymous\tcached links\tgoroutines\tWAL MiB\tbacklog\tclicks\tdropped\t")
 	empty, err := r.startPith(ctx, r.path("empty.db"))
 	if err != nil {
 		return err
@@ -82,7 +83,8 @@ func (r *rig) soak(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	pith, err := r.startPith(ctx, s.db)
+	// Each new key stays in the cache until that is full, which at its usual size would take hours.
+	pith, err := r.startPith(ctx, s.db, "--cache-entries", strconv.Itoa(r.links))
 	if err != nil {
 		return err
 	}
@@ -114,11 +116,12 @@ func (r *rig) soak(ctx context.Context) (err error) {
 func (r *rig) sample(ctx context.Context, at string, pith *server, db string) error {
 	metric, err := pith.scrape(ctx)
 	memory, memoryErr := pith.mebibytes("VmRSS")
+	anonymous, anonymousErr := pith.mebibytes("RssAnon")
 	wal, walErr := os.Stat(db + "-wal")
-	if err := errors.Join(err, memoryErr, walErr); err != nil {
+	if err := errors.Join(err, memoryErr, anonymousErr, walErr); err != nil {
 		return err
 	}
-	fmt.Fprintf(r.table, "%s\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t\n", at, memory, metric("go_goroutines"), float64(wal.Size())/(1<<20),
-		metric("pith_click_backlog"), metric("pith_clicks_accepted_total"), metric("pith_clicks_dropped_total"))
+	fmt.Fprintf(r.table, "%s\t%.1f\t%.1f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t\n", at, memory, anonymous, metric("pith_cached_links"),
+		metric("go_goroutines"), float64(wal.Size())/(1<<20), metric("pith_click_backlog"), metric("pith_clicks_accepted_total"), metric("pith_clicks_dropped_total"))
 	return nil
 }
