@@ -83,13 +83,14 @@ func (r *rig) soak(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// Each new key stays in the cache until that is full, which at its usual size would take hours.
-	pith, err := r.startPith(ctx, s.db, "--cache-entries", strconv.Itoa(r.links))
+	// With its usual settings, the cache would neither fill nor grow old within the soak.
+	step := 60 * r.span / soakSamples
+	pith, err := r.startPith(ctx, s.db, "--cache-entries", strconv.Itoa(r.links), "--cache-age", (2 * step).String())
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, pith.stop()) }()
-	began, step := time.Now(), 60*r.span/soakSamples
+	began := time.Now()
 	var served atomic.Int64
 	group, running := errgroup.WithContext(ctx)
 	for _, c := range chores(pith, s, &served) {

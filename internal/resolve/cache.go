@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"math"
+	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,18 +23,18 @@ const (
 // entry is a target, or in the cache of misses the lack of one.
 type entry struct {
 	target *link.Target
-	loaded time.Time
-	epoch  uint64
+	loaded atomic.Int64 // in nanoseconds since the cache was made
+	epoch  atomic.Uint64
 }
 
 // newEntry returns an entry for a copy of t, and its address. They lie in two blocks and not five, since
 // a redirect spends longer on fetching them from memory than on anything it does with them.
-func newEntry(t *link.Target, loaded time.Time, epoch uint64) (address string, e *entry) {
+func newEntry(t *link.Target) (address string, e *entry) {
 	block := &struct {
 		entry
 		link.Target
 	}{Target: *t}
-	block.entry = entry{target: &block.Target, loaded: loaded, epoch: epoch}
+	block.target = &block.Target
 	text := t.Address() + t.URL
 	address, block.URL = text[:len(text)-len(t.URL)], text[len(text)-len(t.URL):]
 	block.Key = address[len(address)-len(t.Key):]
@@ -58,6 +59,7 @@ type flight struct {
 type cache struct {
 	links  *otter.Cache[string, *entry]
 	misses *otter.Cache[string, *entry] // apart, so that a flood cannot push links out
+	made   time.Time
 	maxAge time.Duration
 	// epoch moves on when changes may have gone unseen, which makes every entry old.
 	epoch atomic.Uint64
@@ -78,6 +80,7 @@ func newCache(o Options) *cache {
 			},
 		}),
 		misses:  otter.Must(&otter.Options[string, *entry]{MaximumSize: int(min(o.CacheEntries, maxMisses))}),
+		made:    o.Now(),
 		maxAge:  o.CacheAge,
 		flights: map[string]*flight{},
 		floors:  newFloors(),
@@ -100,10 +103,31 @@ func (c *cache) missing(key string, now time.Time) bool {
 }
 
 // vouchedFor reports whether the feed has been followed without a break since e was loaded.
-func (c *cache) vouchedFor(e *entry) bool { return e.epoch == c.epoch.Load() }
+func (c *cache) vouchedFor(e *entry) bool { return e.epoch.Load() == c.epoch.Load() }
 
 func (c *cache) fresh(e *entry, now time.Time) bool {
-	return c.vouchedFor(e) && now.Sub(e.loaded) < c.maxAge
+	return c.vouchedFor(e) && now.Sub(c.made)-time.Duration(e.loaded.Load()) < c.maxAge
+}
+
+// renewed returns e, marked as loaded now. The caller holds mu.
+func (c *cache) renewed(e *entry, now time.Time) *entry {
+	e.loaded.Store(int64(now.Sub(c.made)))
+	e.epoch.Store(c.epoch.Load())
+	return e
+}
+
+// keep caches t. The caller holds mu.
+func (c *cache) keep(t *link.Target, now time.Time) {
+	if old, ok := c.links.GetEntryQuietly(t.Address()); ok {
+		// Every entry in use is loaded again and again. Were it moved each time, the heap would be full of gaps.
+		if reflect.DeepEqual(old.Value.target, t) {
+			c.renewed(old.Value, now)
+			return
+		}
+		c.links.Invalidate(old.Key) // or otter would keep that string, and the old destination with it
+	}
+	address, e := newEntry(t)
+	c.links.Set(address, c.renewed(e, now))
 }
 
 func (c *cache) distrust() {
@@ -130,7 +154,7 @@ func (c *cache) publish(t *link.Target, now time.Time) {
 		return
 	}
 	if c.raise(Change{Key: address, Version: t.Version}) == t.Version {
-		c.links.Set(newEntry(t, now, c.epoch.Load()))
+		c.keep(t, now)
 	}
 }
 
@@ -176,9 +200,9 @@ func (c *cache) land(f *flight, t *link.Target, now time.Time) bool {
 	switch {
 	case t == nil && f.floor == 0:
 		c.links.Invalidate(f.key)
-		c.misses.Set(f.key, &entry{loaded: now, epoch: f.epoch})
+		c.misses.Set(f.key, c.renewed(&entry{}, now))
 	case t != nil && t.Version >= f.floor:
-		c.links.Set(newEntry(t, now, f.epoch))
+		c.keep(t, now)
 	default:
 		return false
 	}
