@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,10 @@ func expectMerge(t *testing.T, in *instance, file string) {
 	in.Delete(t, "long")
 	in.Visit(t, "menu")
 	in.AwaitClicks(t)
-	ours, tokens := in.everything(t), in.Do(t, http.MethodGet, api.Prefix+"/tokens", nil).Body
+	tokensOfKnownUsers := func() []api.Token {
+		return slices.DeleteFunc(call[api.Tokens](t, in.Client, http.MethodGet, "/tokens", nil).Tokens, func(token api.Token) bool { return token.User == "boss" })
+	}
+	ours, tokens := in.everything(t), tokensOfKnownUsers()
 
 	dry := in.load(t, file, "dry_run=true")
 	same(t, "the links after a dry run", in.everything(t), ours)
@@ -54,7 +58,7 @@ func expectMerge(t *testing.T, in *instance, file string) {
 			same(t, "a link that was here", in.Get(t, l.Key), l)
 		}
 	}
-	same(t, "the tokens", in.Do(t, http.MethodGet, api.Prefix+"/tokens", nil).Body, tokens)
+	same(t, "the tokens", tokensOfKnownUsers(), tokens)
 	same(t, "seller's password", newPerson(in.Client).signIn(t, "seller", userPassword).Status != http.StatusSeeOther, true)
 
 	in.AwaitClicks(t)

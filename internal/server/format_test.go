@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"bytes"
+	"crypto/md5"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -26,8 +27,16 @@ const (
 	keptToken        = "pith_kze25dqnjysr7dqnq6ddaqjxew"
 	keptInvitation   = "/-/join/q74i7inkcxnxj25qhrhwhwayyb"
 	keptNextKey      = "4ziakhY"
+	keptSession      = "lgl5fu6yltfhm5vsadadmuxmxs"
+	keptSigningKey   = "1002a612b4"
 	keptDay          = "from=2030-01-15&to=2030-01-16"
 )
+
+// keptImport is a file that the instance has imported.
+const keptImport = `{"pith_export":1,"scope":"links"}
+{"link":{"id":1,"version":1,"key":"merged","owner":"admin","url":"https://example.com/merged","redirect_status":302,"origin":"custom","created_at":"2030-01-15T15:00:00Z"}}
+{"end":{"records":1}}
+`
 
 func keptExport() string { return string(must(os.ReadFile(keptExportFile))) }
 
@@ -86,7 +95,7 @@ func holds(got, want json.RawMessage) bool {
 
 // expectKeptChores finishes the work that the instance was stopped in the middle of.
 func expectKeptChores(t *testing.T, db string, clock *clock) {
-	const purged = "34"
+	const purged = "50"
 	store := openStore(t, db, clock)
 	same(t, "the titles to fetch", must(store.TakeTitleJobs(t.Context(), 10, clock.now().Add(time.Hour))),
 		[]link.TitleJob{{Link: must(store.Target(t.Context(), "untitled")).LinkID, Tries: 2}})
@@ -97,15 +106,24 @@ func expectKeptChores(t *testing.T, db string, clock *clock) {
 }
 
 func expectWhatNoExportHolds(t *testing.T, in *instance) {
-	var waiting []string
+	var log []string
 	for _, w := range in.webhooks(t) {
-		for _, d := range call[api.Deliveries](t, in.Client, http.MethodGet, "/webhooks/"+w.ID+"/deliveries?state=pending", nil).Deliveries {
-			waiting = append(waiting, fmt.Sprintf("%s after %d attempts and %d drops", d.Type, d.Attempts, w.Dropped))
+		for _, d := range call[api.Deliveries](t, in.Client, http.MethodGet, "/webhooks/"+w.ID+"/deliveries", nil).Deliveries {
+			log = append(log, fmt.Sprint(d.Type, " ", d.State, " ", d.Attempts))
 		}
+		log = append(log, fmt.Sprint("dropped ", w.Dropped))
 	}
-	same(t, "the events that wait", waiting, []string{
-		"link.edited after 0 attempts and 0 drops", "link.clicked after 1 attempts and 1 drops", "link.created after 2 attempts and 1 drops",
+	slices.Sort(log)
+	same(t, "the deliveries and their attempts", log, []string{
+		"dropped 0", "dropped 1", "link.clicked pending 1", "link.created pending 2", "link.deleted delivered 1", "link.deleted pending 0",
+		"link.edited pending 0", "webhook.test failed 1",
 	})
+	returning := newPerson(in.Client)
+	returning.cookies["pith_session"] = keptSession
+	same(t, "a session", returning.signedIn(t), true)
+	imported := in.load(t, keptImport, "")
+	same(t, "a repeated import", outcomeOf(imported), "1 unchanged")
+	same(t, "that it is known as one", strings.Contains(strings.Join(imported.Notes, " "), "imported before"), true)
 	same(t, "the right password after ten wrong ones", in.Submit(t, "besieged", "password", linkPassword).Status, http.StatusTooManyRequests)
 	same(t, "the visitors, of whom three came again in the journal", in.Stats(t, "crowded", keptDay).DailyVisitors, 103)
 	again := in.post(t, http.StatusCreated, object{"url": someURL + "once", "key": "once"}, "Idempotency-Key", "kept")
@@ -127,6 +145,7 @@ func expectKeptReports(t *testing.T, in *instance) {
 func expectKeptAnswers(t *testing.T, in *instance) {
 	for path, location := range map[string]string{
 		"": "home", "Men%C3%BC": "menu?a=$b#c", "docs/a/b": "docs/a/b", "again": "second", "renamed": "renamed", "old": "old", "limited": "limi",
+		"2ezWnel": "recycled",
 	} {
 		same(t, path, in.Visit(t, path).Header.Get("Location"), someURL+location)
 	}
@@ -152,6 +171,9 @@ func expectKeptSecrets(t *testing.T, in *instance) {
 	same(t, "the link's password", in.Submit(t, "locked", "password", linkPassword).Status, http.StatusSeeOther)
 	same(t, "signing in", newPerson(in.Client).signIn(t, "seller", userPassword).Status, http.StatusSeeOther)
 	same(t, "the invitation", newPerson(in.Client).get(t, keptInvitation).Status, http.StatusOK)
+	now := in.clock.now().Unix()
+	signed := fmt.Sprintf("/yourls-api.php?action=version&timestamp=%d&signature=%x", now, md5.Sum(fmt.Appendf(nil, "%d%s", now, keptSigningKey)))
+	same(t, "a signature", newPerson(in.Client).get(t, signed).Status, http.StatusOK)
 	same(t, "the token's user", call[api.Link](t, in.WithToken(keptToken), http.MethodGet, "/links/menu", nil).Owner, "seller")
 }
 
