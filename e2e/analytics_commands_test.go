@@ -30,7 +30,7 @@ func TestStatsAndVisitsCommands(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			bar := func(n int) string { return strings.Repeat("█", n) }
 			contains(t, squeezed(c.run(t, "stats", "menu", "--tz", "Asia/Kathmandu")),
-				"5 clicks, ", "1 bot click By day (Asia/Kathmandu) 2", bar(40)+" ", "Referrers news.example 4 "+bar(40)+" (direct) 1 "+bar(10)+" ", "qr 1")
+				"5 clicks, ", "1 bot click From 2", "+05:45 until 2", "+05:45 By day (Asia/Kathmandu) 2", bar(40)+" ", "Referrers news.example 4 "+bar(40)+" (direct) 1 "+bar(10)+" ", "qr 1")
 			contains(t, c.run(t, "stats", "--interval", "week"), "6 clicks", "By week")
 			same(t, "a tag's clicks", decode[api.Stats](t, c.run(t, "stats", "--tag", "print", "--json")).Clicks, 5)
 

@@ -13,7 +13,7 @@ import (
 type qrInput struct {
 	LinkPath
 	Format string `query:"format" enum:"png,svg" default:"png"`
-	Size   int    `query:"size" default:"512" doc:"In pixels, from 64 to 4,096. A PNG is as near to it as whole modules allow."`
+	Size   int    `query:"size" default:"512" doc:"In pixels, from 64 to 4,096. A PNG is rounded down, so that its squares are all of one size."`
 }
 
 type image struct {

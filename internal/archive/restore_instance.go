@@ -7,6 +7,7 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/link"
+	"pith/internal/webhook"
 )
 
 // additions returns what of the file's Instance comes into one that has here, and notes on the rest.
@@ -35,7 +36,9 @@ func (in *Instance) additions(here *Instance, exact bool) (add *Instance, notes 
 	case len(in.Webhooks) == 0:
 	case exact && len(here.Webhooks) == 0:
 		add.Webhooks = in.Webhooks
-		notes = append(notes, "The file's webhooks now hear of this instance's links and clicks. If it is only a copy, disable them with pith webhook edit.")
+		if slices.ContainsFunc(in.Webhooks, func(e *webhook.Endpoint) bool { return !e.Disabled }) {
+			notes = append(notes, "The file's webhooks come with it, and hear of this instance's links and clicks. If it is only a copy, disable them with pith webhook edit.")
+		}
 	default:
 		notes = append(notes, "The file's webhooks are left out, since they would hear of this instance's own links, or beside its own webhooks.")
 	}

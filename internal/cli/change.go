@@ -26,8 +26,10 @@ func (s selection) check(in *invocation) error {
 	}
 	filtered := len(s.Where.filter().Query().Encode()) > 0
 	switch named := len(s.Links) > 0; {
-	case named && (filtered || s.All || s.DryRun):
-		return errors.New("name links, or use --where-…, --all and --dry-run, but not both")
+	case named && (filtered || s.All):
+		return errors.New("name links, or choose them with --where-… or --all, but not both")
+	case named && s.DryRun:
+		return errors.New("--dry-run counts what --where-… or --all chooses; for one link, use --where-key")
 	case !named && s.Domain != "":
 		return errors.New("--domain goes with keys; to choose a domain's links, use --where-domain")
 	case !named && !filtered && !s.All:

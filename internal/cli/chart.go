@@ -27,6 +27,7 @@ func printStats(w io.Writer, s api.Stats) error {
 	if s.Change != nil {
 		fmt.Fprintf(w, "; %+.0f%% on the period before", 100**s.Change)
 	}
+	fmt.Fprintf(w, "\nFrom %s until %s", s.From.Format(time.RFC3339), s.To.Format(time.RFC3339))
 	fmt.Fprintf(w, "\n\nBy %s (%s)\n", s.Interval, s.Zone)
 
 	layout := time.DateOnly

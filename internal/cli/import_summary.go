@@ -59,7 +59,7 @@ func printImport(in *invocation, s *api.ImportSummary) error {
 			t.row("", fmt.Sprintf("and %d more hosts; --json lists them", len(s.Hosts)-i))
 			break
 		}
-		t.row(cmp.Or(h.Host, "No host"), count(h.Links, "link")+fateOf(h))
+		t.row(cmp.Or(h.Host, "Bare keys"), count(h.Links, "link")+fateOf(h))
 	}
 	for _, note := range s.Notes {
 		t.row("Note", note)

@@ -21,7 +21,7 @@ type qrCommand struct {
 	domainFlag
 	Output string `short:"o" placeholder:"FILE" help:"Write a .png or .svg file, instead of drawing in the terminal."`
 	Format string `placeholder:"FORMAT" help:"png or svg; without --output, or with -, the image goes to standard output."`
-	Size   int    `default:"512" help:"In pixels."`
+	Size   int    `default:"512" help:"In pixels. A PNG is rounded down, so that its squares are all of one size."`
 }
 
 func (c *qrCommand) Run(in *invocation) error {

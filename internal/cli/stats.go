@@ -13,7 +13,7 @@ type scopeFlags struct {
 	Link   string `arg:"" optional:"" help:"A key, a short URL, or id:ID. Without it, every link."`
 	Tag    string `help:"Only the links with this tag."`
 	Domain string `placeholder:"HOST" help:"Only this domain's links; with a key, that key's domain."`
-	From   string `placeholder:"TIME" help:"An RFC 3339 time, or the first day."`
+	From   string `placeholder:"TIME" help:"An RFC 3339 time, or the first day. Without it, a report on many links covers 30 days."`
 	To     string `placeholder:"TIME" help:"An RFC 3339 time, or the last day."`
 	Zone   string `name:"tz" default:"UTC" help:"An IANA time zone."`
 }
@@ -40,7 +40,7 @@ type statsCommand struct {
 	Interval string `placeholder:"STEP" help:"hour, day, week or month."`
 	Limit    int    `placeholder:"N" help:"Most values in each list (default: 5; 100 with --json or --by-link)."`
 	ByLink   bool   `help:"Count each link's clicks instead."`
-	CSV      bool   `name:"csv" help:"Print every link's clicks as CSV."`
+	CSV      bool   `name:"csv" help:"Print, as CSV, the clicks of every link that had any in the period."`
 }
 
 func (c *statsCommand) Run(in *invocation) error {
@@ -90,6 +90,9 @@ func (c *statsCommand) rank(in *invocation, client *client, query url.Values) er
 	ranking, err := get[api.Ranking](client, route)
 	if err != nil {
 		return err
+	}
+	if len(ranking.Links) == 0 {
+		fmt.Fprintln(in.stderr, "No link had clicks in the period; --from and --to choose another.")
 	}
 	return printRows(in, ranking.Links, []string{"SHORT URL", "CLICKS", "VISITORS", "BOTS", "DESTINATION"}, func(l api.RankedLink) []string {
 		return []string{l.ShortURL, number(l.Clicks), number(l.DailyVisitors), number(l.BotClicks), l.URL}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -296,5 +297,13 @@ func TestARestoreTakesNoTimeThatCouldNotBeShownOrExportedAgain(t *testing.T) {
 		if r.Status != http.StatusUnprocessableEntity || !strings.Contains(r.Problem().Detail, "1970 to 9999") {
 			t.Errorf("%s: got %v", records, r)
 		}
+	}
+}
+
+func TestARestoreWarnsOnlyOfWebhooksThatWillSend(t *testing.T) {
+	enabled := regexp.MustCompile(`(?m)^(\{"webhook".*)"disabled":true,`).ReplaceAllString(keptExport(), "$1")
+	for file, want := range map[string]bool{keptExport(): false, enabled: true} {
+		notes := start(t).load(t, file, "dry_run=true").Notes
+		same(t, "a warning", strings.Contains(strings.Join(notes, " "), "webhooks"), want)
 	}
 }
