@@ -35,7 +35,8 @@ func newEntry(t *link.Target) (address string, e *entry) {
 		link.Target
 	}{Target: *t}
 	block.target = &block.Target
-	text := t.Address() + t.URL
+	text := t.Address() + t.URL + t.Owner
+	text, block.Owner = text[:len(text)-len(t.Owner)], text[len(text)-len(t.Owner):]
 	address, block.URL = text[:len(text)-len(t.URL)], text[len(text)-len(t.URL):]
 	block.Key = address[len(address)-len(t.Key):]
 	return address, &block.entry
