@@ -11,8 +11,8 @@ import (
 	"pith/internal/pithtest"
 )
 
-func (n *node) target(key string) *link.Target {
-	found, err := n.Resolve(n.rig.t.Context(), "", key, n.rig.now())
+func (n *node) targetOfKey() *link.Target {
+	found, err := n.Resolve(n.rig.t.Context(), "", "key", n.rig.now())
 	n.rig.check(err)
 	return found.Target
 }
@@ -23,10 +23,10 @@ func TestAReloadThatFindsNoChangeRenewsTheEntryWhereItIs(t *testing.T) {
 	r.create("key", "old")
 	n := r.start()
 	n.expect("key", "old") // which loads it
-	first := n.target("key")
+	first := n.targetOfKey()
 	r.wait(2 * time.Hour)
 	var second, third *link.Target
-	if lookups := n.lookups(func() { second, third = n.target("key"), n.target("key") }); lookups != 1 {
+	if lookups := n.lookups(func() { second, third = n.targetOfKey(), n.targetOfKey() }); lookups != 1 {
 		t.Errorf("two visits to an old entry made %d look-ups", lookups)
 	}
 	if second.URL != "old" || third != first {
@@ -40,7 +40,7 @@ func TestAReplacedEntryLetsGoOfItsDestination(t *testing.T) {
 	var destinations []weak.Pointer[byte]
 	for version := range int64(4) {
 		n.Publish([]*link.Target{{Key: "key", Version: version + 1, URL: "https://example.com/long-enough-to-be-alone"}})
-		destinations = append(destinations, weak.Make(unsafe.StringData(n.target("key").URL)))
+		destinations = append(destinations, weak.Make(unsafe.StringData(n.targetOfKey().URL)))
 	}
 	pithtest.Eventually(t, "only the last is left", func() bool {
 		runtime.GC()
