@@ -4,6 +4,8 @@ package grace
 import (
 	"context"
 	"time"
+
+	"pith/internal/delay"
 )
 
 // period is how long a write may go on after its import has been interrupted.
@@ -18,10 +20,8 @@ func SeeThrough(ctx context.Context, write func(context.Context) error) error {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(period):
+		if delay.For(lasting, period) == nil {
 			cancel()
-		case <-lasting.Done():
 		}
 	})()
 	return write(lasting)

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"pith/internal/delay"
 	"pith/internal/link"
 	"pith/internal/transfer/source"
 )
@@ -100,10 +101,8 @@ func get[T any](p *puller, route string, query url.Values) (answer T, err error)
 		} else if again == nil || attempt == attempts {
 			return answer, err
 		}
-		select {
-		case <-time.After(min(max(wait, *again), maxWait)):
-		case <-p.ctx.Done():
-			return answer, p.ctx.Err()
+		if err := delay.For(p.ctx, min(max(wait, *again), maxWait)); err != nil {
+			return answer, err
 		}
 	}
 	if json.Unmarshal(body, &answer) != nil {
