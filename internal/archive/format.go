@@ -9,7 +9,7 @@ import (
 
 // Version is that of the files that are written. The types here are a public format: a field may be
 // added under a higher Version, and none may be renamed, removed or given another meaning.
-const Version = 1
+const Version = 2
 
 // The scopes of a file.
 const (

@@ -116,7 +116,7 @@ func (s session) applyMigration(ctx context.Context, file string, version int) e
 	}
 	for _, statement := range list {
 		if statement = strings.TrimSpace(statement); statement != "" {
-			if _, err := s.exec(ctx, statement); err != nil && mysqlNumber(err) != mysqlDuplicateIndex {
+			if _, err := s.exec(ctx, statement); err != nil && !alreadyApplied(err) {
 				return err
 			}
 		}
@@ -131,4 +131,11 @@ func (s session) applyMigration(ctx context.Context, file string, version int) e
 	versions := table{"schema_versions", "version", "version"}
 	_, err = s.insert(ctx, versions, s.ignoreConflicts(versions), []value{version})
 	return err
+}
+
+// alreadyApplied stands in for IF NOT EXISTS, which MySQL lacks for columns and indexes. The other
+// engines roll a failed migration back, and so never repeat a statement.
+func alreadyApplied(err error) bool {
+	number := mysqlNumber(err)
+	return number == mysqlDuplicateColumn || number == mysqlDuplicateIndex
 }

@@ -8,8 +8,9 @@ import (
 
 // The error numbers that the store acts on.
 const (
-	mysqlDuplicateIndex = 1061
-	mysqlNotSupported   = 1235
+	mysqlDuplicateColumn = 1060
+	mysqlDuplicateIndex  = 1061
+	mysqlNotSupported    = 1235
 	// mysqlNodeNotReady is how a Galera node says that it is cut off from its cluster.
 	mysqlNodeNotReady = 1047
 )
