@@ -26,6 +26,8 @@ type node struct {
 	ownToken bool
 	// program is another build than binary.
 	program string
+	// launcher is a command, such as prlimit, that replaces itself with the server.
+	launcher []string
 
 	log     syncBuffer // of every start so far
 	process *exec.Cmd
@@ -55,7 +57,8 @@ func (n *node) start(t testing.TB) *node {
 		env = slices.Concat([]string{"PITH_ADMIN_TOKEN=" + token}, env)
 	}
 	earlier := len(n.log.String())
-	process, exited := exec.Command(cmp.Or(n.program, binary), append(args, n.flags...)...), make(chan struct{})
+	command := slices.Concat(n.launcher, []string{cmp.Or(n.program, binary)}, args, n.flags)
+	process, exited := exec.Command(command[0], command[1:]...), make(chan struct{})
 	process.Dir, process.Env, process.Stdout, process.Stderr = t.TempDir(), environment(env), &n.log, &n.log
 	if err := process.Start(); err != nil {
 		t.Fatal(err)
