@@ -7,8 +7,9 @@ import (
 
 // ImportOptions are the choices for one import.
 type ImportOptions struct {
-	Format      string   `query:"format" doc:"table, list, json or sql. By default it is detected."`
-	Encoding    string   `query:"encoding" doc:"Such as windows-1251. By default it is detected."`
+	Format      string   `query:"format" doc:"table, list, json, yaml, sql, netlify or htaccess. By default it is detected."`
+	Encoding    string   `query:"encoding" doc:"Such as windows-1252. By default UTF-8, or what a byte order mark says."`
+	Quotes      string   `query:"quotes" doc:"none if quotes in a table are ordinary characters, or csv if they enclose cells."`
 	DateOrder   string   `query:"date_order" doc:"mdy, dmy or ymd, for dates such as 03/04/2025."`
 	TZ          string   `query:"tz" doc:"The zone of times that name none, such as Europe/Berlin."`
 	Table       string   `query:"table" doc:"The sheet of a workbook, or the table of links in a dump."`
@@ -23,7 +24,7 @@ type ImportOptions struct {
 
 func (o ImportOptions) options() transfer.Options {
 	return transfer.Options{
-		Reading: transfer.Reading{Format: o.Format, Encoding: o.Encoding, DateOrder: o.DateOrder, TZ: o.TZ, Table: o.Table, Map: o.Map},
+		Reading: transfer.Reading{Format: o.Format, Encoding: o.Encoding, Quotes: o.Quotes, DateOrder: o.DateOrder, TZ: o.TZ, Table: o.Table, Map: o.Map},
 		Owner:   o.Owner, Team: o.Team, Tags: o.Tags, KeepDomains: o.KeepDomains, Overwrite: o.Overwrite, DryRun: o.DryRun,
 	}
 }
@@ -55,8 +56,10 @@ type ImportSummary struct {
 
 // ImportColumn is a column of the file.
 type ImportColumn struct {
-	Name  string `json:"name"`
-	Field string `json:"field" doc:"What it was read as. Empty if it was left out."`
+	Number int    `json:"number,omitempty" doc:"From 1. The fields of JSON and YAML have none."`
+	Name   string `json:"name"`
+	First  string `json:"first" doc:"The start of its first value."`
+	Field  string `json:"field" doc:"What it was read as. Empty if it was left out."`
 }
 
 // ImportHost counts the links that had a key on one host.

@@ -14,7 +14,7 @@ import (
 )
 
 type importCommand struct {
-	File string `arg:"" optional:"" help:"CSV, TSV, xlsx, JSON, JSON lines, a YOURLS dump, a list of URLs or Pith's own export, with or without gzip; - reads stdin."`
+	File string `arg:"" optional:"" help:"CSV, TSV, xlsx, JSON, JSON lines, YAML, a YOURLS dump, _redirects, .htaccess, a list of URLs or Pith's own export, with or without gzip; - reads stdin."`
 
 	DryRun      bool     `help:"Report what would happen, and change nothing."`
 	Overwrite   bool     `help:"Change existing links to what the file says, and bring back deleted ones."`
@@ -24,8 +24,9 @@ type importCommand struct {
 	Tag         []string `sep:"none" placeholder:"TAG" help:"Add a tag to every link; may be repeated."`
 
 	Map       []string `sep:"none" placeholder:"FIELD=COLUMN" help:"Say which column holds a field, by name or number, such as url=Ziel; may be repeated."`
-	Format    string   `placeholder:"FORMAT" help:"table, list, json or sql (default: detected)."`
-	Encoding  string   `placeholder:"NAME" help:"Such as windows-1251 (default: detected)."`
+	Format    string   `placeholder:"FORMAT" help:"table, list, json, yaml, sql, netlify or htaccess (default: detected)."`
+	Encoding  string   `placeholder:"NAME" help:"Such as windows-1252 (default: UTF-8, or what a byte order mark says)."`
+	Quotes    string   `placeholder:"STYLE" help:"none if quotes in a table are ordinary characters, or csv if they enclose cells."`
 	DateOrder string   `placeholder:"ORDER" help:"mdy, dmy or ymd, for dates such as 03/04/2025."`
 	TZ        string   `name:"tz" placeholder:"ZONE" help:"The zone of times that name none, such as Europe/Berlin."`
 	Table     string   `placeholder:"NAME" help:"The sheet of a workbook, or the table of links in a dump."`
@@ -83,7 +84,7 @@ func (cmd *importCommand) Run(in *invocation) error {
 func (cmd *importCommand) query() url.Values {
 	query := url.Values{"stream": {"true"}, "map": cmd.Map, "tag": cmd.Tag}
 	for name, value := range map[string]string{
-		"format": cmd.Format, "encoding": cmd.Encoding, "date_order": cmd.DateOrder, "tz": cmd.TZ, "table": cmd.Table, "owner": cmd.Owner, "team": cmd.Team,
+		"format": cmd.Format, "encoding": cmd.Encoding, "quotes": cmd.Quotes, "date_order": cmd.DateOrder, "tz": cmd.TZ, "table": cmd.Table, "owner": cmd.Owner, "team": cmd.Team,
 		"keep_domains": strconv.FormatBool(cmd.KeepDomains), "overwrite": strconv.FormatBool(cmd.Overwrite), "dry_run": strconv.FormatBool(cmd.DryRun),
 	} {
 		if value != "" {

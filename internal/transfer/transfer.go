@@ -40,6 +40,21 @@ type Reading = source.Options
 // Fields returns the names that a column can be mapped to.
 func Fields() []string { return source.Fields() }
 
+// Formats returns the values of Reading.Format.
+func Formats() []string { return source.Formats() }
+
+// Encoding is a character encoding that a menu can offer.
+type Encoding = source.Encoding
+
+// Encodings returns the common values of Reading.Encoding.
+func Encodings() []Encoding { return source.Encodings() }
+
+// MappingError is the fault of a file whose columns cannot be read until the user has said what they hold.
+type MappingError = source.MappingError
+
+// MapOf returns the Reading.Map that reads each column as its Field, and no other column.
+func MapOf(columns []Column) []string { return source.MapOf(columns) }
+
 // Options are the choices for one import.
 type Options struct {
 	Reading

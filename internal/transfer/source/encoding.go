@@ -20,6 +20,25 @@ import (
 	"pith/internal/transfer/scratch"
 )
 
+// Encoding is a character encoding that a menu can offer.
+type Encoding struct {
+	Name   string // for Options.Encoding
+	Script string // what it is used for, in English
+}
+
+// Encodings returns the common encodings other than UTF-8, which is the default.
+func Encodings() []Encoding {
+	return []Encoding{
+		{"windows-1252", "Western European"}, {"macintosh", "Western European, Mac"},
+		{"windows-1250", "Central European"}, {"iso-8859-2", "Central European, ISO"},
+		{"windows-1257", "Baltic"}, {"windows-1251", "Cyrillic"}, {"koi8-r", "Cyrillic, KOI8"},
+		{"windows-1253", "Greek"}, {"windows-1254", "Turkish"}, {"windows-1255", "Hebrew"}, {"windows-1256", "Arabic"},
+		{"windows-874", "Thai"}, {"windows-1258", "Vietnamese"},
+		{"shift_jis", "Japanese"}, {"euc-jp", "Japanese, EUC"}, {"gb18030", "Simplified Chinese"}, {"big5", "Traditional Chinese"}, {"euc-kr", "Korean"},
+		{"utf-16le", "Unicode, little-endian"}, {"utf-16be", "Unicode, big-endian"},
+	}
+}
+
 func encodingNamed(name string) encoding.Encoding {
 	if e, err := htmlindex.Get(name); err == nil {
 		return e

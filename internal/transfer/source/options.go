@@ -14,8 +14,9 @@ import (
 
 // Options settle what a file leaves open. A fault names the one that it needs in its Field, in snake case.
 type Options struct {
-	Format    string   // table, list, json or sql; by default detected
-	Encoding  string   // a name from the WHATWG Encoding standard
+	Format    string   // one of Formats; by default detected
+	Encoding  string   // a name from the WHATWG Encoding standard; by default UTF-8
+	Quotes    string   // none or csv: whether a quote can enclose a cell of a table
 	DateOrder string   // mdy, dmy or ymd
 	TZ        string   // the zone of times that name none
 	Table     string   // the sheet of a workbook, or the table of links in a dump
@@ -25,10 +26,16 @@ type Options struct {
 type settings struct {
 	format   string
 	encoding encoding.Encoding
+	quotes   string
 	order    cell.Order
 	zone     *time.Location
 	table    string
 	mapped   map[field]string
+}
+
+// Formats returns the values of Options.Format.
+func Formats() []string {
+	return []string{"table", "list", "json", "yaml", "sql", "netlify", "htaccess"}
 }
 
 // Check returns the fault in o that Open would.
@@ -38,9 +45,12 @@ func (o Options) Check() error {
 }
 
 func (o Options) check() (s settings, err error) {
-	s = settings{format: strings.ToLower(o.Format), table: o.Table}
-	if !slices.Contains([]string{"", "table", "list", "json", "sql"}, s.format) {
-		return s, fault.Bad("format", "must be table, list, json or sql")
+	s = settings{format: strings.ToLower(o.Format), quotes: strings.ToLower(o.Quotes), table: o.Table}
+	if s.format != "" && !slices.Contains(Formats(), s.format) {
+		return s, fault.Bad("format", "must be one of %s", strings.Join(Formats(), ", "))
+	}
+	if !slices.Contains([]string{"", "none", "csv"}, s.quotes) {
+		return s, fault.Bad("quotes", "must be none or csv")
 	}
 	if o.Encoding != "" {
 		if s.encoding = encodingNamed(o.Encoding); s.encoding == nil {

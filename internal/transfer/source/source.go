@@ -40,12 +40,11 @@ type Description struct {
 	Rows     int // of links, good or bad
 	Visits   int
 	Columns  []Column
+	// Shlink means that the file has the columns of Shlink's export or API.
+	Shlink bool
 	// Notes name each thing that was assumed.
 	Notes []string
 }
-
-// Column is a column of the file, and the field that it was read as: "" if it was left out.
-type Column struct{ Name, Field string }
 
 // column is what is known of the values of one field.
 type column struct {
@@ -84,7 +83,7 @@ func Open(ctx context.Context, r io.Reader, o Options) (_ *File, err error) {
 		err = f.conclude()
 	}
 	if err != nil {
-		return nil, err
+		return nil, f.withColumns(err)
 	}
 	return f, nil
 }

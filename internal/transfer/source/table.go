@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"pith/internal/fault"
@@ -93,10 +92,9 @@ func (f *File) whyNoList(rows []table.Row) error {
 }
 
 func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error {
-	if h.doubt != nil {
+	if f.describe(h); h.doubt != nil {
 		return h.doubt
 	}
-	f.describe(h)
 	full := 0 // rows in a row that had every cell
 	for {
 		r, err := rows.Next()
@@ -141,7 +139,7 @@ func (f *File) describe(h *header) {
 		f.Format = "Pith " + f.Format
 	}
 	for i, name := range h.names[:min(len(h.names), maxColumns)] {
-		c := Column{Name: cmp.Or(excerpt(cell.Trim(name)), strconv.Itoa(i+1))}
+		c := Column{Number: i + 1, Name: columnName(cell.Trim(name), i)}
 		for field, at := range h.columns {
 			if at == i {
 				c.Field, f.columns[field].name = field.String(), c.Name
@@ -152,9 +150,6 @@ func (f *File) describe(h *header) {
 		}
 	}
 }
-
-// maxColumns bounds those that a Description lists.
-const maxColumns = 200
 
 func excerpt(text string) string { return fmt.Sprintf("%.80s", text) }
 

@@ -1,0 +1,71 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"pith/internal/fault"
+)
+
+// maxColumns bounds the columns that a Description lists.
+const maxColumns = 200
+
+// Column is a column of a table, or a field of the records in JSON or YAML.
+type Column struct {
+	// Number counts a table's columns from 1. It is 0 in JSON and YAML.
+	Number int
+	// Name is the column's header, or its number if it has no header.
+	Name string
+	// First is the start of the column's first value that is not empty. Passwords are left out.
+	First string
+	// Field is what the column is read as: one of Fields, or "" if it is left out.
+	Field string
+}
+
+// Ref is what names the column in Options.Map.
+func (c Column) Ref() string {
+	if c.Number > 0 {
+		return strconv.Itoa(c.Number)
+	}
+	return c.Name
+}
+
+// MapOf returns the Options.Map that reads each column as its Field, and no other column.
+func MapOf(columns []Column) (entries []string) {
+	for _, c := range columns {
+		if c.Field != "" {
+			entries = append(entries, c.Field+"="+c.Ref())
+		}
+	}
+	for _, field := range Fields() {
+		if !slices.ContainsFunc(columns, func(c Column) bool { return c.Field == field }) {
+			entries = append(entries, field+"=")
+		}
+	}
+	return entries
+}
+
+// MappingError is the fault of a file whose columns cannot be read until the user has said what they hold.
+type MappingError struct {
+	// Columns have the fields that are certain so far.
+	Columns []Column
+	fault   *fault.Error
+}
+
+func (e *MappingError) Error() string { return e.fault.Error() }
+
+// Unwrap returns a fault.Invalid in the field "map".
+func (e *MappingError) Unwrap() error { return e.fault }
+
+// withColumns turns a fault in the mapping into a MappingError.
+func (f *File) withColumns(err error) error {
+	if cause := fault.From(err); cause.Field == "map" && len(f.Columns) > 0 {
+		return &MappingError{Columns: f.Columns, fault: cause}
+	}
+	return err
+}
+
+func columnName(header string, index int) string {
+	return cmp.Or(excerpt(header), strconv.Itoa(index+1))
+}
