@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"strings"
 	"text/template"
@@ -22,6 +23,18 @@ var ErrNoDatabase = errors.New("there is no Pith database")
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// migrationStep is the part of a migration that SQL cannot express. It runs after the file's
+// statements, under the same lock, and like them must be safe to run twice. Except on MySQL, it also
+// runs in their transaction.
+type migrationStep func(session, context.Context) error
+
+// migrationSteps returns the steps of the migration files that have one, by file name.
+func migrationSteps() map[string]migrationStep {
+	return map[string]migrationStep{
+		"0001_initial.sql": session.createSearch,
+	}
+}
 
 const createVersions = "CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT NOT NULL, PRIMARY KEY (version))"
 
@@ -110,15 +123,12 @@ func (s session) applyMigration(ctx context.Context, file string, version int) e
 		return err
 	}
 	statements := createVersions + s.schema.Table + ";" + regexp.MustCompile(`--.*`).ReplaceAllString(text.String(), "")
-	list := strings.Split(statements, ";")
-	if version == 1 {
-		list = append(list, s.searchSchema()...)
+	if err := s.applyStatements(ctx, strings.Split(statements, ";")); err != nil {
+		return err
 	}
-	for _, statement := range list {
-		if statement = strings.TrimSpace(statement); statement != "" {
-			if _, err := s.exec(ctx, statement); err != nil && !alreadyApplied(err) {
-				return err
-			}
+	if step := migrationSteps()[path.Base(file)]; step != nil {
+		if err := step(s, ctx); err != nil {
+			return err
 		}
 	}
 
@@ -131,6 +141,21 @@ func (s session) applyMigration(ctx context.Context, file string, version int) e
 	versions := table{"schema_versions", "version", "version"}
 	_, err = s.insert(ctx, versions, s.ignoreConflicts(versions), []value{version})
 	return err
+}
+
+func (s session) applyStatements(ctx context.Context, statements []string) error {
+	for _, statement := range statements {
+		if statement = strings.TrimSpace(statement); statement != "" {
+			if _, err := s.exec(ctx, statement); err != nil && !alreadyApplied(err) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s session) createSearch(ctx context.Context) error {
+	return s.applyStatements(ctx, s.searchSchema())
 }
 
 // alreadyApplied stands in for IF NOT EXISTS, which MySQL lacks for columns and indexes. The other
