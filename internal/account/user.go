@@ -1,7 +1,9 @@
 package account
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -129,7 +131,26 @@ func (s *Service) admit(ctx context.Context, tx Tx, u *User, f UserFields) error
 }
 
 // EditUser changes a user. Disabling one also stops their links, until they are enabled again.
-func (s *Service) EditUser(ctx context.Context, actor Actor, name string, f UserFields) (u *User, err error) {
+func (s *Service) EditUser(ctx context.Context, actor Actor, name string, f UserFields) (*User, error) {
+	u, err := s.editUser(ctx, actor, name, f, nil)
+	if err == nil && f.Disabled != nil && s.o.Feed != nil {
+		err = s.o.Feed.Sync(ctx)
+	}
+	return u, err
+}
+
+// TryUserEdit returns what EditUser would, and changes nothing.
+func (s *Service) TryUserEdit(ctx context.Context, actor Actor, name string, f UserFields) (*User, error) {
+	rollBack := fault.New(fault.Conflict, "", "this was a dry run")
+	u, err := s.editUser(ctx, actor, name, f, rollBack)
+	if errors.Is(err, rollBack) {
+		return u, nil
+	}
+	return nil, err
+}
+
+// editUser ends its transaction with outcome if nothing else is wrong, so nil commits.
+func (s *Service) editUser(ctx context.Context, actor Actor, name string, f UserFields, outcome error) (u *User, err error) {
 	if err := actor.Need(Administer); err != nil {
 		return nil, err
 	}
@@ -148,21 +169,17 @@ func (s *Service) EditUser(ctx context.Context, actor Actor, name string, f User
 		if untied {
 			u.Subject = ""
 		}
-		switch err := f.save(ctx, tx, u); {
+		switch err = f.save(ctx, tx, u); {
 		case err != nil:
-			return err
 		case u.Name == actor.Owner && u.Disabled:
-			return fault.Bad("disabled", "you cannot disable yourself; ask another admin")
+			err = fault.Bad("disabled", "you cannot disable yourself; ask another admin")
 		case u.Name == actor.Owner && u.Role != AdminRole:
-			return fault.Bad("role", "you cannot give up being an admin; ask another one")
+			err = fault.Bad("role", "you cannot give up being an admin; ask another one")
 		case hash != "" || u.Disabled || untied:
-			return signOut(ctx, tx, u.Name, actor.Session)
+			err = signOut(ctx, tx, u.Name, actor.Session)
 		}
-		return nil
+		return cmp.Or(err, outcome)
 	})
-	if err == nil && f.Disabled != nil && s.o.Feed != nil {
-		err = s.o.Feed.Sync(ctx)
-	}
 	return u, err
 }
 

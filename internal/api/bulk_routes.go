@@ -24,6 +24,7 @@ type BulkResult struct {
 	Changed int64 `json:"changed"`
 	Skipped int64 `json:"skipped" doc:"Links left alone because the change would have broken a limit, such as that on tags, or is for their owner to make."`
 	DryRun  bool  `json:"dry_run"`
+	Stops   bool  `json:"stops,omitempty" doc:"In a dry run: the change erases the links, or turns their visitors away at once or later."`
 }
 
 type bulkInput struct {
@@ -59,5 +60,5 @@ func (h *handler) changeLinks(ctx context.Context, in *bulkInput) (*reply[BulkRe
 		return nil, fault.Within("changes", err)
 	}
 	r, err := h.Links.Bulk(ctx, actorOf(ctx), bulk)
-	return &reply[BulkResult]{BulkResult{Matched: r.Matched, Changed: r.Changed, Skipped: r.Skipped, DryRun: bulk.DryRun}}, err
+	return &reply[BulkResult]{BulkResult{Matched: r.Matched, Changed: r.Changed, Skipped: r.Skipped, DryRun: bulk.DryRun, Stops: r.Stops}}, err
 }

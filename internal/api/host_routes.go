@@ -10,6 +10,17 @@ import (
 // Hosts are a list of destination hosts, each of which stands for its subdomains too.
 type Hosts struct {
 	Hosts []string `json:"hosts" nullable:"false"`
+	Impact
+}
+
+// Impact is what a dry run adds to an answer.
+type Impact struct {
+	StoppedLinks *int64 `json:"stopped_links,omitempty" doc:"Only in a dry run: how many links the change would stop."`
+}
+
+// DryRunQuery is the parameter that asks for a dry run.
+type DryRunQuery struct {
+	DryRun bool `query:"dry_run" doc:"Count the links that this would stop, and change nothing."`
 }
 
 // HostChanges is an edit of a list.
@@ -25,6 +36,7 @@ type ListPath struct {
 
 type editHostsInput struct {
 	ListPath
+	DryRunQuery
 	Payload[HostChanges]
 }
 
@@ -36,15 +48,22 @@ func (h *handler) hostRoutes() {
 	register(h, route{
 		method: http.MethodPatch, path: "/hosts/{list}", id: "edit-hosts", summary: "Change the block list or the allow list",
 		description: "It holds for the links that exist too.", example: `{"add": ["spam.example"]}`,
+		unbounded: true, // a dry run reads every link
 	}, func(ctx context.Context, in *editHostsInput) (*reply[Hosts], error) {
 		body, err := in.decode()
 		if err != nil {
 			return nil, err
+		}
+		if in.DryRun {
+			hosts, stopped, err := h.Links.StoppedByHosts(ctx, actorOf(ctx), link.HostList(in.List), body.Add, body.Remove)
+			out, err := replyWithHosts(hosts, err)
+			out.Body.StoppedLinks = &stopped
+			return out, err
 		}
 		return replyWithHosts(h.Links.EditHosts(ctx, actorOf(ctx), link.HostList(in.List), body.Add, body.Remove))
 	})
 }
 
 func replyWithHosts(hosts []string, err error) (*reply[Hosts], error) {
-	return &reply[Hosts]{Hosts{append([]string{}, hosts...)}}, err
+	return &reply[Hosts]{Hosts{Hosts: append([]string{}, hosts...)}}, err
 }

@@ -28,6 +28,7 @@ type User struct {
 	Invited    bool        `json:"invited" doc:"The user has neither chosen a password nor signed in by OpenID Connect."`
 	CreatedAt  time.Time   `json:"created_at"`
 	Invitation *Invitation `json:"invitation,omitempty" doc:"Only on creation with no password."`
+	Impact
 }
 
 // Users are all of them, by name.
@@ -73,6 +74,7 @@ type addUserInput struct {
 
 type editUserInput struct {
 	NamePath
+	DryRunQuery
 	Payload[UserChanges]
 }
 
@@ -101,6 +103,9 @@ func (h *handler) userRoutes() {
 			if err != nil {
 				return nil, err
 			}
+			if in.DryRun {
+				return h.tryUserEdit(ctx, in.Name, body.fields())
+			}
 			return replyWithUser(h.Accounts.EditUser(ctx, actorOf(ctx), in.Name, body.fields()))
 		})
 	register(h, route{
@@ -123,6 +128,20 @@ func (h *handler) addUser(ctx context.Context, in *addUserInput) (*reply[User], 
 		out.Body.Invitation = h.showInvitation(invitation)
 	}
 	return out, err
+}
+
+func (h *handler) tryUserEdit(ctx context.Context, name string, fields account.UserFields) (*reply[User], error) {
+	u, err := h.Accounts.TryUserEdit(ctx, actorOf(ctx), name, fields)
+	if err != nil {
+		return nil, err
+	}
+	var stopped int64
+	if u.Disabled {
+		stopped, err = h.Links.StoppedByDisabling(ctx, actorOf(ctx), u)
+	}
+	shown := showUser(u)
+	shown.StoppedLinks = &stopped
+	return &reply[User]{shown}, err
 }
 
 func (h *handler) showInvitation(i account.Issued) *Invitation {

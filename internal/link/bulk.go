@@ -43,6 +43,8 @@ type BulkResult struct {
 	// Skipped links were left alone because the change would break a limit, such as that on tags,
 	// or is for their owner to make.
 	Skipped int64
+	// Stops is set by a dry run if the change erases links or turns their visitors away.
+	Stops bool
 }
 
 // Bulk applies b, newest link first, a chunk to a transaction. Running it again after an
@@ -59,6 +61,11 @@ func (s *Service) bulk(ctx context.Context, actor account.Actor, b Bulk) (BulkRe
 		return result, err
 	}
 	if b.DryRun {
+		policy, err := s.index.Policy(ctx)
+		if err != nil {
+			return result, err
+		}
+		result.Stops = b.Action != EditAction || b.Changes.stops(policy, s.now())
 		result.Matched, err = s.store.Count(ctx, b.Filter, s.now())
 		return result, err
 	}
@@ -164,12 +171,12 @@ func (s *Service) checkBulk(ctx context.Context, actor account.Actor, b *Bulk) (
 		if b.Changes.Rename != nil || b.Changes.Aliases != nil || len(b.Changes.AddAliases) > 0 {
 			return nil, fault.Bad("changes", "cannot set key or aliases, since a key leads to one link")
 		}
-		fields, err := s.clean(ctx, actor, b.Changes)
+		b.Changes, err = s.clean(ctx, actor, b.Changes)
 		return func(l *Link) (Verdict, error) {
 			if l.Deleted() {
 				return Keep, nil
 			}
-			return l.edit(fields, s.now())
+			return l.edit(b.Changes, s.now())
 		}, fault.Within("changes", err)
 	case DeleteAction:
 		return func(l *Link) (Verdict, error) { return l.delete(s.now()), nil }, nil

@@ -42,11 +42,27 @@ func (p *Policy) Hosts(list HostList) Set {
 	return p.Block
 }
 
+// with returns a copy of p in which a list holds just hosts.
+func (p *Policy) with(list HostList, hosts []string) *Policy {
+	changed, set := *p, Set{}
+	for _, host := range hosts {
+		set[host] = true
+	}
+	if list == AllowList {
+		changed.Allow = set
+	} else {
+		changed.Block = set
+	}
+	return &changed
+}
+
 // PolicyStore keeps the policy. Each change goes into the change feed.
 type PolicyStore interface {
 	Policy(ctx context.Context) (*Policy, error)
 	// EditHosts removes hosts from a list, and then adds others.
 	EditHosts(ctx context.Context, list HostList, add, remove []string) error
+	// ScanDestinations visits the URL and the Controls of each link that is not deleted.
+	ScanDestinations(ctx context.Context, visit func(*Settings)) error
 }
 
 // Bars reports whether no visitor may be sent to url. One with no host, such as a tel:, always passes.
@@ -90,9 +106,7 @@ func (p *Policy) mark(l *Link) {
 	switch l.Blocked = ""; {
 	case p.Disabled[l.Owner]:
 		l.Blocked = OwnerBlocked
-	case p.Bars(l.URL), p.Bars(l.FallbackURL),
-		slices.ContainsFunc(l.Rules, func(r Rule) bool { return p.Bars(r.URL) }),
-		slices.ContainsFunc(l.Variants, func(v Variant) bool { return p.Bars(v.URL) }):
+	case l.anyDestination(p.Bars):
 		l.Blocked = HostBlocked
 	}
 }
@@ -111,42 +125,54 @@ func (s *Service) mark(ctx context.Context, links ...*Link) error {
 
 // Hosts returns a list, sorted.
 func (s *Service) Hosts(ctx context.Context, actor account.Actor, list HostList) ([]string, error) {
-	if err := actor.Need(account.Administer); err != nil {
-		return nil, err
-	}
-	if list != BlockList && list != AllowList {
-		return nil, fault.New(fault.NotFound, "list", "must be block or allow")
-	}
-	p, err := s.store.Policy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return slices.Sorted(maps.Keys(p.Hosts(list))), nil
+	edit, err := s.planHosts(ctx, actor, list, nil, nil)
+	return edit.hosts, err
 }
 
 // EditHosts changes a list, for the links that exist too, and returns it.
 func (s *Service) EditHosts(ctx context.Context, actor account.Actor, list HostList, add, remove []string) ([]string, error) {
-	hosts, err := s.Hosts(ctx, actor, list)
+	edit, err := s.planHosts(ctx, actor, list, add, remove)
 	if err == nil {
-		add, err = cleanHosts("add", add)
-	}
-	if err == nil {
-		remove, err = cleanHosts("remove", remove)
+		err = s.store.EditHosts(ctx, list, edit.add, edit.remove)
 	}
 	if err != nil {
 		return nil, err
 	}
-	hosts = slices.DeleteFunc(hosts, func(host string) bool {
-		_, removed := slices.BinarySearch(remove, host)
+	return edit.hosts, s.index.Sync(ctx)
+}
+
+// hostEdit is a checked change to a list.
+type hostEdit struct {
+	before      *Policy
+	add, remove []string
+	hosts       []string // the list afterwards, sorted
+}
+
+func (s *Service) planHosts(ctx context.Context, actor account.Actor, list HostList, add, remove []string) (edit hostEdit, err error) {
+	if err := actor.Need(account.Administer); err != nil {
+		return edit, err
+	}
+	if list != BlockList && list != AllowList {
+		return edit, fault.New(fault.NotFound, "list", "must be block or allow")
+	}
+	if edit.add, err = cleanHosts("add", add); err != nil {
+		return edit, err
+	}
+	if edit.remove, err = cleanHosts("remove", remove); err != nil {
+		return edit, err
+	}
+	if edit.before, err = s.store.Policy(ctx); err != nil {
+		return edit, err
+	}
+	kept := slices.DeleteFunc(slices.Collect(maps.Keys(edit.before.Hosts(list))), func(host string) bool {
+		_, removed := slices.BinarySearch(edit.remove, host)
 		return removed
 	})
-	if hosts = slices.Compact(slices.Sorted(slices.Values(append(hosts, add...)))); len(hosts) > maxHosts {
-		return nil, fault.Bad("add", "a list can hold at most %d hosts", maxHosts)
+	edit.hosts = slices.Compact(slices.Sorted(slices.Values(append(kept, edit.add...))))
+	if len(edit.add) > 0 && len(edit.hosts) > maxHosts {
+		return edit, fault.Bad("add", "a list can hold at most %d hosts", maxHosts)
 	}
-	if err := s.store.EditHosts(ctx, list, add, remove); err != nil {
-		return nil, err
-	}
-	return hosts, s.index.Sync(ctx)
+	return edit, nil
 }
 
 // cleanHosts returns them sorted.

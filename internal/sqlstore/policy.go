@@ -48,3 +48,29 @@ func (s *Store) EditHosts(ctx context.Context, list link.HostList, add, remove [
 		return err
 	})
 }
+
+// ScanDestinations visits the URL and the Controls of each link that is not deleted.
+func (s *Store) ScanDestinations(ctx context.Context, visit func(*link.Settings)) error {
+	after := int64(-1)
+	for seen := scanPage; seen == scanPage; {
+		seen = 0
+		err := s.reader.each(ctx, func(rows *sql.Rows) error {
+			var settings link.Settings
+			var encoded string
+			if err := rows.Scan(&after, &settings.URL, &encoded); err != nil {
+				return err
+			}
+			controls, err := link.DecodeControls(encoded)
+			if controls != nil {
+				settings.Controls = *controls
+			}
+			seen++
+			visit(&settings)
+			return err
+		}, "SELECT id, url, controls FROM links WHERE id > ? AND deleted_at IS NULL ORDER BY id LIMIT ?", after, scanPage)
+		if err != nil {
+			return s.dialect.failure(err)
+		}
+	}
+	return nil
+}
