@@ -49,7 +49,7 @@ func (s *Service) Nginx(ctx context.Context, who Who, f link.Filter, w io.Writer
 	}
 	defer m.entries.Close()
 	m.buffer = bufio.NewWriter(m.entries)
-	m.start(domains)
+	m.start(s.Base, domains)
 	err = EachLink(ctx, s.Links, who, f, string(link.ByCreation), func(l *link.Link) error {
 		if why := s.beyondNginx(l); why != "" {
 			m.leaveOut(s.Base.On(l.Domain).ShortURL(l.Key), why)

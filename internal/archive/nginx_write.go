@@ -3,12 +3,14 @@ package archive
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"pith/internal/fault"
 	"pith/internal/link"
 	"pith/internal/transfer/scratch"
+	"pith/internal/weburl"
 )
 
 const (
@@ -51,15 +53,23 @@ map "%s\r$uri" $pith_answer {
 // printf leaves any error in the buffer, for Flush.
 func (m *nginxMap) printf(format string, args ...any) { _, _ = fmt.Fprintf(m.out, format, args...) }
 
-func (m *nginxMap) start(domains []*link.Domain) {
+func (m *nginxMap) start(base weburl.Base, domains []*link.Domain) {
 	// The = keeps a host from being taken for one of the map's own words.
 	m.printf("%s\nmap \"=$host\" $pith_domain {\n", nginxHead)
+	byName := link.Domains{}
 	for _, d := range domains {
+		byName[d.Name] = d
 		if d.Name != "" {
 			m.printf("    \"=%s\" \"%[1]s\";\n", d.Name)
 		}
-		if d.RootURL != "" {
-			m.add(d.Name, "", link.DefaultStatus, d.RootURL)
+		if url, _ := base.On(d.Name).FillIn(d.RootURL, ""); url != "" {
+			m.add(d.Name, "", link.DefaultStatus, url)
+		}
+	}
+	twins := byName.Twins(base.Host())
+	for _, twin := range slices.Sorted(maps.Keys(twins)) {
+		if twins[twin] != "" {
+			m.printf("    \"=%s\" \"%s\";\n", twin, twins[twin])
 		}
 	}
 	m.printf("}\n\n")

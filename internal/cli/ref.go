@@ -58,11 +58,18 @@ func (c *client) ref(text, domain string) (linkRef, error) {
 		return linkRef{}, err
 	}
 	normal, _ := urls.Normalize(text) // what is not a URL is not within any base either
+	var found linkRef
 	for _, d := range domains {
 		base, err := weburl.ParseBase(d.URL)
 		if path, ok := base.Within(normal); err == nil && ok && path != "" {
-			return linkRef{keytext.Decode(path), d.Name}, nil
+			// A base also takes its www. twin, which may be a domain of its own.
+			if found.key == "" || d.Name == weburl.HostOf(normal) {
+				found = linkRef{keytext.Decode(path), d.Name}
+			}
 		}
+	}
+	if found.key != "" {
+		return found, nil
 	}
 	return linkRef{}, fmt.Errorf("%.200s is not a short URL of this instance, whose links start with %s/", text, domains[0].URL)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"pith/internal/account"
@@ -25,22 +24,12 @@ const (
 // Domain is a host name with its own keys. It is never changed once it is in a Domains.
 type Domain struct {
 	Name        string // "" for the default domain
-	RootURL     string // where a visit with no key goes, if anywhere
-	NotFoundURL string // where a visit to an unknown key goes, if anywhere
+	RootURL     string // where a visit with no key goes, if anywhere; see weburl.Base.FillIn
+	NotFoundURL string // likewise, for a visit to an unknown key
 }
 
 // Domains are all the domains by name. The default one is always there.
 type Domains map[string]*Domain
-
-// For returns the domain that a request's Host stands for.
-func (d Domains) For(host string) *Domain {
-	if len(d) > 1 {
-		if domain := d[weburl.Hostname(host)]; domain != nil {
-			return domain
-		}
-	}
-	return d[""]
-}
 
 // DomainStore keeps domains. Each change goes into the change feed.
 type DomainStore interface {
@@ -56,57 +45,6 @@ type DomainStore interface {
 // DomainFields are values for a domain's fields. A nil one is left as it is.
 type DomainFields struct {
 	RootURL, NotFoundURL *string
-}
-
-// HostOf returns the host name of a domain.
-func (s *Service) HostOf(domain string) string { return cmp.Or(domain, s.host) }
-
-// domainName returns the stored form of a name, whether or not there is such a domain.
-func (s *Service) domainName(field, raw string) (string, error) {
-	if raw == "" || strings.EqualFold(raw, s.host) {
-		return "", nil
-	}
-	name, err := weburl.ParseHostname(raw)
-	if err != nil {
-		return "", fault.Bad(field, "%v", err)
-	}
-	if name == s.host {
-		return "", nil
-	}
-	return name, nil
-}
-
-// Domain returns the domain with a host name, or the default one for "".
-func (s *Service) Domain(ctx context.Context, raw string) (*Domain, error) {
-	name, err := s.domainName("domain", raw)
-	if err != nil {
-		return nil, err
-	}
-	domains, err := s.store.Domains(ctx)
-	if err == nil && domains[name] == nil {
-		err = fault.New(fault.NotFound, "domain", "%s is not a domain of this instance", name)
-	}
-	return domains[name], err
-}
-
-// KnownDomain returns the stored form of the name of a domain that must exist.
-func (s *Service) KnownDomain(ctx context.Context, raw string) (string, error) {
-	name, err := s.domainName("domain", raw)
-	if name == "" {
-		return "", err
-	}
-	for synced := false; ; synced = true {
-		domains, err := s.index.Domains(ctx)
-		if err != nil || domains[name] != nil {
-			return name, err
-		}
-		if synced {
-			return "", fault.Bad("domain", "%s is not a domain of this instance; add it first", name)
-		}
-		if err := s.index.Sync(ctx); err != nil {
-			return "", err
-		}
-	}
 }
 
 // Domains returns every domain, the default one first. They are no secret from anyone with an account.
@@ -137,7 +75,7 @@ func (s *Service) AddDomain(ctx context.Context, actor account.Actor, raw string
 	d := &Domain{Name: name}
 	c.domains = maps.Clone(c.domains)
 	c.domains[name] = d
-	if fields, err = c.domainFields(fields); err != nil {
+	if fields, err = c.domainFields(d, fields); err != nil {
 		return nil, err
 	}
 	assign(&d.RootURL, fields.RootURL)
@@ -167,7 +105,7 @@ func (s *Service) EditDomain(ctx context.Context, actor account.Actor, raw strin
 	}
 	c, err := s.newCleaner(ctx, actor)
 	if err == nil {
-		fields, err = c.domainFields(fields)
+		fields, err = c.domainFields(d, fields)
 	}
 	if err == nil {
 		err = s.store.EditDomain(ctx, d.Name, fields.RootURL, fields.NotFoundURL)
@@ -190,6 +128,9 @@ func (s *Service) RemoveDomain(ctx context.Context, actor account.Actor, raw str
 	if err != nil {
 		return err
 	}
+	if name, _ := s.domainName("domain", raw); name != d.Name { // or removing a twin twice would remove the other too
+		return fault.New(fault.NotFound, "domain", "%s is only the www. twin of the domain %s", name, s.HostOf(d.Name))
+	}
 	if d.Name == "" {
 		return fault.New(fault.Conflict, "domain", "%s is the default domain, which --public-url sets", s.host)
 	}
@@ -201,21 +142,26 @@ func (s *Service) RemoveDomain(ctx context.Context, actor account.Actor, raw str
 	return s.index.Sync(ctx)
 }
 
-func (c cleaner) domainFields(f DomainFields) (_ DomainFields, err error) {
+// domainFields cleans new values for d's fields. A value that d has already is not judged again, as a form sends both.
+func (c cleaner) domainFields(d *Domain, f DomainFields) (_ DomainFields, err error) {
 	c.policy = &Policy{} // the lists are for links
-	tidy(&err, &f.RootURL, func(raw string) (string, error) {
-		url, err := c.optionalURL("root_url", raw)
-		if path, ok := c.within(url); ok && !keytext.Reserved(keytext.Decode(path)) {
-			return "", fault.Bad("root_url", "is the root of a domain of this instance, and could loop")
+	clean := func(field, current, visited string, loops func(path string) bool) func(string) (string, error) {
+		return func(raw string) (string, error) {
+			if raw == current {
+				return raw, nil
+			}
+			if weburl.PlaceholderInHost(raw) {
+				return "", fault.Bad(field, "can have a placeholder only after its host, as in https://example.com/{ORIGINAL_PATH}")
+			}
+			url, err := c.optionalURL(field, raw)
+			filled, _ := c.base.On(d.Name).FillIn(url, visited)
+			if path, ok := c.within(filled); ok && loops(path) {
+				return "", fault.Bad(field, "leads back to this instance, which answers for %s, and could loop", weburl.HostOf(url))
+			}
+			return url, err
 		}
-		return url, err
-	})
-	tidy(&err, &f.NotFoundURL, func(raw string) (string, error) {
-		url, err := c.optionalURL("not_found_url", raw)
-		if path, ok := c.within(url); ok && path != "" {
-			return "", fault.Bad("not_found_url", "is on this instance, and could loop")
-		}
-		return url, err
-	})
+	}
+	tidy(&err, &f.RootURL, clean("root_url", d.RootURL, "", func(path string) bool { return !keytext.Reserved(keytext.Decode(path)) }))
+	tidy(&err, &f.NotFoundURL, clean("not_found_url", d.NotFoundURL, "unknown", func(path string) bool { return path != "" }))
 	return f, err
 }

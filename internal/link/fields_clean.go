@@ -177,7 +177,7 @@ func (c cleaner) optionalURL(field, raw string) (string, error) {
 // within is Base.Within for all the domains.
 func (c cleaner) within(url string) (path string, ok bool) {
 	if len(c.domains) > 1 {
-		return c.base.On(c.domains.For(weburl.HostOf(url)).Name).Within(url)
+		return c.base.On(c.domains.For(weburl.HostOf(url), c.host).Name).Within(url)
 	}
 	return c.base.Within(url)
 }

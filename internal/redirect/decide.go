@@ -135,6 +135,10 @@ func (d *decision) nowhere() Answer {
 	if target == "" || !d.reads() {
 		return notice(status)
 	}
+	target, ok := d.Base.On(d.Domain.Name).FillIn(target, d.Path)
+	if !ok {
+		return notice(status)
+	}
 	return Answer{Status: http.StatusFound, Location: target, CacheControl: noStore}
 }
 

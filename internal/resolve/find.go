@@ -11,7 +11,7 @@ import (
 // Resolve returns what a request's Host and raw path lead to, live or not. An error means that it
 // cannot tell. Below here, a key is always a link.Address.
 func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time) (link.Found, error) {
-	found := link.Found{Domain: r.domains.get().For(host), Policy: r.policy.get()}
+	found := link.Found{Domain: r.domains.get().For(host, r.defaultHost), Policy: r.policy.get()}
 	if path == "" {
 		return found, nil
 	}
@@ -51,7 +51,7 @@ func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time
 	if !caughtUp {
 		find = r.findDirectly
 	}
-	found = link.Found{Domain: r.domains.get().For(host), Policy: r.policy.get()}
+	found = link.Found{Domain: r.domains.get().For(host, r.defaultHost), Policy: r.policy.get()}
 	for _, m := range matches {
 		t, err := find(ctx, link.Address(found.Domain.Name, m.Key), now)
 		if err != nil || t.Takes(m) {

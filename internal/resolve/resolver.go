@@ -43,6 +43,8 @@ type Options struct {
 	CacheEntries int64
 	CacheBytes   int64
 	CacheAge     time.Duration
+	// DefaultHost is the host name of the default domain.
+	DefaultHost string
 	// FilterBytes caps the Bloom filter; 0 turns it off.
 	FilterBytes int64
 	// MissRate caps the look-ups a second that find nothing, while no filter stands in their way.
@@ -61,6 +63,8 @@ type Resolver struct {
 	pacer  *pacer
 	shared *sharedTier // nil without a Tier
 
+	defaultHost string
+
 	domains  mirror[link.Domains]
 	policy   mirror[*link.Policy]
 	accounts atomic.Uint64 // the epoch
@@ -74,7 +78,7 @@ type Resolver struct {
 
 // Start returns a Resolver that works at once, and loads its filter in the background.
 func Start(ctx context.Context, o Options) (*Resolver, error) {
-	r := &Resolver{source: o.Source, now: o.Now, cache: newCache(o), guards: newGuards(o), pacer: newPacer(o.MissRate)}
+	r := &Resolver{source: o.Source, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), pacer: newPacer(o.MissRate)}
 	// The cursors come before the filter: whatever is committed after them arrives by the feed.
 	var err error
 	if r.feed, err = newFollower(ctx, o.Source, r, o.Log); err == nil {

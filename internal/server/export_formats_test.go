@@ -55,7 +55,7 @@ func TestACSVExportKeepsFormulasAsTextAndComesBackUnchanged(t *testing.T) {
 func TestNginxAnswersFromTheMapAsPithDoes(t *testing.T) {
 	in := start(t, "--public-url", "http://sho.rt/g%C3%B6")
 	for _, name := range []string{secondDomain, "empty.example"} {
-		call[api.Domain](t, in.Client, http.MethodPost, "/domains", object{"name": name, "root_url": someURL + name})
+		call[api.Domain](t, in.Client, http.MethodPost, "/domains", object{"name": name, "root_url": someURL + "{DOMAIN}?p={ORIGINAL_PATH}"})
 	}
 	longKey := strings.Repeat("𠀀", 128)
 	for _, fields := range []object{
@@ -104,6 +104,7 @@ func TestNginxAnswersFromTheMapAsPithDoes(t *testing.T) {
 	}
 	for _, path := range []string{"", "ab", "default"} {
 		compare("empty.example", path)
+		compare("www.other.example", path)
 		compare("OTHER.example:8080", path)
 	}
 	for key := range beyond {

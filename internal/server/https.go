@@ -162,7 +162,7 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
 		path = "/"
 	}
 	domains, _ := s.resolver.Domains(r.Context()) // from memory, and never fails
-	origin := strings.TrimSuffix(s.base.On(domains.For(r.Host).Name).String(), s.base.Path())
+	origin := strings.TrimSuffix(s.base.On(domains.For(r.Host, s.base.Host()).Name).String(), s.base.Path())
 	query := (&url.URL{RawQuery: r.URL.RawQuery, ForceQuery: r.URL.ForceQuery}).String()
 	w.Header().Set("Location", origin+path+query)
 	w.Header().Set("Cache-Control", "max-age=3600")

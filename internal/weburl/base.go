@@ -47,8 +47,9 @@ func (b Base) ShortURL(key string) string {
 	return b.url + "/" + unsafeInKey.escape(key)
 }
 
-// Within reports whether a normalised destination leads back to this instance, at or under its
-// base path. If so it returns the rest of the path, still encoded and with no leading slash.
+// Within reports whether a normalised destination leads back to this instance, on its host or that
+// host's www. twin, and at or under its base path. If so it returns the rest of the path, still
+// encoded and with no leading slash.
 func (b Base) Within(destination string) (rawPath string, ok bool) {
 	p := split(destination)
 	if !p.web() || siteOf(p) != b.site {
@@ -67,7 +68,7 @@ func (b Base) Within(destination string) (rawPath string, ok bool) {
 type site struct{ host, port string }
 
 func siteOf(p parts) site {
-	s := site{host: strings.TrimSuffix(p.host, "."), port: p.port}
+	s := site{host: strings.TrimPrefix(strings.TrimSuffix(p.host, "."), www), port: p.port}
 	if s.host == "127.0.0.1" || s.host == "[::1]" {
 		s.host = "localhost"
 	}

@@ -9,11 +9,8 @@ var unsafeInForwardedPath = unprintableAnd("\"#<>?^`{}\\")
 // result keeps the destination's scheme and host, and lies under its path; ok is false for a rest
 // that would climb out. A destination with no host has no path to add to, and stays as it is.
 func AppendPath(destination, rest string) (url string, ok bool) {
-	for segment := range strings.FieldsFuncSeq(unescape(rest), func(r rune) bool { return r == '/' || r == '\\' }) {
-		// Some servers drop what follows a semicolon before they look for dots.
-		if name, _, _ := strings.Cut(segment, ";"); name == "." || name == ".." {
-			return "", false
-		}
+	if climbs(rest) {
+		return "", false
 	}
 	p := split(destination)
 	if p.host == "" || rest == "" {
@@ -21,6 +18,17 @@ func AppendPath(destination, rest string) (url string, ok bool) {
 	}
 	p.path = strings.TrimSuffix(p.path, "/") + "/" + unsafeInForwardedPath.escape(rest)
 	return p.String(), true
+}
+
+// climbs reports whether a raw path has a segment that a browser or a server would read as . or ..
+func climbs(rawPath string) bool {
+	for segment := range strings.FieldsFuncSeq(unescape(rawPath), func(r rune) bool { return r == '/' || r == '\\' }) {
+		// Some servers drop what follows a semicolon before they look for dots.
+		if name, _, _ := strings.Cut(segment, ";"); name == "." || name == ".." {
+			return true
+		}
+	}
+	return false
 }
 
 // Parameters calls visit with each decoded name and value of a raw query, until it returns false.

@@ -1,0 +1,69 @@
+package server_test
+
+import (
+	"net/http"
+	"testing"
+
+	"pith/internal/api"
+	"pith/internal/pithtest"
+)
+
+func (in *instance) addDomainNamed(t *testing.T, name string) {
+	t.Helper()
+	pithtest.Call[api.Domain](t, in.Client, http.MethodPost, domainsPath, object{"name": name})
+}
+
+func TestAHostAndItsTwinAreOneDomainUnlessBothWereAdded(t *testing.T) {
+	alsoOnRedirectListener(t, TestAHostAndItsTwinAreOneDomainUnlessBothWereAdded)
+	t.Parallel()
+	in := start(t, "--public-url", "https://sho.example")
+	for i, name := range []string{"sho.example", "cafe.example", "www.bar.example", "www.sho.example"} {
+		if i > 0 {
+			in.addDomainNamed(t, name)
+		}
+		in.Create(t, object{"key": "menu", "domain": name, "url": numberedURL(i)})
+	}
+	for host, i := range map[string]int{
+		"WWW.cafe.example.:443": 1, "bar.example": 2, "sho.example": 0, "www.sho.example": 3, "www.www.cafe.example": 0, "wwwcafe.example": 0,
+	} {
+		in.As("Host", host).ExpectRedirect(t, "menu", numberedURL(i))
+	}
+
+	l := in.Create(t, object{"key": "tea", "domain": "www.cafe.example", "url": someURL})
+	same(t, "a link made on the twin", l.ShortURL, "https://cafe.example/tea")
+	same(t, "the domain of a twin", pithtest.Call[api.Domain](t, in.Client, http.MethodGet, domainsPath+"/bar.example", nil).Name, "www.bar.example")
+	expectProblem(t, in.Do(t, http.MethodDelete, domainsPath+"/bar.example", nil), http.StatusNotFound, "domain")
+}
+
+func TestLoopsThroughATwinAreRefused(t *testing.T) {
+	t.Parallel()
+	in := start(t, "--public-url", "https://sho.example")
+	in.refuse(t, http.StatusUnprocessableEntity, "url", object{"url": "https://www.sho.example/k"})
+	// The domain's settings are older than the domain that they turn out to lead to.
+	pithtest.Call[api.Domain](t, in.Client, http.MethodPatch, domainsPath+"/sho.example", object{"not_found_url": "https://cafe.example/old"})
+	in.addDomainNamed(t, "www.cafe.example")
+	in.refuse(t, http.StatusUnprocessableEntity, "url", object{"url": "https://cafe.example/k"})
+	for field, url := range map[string]string{"root_url": "https://cafe.example/", "not_found_url": "https://www.sho.example/{ORIGINAL_PATH}"} {
+		expectProblem(t, in.Do(t, http.MethodPatch, domainsPath+"/www.cafe.example", object{field: url}), http.StatusUnprocessableEntity, field)
+	}
+	pithtest.Call[api.Domain](t, in.Client, http.MethodPatch, domainsPath+"/sho.example", object{"not_found_url": "https://cafe.example/old", "root_url": someURL})
+}
+
+func TestDomainRedirectsFillInShlinksPlaceholders(t *testing.T) {
+	alsoOnRedirectListener(t, TestDomainRedirectsFillInShlinksPlaceholders)
+	t.Parallel()
+	in := start(t, "--public-url", "https://sho.example/go")
+	edit := func(fields object) pithtest.Response {
+		return in.Do(t, http.MethodPatch, domainsPath+"/sho.example", fields)
+	}
+	same(t, "status", edit(object{"root_url": someURL + "{DOMAIN}", "not_found_url": someURL + "{ORIGINAL_PATH}?d={DOMAIN}&p={ORIGINAL_PATH}"}).Status, http.StatusOK)
+	visitor := in.As("Host", "unknown.example")
+	visitor.ExpectRedirect(t, "", someURL+"sho.example")
+	visitor.ExpectRedirect(t, "a&b/c?x=1", someURL+"go/a&b/c?d=sho.example&p=%2Fgo%2Fa%26b%2Fc")
+	visitor.ExpectStatus(t, "%2e%2e/x", http.StatusNotFound)
+
+	for _, url := range []string{"https://sho.example/{ORIGINAL_PATH}", "https://example.com{ORIGINAL_PATH}", "https://{DOMAIN}/x"} {
+		expectProblem(t, edit(object{"not_found_url": url}), http.StatusUnprocessableEntity, "not_found_url")
+	}
+	expectProblem(t, edit(object{"root_url": "https://sho.example/{ORIGINAL_PATH}"}), http.StatusUnprocessableEntity, "root_url")
+}
