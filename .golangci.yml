@@ -57,6 +57,7 @@ linters:
             - "**/internal/keygen/*.go"
             - "**/internal/limit/*.go"
             - "**/internal/link/*.go"
+            - "**/internal/once/*.go"
             - "**/internal/passhash/*.go"
             - "**/internal/resolve/*.go"
             - "**/internal/webhook/*.go"
@@ -112,6 +113,7 @@ linters:
             - pith/internal/keytext
             - pith/internal/limit
             - pith/internal/link
+            - pith/internal/once
             - pith/internal/proxy
             - pith/internal/qr
             - pith/internal/transfer
@@ -139,6 +141,7 @@ linters:
             - pith/internal/fault
             - pith/internal/keygen
             - pith/internal/link
+            - pith/internal/once
             - pith/internal/resolve
             - pith/internal/webhook
           deny:

@@ -15,7 +15,9 @@ import (
 	"pith/internal/account"
 	"pith/internal/catalog"
 	"pith/internal/click"
+	"pith/internal/limit"
 	"pith/internal/link"
+	"pith/internal/once"
 	"pith/internal/transfer"
 	"pith/internal/webhook"
 	"pith/internal/weburl"
@@ -41,6 +43,9 @@ type Options struct {
 	Imports  *transfer.Importer
 	Webhooks *webhook.Service
 	Provider Provider // may be nil
+	// Submissions recognises a form that is sent again. Limiter bounds how many of strangers' forms it records.
+	Submissions once.Ledger
+	Limiter     *limit.Limiter
 	// From gives a keyed hash of the network that a request came from.
 	From func(*http.Request) uint64
 	// API is the API's handler, which makes the downloads.
@@ -58,11 +63,14 @@ type Dashboard struct {
 	catalogs  catalog.Set
 	assets    map[string]asset
 	renderers chan *renderer
+
+	adminUploads, memberUploads chan struct{}
 }
 
 // New returns the dashboard.
 func New(o Options) (d *Dashboard, err error) {
 	d = &Dashboard{Options: o, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), renderers: make(chan *renderer, maxRenderers)}
+	d.adminUploads, d.memberUploads = make(chan struct{}, maxUploads), make(chan struct{}, maxUploads)
 	// Behind a proxy that rewrites Host, nothing else says that a form is our own.
 	if err := d.origins.AddTrustedOrigin(strings.TrimSuffix(o.Home.String(), o.Home.Path())); err != nil {
 		return nil, err

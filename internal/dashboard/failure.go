@@ -51,7 +51,9 @@ func (c *request) fail(err error) {
 	}
 	status, f := c.explain(err)
 	name, title := "error", "error.title."+strconv.Itoa(status)
-	if !c.text.Has(title) {
+	if _, again := errors.AsType[repeated](err); again {
+		title = "error.title.repeat"
+	} else if !c.text.Has(title) {
 		title = "error.title.other"
 	}
 	if c.partial() {

@@ -32,7 +32,7 @@ func linkRoutes() []route {
 		{method: http.MethodGet, pattern: "/links/{id}/qr", handle: (*request).linkQR},
 		{method: http.MethodGet, pattern: "/links/{id}/edit", handle: (*request).editor},
 		{method: http.MethodPost, pattern: "/links/{id}/edit", handle: (*request).saveLink},
-		{method: http.MethodPost, pattern: "/links/{id}/draft", handle: (*request).redraft},
+		{method: http.MethodPost, pattern: "/links/{id}/draft", handle: (*request).redraft, readOnly: true},
 		{method: http.MethodPost, pattern: "/links/{id}/delete", handle: (*request).deleteLink},
 		{method: http.MethodGet, pattern: "/links/{id}/history", handle: (*request).history},
 		{method: http.MethodPost, pattern: "/links/{id}/restore", handle: (*request).restore},

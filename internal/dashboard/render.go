@@ -56,7 +56,7 @@ func (c *request) execute(name string, data any) (_ []byte, err error) {
 		html.Reset()
 		err = v.templates.ExecuteTemplate(&html, name, data)
 	}
-	return html.Bytes(), err
+	return withNonces(html.Bytes()), err
 }
 
 // frame is what a layout needs.

@@ -28,8 +28,10 @@ type route struct {
 	handle func(*request) error
 	// public lets the signed-out in.
 	public bool
-	// upload bounds a body that handle reads for itself. Any other is read as a form, up to maxForm.
+	// upload bounds a multipart form, whose files handle gets from c.r.FormFile. Any other form is bounded by maxForm.
 	upload int64
+	// readOnly marks a POST that changes nothing, so that its repeats need not be recognised.
+	readOnly bool
 	// long lifts requestTimeout and the deadline for the answer, for work that grows with the links.
 	long bool
 }
@@ -61,8 +63,10 @@ func (d *Dashboard) serve(w http.ResponseWriter, r *http.Request, rt route) {
 	}
 	c := d.newRequest(w, r)
 	err := c.admit(rt)
-	if err == nil {
-		err = rt.handle(c)
+	if err == nil && rt.upload > 0 {
+		err = c.handleUpload(rt)
+	} else if err == nil {
+		err = c.handleOnce(rt)
 	}
 	if err != nil {
 		c.fail(err)
@@ -85,11 +89,7 @@ func (c *request) admit(rt route) (err error) {
 	if c.form, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
 		return c.unreadable()
 	}
-	if rt.upload > 0 {
-		c.r.Body = http.MaxBytesReader(c.w, c.r.Body, rt.upload)
-		return nil
-	}
-	if c.r.Method != http.MethodPost {
+	if c.r.Method != http.MethodPost || rt.upload > 0 {
 		return nil
 	}
 	limit := int64(maxForm)

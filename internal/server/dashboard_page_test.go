@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -95,10 +96,19 @@ func (d document) keys() (keys []string) {
 	return keys
 }
 
-// form is what a browser would send for the controls inside an element.
+// form is what a browser would send for the controls inside an element, less the nonce, so that a test can send it many times.
 func (d document) form(id string) url.Values {
+	form := controlsIn(d.find("id", id)[0])
+	form.Del("nonce")
+	return form
+}
+
+// formTo is what a browser would send from the form that is posted to a path.
+func (d document) formTo(path string) url.Values { return controlsIn(d.find("action", "/-"+path)[0]) }
+
+func controlsIn(element *html.Node) url.Values {
 	form := url.Values{}
-	for n := range d.find("id", id)[0].Descendants() {
+	for n := range element.Descendants() {
 		name, _ := attributeOf(n, "name")
 		kind, _ := attributeOf(n, "type")
 		value, _ := attributeOf(n, "value")
@@ -112,7 +122,7 @@ func (d document) form(id string) url.Values {
 			name, _ = attributeOf(n.Parent, "name")
 			form.Set(name, value)
 		case kind == "checkbox" && checked:
-			form.Set(name, "on")
+			form.Add(name, cmp.Or(value, "on"))
 		case n.Data == "input" && kind != "checkbox":
 			form.Set(name, value)
 		}

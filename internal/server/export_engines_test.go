@@ -73,6 +73,7 @@ var notArchived = map[string]string{
 	"key_counts.lane":     "likewise",
 	"click_writers":       "is about processes that write to the old database",
 	"allowances":          "counts recent wrong passwords",
+	"submissions":         "recognises repeats of the forms of sessions, which are left out",
 	"visitor_secrets":     "would let an address be tested against the visitors' hashes",
 	"sightings":           "means nothing without those secrets",
 	"rosters":             "likewise",

@@ -12,6 +12,7 @@ import (
 	"pith/internal/click"
 	"pith/internal/dashboard"
 	"pith/internal/link"
+	"pith/internal/once"
 	"pith/internal/redirect"
 	"pith/internal/web"
 )
@@ -58,6 +59,7 @@ func (s *Server) newRouter() (*router, error) {
 	rt.dashboard, err = dashboard.New(dashboard.Options{
 		Links: s.links, Reports: options.Reports, Accounts: s.accounts, Provider: s.provider(), From: s.from,
 		API: rt.api, Imports: options.Imports, Webhooks: s.webhooks, Base: s.base, Home: s.home, Log: s.Log,
+		Submissions: once.Ledger{Store: s.store, Log: s.Log}, Limiter: s.limiter,
 	})
 	return rt, err
 }

@@ -33,6 +33,7 @@ var contract = []struct {
 	{"history keeps what each edit replaced", testHistory},
 	{"a click limit is exact", testSpendClick},
 	{"allowances are exact", testAllowances},
+	{"a form has one holder, and a sender a bounded number of forms", testSubmissions},
 	{"lists filter, sort and page", testList},
 	{"a search follows edits and purges", testSearch},
 	{"lists keep to owners, teams and states", testListInParts},

@@ -28,6 +28,7 @@ func (s *Store) Tidy(ctx context.Context) error {
 		deleteBefore[[]byte](ctx, s, "claims", "hash", "expires_at", now),
 		deleteBefore[[]byte](ctx, s, "allowances", "hash", "expires_at", now),
 		deleteWhere[[]byte](ctx, s, "credentials", "hash", "kind <> ? AND expires_at < ?", string(account.TokenKind), now.UnixMicro()),
+		s.trimSubmissions(ctx, now),
 		s.trimSightings(ctx, now.Add(-sightingRetention)),
 		s.SweepVisits(ctx),
 		s.correctLanes(ctx, webhooksFollow, webhooksWantLinks),

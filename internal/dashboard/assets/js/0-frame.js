@@ -79,9 +79,22 @@ function toast(name) {
 
   on("click", "[data-open]", (button) => /** @type {HTMLDialogElement} */ (document.getElementById(button.dataset.open ?? "")).showModal());
   on("click", "[data-close]", (button) => button.closest("dialog")?.close());
-  on("mousedown", "dialog", (dialog, event) => event.target === dialog && /** @type {HTMLDialogElement} */ (dialog).close());
+  on("mousedown", "dialog", (dialog, event) => event.target === dialog && event.detail < 2 && /** @type {HTMLDialogElement} */ (dialog).close());
   on("click", ".toast", (message) => message.remove());
   on("animationend", ".toast", (message, event) => event.animationName === "leave" && message.remove());
+
+  // The answer to the first click of a double click may have put another form, or a dialog, under the second.
+  document.addEventListener("click", (event) => {
+    if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest("form button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, true);
+
+  // A page that Back brings from the browser's memory is shown anew, so what is sent from it is no repeat.
+  addEventListener("pageshow", (event) => {
+    if (!event.persisted) return;
+    for (const nonce of all("[name=nonce]")) nonce.setAttribute("value", crypto.getRandomValues(new Uint32Array(4)).join("_"));
+  });
 
   // A <details class="menu"> closes on Escape and on a click elsewhere.
   on("click", "html", (_, event) => {
