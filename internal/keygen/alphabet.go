@@ -63,6 +63,9 @@ func parseAlphabet(text string) (*alphabet, error) {
 	return a, nil
 }
 
+// OneCase returns the alphabet of generated keys, or nil if it mixes capitals and small letters.
+func (g *Generator) OneCase() keytext.OneCase { return keytext.OneCaseOf(g.alphabet.runes) }
+
 func (a *alphabet) size() int { return len(a.runes) }
 
 // capacity is the number of keys of one length.

@@ -22,6 +22,9 @@ func TestMatchesGoFromTheExactKeyToTheShortestPrefix(t *testing.T) {
 		var got []string
 		for _, m := range Matches(path) {
 			text := map[Use]string{Follow: m.Key, Preview: "preview " + m.Key, Forward: m.Key + " then " + m.Rest}[m.Use]
+			if m.Loose {
+				continue
+			}
 			if m.CustomOnly {
 				text = "custom " + text
 			}
@@ -29,6 +32,29 @@ func TestMatchesGoFromTheExactKeyToTheShortestPrefix(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("Matches(%q):\n got %q\nwant %q", path, got, want)
+		}
+	}
+}
+
+func TestFoldJoinsWhatATypistCannotTellApart(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		same bool
+	}{
+		{"SummerSale", "SUMMERSALE", true}, {"Café", "CAFÉ", true}, {"οδος", "ΟΔΟΣ", true}, {"ışık", "IŞIK", true},
+		{"i\u2764\uFE0Fny", "I\u2764NY", true}, {"1\uFE0F\u20E3", "1\u20E3", true}, {"\u2600\uFE0E", "\u2600\uFE0F", true},
+		{"cafe", "café", false}, {"👍", "👍🏽", false}, {"a-b", "a_b", false},
+	} {
+		if same := Fold(c.a) == Fold(c.b); same != c.same || Fold(Fold(c.a)) != Fold(c.a) {
+			t.Errorf("%+q folds to %+q, and %+q to %+q", c.a, Fold(c.a), c.b, Fold(c.b))
+		}
+	}
+}
+
+func TestOnlyAnAlphabetOfOneCaseSpellsFoldedKeys(t *testing.T) {
+	for alphabet, want := range map[string]string{"abc1": "ab1", "ABC1": "AB1", "abAB1": "", "abC1": "", "ac1": "", "ab1σς": ""} {
+		if got := OneCaseOf([]rune(alphabet)).Spell("ab1"); got != want {
+			t.Errorf("in %q: got %q, want %q", alphabet, got, want)
 		}
 	}
 }

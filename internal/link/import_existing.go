@@ -45,6 +45,7 @@ func (b *importing) settle(ctx context.Context, a *arrival) error {
 		holder := b.known.targets[Address(a.want.Domain, key)]
 		if holder != nil && !holder.Deleted && existing != nil && holder.LinkID == existing.ID {
 			a.Imported.Keys = append(a.Imported.Keys, key)
+			b.noteKey(a, key)
 			continue
 		}
 		if err := b.mayHave(ctx, a.want, key, holder, forwards); fault.Is(err, fault.Conflict) {
@@ -53,6 +54,7 @@ func (b *importing) settle(ctx context.Context, a *arrival) error {
 		} else if err != nil {
 			return err
 		}
+		b.noteKey(a, key)
 		if free = append(free, key); holder != nil {
 			takes[key] = holder.Version
 		}
@@ -108,7 +110,7 @@ func (b *importing) linkAt(domain, key string) *Link {
 // before a cut-over would undo a clean-up.
 func (b *importing) mayHave(ctx context.Context, want *Link, key string, holder *Target, forwards bool) error {
 	if holder == nil {
-		return b.refuseCapture(ctx, b.actor, want, "key", key, &b.synced)
+		return b.refuseImportedCapture(ctx, want, key)
 	}
 	err := mayReplace(b.actor, want, "key", holder)
 	switch l := b.linkAt(want.Domain, key); {

@@ -12,10 +12,11 @@ import (
 // query for each link.
 type knowledge struct {
 	Index
-	domains Domains
-	targets map[string]*Target // by address, with nil for a key that is free
-	holders map[ClaimHash]int64
-	links   map[ID]*Link
+	alphabet keytext.OneCase
+	domains  Domains
+	targets  map[string]*Target // by address, with nil for a key that is free
+	holders  map[ClaimHash]int64
+	links    map[ID]*Link
 }
 
 func newKnowledge(ctx context.Context, s *Service, mode ImportMode) (*knowledge, error) {
@@ -28,7 +29,7 @@ func newKnowledge(ctx context.Context, s *Service, mode ImportMode) (*knowledge,
 			domains[name] = &Domain{Name: name}
 		}
 	}
-	return &knowledge{Index: s.index, domains: domains, targets: map[string]*Target{}, links: map[ID]*Link{}}, nil
+	return &knowledge{Index: s.index, alphabet: s.alphabet, domains: domains, targets: map[string]*Target{}, links: map[ID]*Link{}}, nil
 }
 
 func (k *knowledge) Domains(context.Context) (Domains, error) { return k.domains, nil }
@@ -57,7 +58,9 @@ func (k *knowledge) learn(ctx context.Context, store ImportStore, arrivals []*ar
 		for _, key := range a.want.Keys() {
 			k.targets[Address(a.want.Domain, key)] = nil
 			for _, m := range keytext.Matches(key) {
-				k.targets[Address(a.want.Domain, m.Key)] = nil
+				for _, address := range addressesOf(a.want.Domain, m, k.alphabet) {
+					k.targets[address] = nil
+				}
 			}
 		}
 	}

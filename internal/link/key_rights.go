@@ -5,7 +5,6 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/fault"
-	"pith/internal/keytext"
 )
 
 // admit checks that an existing link may have the keys in f, and returns the tombstones that it would take.
@@ -49,7 +48,7 @@ func (s *Service) admitForwarding(ctx context.Context, actor account.Actor, l *L
 
 // refuseForwarding returns a Conflict if another owner's link forwards the paths under a key.
 func (s *Service) refuseForwarding(ctx context.Context, actor account.Actor, l *Link, field, key string, synced *bool) error {
-	victim, err := s.shadowed(ctx, l.Domain, key+"/=/x", synced) // no key has a =, so only a prefix matches
+	victim, err := s.shadowed(ctx, l.Owner, l.Domain, key+"/=/x", synced) // no key has a =, so only a prefix matches
 	if err != nil {
 		return err
 	}
@@ -69,7 +68,7 @@ func mayReplace(actor account.Actor, l *Link, field string, holder *Target) erro
 
 // refuseCapture returns a Conflict if a chosen key would capture visits meant for another owner's link.
 func (s *Service) refuseCapture(ctx context.Context, actor account.Actor, l *Link, field, key string, synced *bool) error {
-	victim, err := s.shadowed(ctx, l.Domain, key, synced)
+	victim, err := s.shadowed(ctx, l.Owner, l.Domain, key, synced)
 	if err != nil {
 		return err
 	}
@@ -81,28 +80,4 @@ func captureOf(actor account.Actor, l *Link, field, key string, victim *Target) 
 		return fault.New(fault.Conflict, field, "%q would capture visits meant for %q, which has another owner", key, victim.Key)
 	}
 	return nil
-}
-
-// shadowed returns the link that visits to a free key reach today, by a looser match. Unless *synced
-// is set, it first catches up with other processes, and sets it.
-func (s *Service) shadowed(ctx context.Context, domain, key string, synced *bool) (*Target, error) {
-	for _, m := range keytext.Matches(key) {
-		if m.Key == key {
-			continue
-		}
-		if !*synced {
-			if err := s.index.Sync(ctx); err != nil {
-				return nil, err
-			}
-			*synced = true
-		}
-		address := Address(domain, m.Key)
-		if s.index.Presence(address) == Absent {
-			continue
-		}
-		if t, err := s.store.Target(ctx, address); err != nil || t.Takes(m) {
-			return t, err
-		}
-	}
-	return nil, nil
 }

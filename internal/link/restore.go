@@ -27,7 +27,7 @@ func (s *Service) RestoredSchemeOf(l *Link) string {
 // RefuseCapture returns a Conflict if a free key would take, for owner, the visits that reach
 // another owner's link today. Links that spared picks do not count.
 func (s *Service) RefuseCapture(ctx context.Context, owner, domain, key string, spared func(ID) bool) error {
-	victim, err := s.shadowed(ctx, domain, key, new(true))
+	victim, err := s.shadowed(ctx, owner, domain, key, new(true))
 	if err != nil || victim == nil || spared(victim.LinkID) {
 		return err
 	}

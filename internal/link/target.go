@@ -70,8 +70,10 @@ func (t *Target) Fallback() string {
 
 // Takes reports whether t answers a path that was read as m.
 func (t *Target) Takes(m keytext.Match) bool {
-	return t != nil && (t.Custom || !m.CustomOnly) && (m.Use != keytext.Forward || t.Controls != nil && t.Controls.ForwardPath)
+	return t != nil && (t.Custom || !m.CustomOnly) && (m.Use != keytext.Forward || t.forwardsPaths())
 }
+
+func (t *Target) forwardsPaths() bool { return t.Controls != nil && t.Controls.ForwardPath }
 
 // Found is what a visit leads to.
 type Found struct {
@@ -80,6 +82,17 @@ type Found struct {
 	Target *Target // nil if there is no such link
 	Use    keytext.Use
 	Rest   string
+	// PathQuery holds the parameters that were joined to the path with &.
+	PathQuery string
+}
+
+// Matched returns f for a path that was read as m and reached t.
+func (f Found) Matched(t *Target, m keytext.Match) Found {
+	f.Target, f.Use, f.Rest, f.PathQuery = t, m.Use, m.Rest, m.Query
+	if m.Slash && t.forwardsPaths() {
+		f.Use = keytext.Forward
+	}
+	return f
 }
 
 // ScanFlag is the query parameter in a QR code's URL. It tells scans from clicks, and is never forwarded.

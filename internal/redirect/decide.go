@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -98,8 +99,11 @@ func (r *Redirector) Decide(ctx context.Context, v Visit) Answer {
 		d.countMiss(ctx)
 		return d.nowhere()
 	}
+	if d.PathQuery != "" {
+		d.Query = strings.TrimSuffix(d.PathQuery+"&"+d.Query, "&")
+	}
 	var scanned bool
-	if d.forwarded, scanned = weburl.CutFlag(v.Query, link.ScanFlag); scanned {
+	if d.forwarded, scanned = weburl.CutFlag(d.Query, link.ScanFlag); scanned {
 		d.flags |= click.Scanned
 	}
 

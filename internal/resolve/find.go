@@ -52,11 +52,12 @@ func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time
 		find = r.findDirectly
 	}
 	found = link.Found{Domain: r.domains.get().For(host, r.defaultHost), Policy: r.policy.get()}
+	search := link.Search{Alphabet: r.alphabet, Read: func(address string) (*link.Target, error) { return find(ctx, address, now) }}
 	for _, m := range matches {
-		t, err := find(ctx, link.Address(found.Domain.Name, m.Key), now)
-		if err != nil || t.Takes(m) {
-			found.Target, found.Use, found.Rest = t, m.Use, m.Rest
+		if t, err := search.Find(found.Domain.Name, m); err != nil {
 			return found, err
+		} else if t != nil {
+			return found.Matched(t, m), nil
 		}
 	}
 	return found, nil

@@ -37,7 +37,7 @@ func TestAMissIsRemembered(t *testing.T) {
 		for range 20 {
 			n.expect("typo", unknown)
 		}
-	}); queries != 1 {
+	}); queries != 2 { // the key, and its other spellings
 		t.Errorf("%d queries", queries)
 	}
 }

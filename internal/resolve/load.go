@@ -35,14 +35,18 @@ func (r *Resolver) load(ctx context.Context, key string) (*link.Target, error) {
 func (r *Resolver) fly(f *flight) {
 	ctx, cancel := context.WithTimeout(r.life, patience)
 	defer cancel()
-	if t := r.shared.get(ctx, f.key); t != nil && r.cache.land(f, t, r.now()) {
+	shared := r.shared
+	if _, _, isList := link.SplitSpellingsAddress(f.key); isList {
+		shared = nil // the tier holds only links
+	}
+	if t := shared.get(ctx, f.key); t != nil && r.cache.land(f, t, r.now()) {
 		return
 	}
 	for pause := rereadPause; ; pause *= 2 {
 		at := r.cache.stamp()
 		t, err := r.query(ctx, f.key, !r.guards.effective() && r.cache.link(f.key) == nil)
 		if err == nil && r.cache.land(f, t, r.now()) {
-			r.shared.offer(t, at)
+			shared.offer(t, at)
 			return
 		}
 		if err == nil {

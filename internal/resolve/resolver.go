@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pith/internal/fault"
+	"pith/internal/keytext"
 	"pith/internal/link"
 )
 
@@ -23,12 +24,12 @@ const (
 
 // Source is the record that a Resolver stands in front of.
 type Source interface {
-	// Target returns nil if the key was never used.
+	// Target returns nil if the key was never used. It also answers for a link.SpellingsAddress.
 	Target(ctx context.Context, key string) (*link.Target, error)
 	Feed
 	Domains(ctx context.Context) (link.Domains, error)
 	Policy(ctx context.Context) (*link.Policy, error)
-	// ScanKeys visits at least every key that was committed before the call.
+	// ScanKeys visits at least every key and link.SpellingsAddress that was committed before the call.
 	ScanKeys(ctx context.Context, visit func(key string)) error
 	Census(ctx context.Context) (link.Census, error)
 	// CounterHighs returns the highest ID ever leased, by counter.
@@ -40,6 +41,7 @@ type Options struct {
 	Source       Source
 	Tier         Tier // may be nil
 	Counter      CounterKeys
+	Alphabet     keytext.OneCase // of generated keys; nil if it has both cases
 	CacheEntries int64
 	CacheBytes   int64
 	CacheAge     time.Duration
@@ -55,13 +57,14 @@ type Options struct {
 
 // Resolver answers look-ups. It is safe for concurrent use.
 type Resolver struct {
-	source Source
-	now    func() time.Time
-	cache  *cache
-	guards *guards
-	feed   *follower
-	pacer  *pacer
-	shared *sharedTier // nil without a Tier
+	source   Source
+	alphabet keytext.OneCase
+	now      func() time.Time
+	cache    *cache
+	guards   *guards
+	feed     *follower
+	pacer    *pacer
+	shared   *sharedTier // nil without a Tier
 
 	defaultHost string
 
@@ -78,7 +81,7 @@ type Resolver struct {
 
 // Start returns a Resolver that works at once, and loads its filter in the background.
 func Start(ctx context.Context, o Options) (*Resolver, error) {
-	r := &Resolver{source: o.Source, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), pacer: newPacer(o.MissRate)}
+	r := &Resolver{source: o.Source, alphabet: o.Alphabet, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), pacer: newPacer(o.MissRate)}
 	// The cursors come before the filter: whatever is committed after them arrives by the feed.
 	var err error
 	if r.feed, err = newFollower(ctx, o.Source, r, o.Log); err == nil {

@@ -72,13 +72,13 @@ func TestNobodyCapturesVisitsMeantForAnotherOwner(t *testing.T) {
 	same(t, "deleting", o.Delete(t.Context(), account.Admin(), link.Ref{Name: "gone"}), nil)
 	generated := o.create("ann", link.Request{}, link.Idempotency{}).Link.Key
 
-	for _, key := range []string{"Menu", "MENU", "menu_", "menu~", "Menu_", "CAFÉ", "Docs/API", "Upper_", "Gone", generated + "_"} {
+	for _, key := range []string{"Menu", "MENU", "menu_", "menu~", "Menu_", "CAFÉ", "Docs/API", "Upper_", "upper", "Gone", generated + "_"} {
 		if o.takes("bob", key) || o.takes("admin", key) {
 			t.Errorf("another owner got %q", key)
 		}
 	}
 	// No visit to these reaches a link of Ann's.
-	for _, key := range []string{"menus", "menu-", "menu/x", "docs", "upper", "cafe"} {
+	for _, key := range []string{"menus", "menu-", "menu/x", "docs", "cafe"} {
 		same(t, "Bob gets "+key, o.takes("bob", key), true)
 	}
 	same(t, "Ann shadows her own link", o.takes("ann", "Menu"), true)

@@ -127,7 +127,7 @@ func (s *Server) open(ctx context.Context, o Options) error {
 		return err
 	}
 	s.resolver, err = resolve.Start(ctx, resolve.Options{
-		Source: store, Tier: tier, Counter: s.keys, DefaultHost: s.base.Host(), Now: o.Now, Log: o.Log,
+		Source: store, Tier: tier, Counter: s.keys, Alphabet: s.keys.OneCase(), DefaultHost: s.base.Host(), Now: o.Now, Log: o.Log,
 		CacheEntries: s.serve.CacheEntries, CacheBytes: s.serve.CacheMiB << 20, CacheAge: s.serve.CacheAge,
 		FilterBytes: s.serve.FilterMiB << 20, MissRate: s.serve.MissRate,
 	})

@@ -138,6 +138,7 @@ func (tx *transaction) restoreKeys(ctx context.Context, rows []archive.Row, news
 	var used []*link.Draft // for their domains
 	addKey := func(r link.KeyRecord, scheme string) {
 		keys.add(keyRow(r)...)
+		tx.spellings.add(r.Target)
 		news.changes, used = append(news.changes, resolve.Change{Key: r.Address(), Version: r.Version}), append(used, &link.Draft{Link: &link.Link{Domain: r.Domain}})
 		if scheme != "" {
 			news.count(scheme, r.Key)

@@ -12,10 +12,12 @@ type shardedTable struct{ name, key, beside string }
 func shardedTables() []shardedTable {
 	return []shardedTable{
 		{"link_keys", "link_key", "none"},
+		{"key_spellings", "folded", "none"},
 		{"claims", "hash", "none"},
 		{"links", "id", "none"},
 		{"link_tags", "link_id", "links"},
 		{"link_clicks", "link_id", "links"},
+		{"link_tickets", "link_id", "links"},
 		{"link_history", "link_id", "links"},
 		{"visit_packs", "link_id", "links"},
 		{"visit_destinations", "link_id", "links"},

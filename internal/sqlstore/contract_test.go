@@ -30,6 +30,7 @@ var contract = []struct {
 	{"aliases are taken all or none", testAliases},
 	{"a race for aliases has one winner", testAliasRace},
 	{"domains keep their keys apart", testDomains},
+	{"every spelling of a custom key is listed", testSpellings},
 	{"history keeps what each edit replaced", testHistory},
 	{"a click limit is exact", testSpendClick},
 	{"allowances are exact", testAllowances},

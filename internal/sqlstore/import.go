@@ -17,22 +17,33 @@ func newClicksTable() table {
 
 // Targets returns, by address, those of the keys that were ever used.
 func (s *Store) Targets(ctx context.Context, addresses []string) (map[string]*link.Target, error) {
-	keys, targets := map[string][]value{}, map[string]*link.Target{}
+	keys, folds := map[string][]value{}, map[string][]value{} // by domain
 	for _, address := range addresses {
-		domain, key := link.SplitAddress(address)
-		keys[domain] = append(keys[domain], key)
-	}
-	for domain, list := range keys {
-		err := s.reader.eachIn(ctx, func(rows *sql.Rows) error {
-			t, err := scanTarget(rows)
-			targets[t.Address()] = t
-			return err
-		}, "SELECT "+targetColumns+" FROM link_keys WHERE link_key IN {list} AND domain = ?", list, domain)
-		if err != nil {
-			return nil, s.dialect.failure(err)
+		if domain, folded, isList := link.SplitSpellingsAddress(address); isList {
+			folds[domain] = append(folds[domain], folded)
+		} else {
+			domain, key := link.SplitAddress(address)
+			keys[domain] = append(keys[domain], key)
 		}
 	}
-	return targets, nil
+	targets := map[string]*link.Target{}
+	read := func(byDomain map[string][]value, scan func(*sql.Rows) (*link.Target, error), query string) error {
+		for domain, list := range byDomain {
+			err := s.reader.eachIn(ctx, func(rows *sql.Rows) error {
+				t, err := scan(rows)
+				targets[t.Address()] = t
+				return err
+			}, query+" IN {list} AND domain = ?", list, domain)
+			if err != nil {
+				return s.dialect.failure(err)
+			}
+		}
+		return nil
+	}
+	if err := read(keys, scanTarget, "SELECT "+targetColumns+" FROM link_keys WHERE link_key"); err != nil {
+		return nil, err
+	}
+	return targets, read(folds, scanSpellingsTarget, selectSpellings+" WHERE folded")
 }
 
 // Holders returns the values of those of the claims that are held.

@@ -38,12 +38,21 @@ func (tx *transaction) takeKeys(ctx context.Context, drafts []*link.Draft, outco
 		rows[n], keys[n] = keyRow(l.Record(l.Key, l.CreatedAt)), l.Key
 	}
 	inserted, err := tx.insert(ctx, keysTable(), tx.ignoreConflicts(keysTable()), rows...)
-	if err != nil || inserted == int64(len(rows)) {
-		return err
+	if err == nil && inserted < int64(len(rows)) {
+		err = tx.markTaken(ctx, drafts, outcomes, plain, keys)
 	}
+	for _, i := range plain {
+		if outcomes[i].Result == link.Stored {
+			tx.spellings.add(drafts[i].Link.Target())
+		}
+	}
+	return err
+}
 
+// markTaken sets the outcome of each draft in plain whose key went to another link.
+func (tx *transaction) markTaken(ctx context.Context, drafts []*link.Draft, outcomes []link.Outcome, plain []int, keys []value) error {
 	holders := map[link.ID]bool{}
-	err = tx.eachIn(ctx, func(rows *sql.Rows) error {
+	err := tx.eachIn(ctx, func(rows *sql.Rows) error {
 		id, err := scalar[link.ID](rows)
 		holders[id] = true
 		return err
@@ -86,8 +95,10 @@ func (tx *transaction) takeAll(ctx context.Context, l *link.Link, keys []string,
 		}
 	}
 	for _, key := range keys {
+		record := l.Record(key, l.CreatedAt)
+		tx.spellings.add(record.Target)
 		if takes[key] != 0 {
-			if err := tx.update(ctx, keysTable(), keyRow(l.Record(key, l.CreatedAt))); err != nil {
+			if err := tx.update(ctx, keysTable(), keyRow(record)); err != nil {
 				return "", err
 			}
 		}
@@ -113,13 +124,17 @@ func (n *news) count(scheme, key string) {
 	n.added[link.KeyCount{Scheme: scheme, Length: utf8.RuneCountInString(key)}]++
 }
 
-// publish ends a transaction: it updates the search index, appends to the feed, fills the
+// publish ends a transaction: it updates the indexes, appends to the feed, fills the
 // outboxes, and adds to the census.
 func (tx *transaction) publish(ctx context.Context, n news) error {
 	if err := tx.updateSearch(ctx); err != nil {
 		return err
 	}
-	lane, err := tx.announce(ctx, n.changes)
+	lists, err := tx.listSpellings(ctx, tx.spellings)
+	if err != nil {
+		return err
+	}
+	lane, err := tx.announce(ctx, append(n.changes, lists...))
 	if err == nil {
 		err = tx.fillOutboxes(ctx, n.links)
 	}

@@ -16,6 +16,10 @@ const selectTarget = "SELECT " + targetColumns + " FROM link_keys WHERE link_key
 
 // Target returns nil if the key was never used.
 func (s *Store) Target(ctx context.Context, address string) (*link.Target, error) {
+	if domain, folded, isList := link.SplitSpellingsAddress(address); isList {
+		t, err := first(ctx, s.lookups, scanSpellingsTarget, selectSpellings+" WHERE folded = ? AND domain = ?", folded, domain)
+		return t, s.dialect.failure(err)
+	}
 	domain, key := link.SplitAddress(address)
 	t, err := first(ctx, s.lookups, scanTarget, selectTarget, key, domain)
 	return t, s.dialect.failure(err)
@@ -73,7 +77,7 @@ func (s *Store) Census(ctx context.Context) (link.Census, error) {
 	return census, s.dialect.failure(err)
 }
 
-// ScanKeys visits the address of at least every key that was committed before the call.
+// ScanKeys visits the address of at least every key and list of spellings that was committed before the call.
 func (s *Store) ScanKeys(ctx context.Context, visit func(key string)) error {
 	if s.dialect.sharded {
 		// The feed may show a commit whose keys a shard does not show yet.
@@ -90,18 +94,26 @@ func (s *Store) ScanKeys(ctx context.Context, visit func(key string)) error {
 			return s.dialect.failure(err)
 		}
 	}
+	if err := s.scanAddresses(ctx, "link_keys", "link_key", func(domain, key string) { visit(link.Address(domain, key)) }); err != nil {
+		return err
+	}
+	return s.scanAddresses(ctx, "key_spellings", "folded", func(domain, folded string) { visit(link.SpellingsAddress(domain, folded)) })
+}
+
+// scanAddresses pages through a table whose primary key is column and domain.
+func (s *Store) scanAddresses(ctx context.Context, table, column string, visit func(domain, key string)) error {
 	var key, domain string
 	for seen := scanPage; seen == scanPage; {
 		seen = 0
-		after, args := s.dialect.beyond("link_key", "domain", ">", key, domain)
+		after, args := s.dialect.beyond(column, "domain", ">", key, domain)
 		err := s.reader.each(ctx, func(rows *sql.Rows) error {
 			if err := rows.Scan(&key, &domain); err != nil {
 				return err
 			}
 			seen++
-			visit(link.Address(domain, key))
+			visit(domain, key)
 			return nil
-		}, "SELECT link_key, domain FROM link_keys WHERE "+after+" ORDER BY link_key, domain LIMIT ?", append(args, scanPage)...)
+		}, "SELECT "+column+", domain FROM "+table+" WHERE "+after+" ORDER BY "+column+", domain LIMIT ?", append(args, scanPage)...)
 		if err != nil {
 			return s.dialect.failure(err)
 		}

@@ -33,6 +33,7 @@ type migrationStep func(session, context.Context) error
 func migrationSteps() map[string]migrationStep {
 	return map[string]migrationStep{
 		"0001_initial.sql": session.createSearch,
+		"0002_keys.sql":    session.listAllSpellings,
 	}
 }
 

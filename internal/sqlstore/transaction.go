@@ -25,6 +25,8 @@ type transaction struct {
 	store *Store
 	// receipt is set by announce.
 	receipt *receipt
+	// spellings are the new keys that publish must add to key_spellings.
+	spellings spellingSet
 }
 
 // work is the body of a transaction. It may be run several times. Unless it calls announce, running

@@ -5,7 +5,7 @@ import "strings"
 // A browser reads a backslash in a web path as a slash.
 var unsafeInForwardedPath = unprintableAnd("\"#<>?^`{}\\")
 
-// AppendPath adds the rest of a visitor's raw path to the path of a normalised destination. The
+// AppendPath adds a slash and the rest of a visitor's raw path to a normalised destination. The
 // result keeps the destination's scheme and host, and lies under its path; ok is false for a rest
 // that would climb out. A destination with no host has no path to add to, and stays as it is.
 func AppendPath(destination, rest string) (url string, ok bool) {
@@ -13,7 +13,7 @@ func AppendPath(destination, rest string) (url string, ok bool) {
 		return "", false
 	}
 	p := split(destination)
-	if p.host == "" || rest == "" {
+	if p.host == "" {
 		return destination, true
 	}
 	p.path = strings.TrimSuffix(p.path, "/") + "/" + unsafeInForwardedPath.escape(rest)

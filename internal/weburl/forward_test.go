@@ -10,7 +10,7 @@ func TestAppendPathAddsToThePathOrRefuses(t *testing.T) {
 	for _, c := range []struct{ destination, rest, want string }{
 		{"https://a.example/", "x/y", "https://a.example/x/y"},
 		{"https://a.example/d?q#f", "x", "https://a.example/d/x?q#f"},
-		{"https://a.example/d", "", "https://a.example/d"},
+		{"https://a.example/d", "", "https://a.example/d/"},
 		{"https://a.example/d/", `é ?#\%2F`, "https://a.example/d/%C3%A9%20%3F%23%5C%2F"},
 		{"https://a.example/d/", ".\t.", "https://a.example/d/.%09."},
 		{"mailto:ann@a.example", "x", "mailto:ann@a.example"},
