@@ -26,7 +26,7 @@ const (
 
 type importInput struct {
 	ImportOptions
-	Stream bool `query:"stream" doc:"Answer in JSON lines as the import goes on: each has one of progress, remark and summary. The last has the summary, and an error too if the import stopped."`
+	Stream bool `query:"stream" doc:"Answer in JSON lines as the import goes on: each has one of progress, remark, change and summary. The last has the summary, and an error too if the import stopped."`
 }
 
 func (h *handler) importRoutes() {
@@ -77,7 +77,8 @@ func (h *handler) runImport(w http.ResponseWriter, r *http.Request, in *importIn
 	var watcher transfer.Watcher
 	if in.Stream {
 		watcher.Progress = func(done, total int64) { send(ImportEvent{Progress: &ImportProgress{done, total}}) }
-		watcher.Remark = func(r transfer.Remark) { send(ImportEvent{Remark: new(ImportRemark(r))}) }
+		watcher.Remark = func(r transfer.Remark) { send(ImportEvent{Remark: new(showRemark(r))}) }
+		watcher.Change = func(r transfer.Redirect) { send(ImportEvent{Change: new(showRedirect(r))}) }
 	}
 
 	summary, err := turn.Import(ctx, file, in.options(), watcher)

@@ -19,13 +19,14 @@ type ImportOptions struct {
 	Tags        []string `query:"tag,explode" doc:"Added to every link."`
 	KeepDomains bool     `query:"keep_domains" doc:"Add the hosts in the file as domains, and put their links there."`
 	Overwrite   bool     `query:"overwrite" doc:"Change existing links to what the file says, and bring back deleted ones."`
+	Partial     bool     `query:"partial" doc:"Import as many new links as the rate limit allows. Without it, a file with more gets 429 before anything is written."`
 	DryRun      bool     `query:"dry_run" doc:"Report what would happen, and change nothing."`
 }
 
 func (o ImportOptions) options() transfer.Options {
 	return transfer.Options{
 		Reading: transfer.Reading{Format: o.Format, Encoding: o.Encoding, Quotes: o.Quotes, DateOrder: o.DateOrder, TZ: o.TZ, Table: o.Table, Map: o.Map},
-		Owner:   o.Owner, Team: o.Team, Tags: o.Tags, KeepDomains: o.KeepDomains, Overwrite: o.Overwrite, DryRun: o.DryRun,
+		Owner:   o.Owner, Team: o.Team, Tags: o.Tags, KeepDomains: o.KeepDomains, Overwrite: o.Overwrite, DryRun: o.DryRun, Partial: o.Partial,
 	}
 }
 
@@ -42,6 +43,11 @@ type ImportSummary struct {
 	Unchanged int64 `json:"unchanged"`
 	Differing int64 `json:"differing" doc:"Here already with other settings, which were kept."`
 	Failed    int64 `json:"failed"`
+	Aliased   int64 `json:"aliased" doc:"Rows that lead to another row's short URL, and are aliases of its link."`
+
+	Preview []ImportRedirect `json:"preview" nullable:"false" doc:"In a dry run, the first 10 links."`
+	Changed int64            `json:"changed" doc:"Links whose destination overwrite replaces."`
+	Changes []ImportRedirect `json:"changes" nullable:"false" doc:"The first 100 of them."`
 
 	Visits      int   `json:"visits" doc:"In the file."`
 	VisitsAdded int64 `json:"visits_added"`
@@ -70,6 +76,17 @@ type ImportHost struct {
 	Domain string `json:"domain" doc:"Where its keys go, unless the link has another key on a domain of this instance."`
 }
 
+// ImportRedirect says where a link leads after the import.
+type ImportRedirect struct {
+	Line     int      `json:"line"`
+	ShortURL string   `json:"short_url" doc:"Empty if its key is yet to be generated."`
+	Aliases  []string `json:"aliases,omitempty"`
+	URL      string   `json:"url"`
+	Was      string   `json:"was,omitempty" doc:"Its destination before, if the import replaces that."`
+}
+
+func showRedirect(r transfer.Redirect) ImportRedirect { return ImportRedirect(r) }
+
 // ImportRemark is about one row.
 type ImportRemark struct {
 	Line  int    `json:"line"`
@@ -78,10 +95,13 @@ type ImportRemark struct {
 	Error bool   `json:"error" doc:"The row, or one of its keys, did not come in."`
 }
 
+func showRemark(r transfer.Remark) ImportRemark { return ImportRemark{r.Line, r.Key, r.Text, r.Error} }
+
 // ImportEvent is one line of a streamed answer. The last has the summary, and the error if the import stopped.
 type ImportEvent struct {
 	Progress *ImportProgress `json:"progress,omitempty"`
 	Remark   *ImportRemark   `json:"remark,omitempty"`
+	Change   *ImportRedirect `json:"change,omitempty"`
 	Summary  *ImportSummary  `json:"summary,omitempty"`
 	Error    *Problem        `json:"error,omitempty"`
 }
@@ -96,10 +116,11 @@ func showImport(s *transfer.Summary, dryRun bool) *ImportSummary {
 	return &ImportSummary{
 		DryRun: dryRun, Format: s.Format, Encoding: s.Encoding, Rows: s.Rows,
 		Columns: wire.List(s.Columns, func(c transfer.Column) ImportColumn { return ImportColumn(c) }),
-		Added:   s.Added, Updated: s.Updated, Unchanged: s.Unchanged, Differing: s.Differing, Failed: s.Failed,
+		Added:   s.Added, Updated: s.Updated, Unchanged: s.Unchanged, Differing: s.Differing, Failed: s.Failed, Aliased: s.Aliased,
+		Preview: wire.List(s.Preview, showRedirect), Changed: s.Changed, Changes: wire.List(s.Changes, showRedirect),
 		Visits: s.Visits, VisitsAdded: s.VisitsAdded, VisitsKnown: s.VisitsKnown,
 		Hosts: wire.List(s.Hosts, func(h transfer.Host) ImportHost { return ImportHost{h.Name, h.Links, string(h.Fate), h.Domain} }),
 		Notes: append([]string{}, s.Notes...), Errors: s.Errors, Warnings: s.Warnings,
-		Remarks: wire.List(s.Remarks, func(r transfer.Remark) ImportRemark { return ImportRemark(r) }),
+		Remarks: wire.List(s.Remarks, showRemark),
 	}
 }

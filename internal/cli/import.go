@@ -18,6 +18,7 @@ type importCommand struct {
 
 	DryRun      bool     `help:"Report what would happen, and change nothing."`
 	Overwrite   bool     `help:"Change existing links to what the file says, and bring back deleted ones."`
+	Partial     bool     `help:"Import as many new links as your rate limit allows; run it again later for the rest."`
 	KeepDomains bool     `help:"Add the hosts in the file as domains, and put their links there."`
 	Owner       string   `placeholder:"USER" help:"The owner of every link."`
 	Team        string   `placeholder:"TEAM" help:"The team of every link."`
@@ -59,7 +60,7 @@ func (cmd *importCommand) Run(in *invocation) error {
 			return cmd.explain(err)
 		}
 		defer answer.Close()
-		last, err := cmd.follow(answer, bar)
+		last, err := cmd.follow(in, answer, bar)
 		bar.clear()
 		if s := last.Summary; s != nil {
 			s.Warnings += warnings
@@ -72,6 +73,8 @@ func (cmd *importCommand) Run(in *invocation) error {
 			return errors.New("interrupted; run the same command again, and it goes on from where it was")
 		case err != nil:
 			return fmt.Errorf("the import was cut off (%w); run the same command again, and it goes on from where it was", err)
+		case last.Error != nil && cmd.DryRun:
+			return fmt.Errorf("the import would stop before its end: %w", last.Error)
 		case last.Error != nil:
 			return fmt.Errorf("the import stopped before its end: %w", last.Error)
 		case last.Summary.Errors > 0:
@@ -86,6 +89,7 @@ func (cmd *importCommand) query() url.Values {
 	for name, value := range map[string]string{
 		"format": cmd.Format, "encoding": cmd.Encoding, "quotes": cmd.Quotes, "date_order": cmd.DateOrder, "tz": cmd.TZ, "table": cmd.Table, "owner": cmd.Owner, "team": cmd.Team,
 		"keep_domains": strconv.FormatBool(cmd.KeepDomains), "overwrite": strconv.FormatBool(cmd.Overwrite), "dry_run": strconv.FormatBool(cmd.DryRun),
+		"partial": strconv.FormatBool(cmd.Partial),
 	} {
 		if value != "" {
 			query.Set(name, value)
@@ -118,7 +122,7 @@ func (cmd *importCommand) name() string {
 }
 
 // follow shows the import as it goes on, and returns its last event.
-func (cmd *importCommand) follow(answer io.Reader, bar *progressBar) (api.ImportEvent, error) {
+func (cmd *importCommand) follow(in *invocation, answer io.Reader, bar *progressBar) (api.ImportEvent, error) {
 	for events := json.NewDecoder(answer); ; {
 		var e api.ImportEvent
 		switch err := events.Decode(&e); {
@@ -128,6 +132,9 @@ func (cmd *importCommand) follow(answer io.Reader, bar *progressBar) (api.Import
 			bar.show("Importing", e.Progress.Done, e.Progress.Total)
 		case e.Remark != nil:
 			bar.say("pith: " + cmd.describe(e.Remark))
+		case e.Change != nil && !in.JSON:
+			bar.clear()
+			fmt.Fprintln(in.stdout, printable(describeRedirect(*e.Change)))
 		}
 	}
 }

@@ -40,8 +40,22 @@ func printImport(in *invocation, s *api.ImportSummary) error {
 	}
 	optional("Columns", strings.Join(used, ", "))
 	optional("Not read", strings.Join(unused, ", "))
+	for i, r := range s.Preview {
+		label := ""
+		if i == 0 {
+			label = "First links"
+		}
+		t.row(label, describeRedirect(r))
+	}
 	t.row("Added", count(s.Added, "link"))
-	optional("Updated", number(s.Updated))
+	if s.Aliased > 0 {
+		t.row("Aliases", count(s.Aliased, "row")+" that led to another row's short URL")
+	}
+	if s.Changed > 0 {
+		t.row("Updated", fmt.Sprintf("%s, of which %s to another destination, as listed above", number(s.Updated), number(s.Changed)))
+	} else {
+		optional("Updated", number(s.Updated))
+	}
 	optional("Unchanged", number(s.Unchanged))
 	if s.Differing > 0 {
 		t.row("Differing", number(s.Differing)+", left as they are; --overwrite takes the file's settings")
@@ -68,6 +82,17 @@ func printImport(in *invocation, s *api.ImportSummary) error {
 		t.row("Dry run", "Nothing was changed.")
 	}
 	return t.Flush()
+}
+
+func describeRedirect(r api.ImportRedirect) string {
+	text := cmp.Or(r.ShortURL, "(a new key)")
+	if len(r.Aliases) > 0 {
+		text += " (also " + strings.Join(r.Aliases, ", ") + ")"
+	}
+	if text += " → " + r.URL; r.Was != "" {
+		text += " (was " + r.Was + ")"
+	}
+	return text
 }
 
 func fateOf(h api.ImportHost) string {

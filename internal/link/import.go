@@ -16,7 +16,9 @@ type Import struct {
 	Fields
 	Domain string
 	// Keys has the main key first. With none, one is generated.
-	Keys      []string
+	Keys []string
+	// Joining are the keys of other rows, which become aliases only if one of Keys comes in.
+	Joining   []string
 	CreatedAt time.Time // zero: now
 	// Clicks is the other service's total, if it is known.
 	Clicks *int64
@@ -26,6 +28,8 @@ type Import struct {
 	Locked bool
 	// Through holds the short links of this instance that it may lead to, since they came in with it.
 	Through []string
+	// Copied is the destination at the end of Through. A link here that leads straight there is the same link.
+	Copied string
 }
 
 // ImportMode holds for every call of one import.
@@ -33,6 +37,8 @@ type ImportMode struct {
 	Overwrite, DryRun bool
 	// Planned are domains that a dry run takes to exist.
 	Planned []string
+	// Headroom, if set, is what a dry run uses up in place of the rate limits.
+	Headroom *Headroom
 	// Count returns how many times it has been called with name. It tells equal rows with no key apart.
 	Count func(name string) uint64
 }
@@ -56,7 +62,11 @@ type Imported struct {
 	// Keys are those of the Import that lead to the link. Lost says why each of the others does not.
 	Keys []string
 	Lost []error
-	Err  error
+	// NotJoined says why a key in Joining does not. The others are among Keys.
+	NotJoined map[string]error
+	// URL is where the link leads afterwards. Was is where it led before, if that is another place.
+	URL, Was string
+	Err      error
 }
 
 // ImportStore is what an import needs, to work on many links at a time.
@@ -173,10 +183,15 @@ func (b *importing) prepare(ctx context.Context, a *arrival) (err error) {
 	if !a.CreatedAt.IsZero() && a.CreatedAt.Before(b.started) {
 		l.CreatedAt = storedTime(a.CreatedAt)
 	}
-	if a.URL == nil {
+	if a.Fields.URL == nil {
 		return fault.Bad("url", "is required")
 	}
-	a.spared.urls = a.Through
+	if a.spared.urls = a.Through; len(a.Joining) > 0 {
+		a.NotJoined = map[string]error{}
+	}
+	if a.Copied != "" {
+		a.Copied, _ = b.urls.Normalize(a.Copied) // a bad one is reported with its own row
+	}
 	if a.Fields, err = b.fields(ctx, a.Fields); err != nil {
 		return err
 	}
@@ -217,11 +232,12 @@ func (a *arrival) fieldsFor(l *Link) Fields {
 // add readies a new link for its commit.
 func (b *importing) add(ctx context.Context, a *arrival, free []string, takes Takes) error {
 	l := a.want
-	if a.Arrival, a.Imported.Keys = Added, free; b.mode.DryRun {
-		return nil
-	}
-	if b.stopped = b.limits.charge(ctx, b.actor, 1); b.stopped != nil {
+	a.Arrival, a.Imported.Keys, a.Imported.URL = Added, free, l.URL
+	if b.stopped = b.charge(ctx); b.stopped != nil {
 		return nil //nolint:nilerr // it ends the call, and is not the row's fault
+	}
+	if b.mode.DryRun {
+		return b.foreseeReuse(ctx, a)
 	}
 	id, err := b.ids.Next(ctx)
 	if err != nil {
@@ -243,6 +259,27 @@ func (b *importing) add(ctx context.Context, a *arrival, free []string, takes Ta
 	}
 	it.Claims, a.item = append(it.Claims, it.reuseClaims(b.started)...), it
 	return nil
+}
+
+// foreseeReuse tells a dry run what a commit would: with hash keys, equal rows with no key share one link.
+func (b *importing) foreseeReuse(ctx context.Context, a *arrival) error {
+	if a.want.Key != "" {
+		return nil
+	}
+	it := &item{Draft: Draft{Link: a.want}}
+	if err := b.startDraw(it, Request{}); err != nil {
+		return err
+	}
+	it.Claims = it.reuseClaims(b.started)
+	i := slices.IndexFunc(it.Claims, func(c Claim) bool { return c.Exclusive })
+	if i < 0 {
+		return nil
+	}
+	err := b.consultClaims(ctx, it)
+	if it.Reused || b.mode.Count(string(it.Claims[i].Hash[:])) > 1 {
+		a.Arrival = Unchanged
+	}
+	return err
 }
 
 // conclude takes in what the commits have made of the arrival.

@@ -37,33 +37,53 @@ func (b *importing) settle(ctx context.Context, a *arrival) error {
 	if a.want.Key == "" {
 		return b.settleKeyless(ctx, a)
 	}
-	existing := b.existing(a.want)
+	existing := b.existing(a)
 	forwards := a.want.ForwardPath || existing != nil && existing.ForwardPath && a.ForwardPath == nil
 	var free []string
 	takes := Takes{}
-	for _, key := range a.want.Keys() {
+	// take returns a Conflict if the link cannot have the key.
+	take := func(key string) error {
 		holder := b.known.targets[Address(a.want.Domain, key)]
 		if holder != nil && !holder.Deleted && existing != nil && holder.LinkID == existing.ID {
 			a.Imported.Keys = append(a.Imported.Keys, key)
 			b.noteKey(a, key)
-			continue
+			return nil
 		}
-		if err := b.mayHave(ctx, a.want, key, holder, forwards); fault.Is(err, fault.Conflict) {
-			a.Lost = append(a.Lost, err)
-			continue
-		} else if err != nil {
+		if err := b.mayHave(ctx, a.want, key, holder, forwards); err != nil {
 			return err
 		}
 		b.noteKey(a, key)
 		if free = append(free, key); holder != nil {
 			takes[key] = holder.Version
 		}
+		return nil
 	}
-	switch {
-	case existing != nil:
-		return b.update(ctx, a, existing, free)
-	case len(free) == 0:
+	for _, key := range a.want.Keys() {
+		if err := take(key); fault.Is(err, fault.Conflict) {
+			a.Lost = append(a.Lost, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	if existing == nil && len(free) == 0 {
 		return a.Lost[0]
+	}
+	for _, raw := range a.Joining {
+		key, err := importedKey(raw)
+		if err == nil {
+			err = (&Link{Key: key, Settings: a.want.Settings}).checkWhole()
+		}
+		if err == nil {
+			err = take(key)
+		}
+		if fault.Is(err, fault.Conflict) || fault.Is(err, fault.Invalid) {
+			a.NotJoined[raw] = err
+		} else if err != nil {
+			return err
+		}
+	}
+	if existing != nil {
+		return b.update(ctx, a, existing, free)
 	}
 	return b.add(ctx, a, free, takes)
 }
@@ -80,14 +100,14 @@ func (b *importing) settleKeyless(ctx context.Context, a *arrival) error {
 	return b.add(ctx, a, nil, Takes{})
 }
 
-// existing returns the link that an earlier import made of want, or else the one that want is to
+// existing returns the link that an earlier import made of the arrival, or else the one that it is to
 // overwrite. That is never one that holds a key only as an alias: its other keys would change too.
-func (b *importing) existing(want *Link) (found *Link) {
-	keys := want.Keys()
+func (b *importing) existing(a *arrival) (found *Link) {
+	want, keys := a.want, a.want.Keys()
 	for _, key := range keys {
 		switch l := b.linkAt(want.Domain, key); {
 		case l == nil:
-		case l.URL == want.URL:
+		case l.URL == want.URL, l.URL == a.Copied && l.Key == key:
 			return l
 		case found == nil && b.mode.Overwrite && slices.Contains(keys, l.Key):
 			found = l
@@ -143,12 +163,23 @@ func (b *importing) update(ctx context.Context, a *arrival, l *Link, free []stri
 		}
 		return l.edit(changes(l), b.now())
 	}
-	verdict, err := permitted(b.actor, change)(l.Clone())
-	if verdict == Save && err == nil && !b.mode.DryRun {
+	after := l.Clone()
+	verdict, err := permitted(b.actor, change)(after)
+	switch {
+	case verdict != Save || err != nil:
+	case b.mode.DryRun:
+		_, err = b.admit(ctx, b.actor, l, changes(l))
+	default:
 		_, err = b.editKeys(ctx, b.actor, l, changes(l), EditAction, change)
 	}
 	if err != nil {
 		return err
+	}
+	if a.Imported.URL = after.URL; after.URL != l.URL {
+		a.Was = l.URL
+	}
+	if a.want.Key == "" {
+		a.Imported.Keys = []string{l.Key}
 	}
 	if a.Imported.Keys = append(a.Imported.Keys, free...); verdict == Save {
 		a.Arrival = Updated

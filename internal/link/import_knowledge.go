@@ -55,7 +55,10 @@ func (k *knowledge) learn(ctx context.Context, store ImportStore, arrivals []*ar
 			hashes = append(hashes, a.claim.Hash)
 			continue
 		}
-		for _, key := range a.want.Keys() {
+		for _, key := range append(a.want.Keys(), a.Joining...) {
+			if !keytext.Storable(key) {
+				continue
+			}
 			k.targets[Address(a.want.Domain, key)] = nil
 			for _, m := range keytext.Matches(key) {
 				for _, address := range addressesOf(a.want.Domain, m, k.alphabet) {

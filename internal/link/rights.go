@@ -20,9 +20,8 @@ type Limits struct {
 	Anonymous limit.Rate
 }
 
-// charge counts n links against the actor's limits.
-func (l Limits) charge(ctx context.Context, actor account.Actor, n int) error {
-	var quotas []limit.Quota
+// quotas returns the limits that the actor's new links count against.
+func (l Limits) quotas(actor account.Actor) (quotas []limit.Quota) {
 	switch actor.Role {
 	case account.AdminRole:
 		if l.Admin.Off() {
@@ -33,6 +32,15 @@ func (l Limits) charge(ctx context.Context, actor account.Actor, n int) error {
 		quotas = []limit.Quota{{Name: "create-as:" + actor.Owner, Rate: l.User}, {Name: fmt.Sprintf("create-from:%x", actor.From), Rate: l.Address}}
 	default:
 		quotas = []limit.Quota{{Name: fmt.Sprintf("anonymous:%x", actor.From), Rate: l.Anonymous}}
+	}
+	return quotas
+}
+
+// charge counts n links against the actor's limits.
+func (l Limits) charge(ctx context.Context, actor account.Actor, n int) error {
+	quotas := l.quotas(actor)
+	if len(quotas) == 0 {
+		return nil
 	}
 	for _, q := range quotas {
 		if !q.Off() && int64(n) > q.Count {

@@ -60,32 +60,6 @@ func TestALiveLinkGetsTheKeyThatADeletedOneHad(t *testing.T) {
 	in.ExpectRedirect(t, "menu", "https://e.com/menu")
 }
 
-func TestALinkToAnotherImportedLinkStillWorks(t *testing.T) {
-	in := start(t, "--public-url", "https://sho.rt")
-	in.Create(t, object{"key": "taken", "url": someURL})
-	const file = "short_url,url,max_clicks\n" +
-		"sho.rt/first,https://old.example/second,\n" +
-		"old.example/second,sho.rt/third,\n" +
-		"sho.rt/third,e.com/end,\n" +
-		"sho.rt/outer,https://sho.rt/inner,\n" +
-		"sho.rt/inner,https://sho.rt/limited,9\n" +
-		"sho.rt/limited,e.com/secret,1\n" +
-		"sho.rt/ping,sho.rt/pong,\nsho.rt/pong,sho.rt/ping,\n" +
-		"sho.rt/tick,sho.rt/tock,1\nsho.rt/tock,sho.rt/tick,1\n" +
-		"sho.rt/astray,sho.rt/taken,\nsho.rt/taken,e.com/other,1\n" +
-		"sho.rt/namesake,https://old.example/third,\n"
-	const remarks = "6 failed, 2?, 3?, 8!, 9!, 10!, 11!, 12!, 13!"
-	in.expectImport(t, file, "", "7 added, "+remarks)
-	for key, want := range map[string]string{
-		"first": "https://e.com/end", "second": "https://e.com/end", "outer": "https://sho.rt/inner", "inner": "https://sho.rt/limited",
-		"namesake": "https://old.example/third",
-	} {
-		in.ExpectRedirect(t, key, want)
-	}
-	in.expectImport(t, file, "", "7 unchanged, "+remarks)
-	same(t, "after an edit", in.Patch(t, "outer", object{"url": "https://sho.rt/inner", "title": "T"}).Title, "T")
-}
-
 func TestAPageBesideTheOldServiceIsNotTakenForALink(t *testing.T) {
 	rows := [][2]string{
 		{"about", "https://sho.rt/about"}, {"info", "https://sho.rt/team"}, {"team", "https://e.com/team"}, {"crew", "https://sho.rt/go/team"},
@@ -95,7 +69,7 @@ func TestAPageBesideTheOldServiceIsNotTakenForALink(t *testing.T) {
 		for _, r := range rows {
 			file += "\n" + fmt.Sprintf(row, r[0], r[1])
 		}
-		in.expectImport(t, file, "", "4 added, 5?")
+		in.expectImport(t, file, "", "3 added")
 		in.ExpectRedirect(t, "about", "https://sho.rt/about")
 		in.ExpectRedirect(t, "info", "https://sho.rt/team")
 		in.ExpectRedirect(t, "crew", "https://e.com/team")
@@ -106,6 +80,8 @@ func TestAPageBesideTheOldServiceIsNotTakenForALink(t *testing.T) {
 	in.ExpectRedirect(t, "wiki", "https://sho.rt:3000/wiki")
 	in.expectImport(t, "key,short_url,url\nshop,https://old.example/s/shop,https://old.example/shop\n", "", "1 added")
 	in.ExpectRedirect(t, "shop", "https://old.example/shop")
+	in.expectImport(t, "short_url,url\nold.example/namesake,https://old.example/third\nsho.rt/third,e.com\n", "", "2 added")
+	in.ExpectRedirect(t, "namesake", "https://old.example/third")
 }
 
 func TestALogComesInOnceAndLeavesTheTotalAlone(t *testing.T) {

@@ -58,11 +58,14 @@ func TestAMembersImportReachesOnlyTheirOwnLinks(t *testing.T) {
 	same(t, "its link", in.leadsTo(t, "own.example", "a"), "https://e.com/")
 }
 
-func TestAnImportStopsAtTheRateLimitAndGoesOnLater(t *testing.T) {
+func TestAPartialImportStopsAtTheRateLimitAndGoesOnLater(t *testing.T) {
 	in := start(t, "--user-limit", "2/h")
 	ann := in.as(in.member(t, "ann"))
 	const file = "e.com/1\ne.com/2\ne.com/3\n"
-	expectProblem(t, ann.Do(t, http.MethodPost, importPath, file), http.StatusTooManyRequests, "")
+	for _, query := range []string{"&dry_run=true", ""} {
+		answer := string(ann.Do(t, http.MethodPost, importPath+"?partial=true&stream=true"+query, file).Body)
+		same(t, answer, strings.Contains(answer, `"added":2`) && strings.Contains(answer, "too many new links; try again in 30m"), true)
+	}
 	same(t, "links so far", len(in.everything(t)), 2)
 	in.clock.advance(day)
 	ann.expectImport(t, file, "", "1 added, 2 unchanged")

@@ -3,12 +3,10 @@ package transfer
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"slices"
 
 	"pith/internal/link"
-	"pith/internal/transfer/grace"
 	"pith/internal/transfer/source"
 )
 
@@ -17,9 +15,11 @@ type pending struct {
 	line int
 	place
 	link.Import
-	rowHost  string
-	warnings []string
-	lost     []error
+	rowHost   string
+	written   string // the destination as the file has it
+	aliasRows []aliasRow
+	warnings  []string
+	lost      []error
 	// err fails the link, and repeated says that an earlier row has made it.
 	err      error
 	repeated bool
@@ -29,7 +29,7 @@ type pending struct {
 func (p *pending) settled() bool { return p.err != nil || p.repeated }
 
 func failed(rec *source.Record, err error) []pending {
-	return []pending{{line: rec.Line, place: place{keys: rec.Keys}, err: err}}
+	return []pending{{line: rec.Line, place: place{keys: rec.Keys}, written: orZero(rec.Fields.URL), err: err}}
 }
 
 // linksOf returns a row's links, or the line of a row that has to be in first.
@@ -37,21 +37,21 @@ func (r *run) linksOf(row int, rec *source.Record) (links []pending, waitsFor in
 	if rec.Err != nil {
 		return failed(rec, rec.Err), 0
 	}
-	written := *rec.Fields.URL
-	c := r.unchain(&rec.Fields)
+	written, fields := *rec.Fields.URL, rec.Fields
+	var c chain
+	if r.mayHaveChains {
+		c = r.unchain(&fields)
+	}
 	if c.err != nil {
 		return failed(rec, c.err), 0
 	}
-	fields := rec.Fields
-	if rec.Owner != "" {
-		fields.Owner = &rec.Owner
-	}
-	if rec.Team != "" {
-		fields.Team = &rec.Team
+	var copied string
+	if slices.Contains(c.through, *fields.URL) {
+		copied, _ = r.chainEnd(written)
 	}
 	for i, place := range r.places(rec) {
-		p := pending{line: rec.Line, place: place, rowHost: rec.Host, Import: link.Import{
-			Fields: r.onto(fields), Domain: place.domain, CreatedAt: rec.CreatedAt, Locked: rec.Locked, Through: c.through,
+		p := pending{line: rec.Line, place: place, rowHost: rec.Host, written: written, Import: link.Import{
+			Fields: r.onto(fields), Domain: place.domain, CreatedAt: rec.CreatedAt, Locked: rec.Locked, Through: c.through, Copied: copied,
 		}}
 		if i == 0 {
 			p.Clicks, p.OwnClicks, p.warnings = rec.Clicks, r.file.FromPith(), slices.Concat(rec.Warnings, c.warnings)
@@ -105,9 +105,9 @@ func (r *run) flush(ctx context.Context) error {
 		}
 	}
 	var answers []link.Imported
-	err := grace.SeeThrough(ctx, func(ctx context.Context) (err error) {
+	err := r.commit(ctx, func(ctx context.Context) (err error) {
 		answers, err = r.Links.Import(ctx, r.actor, imports, link.ImportMode{
-			Overwrite: r.Overwrite, DryRun: r.DryRun, Planned: r.hosts.kept(),
+			Overwrite: r.Overwrite, DryRun: r.DryRun, Planned: r.hosts.kept(), Headroom: r.headroom,
 			Count: func(name string) uint64 { return r.notes.Count(repeatEntry + name) },
 		})
 		return err
@@ -124,60 +124,12 @@ func (r *run) flush(ctx context.Context) error {
 		if answer.Arrival == link.Unfinished {
 			continue
 		}
-		if r.account(&p, answer); p.last {
+		r.account(&p, answer)
+		r.accountAliases(&p, answer)
+		if rows += len(p.aliasRows); p.last {
 			rows++
 		}
 	}
 	r.advance(rows)
 	return cmp.Or(err, r.scratchErr())
-}
-
-// account puts what became of a link into the summary.
-func (r *run) account(p *pending, answer link.Imported) {
-	say := func(isError bool, text string) {
-		remark := Remark{Line: p.line, Text: text, Error: isError}
-		if len(p.keys) > 0 {
-			remark.Key = p.keys[0].Name
-		}
-		r.summary.remark(r.watcher, remark)
-	}
-	if answer.Err != nil {
-		r.summary.Failed++
-		say(true, textOf(answer.Err))
-		return
-	}
-	for _, err := range append(p.lost, answer.Lost...) {
-		say(true, textOf(err)+" (the link's other keys came in)")
-	}
-	for _, text := range p.warnings {
-		say(false, text)
-	}
-	switch answer.Arrival {
-	case link.Added:
-		if r.summary.Added++; p.Locked {
-			say(false, "had a password, which cannot be carried over, so it is disabled; give it one and enable it")
-		}
-	case link.Updated:
-		r.summary.Updated++
-	case link.Unchanged:
-		r.summary.Unchanged++
-	case link.Differs:
-		r.summary.Differing++
-		say(false, "is here already with other settings, which were kept; to take the file's, pass --overwrite")
-	}
-	if p.repeated {
-		return
-	}
-	arrived := slices.DeleteFunc(slices.Clone(p.keys), func(k source.Key) bool { return !slices.Contains(answer.Keys, k.Name) })
-	for _, host := range hostsOf(p.rowHost, arrived) {
-		if h := r.hosts.inFile[host]; h != nil {
-			h.Links++
-		}
-	}
-	if !r.asksForLinks {
-		return
-	}
-	for _, key := range answer.Keys {
-		r.notes.Put(linkEntry+link.Address(p.domain, key), binary.BigEndian.AppendUint64(nil, uint64(answer.ID)))
-	}
 }

@@ -25,7 +25,7 @@ func isPlain(rec *source.Record) bool {
 		orZero(f.StartsAt).IsZero() && orZero(f.ExpiresAt).IsZero()
 }
 
-// chain is what comes of a row's destinations being other rows' short URLs.
+// chain is what comes of a row's destinations being other rows' short URLs, if the row is no alias.
 type chain struct {
 	through  []string
 	warnings []string
@@ -34,8 +34,35 @@ type chain struct {
 	err      error
 }
 
-// unchain points each of f's destinations past the plain links of the file that it leads through,
-// so that it works whatever becomes of the old host.
+// step is a short URL of the file, and the row that has it.
+type step struct {
+	holder
+	key     source.Key
+	address string
+}
+
+// lookUp reports whether a destination is one of the file's short URLs.
+func (r *run) lookUp(url string) (s step, ok bool) {
+	if s.key, ok = r.file.SplitShortURL(url); !ok || r.hosts.domainOf(s.key.Host) == "" {
+		return s, false
+	}
+	s.address, s.holder, ok = r.find(r.withoutBase(s.key))
+	return s, ok && r.isShortURL(s.key, s.holder)
+}
+
+// lookUpLink is lookUp, with the row of an alias's link in place of the alias's own.
+func (r *run) lookUpLink(url string) (step, bool) {
+	s, ok := r.lookUp(url)
+	if !ok {
+		return s, false
+	}
+	if alias, found := recall[aliasRow](r, aliasEntry, s.row); found {
+		s.holder, _ = r.holder(alias.Root)
+	}
+	return s, true
+}
+
+// unchain settles each of f's destinations that is another row's short URL.
 func (r *run) unchain(f *link.Fields) (c chain) {
 	f.URL = new(r.follow(*f.URL, &c))
 	if f.FallbackURL != nil {
@@ -56,42 +83,58 @@ func (r *run) mayChain(f link.Fields) bool {
 	return ok && r.hosts.domainOf(key.Host) != "" || orZero(f.FallbackURL) != "" || len(orZero(f.Rules))+len(orZero(f.Variants)) > 0
 }
 
-// follow stops at a link that does more than lead on, since going past it would open what it guards.
-func (r *run) follow(start string, c *chain) string {
-	url := start
+// chainEnd returns the destination that visitors to a URL reach in the end, and false for a loop.
+func (r *run) chainEnd(url string) (string, bool) {
 	for range maxHops {
-		key, ok := r.file.SplitShortURL(url)
-		var at string
-		var target holder
-		if ok && r.hosts.domainOf(key.Host) != "" {
-			at, target, ok = r.find(r.withoutBase(key))
+		s, ok := r.lookUpLink(url)
+		if !ok {
+			return url, true
 		}
+		url = s.url
+	}
+	return "", false
+}
+
+// follow keeps a short URL that this instance will answer, so that an edit of that link moves this one too.
+// On any other host it goes past plain links, so that the row works whatever becomes of the host.
+// It never goes past a link with controls, since that would open what they guard.
+func (r *run) follow(start string, c *chain) string {
+	if _, ends := r.chainEnd(start); !ends {
+		c.err = fmt.Errorf("url: %.200s leads in a circle, or through more than %d links of this file", start, maxHops)
+		return start
+	}
+	for url := start; ; {
+		s, ok := r.lookUpLink(url)
+		served := r.hosts.domains[s.key.Host] || r.hosts.own(s.key.Host)
 		switch {
-		case !ok || at == "" || !r.isShortURL(key, target):
+		case !ok:
 			if url != start {
-				c.warn("led to %.200s, which is in this file too, and now goes straight to that link's destination", start)
+				c.warn("led to %.200s, which this instance does not answer, and now goes straight to that link's destination", start)
 			}
-			return url
-		case target.plain && !strings.ContainsAny(url, "?#"):
-			url = target.url
+		case s.plain && !strings.ContainsAny(url, "?#") && (!served || s.key.Place != r.keyHere(s.key).Place):
+			url = s.url
 			continue
-		case !r.hosts.domains[key.Host] && !r.hosts.own(key.Host):
-			c.warn("leads to %.200s, the link on line %d, and works for as long as that address does", url, target.line)
-		case r.notes.Get(linkEntry+at) == nil:
-			c.waitsFor = target.line
+		case !served:
+			c.warn("leads to %.200s, the link on line %d, and works for as long as that address does", url, s.line)
+		case r.notes.Get(linkEntry+s.address) == nil:
+			c.waitsFor = s.line
 		default:
 			c.through = append(c.through, url)
 		}
 		return url
 	}
-	c.err = fmt.Errorf("url: %.200s leads in a circle, or through more than %d links of this file", start, maxHops)
-	return start
+}
+
+// keyHere returns a key with the port and the path that its short URL has on this instance.
+func (r *run) keyHere(key source.Key) source.Key {
+	here, _ := r.file.SplitShortURL(r.Base.ShortURL(r.withoutBase(key).Name))
+	return here
 }
 
 // isShortURL tells a link's short URL from a page that only has its host and its name, such as
 // example.com/about beside a service in example.com/go.
 func (r *run) isShortURL(url source.Key, target holder) bool {
-	here, _ := r.file.SplitShortURL(r.Base.ShortURL(r.withoutBase(url).Name))
+	here := r.keyHere(url)
 	switch own := r.hosts.own(url.Host); {
 	case target.host == "":
 		return url.Place == here.Place

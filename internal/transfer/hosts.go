@@ -11,7 +11,6 @@ import (
 
 	"pith/internal/fault"
 	"pith/internal/link"
-	"pith/internal/transfer/grace"
 	"pith/internal/weburl"
 )
 
@@ -133,7 +132,7 @@ func (r *run) addDomains(ctx context.Context) error {
 	group.SetLimit(32)
 	for _, name := range r.hosts.kept() {
 		group.Go(func() error {
-			return grace.SeeThrough(ctx, func(ctx context.Context) error { return r.addDomain(ctx, r.hosts.inFile[name]) })
+			return r.commit(ctx, func(ctx context.Context) error { return r.addDomain(ctx, r.hosts.inFile[name]) })
 		})
 	}
 	return group.Wait()

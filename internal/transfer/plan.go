@@ -52,6 +52,9 @@ func (r *run) withoutBase(key source.Key) source.Key {
 const (
 	holderEntry = "h" // by address: the row that has the key
 	strayEntry  = "s" // by host and key: its domain, if not the host's
+	stepEntry   = "n" // by row: the address that it could be an alias of
+	aliasEntry  = "a" // by row: its aliasRow
+	groupEntry  = "g" // by row: its aliasGroup
 )
 
 // The kinds of entry in a run's notes.
@@ -67,6 +70,8 @@ type holder struct {
 	row, line int
 	host, url string
 	place     string // of its short URL
+	shared    string // from sharedSettings
+	keys      int    // that the row has
 	// plain means that the link does nothing but lead to url.
 	plain    bool
 	disabled bool
@@ -79,7 +84,8 @@ func (h holder) encode() []byte {
 	} else if h.disabled {
 		b[16] = 2
 	}
-	return append(b, h.host+"\x00"+h.place+"\x00"+h.url...)
+	b = binary.BigEndian.AppendUint32(b, uint32(h.keys))
+	return append(b, h.host+"\x00"+h.place+"\x00"+h.shared+"\x00"+h.url...)
 }
 
 func (r *run) holder(address string) (h holder, found bool) {
@@ -88,8 +94,8 @@ func (r *run) holder(address string) (h holder, found bool) {
 		return h, false
 	}
 	h = holder{row: int(binary.BigEndian.Uint64(b)), line: int(binary.BigEndian.Uint64(b[8:])), plain: b[16] == 1, disabled: b[16] == 2}
-	texts := strings.SplitN(string(b[17:]), "\x00", 3)
-	h.host, h.place, h.url = texts[0], texts[1], texts[2]
+	texts := strings.SplitN(string(b[21:]), "\x00", 4)
+	h.keys, h.host, h.place, h.shared, h.url = int(binary.BigEndian.Uint32(b[17:])), texts[0], texts[1], texts[2], texts[3]
 	return h, true
 }
 
@@ -114,7 +120,10 @@ func (r *run) eachRecord(ctx context.Context, records iter.Seq2[*source.Record, 
 	row := 0
 	for rec, err := range records {
 		if row++; err == nil {
-			err = cmp.Or(ctx.Err(), visit(row, rec))
+			err = ctx.Err()
+		}
+		if err == nil {
+			err = visit(row, rec)
 		}
 		if err != nil {
 			return err
@@ -140,6 +149,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 			return nil //nolint:nilerr // the row is reported in its turn
 		}
 		for _, host := range hostsOf(rec.Host, rec.Keys) {
+			r.mostLinks++
 			if err := r.hosts.note(host); err != nil {
 				return err
 			}
@@ -147,12 +157,12 @@ func (r *run) survey(ctx context.Context) (err error) {
 		return nil
 	})
 	if err == nil {
-		r.holders, err = scratch.NewMap(keys + strays)
+		r.holders, err = scratch.NewMap(keys + strays + 2*r.file.Rows)
 	}
 	if err != nil {
 		return err
 	}
-	if r.notes, err = scratch.NewMap(keys + 2*r.file.Rows + r.file.Visits); err != nil {
+	if r.notes, err = scratch.NewMap(3*keys + 3*r.file.Rows + r.file.Visits); err != nil {
 		_ = r.holders.Close() // err says more
 	}
 	return err
@@ -186,12 +196,14 @@ func (r *run) plan(ctx context.Context) error {
 		if rec.Err != nil {
 			return nil //nolint:nilerr // the row is reported in its turn
 		}
-		r.asksForLinks = r.asksForLinks || r.mayChain(rec.Fields)
+		r.mayHaveChains = r.mayHaveChains || r.mayChain(rec.Fields)
+		r.asksForLinks = r.asksForLinks || r.mayHaveChains
+		shared := r.sharedSettings(rec)
 		for _, p := range r.places(rec) {
 			for _, key := range p.keys {
 				at := link.Address(p.domain, key.Name)
 				other, taken := r.holder(at)
-				h := holder{row, rec.Line, key.Host, *rec.Fields.URL, key.Place, isPlain(rec), orZero(rec.Fields.Disabled)}
+				h := holder{row, rec.Line, key.Host, *rec.Fields.URL, key.Place, shared, len(rec.Keys), isPlain(rec), orZero(rec.Fields.Disabled)}
 				if r.asksForLinks = r.asksForLinks || taken; !taken || r.outranks(h, other) {
 					r.holders.Put(holderEntry+at, h.encode())
 				}

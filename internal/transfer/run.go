@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"pith/internal/account"
+	"pith/internal/link"
+	"pith/internal/transfer/grace"
 	"pith/internal/transfer/scratch"
 	"pith/internal/transfer/source"
 )
@@ -29,8 +31,15 @@ type run struct {
 	hosts          *hosts
 	holders, notes *scratch.Map
 	// asksForLinks means that a visit or a row may need to know that a link is in.
-	asksForLinks bool
-	summary      Summary
+	asksForLinks              bool
+	mayHaveChains, hasAliases bool
+	refusals                  map[assignment]string
+	// mostLinks is how many links the file could add at most.
+	mostLinks int64
+	headroom  *link.Headroom
+	// counting marks a dry run that only counts the new links for another run.
+	counting bool
+	summary  Summary
 	// accepted is set once nothing in the file can stop the import as a whole.
 	accepted bool
 	done     int64
@@ -39,32 +48,56 @@ type run struct {
 	bytes int
 }
 
+func (im *Importer) newRun(actor account.Actor, file *source.File, o Options, w Watcher) *run {
+	return &run{
+		Importer: im, Options: o, actor: actor, watcher: w, file: file,
+		summary: Summary{Description: file.Description}, refusals: map[assignment]string{},
+	}
+}
+
 func (im *Importer) importSource(ctx context.Context, actor account.Actor, in io.Reader, o Options, w Watcher) (*Summary, error) {
 	file, err := source.Open(ctx, in, o.Reading)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	r := &run{Importer: im, Options: o, actor: actor, watcher: w, file: file, summary: Summary{Description: file.Description}}
+	return im.newRun(actor, file, o, w).importFile(ctx)
+}
+
+func (r *run) importFile(ctx context.Context) (*Summary, error) {
 	if err := r.survey(ctx); err != nil {
 		return nil, err
 	}
 	defer r.holders.Close()
 	defer r.notes.Close()
-	r.accepted, r.asksForLinks = true, file.Visits > 0
+	if !r.counting {
+		if err := r.checkHeadroom(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r.accepted, r.asksForLinks = true, r.file.Visits > 0
 	r.advance(0)
-	if err = r.plan(ctx); err == nil {
-		err = r.addDomains(ctx)
+	stages := []func(context.Context) error{r.plan, r.planAliases, r.addDomains, r.importLinks}
+	if !r.counting {
+		stages = append(stages, r.importVisits)
 	}
-	if err == nil {
-		err = r.importLinks(ctx)
-	}
-	if err == nil {
-		err = r.importVisits(ctx)
+	var err error
+	for _, stage := range stages {
+		if err = stage(ctx); err != nil {
+			break
+		}
 	}
 	r.summary.Hosts = r.hosts.list()
 	slices.SortStableFunc(r.summary.Remarks, func(a, b Remark) int { return cmp.Compare(a.Line, b.Line) })
 	return &r.summary, err
+}
+
+// commit sees a write through to its end. A dry run has none to wait for, and stops with its client.
+func (r *run) commit(ctx context.Context, write func(context.Context) error) error {
+	if r.DryRun {
+		return write(ctx)
+	}
+	return grace.SeeThrough(ctx, write)
 }
 
 // scratchErr has to be asked before a write: after a failure a map finds nothing.
@@ -85,6 +118,12 @@ func (r *run) importLinks(ctx context.Context) error {
 			if pass > 0 && string(r.notes.Get(name)) != "waits" {
 				return nil
 			}
+			if _, isAlias := recall[aliasRow](r, aliasEntry, row); isAlias {
+				return nil // it comes in with its link
+			}
+			if err := r.assignOwner(ctx, rec); err != nil {
+				return err
+			}
 			links, waitsFor := r.linksOf(row, rec)
 			switch {
 			case waitsFor > 0 && !last:
@@ -96,6 +135,7 @@ func (r *run) importLinks(ctx context.Context) error {
 			case pass > 0:
 				r.notes.Put(name, []byte("done"))
 			}
+			r.attachAliases(row, links)
 			links[len(links)-1].last = true
 			if r.batch, r.bytes = append(r.batch, links...), r.bytes+rec.Size; len(r.batch) < batchLinks && r.bytes < batchBytes {
 				return nil

@@ -64,6 +64,8 @@ type Options struct {
 	// KeepDomains adds the hosts in the file as domains.
 	KeepDomains       bool
 	Overwrite, DryRun bool
+	// Partial lets an import begin that the rate limit will stop.
+	Partial bool
 }
 
 // Parts are what an Importer works with.
@@ -88,13 +90,15 @@ func NewImporter(p Parts) *Importer {
 	return &Importer{Parts: p, admins: make(chan struct{}, adminImports), members: make(chan struct{}, memberImports)}
 }
 
-// Watcher follows an import. Either function may be nil.
+// Watcher follows an import. Any function may be nil.
 type Watcher struct {
 	// Progress is told how many rows and visits are done, of how many. It is first called once the
 	// file has been accepted, and before anything is written.
 	Progress func(done, total int64)
 	// Remark is told of each, where a Summary keeps only the first.
 	Remark func(Remark)
+	// Change is told likewise of each destination that is replaced.
+	Change func(Redirect)
 }
 
 // paced returns a Watcher whose functions can be called at any rate.
@@ -109,6 +113,9 @@ func (w Watcher) paced() Watcher {
 	}
 	if w.Remark == nil {
 		w.Remark = func(Remark) {}
+	}
+	if w.Change == nil {
+		w.Change = func(Redirect) {}
 	}
 	return w
 }

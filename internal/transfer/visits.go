@@ -10,7 +10,6 @@ import (
 
 	"pith/internal/click"
 	"pith/internal/link"
-	"pith/internal/transfer/grace"
 	"pith/internal/transfer/source"
 	"pith/internal/weburl"
 )
@@ -21,11 +20,11 @@ const batchVisits = 200
 func (r *run) importVisits(ctx context.Context) error {
 	historian := click.NewHistorian()
 	var batch []click.PastVisit
-	var read, strays int
+	var read, strays, repeats int
 	flush := func() error {
 		err := cmp.Or(ctx.Err(), r.scratchErr())
 		if err == nil && len(batch) > 0 {
-			err = grace.SeeThrough(ctx, func(ctx context.Context) error { return r.storeVisits(ctx, historian.Read(batch), len(batch)) })
+			err = r.commit(ctx, func(ctx context.Context) error { return r.storeVisits(ctx, historian.Read(batch), len(batch)) })
 		}
 		r.advance(read)
 		batch, read = batch[:0], 0
@@ -40,6 +39,8 @@ func (r *run) importVisits(ctx context.Context) error {
 		}
 		if v.Err != nil {
 			r.summary.remark(r.watcher, Remark{Line: v.Line, Key: v.Key.Name, Text: v.Err.Error() + "; the visit was left out"})
+		} else if r.isToAlias(v) {
+			repeats++
 		} else if visit, ok := r.pastVisit(v); ok {
 			batch = append(batch, visit)
 		} else {
@@ -54,7 +55,19 @@ func (r *run) importVisits(ctx context.Context) error {
 	if strays > 0 {
 		r.summary.Notes = append(r.summary.Notes, fmt.Sprintf("Visits to links that are not in the file, or did not come in, were left out: %d.", strays))
 	}
+	if repeats > 0 {
+		r.summary.Notes = append(r.summary.Notes, fmt.Sprintf("Visits to rows that became aliases were left out, since the links that they led to logged them too: %d.", repeats))
+	}
 	return flush()
+}
+
+func (r *run) isToAlias(v *source.Visit) bool {
+	if !r.hasAliases {
+		return false
+	}
+	_, h, found := r.find(v.Key)
+	_, isAlias := recall[aliasRow](r, aliasEntry, h.row)
+	return found && isAlias
 }
 
 // pastVisit reports false for a visit to no link that has come in.

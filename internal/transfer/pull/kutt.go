@@ -1,6 +1,8 @@
 package pull
 
 import (
+	"encoding/json"
+	"errors"
 	"net/url"
 	"slices"
 	"strconv"
@@ -11,26 +13,72 @@ import (
 const kuttPage = 50
 
 type kuttLink struct {
-	ID          string `json:"id"`
-	Address     string `json:"address"`
-	Link        string `json:"link"`
-	Target      string `json:"target"`
-	Description string `json:"description"`
-	Password    bool   `json:"password"`
-	Banned      bool   `json:"banned"`
-	ExpireIn    string `json:"expire_in"`
-	VisitCount  int64  `json:"visit_count"`
-	CreatedAt   string `json:"created_at"`
+	ID          string       `json:"id"`
+	Address     string       `json:"address"`
+	Link        kuttShortURL `json:"link"`
+	Target      string       `json:"target"`
+	Description string       `json:"description"`
+	Password    bool         `json:"password"`
+	Banned      kuttFlag     `json:"banned"`
+	ExpireIn    string       `json:"expire_in"`
+	VisitCount  kuttCount    `json:"visit_count"`
+	CreatedAt   string       `json:"created_at"`
 }
 
-// kutt lists the newest first, so a link that is made meanwhile pushes one onto the next page again.
+// The admin's list is made for display, so three of its fields differ from those in a user's list.
+type (
+	// kuttShortURL is text, or an object with a url.
+	kuttShortURL string
+	// kuttFlag is a boolean or, from SQLite and MySQL, 0 or 1.
+	kuttFlag bool
+	// kuttCount is a number, or text such as "1,204".
+	kuttCount int64
+)
+
+func (u *kuttShortURL) UnmarshalJSON(data []byte) error {
+	var object struct{ URL string }
+	if json.Unmarshal(data, &object) != nil {
+		return json.Unmarshal(data, (*string)(u))
+	}
+	*u = kuttShortURL(object.URL)
+	return nil
+}
+
+func (f *kuttFlag) UnmarshalJSON(data []byte) error {
+	if string(data) == "0" || string(data) == "1" {
+		*f = string(data) == "1"
+		return nil
+	}
+	return json.Unmarshal(data, (*bool)(f))
+}
+
+func (c *kuttCount) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal([]byte(strings.NewReplacer(`"`, "", ",", "").Replace(string(data))), (*int64)(c))
+}
+
+type kuttList struct {
+	Total *int       `json:"total"`
+	Data  []kuttLink `json:"data"`
+}
+
+// kutt reads every user's links if the key is an admin's. Kutt answers 401 there to any other key,
+// and a version without that route has no such page.
 func (p *puller) kutt() error {
+	switch _, err := get[kuttList](p, "/links/admin", url.Values{"limit": {"1"}}); {
+	case err == nil:
+		return p.kuttLinks("/links/admin")
+	case errors.Is(err, errRefused), errors.Is(err, errNotFound), errors.Is(err, errRedirected):
+		return p.kuttLinks("/links")
+	default:
+		return err
+	}
+}
+
+// kuttLinks gets the newest first, so a link that is made meanwhile pushes one onto the next page again.
+func (p *puller) kuttLinks(route string) error {
 	var before []kuttLink
 	for skip, total := 0, 0; ; {
-		page, err := get[struct {
-			Total *int       `json:"total"`
-			Data  []kuttLink `json:"data"`
-		}](p, "/links", url.Values{"limit": {strconv.Itoa(kuttPage)}, "skip": {strconv.Itoa(skip)}})
+		page, err := get[kuttList](p, route, url.Values{"limit": {strconv.Itoa(kuttPage)}, "skip": {strconv.Itoa(skip)}})
 		switch {
 		case err != nil:
 			return err
@@ -60,7 +108,7 @@ func (l kuttLink) line() line {
 		l.ExpireIn += "Z"
 	}
 	return line{
-		Key: l.Address, Domain: hostIn(l.Link), URL: l.Target, Notes: &l.Description, CreatedAt: l.CreatedAt,
-		ExpiresAt: l.ExpireIn, Disabled: l.Banned, HasPassword: l.Password, Clicks: l.VisitCount,
+		Key: l.Address, Domain: hostIn(string(l.Link)), URL: l.Target, Notes: &l.Description, CreatedAt: l.CreatedAt,
+		ExpiresAt: l.ExpireIn, Disabled: bool(l.Banned), HasPassword: l.Password, Clicks: int64(l.VisitCount),
 	}
 }

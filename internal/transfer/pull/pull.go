@@ -115,7 +115,11 @@ func (p *puller) notTheAPI() error {
 	return fmt.Errorf("the answer is not from %s's API; check --url, and its base path", p.service)
 }
 
-var errNotFound = errors.New("not found")
+var (
+	errNotFound   = errors.New("not found")
+	errRefused    = errors.New("refused the key; check --api-key")
+	errRedirected = errors.New("give the address that it ends at in --url")
+)
 
 // request returns with its error how long to wait at least, or nil if another try would be in vain.
 func (p *puller) request(target string) (body []byte, again *time.Duration, err error) {
@@ -140,11 +144,11 @@ func (p *puller) request(target string) (body []byte, again *time.Duration, err 
 	case status == http.StatusOK:
 		return body, nil, nil
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return nil, nil, fmt.Errorf("%s refused the key; check --api-key", p.service)
+		return nil, nil, fmt.Errorf("%s %w", p.service, errRefused)
 	case status == http.StatusNotFound:
 		return nil, nil, fmt.Errorf("%w: %w", errNotFound, p.notTheAPI())
 	case status < http.StatusBadRequest:
-		return nil, nil, fmt.Errorf("%s redirects to %.200q; give the address that it ends at in --url", req.URL.Host, resp.Header.Get("Location"))
+		return nil, nil, fmt.Errorf("%s redirects to %.200q; %w", req.URL.Host, resp.Header.Get("Location"), errRedirected)
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
 		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
 		again = new(time.Duration(min(seconds, 3600)) * time.Second)

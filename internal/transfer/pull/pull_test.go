@@ -33,7 +33,7 @@ func TestShlinkGivesLinksRulesAndVisits(t *testing.T) {
 		switch r.URL.Path + " " + q.Get("domain") + " " + q.Get("page") {
 		case "/rest/v3/short-urls  1":
 			fmt.Fprint(w, `{"shortUrls":{"pagination":{"pagesCount":2,"totalItems":2},"data":[{"shortCode":"a/ü","shortUrl":"https://b.example/a/ü","longUrl":"https://e.com",
-				"dateCreated":"2025-01-01T00:00:00+01:00","domain":"b.example","title":null,"tags":["t"],"forwardQuery":true,"hasRedirectRules":true,
+				"dateCreated":"2025-01-01T00:00:00+01:00","domain":"b.example","title":null,"tags":["t"],"forwardQuery":false,"hasRedirectRules":true,
 				"meta":{"validSince":null,"validUntil":"2030-01-01T00:00:00+00:00","maxVisits":2},"visitsSummary":{"total":2,"nonBots":1,"bots":1}}]}}`)
 		case "/rest/v3/short-urls  2":
 			if failed = !failed; failed {
@@ -53,11 +53,11 @@ func TestShlinkGivesLinksRulesAndVisits(t *testing.T) {
 			t.Errorf("asked for %s", r.URL)
 		}
 	})
-	want := `{"key":"a/ü","domain":"b.example","url":"https://e.com","title":"","tags":["t"],"created_at":"2025-01-01T00:00:00+01:00","starts_at":"","expires_at":"2030-01-01T00:00:00+00:00","max_clicks":2,"disabled":true,"forward_query":true,` +
+	want := `{"key":"a/ü","domain":"b.example","url":"https://e.com","title":"","tags":["t"],"created_at":"2025-01-01T00:00:00+01:00","starts_at":"","expires_at":"2030-01-01T00:00:00+00:00","max_clicks":2,"disabled":true,"forward_query":false,` +
 		`"rules":[{"url":"https://1.com","when":[{"type":"device","values":["mobile","tablet"]}]},{"url":"https://2.com","when":[{"type":"query","name":"x","values":[""]},{"type":"time","values":["/2030-01-01T00:00:00+00:00"]}]}],"clicks":1}
 {"visit":{"domain":"b.example","key":"a/ü","at":"2025-02-01T00:00:00+00:00","user_agent":"UA","country":"DE","city":"Köln","bot":false}}
 {"visit":{"domain":"b.example","key":"a/ü","at":"2025-02-02T00:00:00+00:00","user_agent":"UA","country":"DE","city":"Köln","bot":true}}
-{"key":"z","domain":"s.example","url":"https://e.com/z","title":"","tags":[],"created_at":"","starts_at":"","expires_at":"","max_clicks":0,"disabled":false,"forward_query":false,"rules":[],"clicks":0}`
+{"key":"z","domain":"s.example","url":"https://e.com/z","title":"","tags":[],"created_at":"","starts_at":"","expires_at":"","max_clicks":0,"disabled":false,"forward_query":true,"rules":[],"clicks":0}`
 	if got := strings.Join(lines, "\n"); got != want || err != nil {
 		t.Errorf("got %v\n%s", err, got)
 	}
@@ -69,6 +69,10 @@ func TestShlinkGivesLinksRulesAndVisits(t *testing.T) {
 // kuttWith lists the newest first, and changes its number of links after each page.
 func kuttWith(total, change int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/admin") {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
 		skip, _ := strconv.Atoi(r.URL.Query().Get("skip"))
 		var data []string
 		for n := total - skip; n > max(0, total-skip-50); n-- {
@@ -101,5 +105,24 @@ func TestAPullThatFailsSaysWhy(t *testing.T) {
 		if _, _, err := pullFrom(t, "kutt", serve); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestAKuttAdminsKeyBringsEveryLink(t *testing.T) {
+	lines, _, err := pullFrom(t, "kutt", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/api/v2/links/admin" {
+			fmt.Fprint(w, `{"total":0,"data":[]}`)
+			return
+		}
+		fmt.Fprint(w, `{"total":2,"data":[
+			{"id":"u2","address":"b","link":{"address":"b","link":"own.example/b","url":"http://own.example/b"},"target":"https://e.com/b","domain":"own.example",
+				"banned":1,"password":false,"expire_in":null,"description":null,"visit_count":"1,204","user_id":7,"email":"ann@example.com"},
+			{"id":"u1","address":"a","link":{"address":"a","link":"kutt.example/a","url":"https://kutt.example/a"},"target":"https://e.com/a","domain":"kutt.example",
+				"banned":false,"password":false,"expire_in":null,"description":null,"visit_count":"0","user_id":null,"email":null}]}`)
+	})
+	const want = `{"key":"b","domain":"own.example","url":"https://e.com/b","notes":"","created_at":"","expires_at":"","disabled":true,"clicks":1204}
+{"key":"a","domain":"kutt.example","url":"https://e.com/a","notes":"","created_at":"","expires_at":"","disabled":false,"clicks":0}`
+	if got := strings.Join(lines, "\n"); got != want || err != nil {
+		t.Errorf("got %v\n%s", err, got)
 	}
 }

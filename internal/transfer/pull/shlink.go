@@ -31,7 +31,7 @@ type shlinkLink struct {
 	}
 	VisitsSummary    struct{ Total, NonBots int64 }
 	VisitsCount      int64 // all that old versions give
-	ForwardQuery     bool
+	ForwardQuery     *bool // versions that leave it out always forward
 	HasRedirectRules *bool // since 4.3; rules themselves came with 4.0
 }
 
@@ -97,7 +97,7 @@ func (p *puller) shlinkLink(l shlinkLink) (err error) {
 	out := line{
 		Key: l.ShortCode, Domain: cmp.Or(l.Domain, hostIn(l.ShortURL)), URL: l.LongURL, Title: &l.Title, Tags: append([]string{}, l.Tags...),
 		CreatedAt: l.DateCreated, StartsAt: &l.Meta.ValidSince, ExpiresAt: l.Meta.ValidUntil, MaxClicks: cmp.Or(l.Meta.MaxVisits, new(int64)),
-		ForwardQuery: &l.ForwardQuery, Clicks: l.VisitsSummary.NonBots,
+		ForwardQuery: cmp.Or(l.ForwardQuery, new(true)), Clicks: l.VisitsSummary.NonBots,
 	}
 	if limit := l.Meta.MaxVisits; limit != nil && l.VisitsSummary.Total >= *limit && (out.Clicks < *limit || *limit == 0) {
 		out.Disabled = true

@@ -1,0 +1,92 @@
+package server_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"pith/internal/api"
+)
+
+// numberedRows is a table of n rows, each with its number put into the format.
+func numberedRows(header, format string, n int) string {
+	var file strings.Builder
+	file.WriteString(header + "\n")
+	for i := range n {
+		fmt.Fprintf(&file, format+"\n", i)
+	}
+	return file.String()
+}
+
+func TestADryRunShowsTheFirstLinksAndEachChange(t *testing.T) {
+	t.Parallel()
+	in := start(t, "--public-url", "https://sho.rt")
+	s := in.load(t, "short_url,url\nb.example/menü,e.com/a\n,e.com/b\nbad key,e.com/c\nb.example/food,b.example/menü\n", "dry_run=true&keep_domains=true")
+	same(t, "the preview", s.Preview, []api.ImportRedirect{
+		{Line: 2, ShortURL: "https://b.example/men%C3%BC", Aliases: []string{"food"}, URL: "https://e.com/a"}, {Line: 3, URL: "https://e.com/b"},
+	})
+
+	const rows = 120
+	in.load(t, numberedRows("key,url", "k%d,e.com/old", rows), "")
+	later := numberedRows("key,url", "k%d,e.com/new", rows-1) + fmt.Sprintf("k%d,e.com/old", rows-1)
+	s = in.load(t, later, "dry_run=true&overwrite=true")
+	same(t, "the counts", []int{len(s.Preview), int(s.Changed), len(s.Changes)}, []int{10, rows - 1, 100})
+	same(t, "a change", s.Changes[0], api.ImportRedirect{Line: 2, ShortURL: "https://sho.rt/k0", URL: "https://e.com/new", Was: "https://e.com/old"})
+	stream := in.Do(t, http.MethodPost, importPath+"?dry_run=true&overwrite=true&stream=true", later).Body
+	same(t, "streamed changes", strings.Count(string(stream), `{"change":`), rows-1)
+	in.ExpectRedirect(t, "k0", "https://e.com/old")
+}
+
+func TestAnImportThatTheRateLimitWouldStopIsRefusedBeforeItWrites(t *testing.T) {
+	t.Parallel()
+	in := start(t, "--user-limit", "3/h")
+	ann := in.as(in.member(t, "ann"))
+	ann.expectImport(t, "key,url\na,e.com\n", "", "1 added")
+	const file = "key,url\na,e.com\nb,e.com\nc,e.com\nbad,no url\n"
+	for _, query := range []string{"?dry_run=true", "", "?stream=true"} {
+		p := expectProblem(t, ann.Do(t, http.MethodPost, importPath+query, file+"d,e.com\n"), http.StatusTooManyRequests, "partial")
+		same(t, p.Detail, strings.Contains(p.Detail, "3 new links") && strings.Contains(p.Detail, "leaves you 2"), true)
+	}
+	same(t, "links", len(in.everything(t)), 1)
+	// Rows that are here already, and bad ones, do not count.
+	ann.expectImport(t, file, "", "2 added, 1 unchanged, 1 failed, 5!")
+}
+
+func TestADryRunForeseesHashKeysThatAreShared(t *testing.T) {
+	t.Parallel()
+	in := start(t, "--key-strategy", "hash")
+	in.Create(t, object{"url": "https://e.com/here"})
+	in.expectImport(t, "e.com/a\ne.com/a\ne.com/here\n", "", "1 added, 2 unchanged")
+}
+
+func TestADryRunForeseesThatForwardingWouldCaptureVisits(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	ann := in.as(in.member(t, "ann"))
+	ann.expectImport(t, "key,url\ndocs/api,e.com/hers\n", "", "1 added")
+	in.Create(t, object{"key": "docs", "url": someURL, "forward_path": true})
+	ann.expectImport(t, "key,url,forward_path\ndocs/api,e.com/hers,true\n", "overwrite=true", "1 failed, 2!")
+}
+
+func TestPithsCSVLoadsWithoutItsOwnersAndTeams(t *testing.T) {
+	t.Parallel()
+	old := start(t)
+	old.addTeam(t, "Sales")
+	old.member(t, "ann", "Sales").Create(t, object{"key": "hers", "url": someURL, "team": "Sales"})
+	file := string(old.Do(t, http.MethodGet, api.Prefix+"/export?format=csv", nil).Body)
+
+	in := start(t)
+	s := in.expectImport(t, file, "", "1 added, 2?, 2?")
+	same(t, s.Remarks[0].Text, strings.Contains(s.Remarks[0].Text, `no user "ann"`), true)
+	same(t, "the owner", in.Get(t, "hers").Owner, "admin")
+	in.expectImport(t, file, "", "1 unchanged, 2?, 2?")
+
+	in = start(t)
+	in.as(in.member(t, "bob")).expectImport(t, file, "", "1 added, 2?, 2?")
+	same(t, "the owner of a member's import", in.Get(t, "hers").Owner, "bob")
+	in.addTeam(t, "Sales")
+	in.member(t, "ann")
+	in.expectImport(t, file, "overwrite=true", "1 updated")
+	same(t, "once both exist", in.Get(t, "hers").Owner+" "+*in.Get(t, "hers").Team, "ann Sales")
+}
