@@ -22,7 +22,7 @@ type Bulk struct {
 type BulkResult struct {
 	Matched int64 `json:"matched"`
 	Changed int64 `json:"changed"`
-	Skipped int64 `json:"skipped" doc:"Links left alone because the change would have broken a limit, such as that on tags, or is for their owner to make."`
+	Skipped int64 `json:"skipped" doc:"Links left alone because the change would have broken a limit, such as that on tags, or is for their owner or an admin to make, such as enabling a link that was taken down."`
 	DryRun  bool  `json:"dry_run"`
 	Stops   bool  `json:"stops,omitempty" doc:"In a dry run: the change erases the links, or turns their visitors away at once or later."`
 }

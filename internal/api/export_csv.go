@@ -17,7 +17,7 @@ import (
 func linkColumns() []string {
 	return []string{"short_url", "url", "title", "tags", "clicks", "created_at", "state", "key", "domain", "aliases", "notes", "external_id", "owner", "team",
 		"starts_at", "expires_at", "max_clicks", "disabled", "has_password", "redirect_status", "forward_query", "forward_path", "fallback_url", "rules", "variants",
-		"imported_clicks", "bot_clicks", "clicks_left", "first_click_at", "last_click_at", "blocked", "deleted_at", "id"}
+		"imported_clicks", "bot_clicks", "clicks_left", "first_click_at", "last_click_at", "blocked", "deleted_at", "id", "taken_down"}
 }
 
 func (l *Link) cells() []string {
@@ -27,7 +27,7 @@ func (l *Link) cells() []string {
 		l.Notes, l.ExternalID, l.Owner, orEmpty(l.Team, text), orEmpty(l.StartsAt, at), orEmpty(l.ExpiresAt, at), orEmpty(l.MaxClicks, number),
 		flag(l.Disabled), flag(l.HasPassword), strconv.Itoa(l.RedirectStatus), flag(l.ForwardQuery), flag(l.ForwardPath), orEmpty(l.FallbackURL, text),
 		jsonCell(l.Rules), jsonCell(l.Variants), number(l.ImportedClicks), number(l.BotClicks), orEmpty(l.ClicksLeft, number),
-		orEmpty(l.FirstClickAt, at), orEmpty(l.LastClickAt, at), orEmpty(l.Blocked, text), orEmpty(l.DeletedAt, at), l.ID}
+		orEmpty(l.FirstClickAt, at), orEmpty(l.LastClickAt, at), orEmpty(l.Blocked, text), orEmpty(l.DeletedAt, at), l.ID, flag(l.TakenDown)}
 }
 
 func orEmpty[T any](v *T, format func(T) string) string {

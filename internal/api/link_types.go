@@ -40,6 +40,7 @@ type Settings struct {
 	ExpiresAt      *time.Time `json:"expires_at"`
 	MaxClicks      *int64     `json:"max_clicks"`
 	Disabled       bool       `json:"disabled"`
+	TakenDown      bool       `json:"taken_down" doc:"An admin disabled or deleted the link. It answers 410, with no fallback, until an admin enables or restores it."`
 	HasPassword    bool       `json:"has_password"`
 	RedirectStatus int        `json:"redirect_status" example:"302"`
 	ForwardQuery   bool       `json:"forward_query"`
@@ -87,7 +88,7 @@ func showSettings(s *link.Snapshot) Settings {
 	return Settings{
 		Key: s.Key, URL: s.URL, Title: s.Title, Notes: s.Notes, Tags: append([]string{}, s.Tags...), ExternalID: s.ExternalID,
 		Aliases: append([]string{}, s.Aliases...), StartsAt: wire.OrNull(s.StartsAt), ExpiresAt: wire.OrNull(s.ExpiresAt), MaxClicks: wire.OrNull(s.MaxClicks),
-		Disabled: s.Disabled, HasPassword: s.PasswordHash != "", RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery,
+		Disabled: s.Disabled, TakenDown: s.TakenDown, HasPassword: s.PasswordHash != "", RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery,
 		ForwardPath: s.ForwardPath, FallbackURL: wire.OrNull(s.FallbackURL), Owner: s.Owner, Team: wire.OrNull(s.Team),
 		Rules: wire.List(s.Rules, func(r link.Rule) Rule {
 			return Rule{r.URL, wire.List(r.When, func(c link.Condition) Condition { return Condition{c.Type, c.Name, append([]string{}, c.Values...)} })}

@@ -172,6 +172,7 @@ type tombstone struct {
 	Custom         bool      `json:"custom,omitempty"`
 	ForwardPath    bool      `json:"forward_path,omitempty"`
 	RecyclableFrom time.Time `json:"recyclable_from,omitzero"`
+	TakenDown      bool      `json:"taken_down,omitempty"`
 }
 
 // redirect is what a visit and a pending click have in common.

@@ -24,14 +24,15 @@ type reader struct {
 	lines   *bufio.Scanner
 	number  int   // of the last line read
 	records int64 // before it
+	version int
 	whole   bool
 	// Instance gains each of its records as it goes by.
 	Instance
 	// named has the things of which there can be only one.
 	named    link.Set
 	lastLink link.ID
-	// withheld is set by a link whose password did not come.
-	withheld bool
+	// withheld is set by a link whose password did not come, and disabled by one that the file says is.
+	withheld, disabled bool
 }
 
 func newReader(in io.Reader) (*reader, error) {
@@ -50,7 +51,7 @@ func newReader(in io.Reader) (*reader, error) {
 	case h.Version < 1 || h.Scope != instanceScope && h.Scope != linksScope:
 		return nil, r.fault(errors.New("is not the start of an export"))
 	}
-	r.whole = h.Scope == instanceScope
+	r.version, r.whole = h.Version, h.Scope == instanceScope
 	return r, nil
 }
 

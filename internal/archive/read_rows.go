@@ -83,8 +83,9 @@ func inRange(times ...time.Time) error {
 }
 
 // snapshot disables a link whose password did not come, which would otherwise be open to all.
+// A takedown, too, means that a link is disabled or deleted.
 func (s settings) snapshot() *link.Snapshot {
-	s.Disabled = s.Disabled || s.PasswordWithheld
+	s.Disabled = s.Disabled || s.PasswordWithheld || s.TakenDown && !s.Deleted
 	return &s.Snapshot
 }
 
@@ -97,7 +98,7 @@ func (r *reader) link(f *fullLink) (*link.Link, error) {
 	case f.Origin == "" || f.CreatedAt.IsZero():
 		return nil, errors.New("origin and created_at are required")
 	}
-	r.lastLink, r.withheld = f.ID, f.PasswordWithheld
+	r.lastLink, r.withheld, r.disabled = f.ID, f.PasswordWithheld, f.Disabled
 	s := f.snapshot()
 	return &link.Link{
 		ID: f.ID, Domain: f.Domain, Key: s.Key, Aliases: s.Aliases, Origin: f.Origin, Generated: f.GeneratedKey, Owner: s.Owner, Team: s.Team,
@@ -116,7 +117,11 @@ func (r *reader) tombstone(t *tombstone) (*link.KeyRecord, error) {
 	if t.ForwardPath {
 		target.Controls = &link.Controls{ForwardPath: true}
 	}
-	return &link.KeyRecord{Target: target, RecyclableFrom: t.RecyclableFrom}, cmp.Or(r.knownDomain(t.Domain), inRange(t.RecyclableFrom))
+	record := &link.KeyRecord{Target: target, RecyclableFrom: t.RecyclableFrom}
+	if t.TakenDown {
+		record.TakeDown()
+	}
+	return record, cmp.Or(r.knownDomain(t.Domain), inRange(t.RecyclableFrom))
 }
 
 func (v *redirect) click() (click.Click, error) {

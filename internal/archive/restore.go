@@ -47,8 +47,9 @@ type restoration struct {
 	progress Progress
 	rows     int64
 	// added has a bit for each link that this file has brought in.
-	added  map[link.ID]uint64
-	owners map[string]string
+	added     map[link.ID]uint64
+	owners    map[string]string
+	takedowns oldTakedowns
 }
 
 // Restore reads the whole of a file before it writes anything, and never changes a key that exists.
@@ -98,6 +99,7 @@ func (r *restoration) survey(ctx context.Context, in io.Reader, keep io.Writer) 
 		} else if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
+		r.takedowns.learn(file, row)
 		if r.rows++; row.Link != nil {
 			r.Links++
 		} else if row.Visit != nil {
@@ -139,6 +141,7 @@ func (r *restoration) run(ctx context.Context, in io.Reader) error {
 			if err != nil {
 				return err
 			}
+			r.takedowns.mark(file, row)
 			if id := row.LinkID(); id != nil {
 				*id += link.ID(r.progress.LinkShift)
 			}

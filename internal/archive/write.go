@@ -85,7 +85,7 @@ func (w *writer) row(r Row) error {
 		return w.write(line{Change: &change{c.Link, c.Version, c.At, c.Actor, c.Action, w.settings(c.Before)}})
 	case r.Tombstone != nil:
 		t := r.Tombstone
-		return w.write(line{Tombstone: &tombstone{t.Domain, t.Key, t.LinkID, t.Version, t.Owner, t.Custom, t.Controls != nil && t.Controls.ForwardPath, t.RecyclableFrom}})
+		return w.write(line{Tombstone: &tombstone{t.Domain, t.Key, t.LinkID, t.Version, t.Owner, t.Custom, t.Controls != nil && t.Controls.ForwardPath, t.RecyclableFrom, t.TakenDown()}})
 	case r.Visit != nil:
 		v := r.Visit
 		return w.write(line{Visit: &visit{v.ID, showRedirect(&v.Click), v.Bot, v.Browser, v.System, v.Device}})

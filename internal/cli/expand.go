@@ -28,7 +28,9 @@ func (c *expandCommand) Run(in *invocation) error {
 
 // noteState warns of a link that does not redirect at present.
 func (in *invocation) noteState(l *api.Link) {
-	if l.State != string(link.Active) {
+	if l.TakenDown {
+		fmt.Fprintf(in.stderr, "pith: %s was taken down by an admin\n", printable(l.ShortURL))
+	} else if l.State != string(link.Active) {
 		fmt.Fprintf(in.stderr, "pith: %s is %s\n", printable(l.ShortURL), strings.ReplaceAll(printable(l.State), "_", " "))
 	}
 }

@@ -50,6 +50,9 @@ func (c *listCommand) Run(in *invocation) error {
 
 // controlsOf names what makes a link more than its destination.
 func controlsOf(l *api.Link) (controls []string) {
+	if l.TakenDown {
+		controls = append(controls, "taken down")
+	}
 	if l.Blocked != nil {
 		controls = append(controls, *l.Blocked+" blocked")
 	}

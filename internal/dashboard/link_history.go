@@ -90,7 +90,8 @@ func (c *request) describe(s *link.Snapshot) []described {
 	return []described{
 		{s.URL, "edit.url"}, {s.Key, "edit.key"}, {joinList(s.Aliases), "edit.aliases"}, {s.Title, "edit.title"}, {joinList(s.Tags), "edit.tags"},
 		{s.Notes, "edit.notes"}, {s.ExternalID, "edit.external_id"}, {s.Owner, "edit.owner"}, {s.Team, "edit.team"},
-		{word(s.Disabled, "history.on"), "state.disabled"}, {moment(s.StartsAt), "edit.starts_at"}, {moment(s.ExpiresAt), "edit.expires_at"},
+		{word(s.Disabled, "history.on"), "state.disabled"}, {word(s.TakenDown, "history.on"), "link.taken_down"},
+		{moment(s.StartsAt), "edit.starts_at"}, {moment(s.ExpiresAt), "edit.expires_at"},
 		{countValue(s.MaxClicks), "edit.max_clicks"}, {s.FallbackURL, "edit.fallback_url"}, {word(s.PasswordHash != "", "history.set"), "edit.password"},
 		{strings.Join(rules, "\n"), "routing.rules"}, {strings.Join(variants, "\n"), "routing.variants"},
 		{strconv.Itoa(s.RedirectStatus), "edit.redirect_status"},

@@ -41,7 +41,7 @@ type BulkResult struct {
 	Matched int64
 	Changed int64
 	// Skipped links were left alone because the change would break a limit, such as that on tags,
-	// or is for their owner to make.
+	// or is for their owner or an admin to make.
 	Skipped int64
 	// Stops is set by a dry run if the change erases links or turns their visitors away.
 	Stops bool
@@ -176,15 +176,21 @@ func (s *Service) checkBulk(ctx context.Context, actor account.Actor, b *Bulk) (
 			if l.Deleted() {
 				return Keep, nil
 			}
-			return l.edit(b.Changes, s.now())
+			return l.editBy(actor, b.Changes, s.now())
 		}, fault.Within("changes", err)
 	case DeleteAction:
-		return func(l *Link) (Verdict, error) { return l.delete(s.now()), nil }, nil
+		return func(l *Link) (Verdict, error) {
+			if !l.Deleted() {
+				l.takeDown(actor)
+			}
+			return l.delete(s.now()), nil
+		}, nil
 	case PurgeAction:
 		if b.Filter.State == "" {
 			b.Filter.State = AnyState // what was deleted earlier must be erased too
 		}
 		return func(l *Link) (Verdict, error) {
+			l.takeDown(actor)
 			l.delete(s.now())
 			return Erase, nil
 		}, nil

@@ -76,6 +76,10 @@ func scopeFor(origin Origin, length int) string {
 // identity encodes owner and settings so that equal bytes mean the same link.
 // Stored claims depend on it: add a new setting only where it differs from its default.
 func (l *Link) identity() []byte {
+	if l.TakenDown { // which is no setting
+		l = l.Clone()
+		l.TakenDown = false
+	}
 	expires := ""
 	if !l.ExpiresAt.IsZero() {
 		expires = strconv.FormatInt(l.ExpiresAt.UnixMicro(), 10)
@@ -91,7 +95,7 @@ func (l *Link) identity() []byte {
 
 // standsFor reports whether l can be handed to someone who asked for want.
 func (l *Link) standsFor(want *Link, now time.Time) bool {
-	if l == nil || !bytes.Equal(l.identity(), want.identity()) || len(amend(want.Aliases, nil, l.Keys())) > 0 {
+	if l == nil || l.TakenDown || !bytes.Equal(l.identity(), want.identity()) || len(amend(want.Aliases, nil, l.Keys())) > 0 {
 		return false
 	}
 	state := l.State(now)

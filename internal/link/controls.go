@@ -33,11 +33,13 @@ type Controls struct {
 	ForwardPath  bool      `json:"forward_path,omitempty"`
 	Rules        []Rule    `json:"rules,omitempty"`
 	Variants     []Variant `json:"variants,omitempty"`
+	// TakenDown means that an admin stopped the link, and that only an admin can undo that.
+	TakenDown bool `json:"taken_down,omitempty"`
 }
 
 // IsPlain reports whether no control is in use.
 func (c *Controls) IsPlain() bool {
-	return c.StartsAt.IsZero() && !c.Disabled && c.FallbackURL == "" && !c.ForwardPath && !c.Personal()
+	return c.StartsAt.IsZero() && !c.Disabled && !c.TakenDown && c.FallbackURL == "" && !c.ForwardPath && !c.Personal()
 }
 
 // Guarded reports whether the destination is a secret until a visitor has been let through.
@@ -74,6 +76,16 @@ func DecodeControls(text string) (*Controls, error) {
 	return c, json.Unmarshal([]byte(text), c)
 }
 
+// size leaves out what stops a link, so that one which is at the limit can still be stopped.
+func (c *Controls) size() int {
+	if c.IsPlain() {
+		return 0
+	}
+	running := *c
+	running.Disabled, running.TakenDown = false, false
+	return len(running.Encode())
+}
+
 // checkWhole judges what depends on more than one field.
 func (l *Link) checkWhole() error {
 	tooDeep := func(key string) bool { return strings.Count(key, "/") >= keytext.MaxForwardDepth }
@@ -86,7 +98,7 @@ func (l *Link) checkWhole() error {
 		return fault.Bad("starts_at", "must be before expires_at")
 	case l.ForwardPath && slices.ContainsFunc(l.Keys(), tooDeep):
 		return fault.Bad("forward_path", "works only for keys of up to %d segments", keytext.MaxForwardDepth)
-	case len(l.Encode()) > maxControls:
+	case l.size() > maxControls:
 		return fault.Bad("rules", "together with variants and fallback_url, take more than the limit of %d KiB", maxControls>>10)
 	}
 	return nil

@@ -21,9 +21,9 @@ func (s *Service) Edit(ctx context.Context, actor account.Actor, ref Ref, fields
 	}
 	return s.editKeys(ctx, actor, l, fields, EditAction, func(l *Link) (Verdict, error) {
 		if l.Deleted() {
-			return Keep, ref.deleted()
+			return Keep, ref.deleted(l.TakenDown)
 		}
-		return l.edit(fields, s.now())
+		return l.editBy(actor, fields, s.now())
 	})
 }
 
@@ -35,8 +35,9 @@ func (s *Service) Delete(ctx context.Context, actor account.Actor, ref Ref) erro
 	}
 	_, err = s.editKeys(ctx, actor, l, Fields{}, DeleteAction, func(l *Link) (Verdict, error) {
 		if l.Deleted() {
-			return Keep, ref.deleted()
+			return Keep, ref.deleted(l.TakenDown)
 		}
+		l.takeDown(actor)
 		return l.delete(s.now()), nil
 	})
 	return err

@@ -37,6 +37,8 @@ type Fields struct {
 	ForwardPath *bool
 	Rules       *[]Rule
 	Variants    *[]Variant
+	// TakenDown carries a takedown over in an admin's import. It goes with Disabled.
+	TakenDown bool
 
 	passwordHash *string
 	spared       spared
@@ -77,6 +79,7 @@ func (f Fields) apply(l *Link, now time.Time) error {
 	assign(&l.ForwardPath, f.ForwardPath)
 	assign(&l.Rules, f.Rules)
 	assign(&l.Variants, f.Variants)
+	l.TakenDown = l.TakenDown || f.TakenDown && l.Disabled
 	l.Tags = amend(l.Tags, f.AddTags, f.RemoveTags)
 
 	l.Aliases = amend(l.Aliases, f.AddAliases, f.RemoveAliases)

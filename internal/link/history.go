@@ -119,6 +119,9 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, ref Ref, ver
 	return s.editKeys(ctx, actor, l, fields, RestoreAction, func(l *Link) (Verdict, error) {
 		revived := l.Deleted()
 		l.DeletedAt = time.Time{}
+		if actor.Role == account.AdminRole {
+			l.TakenDown = old.TakenDown
+		}
 		verdict, err := l.edit(fields, s.now())
 		if revived && err == nil {
 			l.restartEnding(s.now())

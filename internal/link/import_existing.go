@@ -159,7 +159,7 @@ func (b *importing) update(ctx context.Context, a *arrival, l *Link, free []stri
 	}
 	change := func(l *Link) (Verdict, error) {
 		if l.Deleted() {
-			return Keep, Ref{Name: l.Key}.deleted()
+			return Keep, Ref{Name: l.Key}.deleted(l.TakenDown)
 		}
 		return l.edit(changes(l), b.now())
 	}

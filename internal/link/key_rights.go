@@ -57,13 +57,21 @@ func (s *Service) refuseForwarding(ctx context.Context, actor account.Actor, l *
 
 // mayReplace says why l cannot have the key that holder has.
 func mayReplace(actor account.Actor, l *Link, field string, holder *Target) error {
+	refusal := "%q belonged to a deleted link and cannot be given to another"
 	switch {
+	case holder.Deleted && holder.LinkID == l.ID:
+		return nil
+	case holder.TakenDown() && actor.Role != account.AdminRole && actor.Manages(holder.Owner):
+		refusal = "%q is the key of a link that an admin took down, and only an admin can bring it back"
 	case !holder.Deleted:
-		return fault.New(fault.Conflict, field, "%q is already taken", holder.Key)
-	case holder.LinkID == l.ID, holder.Custom && actor.Manages(holder.Owner):
+		refusal = "%q is already taken"
+	case !holder.Custom || !actor.Manages(holder.Owner):
+	case !actor.Can(account.Write):
+		refusal = "%q belonged to a deleted link; taking it again needs a token with the scope write"
+	default:
 		return nil
 	}
-	return fault.New(fault.Conflict, field, "%q belonged to a deleted link and cannot be given to another", holder.Key)
+	return fault.New(fault.Conflict, field, refusal, holder.Key)
 }
 
 // refuseCapture returns a Conflict if a chosen key would capture visits meant for another owner's link.
@@ -76,8 +84,18 @@ func (s *Service) refuseCapture(ctx context.Context, actor account.Actor, l *Lin
 }
 
 func captureOf(actor account.Actor, l *Link, field, key string, victim *Target) error {
-	if victim != nil && victim.LinkID != l.ID && (victim.Owner != l.Owner || !actor.Manages(victim.Owner)) {
-		return fault.New(fault.Conflict, field, "%q would capture visits meant for %q, which has another owner", key, victim.Key)
+	var why string
+	switch {
+	case victim == nil || victim.LinkID == l.ID:
+		return nil
+	case victim.Owner != l.Owner || !actor.Manages(victim.Owner):
+		why = "which has another owner"
+	case victim.TakenDown() && actor.Role != account.AdminRole:
+		why = "which an admin took down"
+	case victim.Deleted && !actor.Can(account.Write):
+		why = "which was deleted; that needs a token with the scope write"
+	default:
+		return nil
 	}
-	return nil
+	return fault.New(fault.Conflict, field, "%q would capture visits meant for %q, %s", key, victim.Key, why)
 }

@@ -152,6 +152,9 @@ func (l *Link) Record(key string, now time.Time) KeyRecord {
 	if t.Custom {
 		r.RecyclableFrom = time.Time{}
 	}
+	if l.TakenDown {
+		r.TakeDown()
+	}
 	return r
 }
 

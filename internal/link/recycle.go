@@ -78,7 +78,7 @@ func (r *recycler) next(ctx context.Context, store Store, domain string, cutoff 
 // retire deletes an expired link and returns its tombstone, or nil if an edit has just revived it.
 func (c *creation) retire(ctx context.Context, id ID, cutoff time.Time) (*Target, error) {
 	revisions, err := c.modify(ctx, []ID{id}, Edit{Actor: c.actor.Owner, Action: RecycleAction}, func(l *Link) Verdict {
-		if l.EndsAt.IsZero() || l.EndsAt.After(cutoff) {
+		if l.TakenDown || l.EndsAt.IsZero() || l.EndsAt.After(cutoff) {
 			return Keep
 		}
 		return l.delete(c.now())

@@ -78,8 +78,9 @@ func (s *Service) DomainFor(ctx context.Context, actor account.Actor, raw string
 	return name, err
 }
 
-// handover checks the owner and the team that f would set.
+// handover checks what only some may set: the owner, the team and a takedown.
 func (c cleaner) handover(ctx context.Context, f *Fields) (err error) {
+	f.TakenDown = f.TakenDown && c.actor.Role == account.AdminRole
 	tidy(&err, &f.Owner, func(name string) (string, error) {
 		if name == c.actor.Owner {
 			return name, nil
@@ -126,12 +127,20 @@ func permitted(actor account.Actor, change func(*Link) (Verdict, error)) func(*L
 		if !reaches(actor, l) {
 			return Keep, Ref{Name: l.Key}.notFound()
 		}
-		owner, team := l.Owner, l.Team
+		before := *l
 		verdict, err := change(l)
-		if err == nil && !actor.Manages(owner) && (l.Owner != owner || l.Team != team || verdict == Erase) {
-			return Keep, fault.New(fault.Forbidden, "team", "only the link's owner or an admin can change whom it is shared with, or purge it")
+		if err == nil {
+			err = l.settleTakedown(actor, &before)
 		}
-		return verdict, err
+		switch {
+		case err != nil:
+			return Keep, err
+		case !actor.Manages(before.Owner) && (l.Owner != before.Owner || l.Team != before.Team || verdict == Erase):
+			return Keep, fault.New(fault.Forbidden, "team", "only the link's owner or an admin can change whom it is shared with, or purge it")
+		case verdict == Keep && l.TakenDown != before.TakenDown:
+			return Save, nil
+		}
+		return verdict, nil
 	}
 }
 

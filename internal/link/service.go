@@ -81,7 +81,10 @@ func (r Ref) notFound() error {
 	return fault.New(fault.NotFound, "", "there is no link %.140q", r.Name)
 }
 
-func (r Ref) deleted() error {
+func (r Ref) deleted(takenDown bool) error {
+	if takenDown {
+		return fault.New(fault.NotFound, "", "the link %.140q was deleted: an admin took it down", r.Name)
+	}
 	return fault.New(fault.NotFound, "", "the link %.140q was deleted", r.Name)
 }
 
@@ -114,7 +117,7 @@ func (s *Service) find(ctx context.Context, actor account.Actor, need account.Sc
 	case l == nil || !reaches(actor, l):
 		return nil, ref.notFound()
 	case l.Deleted() && which == undeleted:
-		return nil, ref.deleted()
+		return nil, ref.deleted(l.TakenDown)
 	}
 	return l, s.mark(ctx, l)
 }
@@ -142,7 +145,7 @@ func (s *Service) idOf(ctx context.Context, actor account.Actor, ref Ref, which 
 	case t == nil:
 		return 0, ref.notFound()
 	case t.Deleted && which == undeleted && actor.Reaches(t.Owner, "", domain):
-		return 0, ref.deleted()
+		return 0, ref.deleted(t.TakenDown())
 	case t.Deleted && which == undeleted:
 		return 0, ref.notFound()
 	}

@@ -17,7 +17,7 @@ import (
 const (
 	// layout is part of every key. Change it when a Target or a state changes shape, so that old and
 	// new nodes keep apart.
-	layout = "1"
+	layout = "2"
 	// entrySeconds lets links that nobody visits, and entries of old generations, go.
 	entrySeconds = "604800"
 	keysPerFill  = 256

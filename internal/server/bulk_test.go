@@ -43,7 +43,7 @@ func TestBulkChangesReachEveryMatchAndNothingElse(t *testing.T) {
 
 	edit := object{"filter": object{"tag": "sale"}, "action": "edit", "changes": object{"url": someURL, "remove_tags": []string{"sale"}, "add_tags": []string{"over"}}}
 	for _, request := range []object{edit, {"filter": edit["filter"], "action": "delete"}, {"filter": edit["filter"], "action": "purge"}} {
-		same(t, "dry run", in.Bulk(t, with(request, object{"dry_run": true})), api.BulkResult{Matched: matching, DryRun: true})
+		same(t, "dry run", in.Bulk(t, with(request, object{"dry_run": true})), api.BulkResult{Matched: matching, DryRun: true, Stops: request["action"] != "edit"})
 	}
 	expect(http.StatusFound, func(l api.Link) string { return l.URL })
 

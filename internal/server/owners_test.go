@@ -88,7 +88,7 @@ func TestDeletedCustomKeyIsOnlyForItsOwnerOrAnAdmin(t *testing.T) {
 	o := newOwners(t)
 	for _, heir := range []string{"ann", "admin"} {
 		same(t, "creating", o.takes("ann", heir), true)
-		same(t, "deleting", o.Delete(t.Context(), account.Admin(), link.Ref{Name: heir}), nil)
+		same(t, "deleting", o.Delete(t.Context(), actorNamed("ann"), link.Ref{Name: heir}), nil)
 		same(t, "Bob gets it", o.takes("bob", heir), false)
 		same(t, heir+" gets it", o.takes(heir, heir), true)
 	}

@@ -72,6 +72,9 @@ func (tx *transaction) modifyLinks(ctx context.Context, ids []link.ID, edit link
 // moveKeys rewrites the keys that the link had, and takes those that it has gained. A link that was
 // deleted had none: they may be another's by now.
 func (tx *transaction) moveKeys(ctx context.Context, old, l *link.Link, takes link.Takes, news *news) (targets []*link.Target, err error) {
+	if old.Deleted() && l.Deleted() && l.TakenDown {
+		return tx.markTombstones(ctx, l, news)
+	}
 	had := old.Keys()
 	gained := slices.DeleteFunc(l.Keys(), func(key string) bool { return slices.Contains(had, key) })
 	if taken, err := tx.takeAll(ctx, l, gained, takes); err != nil {

@@ -32,8 +32,9 @@ type migrationStep func(session, context.Context) error
 // migrationSteps returns the steps of the migration files that have one, by file name.
 func migrationSteps() map[string]migrationStep {
 	return map[string]migrationStep{
-		"0001_initial.sql": session.createSearch,
-		"0002_keys.sql":    session.listAllSpellings,
+		"0001_initial.sql":  session.createSearch,
+		"0002_keys.sql":     session.listAllSpellings,
+		"0002_takedown.sql": session.markOldTakedowns,
 	}
 }
 

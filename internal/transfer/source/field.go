@@ -29,6 +29,7 @@ const (
 	fieldClicks
 	fieldMaxClicks
 	fieldDisabled
+	fieldTakenDown
 	fieldStatus
 	fieldPassword
 	fieldRedirectStatus
@@ -75,6 +76,7 @@ var columnNames = [fieldVisitedAt][]string{
 	fieldClicks:         {"clicks", "clicksforalltime", "clicks", "totalclicks", "visitssummarynonbots", "visits", "visitcount", "visitscount", "hits", "engagementsmaxhistory*", "engagements*"},
 	fieldMaxClicks:      {"max_clicks", "maxclicks", "maxvisits", "metamaxvisits", "clickslimit"},
 	fieldDisabled:       {"disabled", "disabled", "banned", "deleted", "isdeleted"},
+	fieldTakenDown:      {"taken_down"},
 	fieldStatus:         {"status", "status"},
 	fieldPassword:       {"has_password", "haspassword", "password"},
 	fieldRedirectStatus: {"redirect_status", "redirectstatus", "redirecttype"},
@@ -89,7 +91,7 @@ var columnNames = [fieldVisitedAt][]string{
 }
 
 // ownNames mean a field only in Pith's own CSV. Elsewhere they hold no account of this instance, or a place.
-var ownNames = map[string]field{"owner": fieldOwner, "team": fieldTeam, "state": fieldStatus}
+var ownNames = map[string]field{"owner": fieldOwner, "team": fieldTeam, "state": fieldStatus, "takendown": fieldTakenDown}
 
 func (f field) String() string { return columnNames[f][0] }
 

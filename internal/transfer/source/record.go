@@ -135,6 +135,9 @@ func (c reading) readControls() {
 	if ended := value(c, fieldStatus, c.hasEnded); ended != nil && (*ended || f.Disabled == nil) {
 		f.Disabled = ended
 	}
+	if down := value(c, fieldTakenDown, cell.Flag); down != nil && *down {
+		f.Disabled, f.TakenDown = down, true
+	}
 	// The column holds a flag, a password or its hash.
 	locked, err := cell.Flag(c.text(c.row, fieldPassword))
 	c.Locked = locked || err != nil

@@ -1,0 +1,80 @@
+package link
+
+import (
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/fault"
+)
+
+// A takedown is an admin's disabling, deleting or purging of another owner's link. It is the mark
+// Controls.TakenDown, which the link's keys carry too, so that it outlasts a purge. A marked link is
+// always disabled or deleted.
+
+// TakenDown reports whether an admin has taken down the link that has, or last had, the key.
+func (t *Target) TakenDown() bool { return t.Controls != nil && t.Controls.TakenDown }
+
+// TakeDown marks the record of a key that is disabled or deleted. It keeps only the controls that
+// decide which paths get 410, so there is no fallback, and the key is never recycled.
+func (r *KeyRecord) TakeDown() {
+	r.Controls = &Controls{TakenDown: true, Disabled: !r.Deleted, ForwardPath: r.Controls != nil && r.Controls.ForwardPath}
+	r.RecyclableFrom = time.Time{}
+}
+
+// takeDown marks a link that actor is about to disable, delete or purge, if that is a takedown.
+func (l *Link) takeDown(actor account.Actor) {
+	if actor.Role == account.AdminRole && actor.Owner != l.Owner {
+		l.TakenDown = true
+	}
+}
+
+// editBy is edit for a change that actor asks for by name. Disabling a link that its owner has
+// disabled already is a takedown too.
+func (l *Link) editBy(actor account.Actor, fields Fields, now time.Time) (Verdict, error) {
+	if fields.Disabled != nil && *fields.Disabled {
+		l.takeDown(actor)
+	}
+	return l.edit(fields, now)
+}
+
+// settleTakedown judges a change from before to l. An admin who enables or restores the link lifts
+// its takedown. Anyone else may edit, delete or purge it, as long as its visitors still get 410.
+func (l *Link) settleTakedown(actor account.Actor, before *Link) error {
+	running := !l.Disabled && !l.Deleted()
+	switch {
+	case actor.Role == account.AdminRole:
+		l.TakenDown = l.TakenDown && !running
+	case !before.TakenDown:
+	case before.Deleted() && !l.Deleted():
+		return fault.New(fault.Forbidden, "", "an admin took this link down, and only an admin can restore it")
+	case running:
+		return fault.New(fault.Forbidden, "disabled", "an admin took this link down, and only an admin can enable it")
+	case before.ForwardPath && !l.ForwardPath: // or the paths under its keys would be free to take
+		return fault.New(fault.Forbidden, "forward_path", "an admin took this link down, and only an admin can turn this off")
+	}
+	return nil
+}
+
+// Takedowns finds the takedowns in histories from before there was a mark for them. It holds the
+// links that count as taken down if they are disabled or deleted today.
+type Takedowns map[ID]bool
+
+// Replay takes in a link's next event, oldest first. admins are the users who have that role today.
+func (t Takedowns) Replay(id ID, e Event, admins Set) {
+	// Only an admin can change another owner's link that is shared with no team.
+	byAdmin := e.Actor != e.Before.Owner && (e.Before.Team == "" || e.Actor == account.Operator || admins[e.Actor])
+	down := t[id] && e.Before.Disabled
+	switch {
+	case e.Action == RestoreAction:
+		down = false
+	case e.Action == DeleteAction:
+		down = down || byAdmin
+	case e.Action == EditAction && !e.Before.Disabled:
+		down = byAdmin // unless the next event, or the link itself, shows that this edit did not disable it
+	}
+	if down {
+		t[id] = true
+	} else {
+		delete(t, id)
+	}
+}
