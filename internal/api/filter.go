@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pith/internal/api/wire"
+	"pith/internal/click"
 	"pith/internal/fault"
 	"pith/internal/link"
 )
@@ -29,10 +30,10 @@ type Filter struct {
 
 func (f Filter) filter() (filter link.Filter, err error) {
 	filter = link.Filter{Search: f.Search, Key: f.Key, Domain: wire.OrNull(f.Domain), Tags: f.Tags, ExternalID: f.ExternalID, State: link.State(f.State), Owner: f.Owner, Team: f.Team}
-	if filter.CreatedAfter, err = parseBound("created_after", f.CreatedAfter, time.UTC, 0); err != nil {
+	if filter.CreatedAfter, err = parseBound("created_after", f.CreatedAfter, time.UTC, click.StartOfDay); err != nil {
 		return filter, err
 	}
-	filter.CreatedBefore, err = parseBound("created_before", f.CreatedBefore, time.UTC, 0)
+	filter.CreatedBefore, err = parseBound("created_before", f.CreatedBefore, time.UTC, click.StartOfDay)
 	return filter, err
 }
 

@@ -38,10 +38,10 @@ func (s Span) read(ctx context.Context, links *link.Service, who scoper) (scope 
 	if p.Zone, err = click.Zone(s.Zone); err != nil {
 		return scope, p, err
 	}
-	if p.From, err = parseBound("from", s.From, p.Zone, 0); err != nil {
+	if p.From, err = parseBound("from", s.From, p.Zone, click.StartOfDay); err != nil {
 		return scope, p, err
 	}
-	if p.To, err = parseBound("to", s.To, p.Zone, 1); err != nil {
+	if p.To, err = parseBound("to", s.To, p.Zone, click.EndOfDay); err != nil {
 		return scope, p, err
 	}
 	scope, err = who.scope(ctx, links)

@@ -25,11 +25,10 @@ func parseTime(field, text string) (time.Time, error) {
 	return t, link.CheckTime(field, t)
 }
 
-// parseBound reads an end of a period: a time, or a date, which stands for the start of the day
-// that comes daysOn later.
-func parseBound(field, text string, zone *time.Location, daysOn int) (time.Time, error) {
+// parseBound reads an end of a period: a time, or a date, which stands for one edge of its day.
+func parseBound(field, text string, zone *time.Location, edge click.Edge) (time.Time, error) {
 	if date, err := time.Parse(time.DateOnly, text); err == nil {
-		return click.DayStart(date.Year(), date.Month(), date.Day()+daysOn, zone), link.CheckTime(field, date)
+		return edge.Of(date, zone), link.CheckTime(field, date)
 	}
 	t, err := parseTime(field, text)
 	if err != nil && t.IsZero() {

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"pith/internal/api"
+	"pith/internal/click"
 )
 
 // fieldFlags set a link's fields, in shorten and in edit.
@@ -48,8 +49,8 @@ func (f fieldFlags) fields(in *invocation) (fields api.Fields, err error) {
 		setList(in, &fields.Tags, "tag", f.Tag, asIs),
 		setList(in, &fields.Rules, "rule", f.Rule, parseRule),
 		setList(in, &fields.Variants, "variant", f.Variant, parseVariant),
-		set(&fields.StartsAt, "starts-at", f.StartsAt, func(text string) (*string, error) { return parseWhen(text, "now", 0, in.Now()) }),
-		set(&fields.ExpiresAt, "expires-at", f.ExpiresAt, func(text string) (*string, error) { return parseWhen(text, "never", 1, in.Now()) }),
+		set(&fields.StartsAt, "starts-at", f.StartsAt, func(text string) (*string, error) { return parseWhen(text, "now", click.StartOfDay, in.Now()) }),
+		set(&fields.ExpiresAt, "expires-at", f.ExpiresAt, func(text string) (*string, error) { return parseWhen(text, "never", click.EndOfDay, in.Now()) }),
 		set(&fields.MaxClicks, "max-clicks", f.MaxClicks, parseLimit),
 		set(&fields.Password, "password", f.Password, in.password),
 		set(&fields.Rules, "rules", f.Rules, func(path string) (*[]api.Rule, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"pith/internal/click"
+	"pith/internal/transfer/cell"
 )
 
 // parseSpan is time.ParseDuration with whole days as well.
@@ -39,17 +40,16 @@ func spans() kong.Option {
 	}))
 }
 
-// parseWhen returns an RFC 3339 time, or nil for the word unset. A date stands for the start of the
-// day that comes daysOn later.
-func parseWhen(text, unset string, daysOn int, now time.Time) (*string, error) {
+// parseWhen returns an RFC 3339 time, or nil for the word unset. It reads dates as an import does.
+func parseWhen(text, unset string, edge click.Edge, now time.Time) (*string, error) {
 	if text == unset || text == "" {
 		return nil, nil
 	}
 	var t time.Time
 	if _, err := time.Parse(time.RFC3339, text); err == nil {
 		return &text, nil
-	} else if date, err := time.Parse(time.DateOnly, text); err == nil {
-		t = click.DayStart(date.Year(), date.Month(), date.Day()+daysOn, now.Location())
+	} else if date, err := cell.ParseMoment(text, now.Location(), edge); err == nil {
+		t = date.In(now.Location())
 	} else if span, err := parseSpan(text); err == nil && span >= 0 {
 		t = now.Add(span)
 	} else {

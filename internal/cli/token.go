@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pith/internal/api"
+	"pith/internal/click"
 )
 
 type tokenCommand struct {
@@ -56,7 +57,7 @@ func (in *invocation) oldKey() (string, error) {
 }
 
 func (c *tokenAddCommand) Run(in *invocation) error {
-	expires, err := parseWhen(c.ExpiresAt, "never", 1, in.Now())
+	expires, err := parseWhen(c.ExpiresAt, "never", click.EndOfDay, in.Now())
 	if err != nil {
 		return fmt.Errorf("--expires-at: %w", err)
 	}

@@ -34,11 +34,11 @@ func (c *request) period(scope click.Scope) (p click.Period, name string, err er
 	start := func(month time.Month, day int) time.Time { return click.DayStart(year, month, day, c.zone) }
 	p = click.Period{From: start(month, today-29), To: now.Add(time.Microsecond), Zone: c.zone}
 	if c.form.Get("from")+c.form.Get("to") != "" {
-		from, err := c.dayStart("from", 0)
+		from, err := c.day("from", click.StartOfDay)
 		if err != nil {
 			return p, usualRange, err
 		}
-		to, err := c.dayStart("to", 1)
+		to, err := c.day("to", click.EndOfDay)
 		switch {
 		case err != nil:
 			return p, usualRange, err
@@ -78,13 +78,13 @@ func (c *request) period(scope click.Scope) (p click.Period, name string, err er
 	return p, name, nil
 }
 
-// dayStart reads a date, and returns the start of the day that comes daysOn later.
-func (c *request) dayStart(field string, daysOn int) (time.Time, error) {
+// day reads a date, and returns one edge of that day.
+func (c *request) day(field string, edge click.Edge) (time.Time, error) {
 	date, err := time.Parse(time.DateOnly, c.form.Get(field))
 	if err != nil || date.Year() < 1971 {
 		return date, fault.Bad(field, "%s", c.t("period.not_date"))
 	}
-	return click.DayStart(date.Year(), date.Month(), date.Day()+daysOn, c.zone), nil
+	return edge.Of(date, c.zone), nil
 }
 
 // intervalFor keeps the bars few enough to tell apart.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"pith/internal/click"
 )
 
 func TestCounts(t *testing.T) {
@@ -36,7 +38,7 @@ func TestDateSpellings(t *testing.T) {
 	} {
 		for _, text := range texts {
 			d, err := ParseDate(text)
-			got, err2 := d.Time(MDY, time.UTC)
+			got, err2 := d.Time(MDY, time.UTC, click.StartOfDay)
 			if err != nil || err2 != nil || got.Format(time.RFC3339Nano) != want {
 				t.Errorf("%q gave %v, %v, %v", text, got, err, err2)
 			}
@@ -64,6 +66,28 @@ func TestLists(t *testing.T) {
 	for _, text := range []string{"a b|c", "a b, c", " a b ; c;", `["a b","c"]`, "['a b', 'c']", `[{"name":"a b"},{"name":"c"}]`} {
 		if got := List(text, "|,;"); !slices.Equal(got, []string{"a b", "c"}) {
 			t.Errorf("%q gave %q", text, got)
+		}
+	}
+}
+
+func TestOnlyADayWithNoTimeStandsForItsEnd(t *testing.T) {
+	t.Parallel()
+	zone := time.FixedZone("", 2*3600)
+	for want, texts := range map[string][]string{
+		"2026-03-14T22:00:00Z": {"2026-03-14", "3/14/2026", "14 March 2026", "20260314", "46095"},
+		"2026-03-13T22:00:00Z": {"2026-03-14 00:00:00", "3/14/2026 12:00 AM"},
+		"2026-03-14T10:00:00Z": {"46095.5"},
+	} {
+		for _, text := range texts {
+			d, _ := ParseDate(text)
+			if got, err := d.Time(MDY, zone, click.EndOfDay); err != nil || got.Format(time.RFC3339) != want {
+				t.Errorf("%q gave %v, %v", text, got, err)
+			}
+		}
+	}
+	for _, text := range []string{"03/04/2026", "46095", "2026-03-14 10:00 CST"} {
+		if got, err := ParseMoment(text, zone, click.EndOfDay); err == nil {
+			t.Errorf("%q by itself gave %v", text, got)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pith/internal/click"
 	"pith/internal/link"
 )
 
@@ -55,6 +56,7 @@ type Date struct {
 	numbers [3]int // year, month and day, unless Orders is set
 	clock   time.Duration
 	serial  bool // it was a spreadsheet's number
+	dayOnly bool // it has no time of day
 }
 
 var (
@@ -82,11 +84,23 @@ func ParseDate(text string) (d Date, err error) {
 			return d, errDate
 		}
 		text = text[:at[0]] + " " + text[at[1]:]
+	} else {
+		d.dayOnly = true
 	}
 	if !d.readDay(text) {
 		return d, errDate
 	}
 	return d, nil
+}
+
+// ParseMoment reads a date that someone has typed by itself, where no other date can settle its order.
+// It refuses a bare number, and an abbreviation for a zone.
+func ParseMoment(text string, zone *time.Location, edge click.Edge) (time.Time, error) {
+	d, err := ParseDate(text)
+	if err != nil || d.Orders != 0 || d.ZoneName != "" || numeric.MatchString(plain(text)) {
+		return time.Time{}, errDate
+	}
+	return d.Time(YMD, zone, edge)
 }
 
 func exact(t time.Time, zone *time.Location) (Date, error) {
@@ -104,9 +118,10 @@ func fromNumber(text string) (d Date, err error) {
 	switch n, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64); {
 	case n > unixEpochSerial && n < 3e6:
 		d, err = exact(time.Unix(int64(math.Round((n-unixEpochSerial)*86400)), 0), nil)
-		d.serial = true
+		d.serial, d.dayOnly = true, n == math.Trunc(n)
 		return d, err
 	case len(text) == 8 && d.readDay(text[:4]+"-"+text[4:6]+"-"+text[6:]):
+		d.dayOnly = true
 		return d, nil
 	case n >= 1e8 && n < 1e11:
 		return exact(time.UnixMilli(int64(math.Round(n*1000))), time.UTC)
@@ -200,8 +215,8 @@ func (d Date) in(order Order) [3]int {
 	}
 }
 
-// Time returns the date in one order, and in zone unless it has its own.
-func (d Date) Time(order Order, zone *time.Location) (time.Time, error) {
+// Time returns the date in one order, and in zone unless it has its own. A day with no time stands for its edge.
+func (d Date) Time(order Order, zone *time.Location, edge click.Edge) (time.Time, error) {
 	day := d.numbers
 	if d.Orders != 0 {
 		if day = d.in(order); !valid(day) {
@@ -212,6 +227,9 @@ func (d Date) Time(order Order, zone *time.Location) (time.Time, error) {
 		zone = d.Zone
 	}
 	t := time.Date(day[0], time.Month(day[1]), day[2], 0, 0, int(d.clock/time.Second), int(d.clock%time.Second), zone).UTC()
+	if d.dayOnly {
+		t = edge.Of(time.Date(day[0], time.Month(day[1]), day[2], 0, 0, 0, 0, time.UTC), zone).UTC()
+	}
 	if link.CheckTime("", t) != nil { // the zone can move a valid day out of range
 		return time.Time{}, errDate
 	}

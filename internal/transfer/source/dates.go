@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"pith/internal/click"
 	"pith/internal/fault"
 	"pith/internal/transfer/cell"
 )
@@ -66,9 +67,9 @@ func (c *dates) observe(text string, line int) {
 	if c.ruledOut |= anyOrder &^ d.Orders; len(orders) == 1 {
 		c.deciding.keepFirst(text, line)
 	}
-	first, _ := d.Time(orders[0], time.UTC)
+	first, _ := d.Time(orders[0], time.UTC, click.StartOfDay)
 	for _, order := range orders[1:] {
-		if other, _ := d.Time(order, time.UTC); !other.Equal(first) && d.Dotted {
+		if other, _ := d.Time(order, time.UTC, click.StartOfDay); !other.Equal(first) && d.Dotted {
 			c.dotted.keepFirst(text, line)
 		} else if !other.Equal(first) {
 			c.twofold.keepFirst(text, line)
@@ -118,7 +119,7 @@ func (f *File) settleOrder(c *column, shared cell.Order) error {
 func readings(text string, orders cell.Order) (all string) {
 	d, _ := cell.ParseDate(text)
 	for _, order := range orders.Each() {
-		if t, err := d.Time(order, time.UTC); err == nil {
+		if t, err := d.Time(order, time.UTC, click.StartOfDay); err == nil {
 			all += " or " + t.Format("2 January 2006")
 		}
 	}
@@ -152,5 +153,8 @@ func (f *File) date(r *row, field field) (time.Time, error) {
 	if c.from1904 {
 		d = d.From1904()
 	}
-	return d.Time(c.order, f.zone)
+	if field == fieldExpiresAt {
+		return d.Time(c.order, f.zone, click.EndOfDay)
+	}
+	return d.Time(c.order, f.zone, click.StartOfDay)
 }
