@@ -2,12 +2,7 @@ package agent
 
 import "strings"
 
-const (
-	fullWeight = 1000 // weights are in thousandths, the precision that HTTP allows
-	// acceptedWeight takes in a browser's first two entries, typically "de-AT,de;q=0.9",
-	// and leaves out the English that it appends for nearly everybody.
-	acceptedWeight = 900
-)
+const fullWeight = 1000 // weights are in thousandths, the precision that HTTP allows
 
 // Language returns the primary language of the most preferred tag in an Accept-Language
 // header, as two or three lower-case letters, or "" if no tag has one. Of equals, the
@@ -23,23 +18,6 @@ func Language(acceptLanguage string) string {
 		}
 	}
 	return strings.ToLower(best)
-}
-
-// Accepts reports whether an Accept-Language header lists tag, or a narrower form of it,
-// with a weight of 0.9 or more: "en" matches "en-GB", but "en-GB" does not match "en".
-// Case is ignored, "_" stands for "-", and "*" matches nothing. It does not allocate.
-func Accepts(acceptLanguage, tag string) bool {
-	if primary(tag) == "" {
-		return false
-	}
-	for rest := clip(acceptLanguage); rest != ""; {
-		var entry string
-		entry, rest, _ = strings.Cut(rest, ",")
-		if listed, weight := parseEntry(entry); weight >= acceptedWeight && covers(tag, listed) {
-			return true
-		}
-	}
-	return false
 }
 
 // clip drops the entries past maxLength, never part of one: that could lose its weight.

@@ -27,7 +27,7 @@ func TestLanguageIsTheMostPreferredOne(t *testing.T) {
 	}
 }
 
-func TestAcceptsOnlyStronglyPreferredTags(t *testing.T) {
+func TestATagTakesOnlyStronglyPreferredLanguagesThatFallUnderIt(t *testing.T) {
 	for _, c := range []struct {
 		header, tag string
 		want        bool
@@ -38,6 +38,19 @@ func TestAcceptsOnlyStronglyPreferredTags(t *testing.T) {
 		{"en_us", "EN-US", true},
 		{"en-US;q=1.000", "en_us", true},
 		{"zh-Hant-TW", "zh-hant", true},
+		{"zh-Hant-TW", "zh-tw", true},
+		{"zh-Hant", "zh-tw", true},
+		{"zh-HK", "zh-hant", true},
+		{"zh-CN", "zh-hant", false},
+		{"zh-CN,zh;q=0.9", "zh-tw", false},
+		{"es-MX", "es-419", true},
+		{"es-ES,es;q=0.9", "es-419", false},
+		{"iw-IL", "he", true},
+		{"nb-NO", "no", true},
+		{"pt-PT,pt;q=0.9", "pt-br", false},
+		{"de-CH", "de-ch-1901", false},
+		{"qq", "xx", false},
+		{"en;q=high,de", "de", true},
 		{"en-GB", "en-US", false},
 		{"en", "en-US", false},
 		{"fil", "fi", false},
@@ -47,20 +60,8 @@ func TestAcceptsOnlyStronglyPreferredTags(t *testing.T) {
 		{"", "en", false},
 		{strings.Repeat(",", 1022) + "en;q=0", "en", false},
 	} {
-		if got := agent.Accepts(c.header, c.tag); got != c.want {
-			t.Errorf("Accepts(%q, %q) = %v", c.header, c.tag, got)
+		if got := agent.Preferred(c.header).Rank(c.tag) >= 0; got != c.want {
+			t.Errorf("%q falls under %q: %v", c.header, c.tag, got)
 		}
-	}
-}
-
-func TestAcceptsDoesNotAllocate(t *testing.T) {
-	if n := testing.AllocsPerRun(10, func() { agent.Accepts("de-AT, DE;q=0.9, en;q=0.8", "EN_us") }); n != 0 {
-		t.Errorf("%v allocations", n)
-	}
-}
-
-func BenchmarkAccepts(b *testing.B) {
-	for b.Loop() {
-		agent.Accepts("de-AT,de;q=0.9,en;q=0.8", "en")
 	}
 }

@@ -48,6 +48,20 @@ func TestLookupReadsEachLayout(t *testing.T) {
 	}
 }
 
+func TestAFileWithTheCodeInCountryLoads(t *testing.T) {
+	db, _ := open(t, database(
+		object(field("country", text("NL")), field("country_name", text("Netherlands"))),
+		object(field("city", text("Kathmandu")), field("country", text("NP"))),
+		object(field("country", text("Sweden")), field("country_code", text("SE"))),
+		object(field("country", object(field("geoname_id", number(1))))),
+	))
+	for i, want := range []geo.Place{{Country: "NL"}, {Country: "NP", City: "Kathmandu"}, {Country: "SE"}, {}} {
+		if got := db.Lookup(netip.AddrFrom4([4]byte{byte(i << 6)})); got != want {
+			t.Errorf("record %d reads as %+v, want %+v", i, got, want)
+		}
+	}
+}
+
 func TestLookupStaysRightWithMoreRecordsThanTheCacheHolds(t *testing.T) {
 	records := make([][]byte, 1<<16)
 	for i := range records {

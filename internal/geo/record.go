@@ -35,5 +35,9 @@ func decodePlace(result maxminddb.Result) (Place, error) {
 	if err := result.Decode(&flat); err != nil {
 		return Place{}, cmp.Or(nestedErr, err)
 	}
+	if flat.Country == "" {
+		// IPinfo has the code here. Other layouts have a map or a name, which is no fault and gives no code.
+		_ = result.DecodePath(&flat.Country, "country")
+	}
 	return Place{Country: CountryCode(flat.Country), City: flat.City}, nil
 }

@@ -148,10 +148,8 @@ func (c cleaner) variants(raw []Variant) ([]Variant, error) {
 
 // Choose returns the destination for a visitor, and the name of the variant if one was drawn.
 func (t *Target) Choose(v *Visitor) (url, variant string) {
-	for _, rule := range t.Controls.Rules {
-		if !slices.ContainsFunc(rule.When, func(c Condition) bool { return !c.holds(v) }) {
-			return rule.URL, ""
-		}
+	if rule := ruleFor(t.Controls.Rules, v); rule != nil {
+		return rule.URL, ""
 	}
 	var total int64
 	for _, arm := range t.Controls.Variants {

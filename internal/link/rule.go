@@ -12,7 +12,6 @@ import (
 
 	"pith/internal/agent"
 	"pith/internal/fault"
-	"pith/internal/weburl"
 )
 
 // The limits on rules.
@@ -36,54 +35,9 @@ type Condition struct {
 	Values []string `json:"values,omitempty"`
 }
 
-// Visitor is what rules and variants can depend on.
-type Visitor struct {
-	Address        netip.Addr
-	UserAgent      string
-	Agent          agent.Agent
-	AcceptLanguage string
-	Country, City  string
-	Query          string // as sent
-	Now            time.Time
-}
-
 // ConditionTypes returns the types that a Condition can have, in the order to offer them in.
 func ConditionTypes() []string {
 	return []string{"country", "device", "system", "browser", "language", "city", "query", "ip", "time"}
-}
-
-func (c Condition) holds(v *Visitor) bool {
-	if c.Type == "query" {
-		found := false
-		weburl.Parameters(v.Query, func(name, value string) bool {
-			found = name == c.Name && (len(c.Values) == 0 || slices.Contains(c.Values, value))
-			return !found
-		})
-		return found
-	}
-	return slices.ContainsFunc(c.Values, func(value string) bool {
-		switch c.Type {
-		case "device":
-			return value == v.Agent.Device || value == v.Agent.System
-		case "system":
-			return value == v.Agent.System
-		case "browser":
-			return value == v.Agent.Browser
-		case "language":
-			return agent.Accepts(v.AcceptLanguage, value)
-		case "country":
-			return value == v.Country
-		case "city":
-			return strings.EqualFold(value, v.City) || strings.EqualFold(value, v.City+", "+v.Country) // as reports have it
-		case "ip":
-			matches, _ := matchAddress(value, v.Address)
-			return matches
-		case "time":
-			from, to, ok := parseSpan(value)
-			return ok && !v.Now.Before(from) && (to.IsZero() || v.Now.Before(to))
-		}
-		return false
-	})
 }
 
 // matchAddress takes an address, a CIDR range, or an IPv4 address with * for any of its parts.
