@@ -79,7 +79,7 @@ func TestFollowPrintsClicksUntilInterrupted(t *testing.T) {
 }
 
 func TestUntrustedForwardingHeaderGetsOneWarning(t *testing.T) {
-	for proxy, warnings := range map[string]int{"10.0.0.0/8": 1, "127.0.0.1": 0} {
+	for proxy, warnings := range map[string]int{"none": 1, "127.0.0.1": 0} {
 		n := startNode(t, newSQLite(t), "--trusted-proxy", proxy)
 		l := n.Create(t, numbered(0))
 		for i := range 3 {
@@ -92,7 +92,7 @@ func TestUntrustedForwardingHeaderGetsOneWarning(t *testing.T) {
 }
 
 func TestUnusableVisitorOptionsAreRefusedByName(t *testing.T) {
-	for _, flags := range [][]string{{"--geoip", "missing.mmdb"}, {"--trusted-proxy", "everyone"}, {"--country-header", "X-Country"}} {
+	for _, flags := range [][]string{{"--geoip", "missing.mmdb"}, {"--trusted-proxy", "everyone"}, {"--country-header", "X-Country", "--trusted-proxy", "none"}} {
 		o := local(newSQLite(t)).try(t, slices.Concat([]string{"serve", "--listen", "127.0.0.1:0"}, flags)...)
 		if o.status <= 0 || strings.Count(o.stderr, flags[0]) != 1 {
 			t.Errorf("%v\nwant a failure that names %s once", o, flags[0])

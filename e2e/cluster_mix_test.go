@@ -102,7 +102,7 @@ func (m *visitMix) visit(i int) error {
 		source: pick("link", "link", "qr"), language: pick("", "de", "en", "ja"), country: pick("", "DE", "NP", "US", "BR"),
 	}
 	if host != "" {
-		v.referrer = "https://" + host + pick("/", "/a?b=c")
+		v.referrer = "https://" + host + pick("/", "/a")
 	}
 	path, languages := v.key, ""
 	if v.source == "qr" {

@@ -161,6 +161,7 @@ func (b *Batch) each(visit func(*Click)) (int, error) {
 		if r.failed {
 			return 0, errUnreadable
 		}
+		c.scrub()
 	}
 	return len(records), err
 }

@@ -50,6 +50,7 @@ func (h Historian) Read(entries []PastVisit) *Past {
 	past, agents := &Past{}, map[string]agent.Agent{}
 	for _, e := range entries {
 		c := e.Click
+		c.scrub()
 		c.At, c.Flags = c.At.UTC().Truncate(time.Microsecond), Imported
 		c.Referrer, c.UserAgent, c.City = trim(c.Referrer, MaxReferrer, e.From.AppendTo(nil)), trim(c.UserAgent, maxUserAgent, e.From.AppendTo(nil)), trim(c.City, maxPath, e.From.AppendTo(nil))
 		if len(c.Country) != 2 {

@@ -55,6 +55,7 @@ func Packs(visits []*Visit, destination func(*Visit) string) (packs []*Pack) {
 		for before := int64(0); len(visits) > 0 && p.takes(visits[0]); visits = visits[1:] {
 			v := *visits[0]
 			v.Destination = destination(visits[0])
+			v.scrub()
 			p.add(&v, v.At.UnixMicro()-before, &texts)
 			before = v.At.UnixMicro()
 		}
@@ -96,6 +97,7 @@ func (p *Pack) Each(visit func(*Visit)) error {
 		if r.failed {
 			return errBadPack
 		}
+		v.scrub()
 		visit(v)
 	}
 	if v.ID != p.LastID()+1 {

@@ -57,7 +57,9 @@ func (b *Batch) Records() (records []*Click, err error) {
 func NewBatch(id BatchID, records []*Click) Batch {
 	var p packer
 	for _, c := range records {
-		p.add(c)
+		c := *c
+		c.scrub()
+		p.add(&c)
 	}
 	return p.take(id, nil)
 }
@@ -109,7 +111,7 @@ func (b Breakdown) Detail() ([]byte, error) {
 			detail = appendItem(detail, List(list), s.Value, s.Clicks)
 		}
 	}
-	return detail, nil
+	return ScrubbedDetail(detail)
 }
 
 // AddedTo returns the sum of r and old, which may be nil, as a roll-up of the subject.

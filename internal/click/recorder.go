@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
+
+	"pith/internal/weburl"
 )
 
 // The most bytes that are kept of what a visitor sends.
@@ -27,17 +29,20 @@ type Recorder struct {
 // Click records a redirect. It never waits for the store.
 func (r Recorder) Click(c Click, from netip.Addr) {
 	address := from.AppendTo(make([]byte, 0, maxAddress))
-	c.Referrer, c.UserAgent = trim(c.Referrer, MaxReferrer, address), trim(c.UserAgent, maxUserAgent, address)
+	c.Referrer, c.UserAgent = trim(weburl.Referrer(c.Referrer), MaxReferrer, address), trim(c.UserAgent, maxUserAgent, address)
 	c.Visitor = r.Visitors.Hash(from, c.UserAgent, c.At)
 	r.Queue.Add(c)
 }
 
-// Miss records a visit to a path that leads nowhere.
+// Miss records a visit to a path that leads nowhere. A path with an e-mail address is only counted.
 func (r Recorder) Miss(domain, path string, from netip.Addr, at time.Time) {
+	if weburl.HoldsEmail(path) {
+		path = ""
+	}
 	r.Queue.addMiss(domain, trim(path, maxPath, from.AppendTo(make([]byte, 0, maxAddress))), at)
 }
 
-// Who stands for an address for the rest of the day, and gives nothing away after that.
+// Who stands for an address, or its IPv6 network, for the rest of the day, and gives nothing away after that.
 func (r Recorder) Who(address netip.Addr, at time.Time) uint64 {
 	return r.Visitors.Hash(address, "", at)
 }

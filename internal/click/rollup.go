@@ -113,7 +113,9 @@ func eachItem(detail []byte, visit func(list List, value []byte, n int64)) error
 			return errBadRollup
 		}
 		data = data[1+i+len(value)+j:]
-		visit(list, value, int64(n))
+		if value = scrubItem(list, value); value != nil {
+			visit(list, value, int64(n))
+		}
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"net/netip"
 	"sync/atomic"
 	"time"
+
+	"pith/internal/link"
 )
 
 // DayWidth is the span of a visitor's secret, and of the larger roll-ups. These days are in UTC.
@@ -80,7 +82,8 @@ func (v *Visitors) Refresh(ctx context.Context, now time.Time) (err error) {
 	return err
 }
 
-// Hash is the same for one address and user agent throughout a day, on every node.
+// Hash is the same for one address and user agent throughout a day, on every node. An IPv6 address
+// counts by its /64, within which a device keeps changing its address.
 func (v *Visitors) Hash(address netip.Addr, userAgent string, at time.Time) uint64 {
 	days := v.days.Load()
 	secret := &days[0].secret
@@ -88,7 +91,7 @@ func (v *Visitors) Hash(address netip.Addr, userAgent string, at time.Time) uint
 		secret = &days[1].secret
 	}
 	var buffer [len(Secret{}) + 16 + maxUserAgent]byte
-	ip := address.As16()
+	ip := link.Network(address.Unmap()).As16()
 	sum := sha256.Sum256(append(append(append(buffer[:0], secret[:]...), ip[:]...), userAgent...))
 	return binary.LittleEndian.Uint64(sum[:])
 }

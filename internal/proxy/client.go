@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// ForwardedFor is the header that proxies append to.
-const ForwardedFor = "X-Forwarded-For"
-
 // Peer reads the remote address that a listener gives, which is always well-formed.
 func Peer(remote string) netip.Addr {
 	peer, _ := netip.ParseAddrPort(remote)

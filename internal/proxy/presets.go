@@ -1,10 +1,19 @@
 package proxy
 
-import "strings"
+import (
+	"net/netip"
+	"strings"
+)
+
+// cloudflareWorker is the address that Cloudflare gives for a request from any other customer's Worker.
+// It lies in Cloudflare's ranges, but the Worker writes the rest of X-Forwarded-For itself.
+var cloudflareWorker = netip.MustParseAddr("2a06:98c0:3600::103")
 
 // expandPreset returns the ranges that a preset stands for, and any other entry as it is.
 func expandPreset(entry string) []string {
 	switch strings.ToLower(entry) {
+	case "loopback":
+		return []string{"127.0.0.0/8", "::1/128"}
 	case "private":
 		return []string{
 			"127.0.0.0/8", "::1/128", // loopback

@@ -1,7 +1,8 @@
-// Package proxy finds a client's address behind the reverse proxies that the operator trusts.
+// Package proxy finds a client's address and host behind the reverse proxies that the operator trusts.
 package proxy
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -13,8 +14,8 @@ type Trusted struct {
 	ranges []netip.Prefix
 }
 
-// Parse reads addresses, CIDR ranges and the presets "private" and "cloudflare".
-// Blank entries are skipped.
+// Parse reads addresses, CIDR ranges and the presets "loopback", "private" and "cloudflare", or else
+// "none" alone. Blank entries are skipped.
 func Parse(ranges []string) (*Trusted, error) {
 	t := &Trusted{}
 	for _, entry := range ranges {
@@ -22,10 +23,16 @@ func Parse(ranges []string) (*Trusted, error) {
 		if entry == "" {
 			continue
 		}
+		if strings.EqualFold(entry, "none") {
+			if len(ranges) > 1 {
+				return nil, errors.New("--trusted-proxy: none cannot go with other values; give one or the other")
+			}
+			continue
+		}
 		for _, text := range expandPreset(entry) {
 			prefix, ok := parseRange(text)
 			if !ok {
-				return nil, fmt.Errorf("--trusted-proxy: cannot read %q; give an address, a range such as 10.0.0.0/8, private or cloudflare", entry)
+				return nil, fmt.Errorf("--trusted-proxy: cannot read %q; give an address, a range such as 10.0.0.0/8, loopback, private, cloudflare or none", entry)
 			}
 			t.ranges = append(t.ranges, prefix)
 		}
@@ -49,14 +56,18 @@ func parseRange(text string) (netip.Prefix, bool) {
 	return prefix.Masked(), prefix.IsValid()
 }
 
-// Contains reports whether addr is a trusted proxy, whatever its zone or IPv4 mapping.
+// Empty reports whether nobody is trusted.
+func (t *Trusted) Empty() bool { return t == nil || len(t.ranges) == 0 }
+
+// Contains reports whether addr is a trusted proxy, whatever its zone or IPv4 mapping. No range takes in
+// Cloudflare's Workers, though their address can be named by itself.
 func (t *Trusted) Contains(addr netip.Addr) bool {
 	if t == nil {
 		return false
 	}
 	addr = plain(addr)
 	for _, prefix := range t.ranges {
-		if prefix.Contains(addr) {
+		if prefix.Contains(addr) && (addr != cloudflareWorker || prefix.IsSingleIP()) {
 			return true
 		}
 	}

@@ -26,6 +26,8 @@ func TestRangesHoldExactlyTheirAddresses(t *testing.T) {
 		{"2001:db8::/48", "2001:db8::1", "2001:db8:1::1"},
 		{"private", "127.0.0.2 ::1 10.1.2.3 172.31.0.1 192.168.0.1 fd00::1 169.254.0.1 fe80::1%eth0 100.127.0.1", "172.32.0.1 100.128.0.1 192.0.2.1 2001:db8::1"},
 		{"Cloudflare", "104.27.255.255 172.71.0.1 2a06:98c7::1", "104.28.0.0 10.0.0.1"},
+		{"loopback", "127.0.0.1 127.0.0.6 ::1 ::ffff:127.0.0.1", "10.0.0.1"},
+		{"none", "", "127.0.0.1"},
 		{"", "", "127.0.0.1"},
 	} {
 		trusted := trust(t, c.entry)
@@ -40,7 +42,7 @@ func TestRangesHoldExactlyTheirAddresses(t *testing.T) {
 }
 
 func TestBadRangeNamesItselfAndTheFlag(t *testing.T) {
-	for _, entry := range []string{"proxy.example", "10.0.0.0/33", "10.0.0.1:80", "10.0.0", "*", "::ffff:0:0/95"} {
+	for _, entry := range []string{"proxy.example", "10.0.0.0/33", "10.0.0.1:80", "10.0.0", "*", "none", "::ffff:0:0/95"} {
 		_, err := proxy.Parse([]string{"private", entry})
 		if err == nil || !strings.Contains(err.Error(), "--trusted-proxy") || !strings.Contains(err.Error(), entry) {
 			t.Errorf("%q: error %v", entry, err)
@@ -74,6 +76,17 @@ func TestClientIsTheFirstUntrustedHopFromTheRight(t *testing.T) {
 		got := trusted.Client(netip.MustParseAddr(c.peer), strings.Split(c.lines, "\n"))
 		if got != netip.MustParseAddr(c.want) {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestACloudflareWorkerCannotChooseItsAddress(t *testing.T) {
+	const worker = "2a06:98c0:3600::103"
+	for _, ranges := range [][]string{{"cloudflare"}, {"172.64.0.0/13", "2a06:98c0::/29"}} {
+		for peer, forwardedFor := range map[string]string{"172.71.0.1": "203.0.113.9, " + worker, worker: "203.0.113.9"} {
+			if got := trust(t, ranges...).Client(netip.MustParseAddr(peer), []string{forwardedFor}); got.String() != worker {
+				t.Errorf("trusting %v, a Worker behind %s is %s", ranges, peer, got)
+			}
 		}
 	}
 }

@@ -57,8 +57,8 @@ func TestACachedPlainRedirectAllocatesNothing(t *testing.T) {
 		var request fasthttp.Request
 		request.Header.SetRequestURI("/" + key + "?utm_source=mail")
 		for name, value := range map[string]string{
-			"Host": "sho.rt", "User-Agent": pithtest.IPhoneSafari, "Referer": "https://news.example/", "Accept-Language": "de-DE,de;q=0.9",
-			"X-Forwarded-For": "203.0.113.9", "Cf-Ipcountry": "DE",
+			"Host": "sho.rt", "User-Agent": pithtest.IPhoneSafari, "Referer": "https://news.example/a?b=c", "Accept-Language": "de-DE,de;q=0.9",
+			"X-Forwarded-For": "203.0.113.9", "X-Forwarded-Host": "www.sho.rt", "Cf-Ipcountry": "DE",
 		} {
 			request.Header.Set(name, value)
 		}

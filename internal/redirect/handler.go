@@ -62,7 +62,8 @@ func (h *Handler) visit(w http.ResponseWriter, r *http.Request, path string) Vis
 	return v
 }
 
-// describe fills in who the visitor is. header returns the first value under a canonical name.
+// describe fills in who the visitor is, and the host that they asked a proxy for.
+// header returns the first value under a canonical name.
 func (h *Handler) describe(v *Visit, peer netip.Addr, forwardedFor []string, header func(name string) string) {
 	v.UserAgent, v.Referrer, v.AcceptLanguage = header("User-Agent"), header("Referer"), header("Accept-Language")
 	for _, name := range [...]string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"} {
@@ -71,12 +72,14 @@ func (h *Handler) describe(v *Visit, peer netip.Addr, forwardedFor []string, hea
 			v.Prefetch = v.Prefetch || strings.Contains(purpose, "prefetch") || strings.Contains(purpose, "preview")
 		}
 	}
-	v.Address = h.Proxies.Client(peer, forwardedFor)
-	if h.Proxies.Contains(peer) {
-		v.Country = geo.CountryCode(header(h.CountryHeader))
-	} else if len(forwardedFor) > 0 {
+	origin := h.Proxies.Origin(peer, v.Host, forwardedFor, header)
+	v.Address, v.Host = origin.Address, origin.Host
+	switch {
+	case !origin.Proxied && len(forwardedFor) > 0:
 		h.warned.Do(func() {
 			h.Log.Warn("ignoring X-Forwarded-For from a sender that is not in --trusted-proxy; if Pith is behind a proxy, all visitors now look like one")
 		})
+	case origin.Proxied && h.CountryHeader != "":
+		v.Country = geo.CountryCode(header(h.CountryHeader))
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"pith/internal/keytext"
 	"pith/internal/limit"
-	"pith/internal/link"
 )
 
 // missPatience is how long a 404 waits for the limit that the nodes share.
@@ -20,7 +19,7 @@ type MissLimit struct {
 }
 
 func (d *decision) missQuota() limit.Quota {
-	return limit.Quota{Name: "unknown-keys:" + strconv.FormatUint(d.Recorder.Who(link.Network(d.Address), d.now), 16), Rate: d.Misses.Rate}
+	return limit.Quota{Name: "unknown-keys:" + strconv.FormatUint(d.Recorder.Who(d.Address, d.now), 16), Rate: d.Misses.Rate}
 }
 
 // heldBack holds for every key, or a 429 would tell a scanner as much as a 404.

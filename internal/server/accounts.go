@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/netip"
 
 	"pith/internal/account"
 	"pith/internal/click"
@@ -12,7 +11,6 @@ import (
 	"pith/internal/limit"
 	"pith/internal/link"
 	"pith/internal/openid"
-	"pith/internal/proxy"
 )
 
 // AccountOptions say who gets in, and how much they may ask for.
@@ -90,9 +88,5 @@ func (s *Server) welcome(ctx context.Context) error {
 
 // from is a keyed hash of the network that a request came from.
 func (s *Server) from(r *http.Request) uint64 {
-	return click.Recorder{Visitors: s.visitors}.Who(link.Network(s.clientOf(r)), s.Now())
-}
-
-func (s *Server) clientOf(r *http.Request) netip.Addr {
-	return s.proxies.Client(proxy.Peer(r.RemoteAddr), r.Header[proxy.ForwardedFor])
+	return click.Recorder{Visitors: s.visitors}.Who(s.proxies.OriginOf(r).Address, s.Now())
 }

@@ -32,7 +32,6 @@ func TestEachDomainHasItsOwnKeys(t *testing.T) {
 	} {
 		in.As("Host", host).ExpectRedirect(t, "menu", want)
 	}
-	in.As("X-Forwarded-Host", otherDomain).ExpectRedirect(t, "menu", someURL)
 	visitor.ExpectRedirect(t, "AWAY/x", secretURL+"/x")
 	visitor.ExpectStatus(t, "home", http.StatusNotFound)
 	for _, path := range []string{"away", "go.example%0Amenu", "go.example%0Aaway.", "go.example%0Amenu+", "go.example%0Amenu/x"} {

@@ -43,6 +43,7 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 	start("counting keys", censusEvery, s.links.RefreshCensus)
 	start("noting when tokens were used", watchEvery, s.accounts.FlushUses)
 	start("tidying the database", tidyEvery, s.store.Tidy)
+	start("scrubbing old referrers", tidyEvery, s.store.ScrubVisits)
 	start("replacing the visitors' secret", watchEvery, func(ctx context.Context) error { return s.visitors.Refresh(ctx, s.Now()) })
 	start("sending webhooks", dispatchEvery, s.outbox.Dispatch)
 	start("trimming webhooks' backlogs", trimEvery, s.outbox.Trim)

@@ -63,7 +63,7 @@ func TestVisitKeepsEachField(t *testing.T) {
 	same(t, "has an ID and a variant", got.ID != "" && (got.Variant == "a" || got.Variant == "b"), true)
 	same(t, "visit", got, api.Visit{
 		ID: got.ID, At: in.clock.now(), LinkID: l.ID, Domain: "sho.rt", Key: "karte", Destination: someURL + got.Variant, Variant: got.Variant,
-		Source: "qr", Referrer: "https://news.example/a?b", UserAgent: pithtest.IPhoneSafari,
+		Source: "qr", Referrer: "https://news.example/a", UserAgent: pithtest.IPhoneSafari,
 		Browser: "safari", System: "ios", Device: "mobile", Language: "de", Country: "AT",
 	})
 
@@ -89,9 +89,9 @@ func TestOddHeadersAreTrimmedAndFailNothing(t *testing.T) {
 		{"cut inside a character", strings.Repeat("€", 1000), strings.Repeat("€", 341), strings.Repeat("€", 170)},
 		{"broken bytes", "a\xff\xc3b\xed\xa0\x80😀", "ab😀", "ab😀"},
 		{"controls", "a\tb\u0085c", "abc", "abc"},
-		{"quotes", `'"\%s?$1`, `'"\%s?$1`, `'"\%s?$1`},
+		{"quotes", `'"\%s?$1`, `'"\%s`, `'"\%s?$1`},
 		{"the visitor's address", "via 203.0.113.9!", "via [address]!", "via [address]!"},
-		{"the address across the cut", strings.Repeat("x", 505) + "203.0.113.9", strings.Repeat("x", 505) + "[address]", strings.Repeat("x", 505) + "[address]"[:7]},
+		{"the address across the cut", strings.Repeat("x", 505) + "203.0.113.9!", strings.Repeat("x", 505) + "[address]!", strings.Repeat("x", 505) + "[address]"[:7]},
 	} {
 		v := in.visitAs(t, "menu", "Referer", c.sent, "User-Agent", c.sent, "Accept-Language", "?"+c.sent, "X-Forwarded-For", "203.0.113.9")
 		same(t, c.name, []string{v.Referrer, v.UserAgent, v.Language}, []string{c.referrer, c.userAgent, ""})

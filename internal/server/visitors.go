@@ -14,7 +14,7 @@ import (
 
 // VisitorOptions say what is learnt about visitors, and for how long it is kept.
 type VisitorOptions struct {
-	TrustedProxy   []string      `env:"PITH_TRUSTED_PROXY" group:"Visitors" placeholder:"RANGE" help:"Addresses or ranges whose X-Forwarded-For is believed; private and cloudflare are presets."`
+	TrustedProxy   []string      `env:"PITH_TRUSTED_PROXY" group:"Visitors" default:"loopback" placeholder:"RANGE" help:"Addresses or ranges whose X-Forwarded-For, X-Real-IP and X-Forwarded-Host are believed; loopback, private, cloudflare and none are presets."`
 	CountryHeader  string        `env:"PITH_COUNTRY_HEADER" group:"Visitors" placeholder:"NAME" help:"The header in which a trusted proxy gives the country (default: CF-IPCountry with the cloudflare preset)."`
 	GeoIP          string        `name:"geoip" env:"PITH_GEOIP" group:"Visitors" placeholder:"FILE" help:"A .mmdb file of countries or cities; reloaded when it is replaced."`
 	VisitRetention time.Duration `env:"PITH_VISIT_RETENTION" group:"Visitors" placeholder:"DURATION" help:"Delete raw visits this old, such as 90d; reports keep them (default: never)."`
@@ -25,11 +25,13 @@ func (o VisitorOptions) open() (proxies *proxy.Trusted, places *geo.DB, err erro
 	if o.VisitRetention < 0 {
 		return nil, nil, errors.New("--visit-retention cannot be negative")
 	}
-	if o.CountryHeader != "" && len(o.TrustedProxy) == 0 {
-		return nil, nil, errors.New("--country-header needs --trusted-proxy, or any visitor could send it")
-	}
-	if proxies, err = proxy.Parse(o.TrustedProxy); err != nil || o.GeoIP == "" {
-		return proxies, nil, err
+	switch proxies, err = proxy.Parse(o.TrustedProxy); {
+	case err != nil:
+		return nil, nil, err
+	case o.CountryHeader != "" && proxies.Empty():
+		return nil, nil, errors.New("--country-header needs a proxy in --trusted-proxy, or any visitor could send it")
+	case o.GeoIP == "":
+		return proxies, nil, nil
 	}
 	places, err = geo.Open(o.GeoIP)
 	return proxies, places, err

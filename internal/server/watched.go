@@ -13,6 +13,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/metrics"
 	"pith/internal/proxy"
+	"pith/internal/weburl"
 )
 
 // stackText is the length up to which Go makes a passing string without allocating.
@@ -47,7 +48,7 @@ func (rt *router) watchFast(serve fasthttp.RequestHandler) fasthttp.RequestHandl
 		}
 		if rt.monitor.access != nil {
 			r := &http.Request{Method: string(header.Method()), Host: string(header.Host()), RemoteAddr: ctx.RemoteAddr().String(), Header: http.Header{}}
-			for _, name := range [...]string{proxy.ForwardedFor, "User-Agent"} {
+			for _, name := range [...]string{proxy.ForwardedFor, proxy.RealIP, proxy.ForwardedHost, "User-Agent"} {
 				for _, line := range header.PeekAll(name) {
 					r.Header.Add(name, string(line))
 				}
@@ -88,14 +89,18 @@ func (rt watched) answersAt(path string) *metrics.Answers {
 	return &rt.monitor.visits
 }
 
-// logAccess writes no query and no invitation, since both can hold secrets.
+// logAccess writes no query and no invitation, since both can hold secrets, and no path with an e-mail address.
 func (rt *router) logAccess(r *http.Request, path string, status int, took time.Duration) {
 	if before, _, secret := strings.Cut(path, account.JoinPath); secret {
 		path = before + account.JoinPath
 	}
-	e := accesslog.Entry{Time: rt.Now().UTC(), Method: r.Method, Host: r.Host, Path: path, Status: status, Seconds: took.Seconds()}
+	if weburl.HoldsEmail(path) {
+		path = "[e-mail address]"
+	}
+	origin := rt.proxies.OriginOf(r)
+	e := accesslog.Entry{Time: rt.Now().UTC(), Method: r.Method, Host: origin.Host, Path: path, Status: status, Seconds: took.Seconds()}
 	if rt.serve.AccessLogVisitors {
-		e.Address, e.UserAgent = rt.clientOf(r), r.UserAgent()
+		e.Address, e.UserAgent = origin.Address, r.UserAgent()
 	}
 	rt.monitor.access.Add(e)
 }

@@ -117,6 +117,7 @@ func source(inline string) string {
 }
 
 func (p *Pages) render(e *edition, status int, w wording, page Page) ([]byte, error) {
+	page.Referrer = weburl.Referrer(page.Referrer)
 	page.Referrer = page.Referrer[:min(len(page.Referrer), click.MaxReferrer)]
 	w, err := w.in(e.Catalog, status, page)
 	var html bytes.Buffer

@@ -1,0 +1,99 @@
+package server_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pith/internal/api"
+	"pith/internal/click"
+	"pith/internal/pithtest"
+	"pith/internal/web"
+)
+
+func expectNothingPrivate(t *testing.T, where, text string) {
+	t.Helper()
+	for _, private := range []string{"s3cret", "192.0.2.77", "ann@", "ann%40"} {
+		if strings.Contains(text, private) {
+			t.Errorf("%s has %s", where, private)
+		}
+	}
+}
+
+// stoppedFiles stops the server, and returns the bytes of its database.
+func (in *instance) stoppedFiles() (content string) {
+	in.stop()
+	for _, path := range must(filepath.Glob(in.db + "*")) {
+		content += string(must(os.ReadFile(path)))
+	}
+	return content
+}
+
+func TestReferrersAndUnknownPathsAreStoredWithoutWhatIsPrivate(t *testing.T) {
+	alsoOnRedirectListener(t, TestReferrersAndUnknownPathsAreStoredWithoutWhatIsPrivate)
+	t.Parallel()
+	log := filepath.Join(t.TempDir(), "access.log")
+	in := start(t, "--access-log", log)
+	in.Create(t, object{"url": someURL, "key": "menu"})
+	in.Create(t, object{"url": someURL, "key": "limited", "max_clicks": 9})
+	const whole, kept = "https://ann:s3cret@mail.example/inbox?to=ann@b.example#s3cret", "https://mail.example/inbox"
+	same(t, "a referrer", in.visitAs(t, "menu", "Referer", whole).Referrer, kept)
+	same(t, "a referrer on an address", in.visitAs(t, "menu", "Referer", "http://192.0.2.77/admin").Referrer, "")
+
+	form := in.As("Referer", whole, "User-Agent", pithtest.SlackPreview).Visit(t, "limited")
+	expectPage(t, form, http.StatusOK, `value="`+kept+`"`)
+	same(t, "continuing", in.Submit(t, "limited", web.ReferrerField, whole).Status, http.StatusSeeOther)
+	for _, path := range []string{"typo", "ann@b.example", "unsubscribe/ann%40b.example", strings.Repeat("x", 120) + "/ann@b.example"} {
+		in.ExpectStatus(t, path, http.StatusNotFound)
+	}
+	in.AwaitClicks(t)
+	same(t, "the form's referrer", fetch[api.Visits](t, in, "/links/limited/visits").Visits[0].Referrer, kept)
+	pithtest.Eventually(t, "all the misses are counted", func() bool {
+		return showShares(fetch[api.Stats](t, in, "/stats").UnknownKeys) == "typo=1 (other)=3"
+	})
+	expectNothingPrivate(t, "the database", in.stoppedFiles())
+	expectNothingPrivate(t, "the access log", string(must(os.ReadFile(log))))
+}
+
+func TestImportedReferrersAreStoredWithoutWhatIsPrivate(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	in.load(t, strings.NewReplacer(
+		`"https://news.example/a"`, `"https://news.example/a?s3cret"`, `"value":"news.example"`, `"value":"192.0.2.77"`, `"typo"`, `"ann@b.example"`,
+	).Replace(keptExport()), "")
+	in.load(t, `[{"key":"log","url":"https://example.com/"},
+		{"visit":{"key":"log","at":"2020-01-01T00:00:00Z","referrer":"https://news.example/b?s3cret"}},
+		{"visit":{"key":"log","at":"2020-01-01T00:00:01Z","referrer":"http://192.0.2.77/"}}]`, "")
+	visits := fetch[api.Visits](t, in, "/links/log/visits").Visits
+	same(t, "the imported referrers", []string{visits[0].Referrer, visits[1].Referrer}, []string{"", "https://news.example/b"})
+	expectNothingPrivate(t, "the export", in.export(t, ""))
+	expectNothingPrivate(t, "the database", in.stoppedFiles())
+}
+
+func TestAReferrerLeftInTheJournalIsScrubbedWhenFolded(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	in.Create(t, object{"url": someURL, "key": "menu"})
+	store := openStore(t, in.db, in.clock)
+	queue := click.NewQueue(store, 1)
+	queue.Add(click.Click{Link: must(store.Target(t.Context(), "menu")).LinkID, At: in.clock.now(), Referrer: "https://news.example/?s3cret"})
+	same(t, "error", queue.Flush(t.Context()), nil)
+	in.AwaitClicks(t)
+	same(t, "the referrer", fetch[api.Visits](t, in, "/visits").Visits[0].Referrer, "https://news.example/")
+}
+
+func TestAnIPv6VisitorCountsByItsNetwork(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	in.Create(t, object{"url": someURL, "key": "menu"})
+	addresses := []string{"2001:db8::1", "2001:db8::ffff:2", "2001:db8:0:1::1", "::ffff:192.0.2.1", "::ffff:192.0.2.2"}
+	for _, address := range addresses {
+		in.As("X-Forwarded-For", address).ExpectRedirect(t, "menu", someURL)
+	}
+	in.AwaitClicks(t)
+	stats := in.Stats(t, "menu", "")
+	same(t, "clicks and visitors", fmt.Sprint(stats.Clicks, stats.DailyVisitors), "5 4")
+}
