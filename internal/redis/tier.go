@@ -138,17 +138,18 @@ func encodeState(s resolve.TierState) string {
 	if s.Generation == 0 {
 		return ""
 	}
-	return encodeFence(s.TierFence) + string(appendCursors(nil, s.Watermark))
+	return encodeFence(s.TierFence) + string(appendCursors(appendCursors(nil, s.Watermark), s.Marks))
 }
 
 func decodeState(text string) (s resolve.TierState) {
-	if len(text) != 8*(1+2*resolve.Lanes) {
+	if len(text) != 8*(1+3*resolve.Lanes) {
 		return s
 	}
 	word := func(i int) uint64 { return binary.BigEndian.Uint64([]byte(text[8*i : 8*i+8])) }
 	s.Generation = word(0)
 	for lane := range resolve.Lanes {
 		s.Edits[lane], s.Watermark[lane] = int64(word(1+lane)), int64(word(1+resolve.Lanes+lane))
+		s.Marks[lane] = int64(word(1 + 2*resolve.Lanes + lane))
 	}
 	return s
 }

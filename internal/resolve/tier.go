@@ -31,6 +31,9 @@ type TierFence struct {
 type TierState struct {
 	TierFence
 	Watermark Cursors
+	// Marks are those of the commits at the Watermark. A restored database gives the same numbers to
+	// other commits, and only the marks show that.
+	Marks [Lanes]int64
 }
 
 // TierAdvance removes entries and sets a partition's state in one step, if that is still From.
@@ -78,10 +81,12 @@ type sharedTier struct {
 	// partition's generation, which may hold commits that the database has lost.
 	doubt     [Partitions]atomic.Bool
 	condemned [Partitions]uint64
-	failing   bool
-	offers    chan offer
-	wake      chan struct{}
-	hits      atomic.Int64
+	// verified is the generation whose marks this node has found in the feed. No other is read.
+	verified [Partitions]uint64
+	failing  bool
+	offers   chan offer
+	wake     chan struct{}
+	hits     atomic.Int64
 }
 
 // offer is a target that was current when this node's cache was at a stamp.

@@ -72,14 +72,17 @@ func (s *sharedTier) round(ctx context.Context, offers []offer) []offer {
 	if len(advances) > 0 {
 		advanceErr := call(func(ctx context.Context) error { return s.tier.Advance(ctx, advances) })
 		for _, a := range advances {
-			if advanceErr != nil && a.From.Generation != a.To.Generation {
+			if a.From.Generation == a.To.Generation {
+				continue
+			}
+			if s.verified[a.Partition] = a.To.Generation; advanceErr != nil {
 				states[a.Partition] = nil // it holds entries that cannot be vouched for
 			}
 		}
 		err = errors.Join(err, advanceErr)
 	}
 	for partition, state := range states {
-		s.reachable[partition].Store(state != nil && (state.Generation == 0 || state.Generation != s.condemned[partition]))
+		s.reachable[partition].Store(state != nil && (state.Generation == 0 || s.trusts(partition, state.Generation)))
 	}
 
 	switch failed := err != nil; {
@@ -93,22 +96,28 @@ func (s *sharedTier) round(ctx context.Context, offers []offer) []offer {
 	return early[:min(len(early), maxTierQueue/2)]
 }
 
+func (s *sharedTier) trusts(partition int, generation uint64) bool {
+	return generation == s.verified[partition] && generation != s.condemned[partition]
+}
+
 // plan works out each partition's next state.
 func (s *sharedTier) plan(ctx context.Context, states [Partitions]*TierState) (advances []TierAdvance, err error) {
 	if s.follower.behind.Load() {
 		return nil, nil
 	}
-	goal := s.follower.position.Load().cursors
+	at := s.follower.position.Load()
+	goal := Heads{at.cursors, at.marks}
 	heads := goal
 	for _, state := range states {
 		if state != nil && !goal.covers(state.Watermark) {
-			end, err := s.feed.FeedHeads(ctx)
-			if err != nil {
+			if heads, err = s.feed.FeedHeads(ctx); err != nil {
 				return nil, err
 			}
-			heads = end.Cursors
 			break
 		}
+	}
+	if err := s.verify(ctx, states, goal, heads); err != nil {
+		return nil, err
 	}
 
 	var next [Partitions]*TierAdvance
@@ -123,7 +132,7 @@ func (s *sharedTier) plan(ctx context.Context, states [Partitions]*TierState) (a
 			s.doubt[partition].Store(false)
 		}
 		// A watermark beyond the feed's end is from before the database was restored.
-		if state.Generation == 0 || state.Generation == s.condemned[partition] || !heads.covers(state.Watermark) {
+		if state.Generation == 0 || !s.trusts(partition, state.Generation) || !heads.covers(state.Watermark) {
 			next[partition].restart(goal)
 		}
 	}
@@ -141,19 +150,19 @@ func (s *sharedTier) plan(ctx context.Context, states [Partitions]*TierState) (a
 }
 
 // restart empties the partition, by giving it a new generation.
-func (a *TierAdvance) restart(at Cursors) {
-	a.To, a.Withdraw = TierState{TierFence{Generation: rand.Uint64() | 1, Edits: at}, at}, nil
+func (a *TierAdvance) restart(at Heads) {
+	a.To, a.Withdraw = TierState{TierFence{Generation: rand.Uint64() | 1, Edits: at.Cursors}, at.Cursors, at.Marks}, nil
 }
 
-func (s *sharedTier) planLane(ctx context.Context, lane int, goal Cursors, next *[Partitions]*TierAdvance) error {
+func (s *sharedTier) planLane(ctx context.Context, lane int, goal Heads, next *[Partitions]*TierAdvance) error {
 	for budget := changesPerPoll; budget > 0; {
-		from := goal[lane]
+		from := goal.Cursors[lane]
 		for _, a := range next {
 			if a != nil {
 				from = min(from, a.To.Watermark[lane])
 			}
 		}
-		if from == goal[lane] {
+		if from == goal.Cursors[lane] {
 			return nil
 		}
 		commits, err := s.feed.FeedCommits(ctx, lane, from, commitsPerRead)
@@ -184,8 +193,8 @@ func withdrawEdits(commit Commit, lane int, next *[Partitions]*TierAdvance) {
 		}
 	}
 	for _, a := range next {
-		if a != nil {
-			a.To.Watermark[lane] = max(a.To.Watermark[lane], commit.Seq)
+		if a != nil && a.To.Watermark[lane] < commit.Seq {
+			a.To.Watermark[lane], a.To.Marks[lane] = commit.Seq, commit.Mark
 		}
 	}
 }

@@ -104,6 +104,7 @@ func TestTheTier(t *testing.T) {
 			"refuses a slow fill that an edit has overtaken": testTierRefusesASlowFill,
 			"is emptied when the trim has overtaken it":      testTierIsEmptiedAfterATrim,
 			"is emptied when the database is restored":       testTierIsEmptiedAfterARestore,
+			"is emptied when writes have followed a restore": testTierIsEmptiedAfterARestoreAndWrites,
 		} {
 			t.Run(name+" "+behaviour, func(t *testing.T) { test(t, newTierRig(t, url)) })
 		}
@@ -190,6 +191,30 @@ func testTierIsEmptiedAfterARestore(t *testing.T, r *tierRig) {
 	restored.create("key", "restored")
 	n, _ := restored.node(false)
 	n.expect("key", "restored")
+}
+
+// The restored feed has reached or passed Redis's watermark before any node looks.
+func testTierIsEmptiedAfterARestoreAndWrites(t *testing.T, first *tierRig) {
+	for later := 1; later <= 2; later++ {
+		r := newTierRig(t, first.url)
+		r.create("filler", "lost")
+		r.seed("key", "lost")
+		ahead, tier := r.node(false)
+		pithtest.Eventually(t, "Redis has followed both commits", func() bool {
+			states, err := tier.States(t.Context())
+			return err == nil && states[resolve.PartitionOf("key")].Watermark[0] == 2
+		})
+		ahead.Close()
+
+		restored := &tierRig{newRig(t), r.url, r.instance}
+		restored.create("key", "restored")
+		for i := range later {
+			restored.create(fmt.Sprint("later", i), "found")
+		}
+		n, _ := restored.node(false)
+		n.expect("key", "restored")
+		n.Close()
+	}
 }
 
 func TestAnEditIsNotHiddenByARedisThatReturnsWithOldData(t *testing.T) {

@@ -1,0 +1,61 @@
+package resolve
+
+import "context"
+
+// commitID is a commit's place in the feed.
+type commitID struct {
+	lane int
+	seq  int64
+}
+
+// verify notes each generation whose watermark names commits that this database has. Once is enough
+// for a generation: if the database goes back while the node runs, the follower notices.
+func (s *sharedTier) verify(ctx context.Context, states [Partitions]*TierState, known ...Heads) error {
+	var marks map[commitID]int64 // made only in the rare round that needs it
+	for partition, state := range states {
+		if state == nil || state.Generation == 0 || state.Generation == s.verified[partition] {
+			continue
+		}
+		if marks == nil {
+			marks = marksOf(known)
+		}
+		genuine, err := s.hasCommits(ctx, state, marks)
+		if err != nil {
+			return err
+		}
+		if genuine {
+			s.verified[partition] = state.Generation
+		}
+	}
+	return nil
+}
+
+func marksOf(known []Heads) map[commitID]int64 {
+	marks := map[commitID]int64{}
+	for _, heads := range known {
+		for lane, seq := range heads.Cursors {
+			marks[commitID{lane, seq}] = heads.Marks[lane]
+		}
+	}
+	return marks
+}
+
+// hasCommits compares state's marks with the feed's, and adds those that it reads to marks.
+func (s *sharedTier) hasCommits(ctx context.Context, state *TierState, marks map[commitID]int64) (bool, error) {
+	for lane, seq := range state.Watermark {
+		id := commitID{lane, seq}
+		if _, read := marks[id]; !read {
+			next, err := s.feed.FeedCommits(ctx, lane, seq, 1)
+			if err != nil {
+				return false, err
+			}
+			if marks[id] = 0; continues(next, seq) { // no commit has the mark 0
+				marks[id] = next[0].Follows
+			}
+		}
+		if marks[id] != state.Marks[lane] {
+			return false, nil
+		}
+	}
+	return true, nil
+}
