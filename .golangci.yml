@@ -37,6 +37,7 @@ linters:
             - "**/internal/geo/*.go"
             - "**/internal/metrics/*.go"
             - "**/internal/outbound/*.go"
+            - "**/internal/partial/*.go"
             - "**/internal/proxy/*.go"
             - "**/internal/qr/*.go"
             - "**/internal/fault/*.go"
@@ -142,6 +143,7 @@ linters:
             - pith/internal/keygen
             - pith/internal/link
             - pith/internal/once
+            - pith/internal/partial
             - pith/internal/resolve
             - pith/internal/webhook
           deny:

@@ -85,13 +85,13 @@ func TestRestoreLosesNothingAndReissuesNoKey(t *testing.T) {
 	n.start(t)
 	n.CreateMany(t, 100, numbered)
 	n.ExpectRedirect(t, early.Key, early.URL)
-	n.ExpectStatus(t, late.Key, 404)
+	n.ExpectStatus(t, late.Key, 410)
 
 	// On a rebuilt machine the service has started once, on an empty database that knows of no key.
 	rebuilt := startNode(t, newSQLite(t), "--key-strategy", "counter")
 	rebuilt.Create(t, numbered(2))
 	rebuilt.stop(t)
-	contains(t, local(rebuilt.db).try(t, "restore", file, "--force").stderr, "--counter-start")
+	contains(t, local(rebuilt.db).try(t, "restore", file, "--force").stderr, "the counters have moved on")
 }
 
 func TestBadBackupIsRefusedAndADamagedDatabaseReplaced(t *testing.T) {
@@ -114,7 +114,7 @@ func TestBadBackupIsRefusedAndADamagedDatabaseReplaced(t *testing.T) {
 	succeed(t, os.WriteFile(file, []byte(good), 0o600))
 	succeed(t, os.WriteFile(db, []byte(good[:len(good)/2]), 0o600))
 	c.fails(t, 1, db, "backup", file, "--force")
-	contains(t, c.try(t, "restore", file, "--force").stderr, "--counter-start")
+	contains(t, c.try(t, "restore", file, "--force").stderr, "could not be read", "the counters have moved on")
 	same(t, "the link", c.run(t, "expand", "a"), numberedURL(0))
 }
 

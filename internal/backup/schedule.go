@@ -14,8 +14,6 @@ import (
 const (
 	stamp      = "20060102T150405Z.db"
 	retryAfter = 10 * time.Minute
-	// abandonedAfter is how long an unfinished copy must have lain still to be that of a dead process.
-	abandonedAfter = 6 * time.Hour
 )
 
 // Schedule goes by the files in Dir, so a restart neither skips a copy nor adds one.
@@ -26,7 +24,7 @@ type Schedule struct {
 	// Instance names the database. Files of any other are left alone, so a server that starts on an
 	// empty database cannot rotate away the copies of a lost one.
 	Instance func(context.Context) (string, error)
-	// Copy puts a whole, verified copy at path. Until then it may use names that start with path.
+	// Copy puts a whole, verified copy at path. It removes what earlier, killed copies have left.
 	Copy func(ctx context.Context, path string) error
 	Now  func() time.Time
 	Log  *slog.Logger
@@ -76,8 +74,8 @@ func (s *Schedule) run(ctx context.Context, prefix string, now time.Time) error 
 	return err
 }
 
-// survey returns the times of the copies, oldest first, and removes abandoned ones. It leaves out
-// those that a wrong clock dated in the future, which would hold the schedule up.
+// survey returns the times of the copies, oldest first. It leaves out those that a wrong clock dated
+// in the future, which would hold the schedule up.
 func (s *Schedule) survey(prefix string, now time.Time) (times []time.Time, err error) {
 	entries, err := os.ReadDir(s.Dir)
 	for _, entry := range entries {
@@ -87,8 +85,6 @@ func (s *Schedule) survey(prefix string, now time.Time) (times []time.Time, err 
 		}
 		if t, err := time.Parse(stamp, rest); err == nil && !t.After(now) {
 			times = append(times, t)
-		} else if info, err := entry.Info(); err == nil && strings.Contains(rest, ".partial") && now.Sub(info.ModTime()) > abandonedAfter {
-			_ = os.Remove(filepath.Join(s.Dir, entry.Name())) // it costs only space
 		}
 	}
 	return times, err

@@ -13,8 +13,8 @@ import (
 
 func TestScheduleKeepsTheNewestCopiesAndTouchesNothingElse(t *testing.T) {
 	dir, now := t.TempDir(), time.Date(2030, 1, 10, 0, 0, 0, 0, time.UTC)
-	strangers := []string{"notes.txt", "pith-lost-20200101T000000Z.db", "pith-ours-20990101T000000Z.db"}
-	for _, name := range append([]string{"pith-ours-20200101T000000Z.db.partial1"}, strangers...) {
+	strangers := []string{"notes.txt", "pith-lost-20200101T000000Z.db", "pith-ours-20990101T000000Z.db", "pith-ours-20200101T000000Z.db.partial-notes"}
+	for _, name := range strangers {
 		if err := errors.Join(os.WriteFile(filepath.Join(dir, name), nil, 0o600), os.Chtimes(filepath.Join(dir, name), now, now.AddDate(0, 0, -1))); err != nil {
 			t.Fatal(err)
 		}

@@ -57,6 +57,7 @@ type commandLine struct {
 	Migrate    migrateCommand    `cmd:"" help:"Create or update the database's schema."`
 	Backup     backupCommand     `cmd:"" help:"Copy a SQLite database, even while it is in use, and verify the copy."`
 	Restore    restoreCommand    `cmd:"" help:"Put a backup in the place of the SQLite database."`
+	Reconcile  reconcileCommand  `cmd:"" help:"After a restore by other tools, such as pg_restore: reserve the keys issued since the backup."`
 	Completion completionCommand `cmd:"" help:"Print a script that makes a shell complete pith's commands."`
 	Complete   completeCommand   `cmd:"" hidden:""`
 	Version    versionCommand    `cmd:"" help:"Print the version."`

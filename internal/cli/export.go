@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"pith/internal/archive"
+	"pith/internal/partial"
 )
 
 type exportCommand struct {
@@ -90,16 +91,20 @@ func (c *exportCommand) deliver(in *invocation, format string, write func(io.Wri
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("--output: %s is not a plain file; name one, or leave --output out to write to standard output", c.Output)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-") // for its owner alone
+	temporary, err := partial.Create(path)
 	if err != nil {
-		return fmt.Errorf("--output: cannot write in %s: %w", filepath.Dir(path), errors.Unwrap(err))
+		return fmt.Errorf("--output: %w", err)
 	}
-	defer os.Remove(file.Name())
+	defer temporary.Discard()
+	file, err := os.OpenFile(temporary.Path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
 	if err = write(file); err == nil && format == "nginx" {
 		err = file.Chmod(0o644)
 	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	return temporary.Commit()
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"pith/internal/fault"
 	"pith/internal/keygen"
 	"pith/internal/redis"
 	"pith/internal/resolve"
@@ -37,10 +38,21 @@ func (o ClusterOptions) check() error {
 	return zookeeper.CheckHosts(o.ZooKeeper)
 }
 
+func newInstance() string { return strings.ToLower(rand.Text()[:10]) }
+
+// instanceOf returns the database's identity, and gives it one if it has none.
+func instanceOf(ctx context.Context, store *sqlstore.Store) (string, error) {
+	return store.SettingOr(ctx, sqlstore.InstanceSetting, newInstance())
+}
+
 // openCluster returns the shared tier, if there is one, and the source of counter blocks.
 func (s *Server) openCluster(ctx context.Context, o Options, store *sqlstore.Store) (tier resolve.Tier, leaser keygen.Leaser, err error) {
-	instance, err := store.SettingOr(ctx, sqlstore.InstanceSetting, strings.ToLower(rand.Text()[:10]))
-	if err != nil {
+	instance, err := instanceOf(ctx, store)
+	if fault.Is(err, fault.Unavailable) {
+		// A first start on a full disk. Under a name of its own, the node merely shares nothing in Redis.
+		o.Log.Warn("starting without storing the database's identity", "error", err)
+		instance = newInstance()
+	} else if err != nil {
 		return nil, nil, err
 	}
 	if s.serve.Redis != "" {

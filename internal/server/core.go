@@ -20,7 +20,7 @@ import (
 )
 
 // linkOptionsSetting is the name under which the store keeps the LinkOptions.
-const linkOptionsSetting = "link_options"
+const linkOptionsSetting = sqlstore.OptionsSetting
 
 // rules are LinkOptions that have been checked.
 type rules struct {

@@ -50,7 +50,7 @@ func (s *Server) startUpkeep(ctx context.Context) (stop func()) {
 	if s.serve.BackupDir != "" {
 		schedule := &backup.Schedule{
 			Dir: s.serve.BackupDir, Every: s.serve.BackupEvery, Keep: s.serve.BackupKeep, Now: s.Now, Log: s.Log,
-			Instance: func(ctx context.Context) (string, error) { return s.store.Setting(ctx, sqlstore.InstanceSetting) },
+			Instance: func(ctx context.Context) (string, error) { return instanceOf(ctx, s.store) },
 			Copy: func(ctx context.Context, path string) error {
 				_, err := sqlstore.BackUp(ctx, s.DB, path, false)
 				return err

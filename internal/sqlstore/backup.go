@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"pith/internal/partial"
 )
 
 // ErrExists is why BackUp and Restore fail when they may not replace a file.
@@ -43,12 +45,18 @@ func BackUp(ctx context.Context, db, file string, replace bool) (Copy, error) {
 	if err := checkTarget(db, file, replace); err != nil {
 		return Copy{}, err
 	}
-	// A reader that may write cleans the log files up, which might otherwise stay as another user's.
-	made, err := copyBeside(ctx, db, sqlite3.OPEN_READWRITE, file)
+	temporary, err := partial.Create(file)
 	if err != nil {
 		return Copy{}, err
 	}
-	return made.moveTo(file)
+	defer temporary.Discard()
+	// A reader that may write cleans the log files up, which might otherwise stay as another user's.
+	made, err := copyTo(ctx, db, sqlite3.OPEN_READWRITE, temporary.Path)
+	if err != nil {
+		return Copy{}, err
+	}
+	made.File = file
+	return made, temporary.Commit()
 }
 
 // filesOf lists a database and the files that SQLite may keep beside it.
@@ -83,52 +91,42 @@ func resolved(path string) string {
 	return path
 }
 
-// copyBeside makes a verified copy of source under a temporary name that starts with target.
-func copyBeside(ctx context.Context, source string, mode sqlite3.OpenFlag, target string) (made Copy, err error) {
-	file, err := os.CreateTemp(filepath.Dir(target), filepath.Base(target)+".partial*")
+// copyTo makes a verified copy of source in a partial.File.
+func copyTo(ctx context.Context, source string, mode sqlite3.OpenFlag, target string) (made Copy, err error) {
+	path, err := filepath.Abs(source)
 	if err != nil {
-		return made, fmt.Errorf("cannot write in %s: %w", filepath.Dir(target), errors.Unwrap(err))
-	}
-	defer func() {
-		if err = errors.Join(err, file.Close()); err != nil {
-			discard(file.Name())
-		}
-	}()
-	if made.File, err = filepath.Abs(file.Name()); err != nil {
 		return made, err
 	}
-	err = withSQLite(ctx, source, mode, func(conn *sqlite3.Conn) error {
-		if err := checkRoom(conn, filepath.Dir(made.File)); err != nil {
+	reading := false
+	vacuum := func(conn *sqlite3.Conn) error {
+		needed, err := roomForCopy(conn)
+		if reading = err == nil; !reading {
 			return err
 		}
-		return conn.Exec("VACUUM INTO " + sqlite3.Quote(made.File))
-	})
-	if err = errors.Join(err, file.Sync()); err != nil {
+		// A copy that cannot fit must not fill the disk, which may be the database's own.
+		folder := filepath.Dir(filepath.Dir(target))
+		if free, known := freeBytes(folder); known && free < needed {
+			return fmt.Errorf("the disk of %s is too full: the copy needs %d KiB, and %d are free", folder, needed>>10, free>>10)
+		}
+		return conn.Exec("VACUUM INTO " + sqlite3.Quote(fileURI(target, "vfs=os")))
+	}
+	err = withSQLite(ctx, fileURI(path, ""), mode|sqlite3.OPEN_URI, vacuum)
+	if !reading && err != nil && classifySQLite(openFailure(path, err)) == diskFull {
+		err = withSQLite(ctx, fileURI(path, frozenQuery), mode|sqlite3.OPEN_URI, vacuum)
+	}
+	if err != nil {
 		return made, fmt.Errorf("copying %s: %w", source, err)
 	}
-	if err = withSQLite(ctx, made.File, sqlite3.OPEN_READONLY, made.verify); err != nil {
+	if err = withSQLite(ctx, target, sqlite3.OPEN_READONLY, made.verify); err != nil {
 		return made, fmt.Errorf("checking the copy of %s: %w", source, err)
 	}
 	return made, nil
 }
 
-// checkRoom keeps a copy that cannot fit from filling the disk, which may be the database's own.
-func checkRoom(conn *sqlite3.Conn, folder string) error {
-	var needed int64
+func roomForCopy(conn *sqlite3.Conn) (bytes int64, err error) {
 	const query = "SELECT (page_count - freelist_count) * page_size * 11 / 10 FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-	if err := eachRow(conn, query, func(row *sqlite3.Stmt) { needed = row.ColumnInt64(0) }); err != nil {
-		return err
-	}
-	if free, known := freeBytes(folder); known && free < needed {
-		return fmt.Errorf("the disk of %s is too full: the copy needs %d KiB, and %d are free", folder, needed>>10, free>>10)
-	}
-	return nil
-}
-
-func discard(db string) {
-	for _, path := range filesOf(db) {
-		_ = os.Remove(path) // most do not exist
-	}
+	err = eachRow(conn, query, func(row *sqlite3.Stmt) { bytes = row.ColumnInt64(0) })
+	return bytes, err
 }
 
 func (c *Copy) verify(conn *sqlite3.Conn) error {
@@ -146,15 +144,6 @@ func (c *Copy) verify(conn *sqlite3.Conn) error {
 		return errors.New("it is not a Pith database")
 	}
 	return err
-}
-
-func (c Copy) moveTo(path string) (Copy, error) {
-	if err := os.Rename(c.File, path); err != nil {
-		discard(c.File)
-		return Copy{}, err
-	}
-	c.File = path
-	return c, syncFolder(filepath.Dir(path))
 }
 
 func withSQLite(ctx context.Context, path string, mode sqlite3.OpenFlag, use func(*sqlite3.Conn) error) error {

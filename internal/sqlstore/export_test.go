@@ -17,3 +17,6 @@ func (s *Store) RelistSpellings(ctx context.Context) error {
 		return errors.Join(err, tx.listAllSpellings(ctx), tx.listAllSpellings(ctx))
 	})
 }
+
+// SetAside is the last step of a restore but one.
+var SetAside = setAside

@@ -2,8 +2,5 @@
 
 package sqlstore
 
-// Windows cannot sync a folder, and a new file there takes its folder's permissions.
-
-func syncFolder(string) error { return nil }
-
+// inheritOwner does nothing, since on Windows a new file takes its folder's permissions.
 func inheritOwner(string, ...string) error { return nil }

@@ -7,128 +7,156 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"pith/internal/partial"
 )
+
+const replacedSuffix = ".replaced-"
 
 // Restored describes a database that was put back.
 type Restored struct {
 	Copy
 	// Replaced is where the database that was there before is kept, if there was one.
 	Replaced string `json:"replaced,omitempty"`
-	// CountersKept is set if that one was the same instance, and could say which counter IDs were issued after the backup.
-	CountersKept bool `json:"counters_kept"`
+	Reconciled
 }
 
-// Restore makes a verified copy of a backup the SQLite database at db. It deletes nothing, and
-// refuses while a process has db open.
-func Restore(ctx context.Context, backup, db string, replace bool, now time.Time) (r Restored, err error) {
-	if err := CanBackUp(db); err != nil {
+// Restore makes a verified copy of a backup the SQLite database that o names, and reconciles it with
+// the database that was there. It deletes nothing, and refuses while a process has that one open.
+// The copy is finished under another name, so a restore that is killed has either happened or not.
+func Restore(ctx context.Context, o Options, backup string, replace bool, skip Skipper) (r Restored, err error) {
+	if err := CanBackUp(o.Address); err != nil {
 		return r, err
 	}
 	if _, err := os.Stat(backup); err != nil {
 		return r, err
 	}
-	if db, err = filepath.Abs(resolved(db)); err != nil {
+	db, err := filepath.Abs(resolved(o.Address))
+	if err != nil {
 		return r, err
 	}
 	if err := checkTarget(backup, db, replace); err != nil {
 		return r, err
 	}
-	made, err := copyBeside(ctx, backup, sqlite3.OPEN_READONLY, db)
+	temporary, err := partial.Create(db)
 	if err != nil {
 		return r, err
 	}
-	defer discard(made.File)
-
-	old, err := readIdle(ctx, db)
-	if err != nil {
+	defer temporary.Discard()
+	if r.Copy, err = copyTo(ctx, backup, sqlite3.OPEN_READONLY, temporary.Path); err != nil {
 		return r, err
 	}
-	err = withSQLite(ctx, made.File, sqlite3.OPEN_READWRITE, func(conn *sqlite3.Conn) error {
-		instance, err := instanceOf(conn)
-		r.CountersKept = instance != "" && instance == old.instance
-		return errors.Join(err, prepareRestored(conn, old.highs))
-	})
-	if err != nil {
+	if err := checkIdle(ctx, db); err != nil {
 		return r, err
 	}
-	if err := inheritOwner(made.File, db, filepath.Dir(db)); err != nil {
+	before := stampsOf(db)
+	o.Address = temporary.Path
+	if r.Reconciled, err = reconcileCopy(ctx, o, db, skip); err != nil {
+		return r, fmt.Errorf("restoring %s: %w", backup, err)
+	}
+	if err := inheritOwner(temporary.Path, db, filepath.Dir(db)); err != nil {
 		return r, err
 	}
-	if r.Replaced, err = setAside(db, now); err != nil {
+	if err := checkIdle(ctx, db); err != nil {
+		return r, err
+	} else if stampsOf(db) != before {
+		return r, fmt.Errorf("%s was written to during the restore, and is left as it is; stop whatever uses it, and restore again", db)
+	}
+	if r.Replaced, err = setAside(db, o.Now()); err != nil {
 		return r, err
 	}
-	r.Copy, err = made.moveTo(db)
-	return r, err
+	r.File = db
+	return r, temporary.Commit()
 }
 
-// predecessor is what a restore takes from the database that it replaces.
-type predecessor struct {
-	highs map[string]int64
-	// instance is empty unless highs are complete.
-	instance string
+// reconcileCopy leaves the whole of the database that o names in its main file.
+func reconcileCopy(ctx context.Context, o Options, db string, skip Skipper) (Reconciled, error) {
+	var old *replaced
+	if stampOf(db).size > 0 {
+		var err error
+		if old, err = openReplaced(db); err != nil {
+			return Reconciled{}, err
+		}
+		defer old.close()
+	}
+	done, err := reconcileAt(ctx, o, old, skip)
+	if err != nil {
+		return done, err
+	}
+	err = withSQLite(ctx, o.Address, sqlite3.OPEN_READWRITE, func(conn *sqlite3.Conn) error { return conn.Exec("PRAGMA wal_checkpoint(TRUNCATE)") })
+	if err == nil && stampOf(o.Address+"-wal").size > 0 {
+		err = errors.New("the copy's write-ahead log could not be emptied")
+	}
+	return done, err
 }
 
-// readIdle fails if db is in use, but not if it is missing or damaged.
-func readIdle(ctx context.Context, db string) (predecessor, error) {
-	old := predecessor{highs: map[string]int64{}}
+// checkIdle fails if db is in use, but not if it is missing or damaged. Unless db is damaged, it also
+// moves the last commits from the log into the main file.
+func checkIdle(ctx context.Context, db string) error {
+	if stampOf(db).size == 0 {
+		return nil // SQLite would delete the log of an empty file
+	}
 	err := withSQLite(ctx, db, sqlite3.OPEN_READWRITE, func(conn *sqlite3.Conn) error {
 		// In WAL mode every open connection holds a shared lock, which this mode cannot get past.
-		if err := conn.Exec("PRAGMA busy_timeout = 500; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK"); err != nil {
-			return err
-		}
-		err := eachRow(conn, "SELECT name, high FROM counters", func(row *sqlite3.Stmt) { old.highs[row.ColumnText(0)] = row.ColumnInt64(1) })
-		if err == nil {
-			old.instance, err = instanceOf(conn)
-		}
-		return err
+		return conn.Exec("PRAGMA busy_timeout = 500; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
 	})
 	if errors.Is(err, sqlite3.BUSY) {
-		return old, fmt.Errorf("%s is in use; stop the server first", db)
+		return fmt.Errorf("%s is in use; stop the server first", db)
 	}
-	return old, ctx.Err()
+	return ctx.Err()
 }
 
-func instanceOf(conn *sqlite3.Conn) (instance string, err error) {
-	err = eachRow(conn, "SELECT value FROM settings WHERE name = "+sqlite3.Quote(InstanceSetting), func(row *sqlite3.Stmt) { instance = row.ColumnText(0) })
-	return instance, err
-}
-
-// prepareRestored moves the counters past the IDs issued since the backup, whose keys may be in
-// print and must not come to lead elsewhere.
-func prepareRestored(conn *sqlite3.Conn, highs map[string]int64) error {
-	known, err := fs.Glob(migrations, "migrations/*.sql")
-	if err != nil {
-		return err
-	}
-	var version int
-	if err := eachRow(conn, "SELECT MAX(version) FROM schema_versions", func(row *sqlite3.Stmt) { version = row.ColumnInt(0) }); err != nil {
-		return err
-	}
-	if version > len(known) {
-		return fmt.Errorf("the backup has schema %d, and this Pith knows only up to %d; use a newer Pith", version, len(known))
-	}
-	for name, high := range highs {
-		const raise = "INSERT INTO counters (name, high) VALUES (%s, %d) ON CONFLICT (name) DO UPDATE SET high = MAX(high, excluded.high)"
-		if err := conn.Exec(fmt.Sprintf(raise, sqlite3.Quote(name), high)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// setAside renames a database with its log, which SQLite would otherwise apply to the next file of
-// that name. It returns the new name, or "" if there was nothing.
+// setAside gives a database a second name, under which it stays once another file has taken its
+// place. It returns that name, or "" if there was nothing. A kill at any point leaves the database
+// whole under one of its names.
 func setAside(db string, now time.Time) (aside string, err error) {
-	name := db + ".replaced-" + now.UTC().Format("20060102T150405.000Z")
-	for i, path := range filesOf(db) {
-		if err := os.Rename(path, filesOf(name)[i]); err == nil {
-			aside = name
-		} else if !errors.Is(err, fs.ErrNotExist) {
+	dropSecondNames(db)
+	from, to := filesOf(db), filesOf(db+replacedSuffix+now.UTC().Format("20060102T150405.000Z"))
+	hasLog := false
+	for i := len(from) - 1; i >= 0; i-- { // the main file last, so that it never lacks its log
+		if _, err := os.Lstat(from[i]); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if os.Link(from[i], to[i]) != nil { // not every file system has hard links
+			if err := os.Rename(from[i], to[i]); err != nil {
+				return aside, err
+			}
+		}
+		aside, hasLog = to[0], hasLog || i > 0 && stampOf(to[i]).size > 0 && !strings.HasSuffix(from[i], "-shm")
+	}
+	if err := partial.SyncFolder(filepath.Dir(db)); err != nil {
+		return aside, err
+	}
+	// SQLite would apply a log to the next file of that name. Without a log the main file stays, so
+	// that no server can start on an empty database; with one it goes first, as it is not whole alone.
+	if !hasLog {
+		from = from[1:]
+	}
+	for _, path := range from {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return aside, err
 		}
 	}
-	return aside, nil
+	return aside, partial.SyncFolder(filepath.Dir(db))
+}
+
+// dropSecondNames removes the names that a killed setAside gave to a database that is still in place.
+func dropSecondNames(db string) {
+	info, err := os.Lstat(db)
+	if err != nil {
+		return
+	}
+	entries, _ := os.ReadDir(filepath.Dir(db))
+	for _, entry := range entries {
+		path := filepath.Join(filepath.Dir(db), entry.Name())
+		if other, err := entry.Info(); err == nil && strings.HasPrefix(path, db+replacedSuffix) && os.SameFile(info, other) {
+			for _, name := range filesOf(path) {
+				_ = os.Remove(name) // most do not exist
+			}
+		}
+	}
 }

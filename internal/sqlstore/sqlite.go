@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -32,10 +33,27 @@ func classifySQLite(err error) errorKind {
 	switch {
 	case errors.Is(err, sqlite3.CONSTRAINT), errors.Is(err, sqlite3.TOOBIG):
 		return rejected
-	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR_WRITE), errors.Is(err, sqlite3.IOERR_SHMSIZE): // a quota gives the last two
+	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR_WRITE), errors.Is(err, sqlite3.IOERR_SHMSIZE), // a quota gives the last two
+		errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT): // no file can be created
 		return diskFull
 	}
 	return unclassified
+}
+
+// openFailure returns the real reason why the database at path could not be opened. The driver blames
+// the pragma that first reads the file, and does not say why a file could not be created.
+func openFailure(path string, err error) error {
+	if cause := errors.Unwrap(err); cause != nil && strings.HasPrefix(err.Error(), "sqlite3: invalid _pragma") {
+		err = cause
+	}
+	if !errors.Is(err, sqlite3.CANTOPEN) {
+		return err
+	}
+	probe, reason := os.CreateTemp(filepath.Dir(resolved(path)), "pith-probe-")
+	if reason != nil {
+		return fmt.Errorf("%w: %w", err, errors.Unwrap(reason))
+	}
+	return errors.Join(err, probe.Close(), os.Remove(probe.Name()))
 }
 
 func checkSQLitePath(address string) error {
@@ -64,14 +82,18 @@ func sqliteEngine(o Options) (*engine, error) {
 	const reading = "&_pragma=query_only(on)&_pragma=cache_size(-512)"
 	const writing = "&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-8192)" +
 		"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(4000)&_txlock=immediate"
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: common}
 	// The write-ahead log holds what the database does, and so gets its owner and permissions.
-	file.RawQuery += "&modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
+	shared := common + "&modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
 	return &engine{
 		dialect: sqliteDialect(), writeConns: 1,
-		read:  sqliteConnector{name: file.String() + reading},
-		write: sqliteConnector{name: file.String() + writing, wal: true},
+		read:  sqliteConnector{path: path, query: shared + reading},
+		write: sqliteConnector{path: path, query: shared + writing, writes: true},
 	}, nil
+}
+
+// fileURI names the file at an absolute path, with SQLite's options.
+func fileURI(path, query string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query}).String()
 }
 
 // prepareFile creates the file itself, since SQLite would let every user read its secrets.

@@ -15,27 +15,60 @@ const maxStatements = 128
 
 // sqliteConnector makes connections that keep their prepared statements, which the driver does not.
 type sqliteConnector struct {
-	name string
-	wal  bool
+	path, query string
+	writes      bool
 }
 
 func (sqliteConnector) Driver() driver.Driver { return &sqlitedriver.SQLite{} }
 
+// Connect gives a reader a frozen connection if the disk is too full for an ordinary one. A writer
+// fails then, and the next write tries again.
 func (c sqliteConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	connector, err := (&sqlitedriver.SQLite{}).OpenConnector(c.name)
+	conn, err := c.connect(ctx, c.query)
+	if err == nil {
+		return conn, nil
+	} else if c.writes || classifySQLite(err) != diskFull {
+		return nil, err
+	}
+	path := resolved(c.path)
+	opened := stampsOf(path)
+	if conn, err = c.connect(ctx, frozenQuery+"&"+c.query); err != nil {
+		return nil, err
+	}
+	return &frozenConn{sqliteConn: conn, path: path, opened: opened}, nil
+}
+
+// frozenConn leaves its pool as soon as anything has been committed, which it would not see.
+type frozenConn struct {
+	*sqliteConn
+	path   string
+	opened [2]stamp
+}
+
+func (c *frozenConn) IsValid() bool { return stampsOf(c.path) == c.opened && c.sqliteConn.IsValid() }
+
+func (c *frozenConn) ResetSession(context.Context) error {
+	if !c.IsValid() {
+		return driver.ErrBadConn
+	}
+	return nil
+}
+
+func (c sqliteConnector) connect(ctx context.Context, query string) (*sqliteConn, error) {
+	connector, err := (&sqlitedriver.SQLite{}).OpenConnector(fileURI(c.path, query))
 	if err != nil {
 		return nil, err
 	}
 	opened, err := connector.Connect(ctx)
 	if err != nil {
-		return nil, err
+		return nil, openFailure(c.path, err)
 	}
 	conn := &sqliteConn{driverConn: opened.(driverConn), statements: map[string]sqliteStmt{}}
-	if err = fts5.Register(conn.Raw()); err == nil && c.wal {
+	if err = fts5.Register(conn.Raw()); err == nil && c.writes {
 		err = enableWAL(conn.Raw())
 	}
 	if err != nil {
-		return nil, errors.Join(err, conn.Close())
+		return nil, errors.Join(openFailure(c.path, err), conn.Close())
 	}
 	return conn, nil
 }

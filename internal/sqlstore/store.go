@@ -90,6 +90,9 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	s.snapshots = s.pool(e.read, archive.Snapshots)
 	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := s.migrate(ctx, o.MustExist); err != nil {
+		if s.dialect.classify(err) == diskFull {
+			err = fmt.Errorf("the database's schema must be created or updated, but its disk is full; free some space and try again: %w", err)
+		}
 		return nil, errors.Join(err, s.Close())
 	}
 	s.workers.Go(func() { serveGroups(s, s.inserts, s.commitInserts) })

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"pith/internal/server"
+	"pith/internal/sqlstore"
+)
+
+type restoreCommand struct {
+	File  string `arg:"" help:"A file made by pith backup or --backup-dir."`
+	Force bool   `help:"Take the place of an existing database, which is kept under another name."`
+	server.RestoreOptions
+}
+
+func (c *restoreCommand) Run(in *invocation) error {
+	if in.isRemote() {
+		return errors.New("restore works on --db, not through --server")
+	} else if strings.Contains(in.DB, "://") {
+		return errors.New("only SQLite is restored by Pith; load a dump from pg_dump or mysqldump with the engine's own tools, and then run pith reconcile")
+	}
+	skip, err := c.Skipper(in.LinkOptions)
+	if err != nil {
+		return err
+	}
+	restored, err := sqlstore.Restore(in.ctx, sqlstore.Options{Address: in.DB, Now: in.Now}, c.File, c.Force, skip)
+	if restored.Replaced != "" {
+		fmt.Fprintf(in.stderr, "The database that was there is kept as %s.\n", printable(restored.Replaced))
+	}
+	if errors.Is(err, sqlstore.ErrExists) {
+		return fmt.Errorf("%w; pass --force to restore over it", err)
+	} else if err != nil {
+		return err
+	}
+	in.explain(restored.Reconciled)
+	return printResult(in, restored, fmt.Sprintf("Restored %s to %s.", count(restored.Links, "link"), restored.File))
+}
+
+type reconcileCommand struct {
+	Replaced string `env:"PITH_REPLACED" secret:"" placeholder:"DB" help:"The database that was in use until the restore, if it still exists. It is only read."`
+	server.RestoreOptions
+}
+
+func (c *reconcileCommand) Run(in *invocation) error {
+	if in.isRemote() {
+		return errors.New("reconcile works on --db, not through --server")
+	}
+	if err := in.refuseEmpty("replaced"); err != nil {
+		return err
+	}
+	skip, err := c.Skipper(in.LinkOptions)
+	if err != nil {
+		return err
+	}
+	done, err := sqlstore.Reconcile(in.ctx, sqlstore.Options{Address: in.DB, Now: in.Now}, c.Replaced, skip)
+	if err != nil {
+		return err
+	}
+	in.explain(done)
+	return printResult(in, done, "The database is ready to be served.")
+}
+
+type tally struct {
+	n    int64
+	what string
+}
+
+// explain tells the operator what a restore has kept and undone.
+func (in *invocation) explain(r sqlstore.Reconciled) {
+	say := func(format string, args ...any) { fmt.Fprintln(in.stderr, printable(fmt.Sprintf(format, args...))) }
+	list := func(title string, rows ...tally) {
+		for _, row := range rows {
+			if row.n == 0 {
+				continue
+			}
+			if title != "" {
+				say("%s", title)
+			}
+			say("%11s  %s", number(row.n), row.what)
+			title = ""
+		}
+	}
+	if r.Damage != "" {
+		say("The replaced database could not be read in full, so the counts below may be too low: %s", r.Damage)
+	}
+	u := r.Undone
+	list("Kept safe:",
+		tally{r.KeysReserved, "keys reserved, which answer 410"},
+		tally{r.DomainsKept, "domains added again, to hold their keys"},
+		tally{r.TokensRevoked, "tokens revoked again"},
+		tally{r.SessionsEnded, "sessions ended"},
+		tally{r.InvitationsEnded, "invitations ended"})
+	list("Undone:",
+		tally{u.Links, "links lost; those made since the backup are listed as deleted, and can be restored from their history"},
+		tally{u.Edits, "edited links are as they were"},
+		tally{u.Deletions, "deleted links are back"},
+		tally{u.Purges, "purged links are back"},
+		tally{u.Takedowns, "links that an admin took down are back"},
+		tally{u.KeysReassigned, "keys that had passed to another link lead to the earlier one"},
+		tally{u.Limits, "limited links have their spent clicks back"},
+		tally{u.Clicks, "clicks lost"},
+		tally{u.UsersAdded, "users lost"},
+		tally{u.UsersRemoved, "removed users are back"},
+		tally{u.UsersDisabled, "disabled users are enabled"},
+		tally{u.Passwords, "users have their earlier password"},
+		tally{u.UsersChanged, "users have their earlier role, teams, address or state"},
+		tally{u.Tokens, "tokens lost"},
+		tally{u.BlockedHosts, "blocked hosts are unblocked"},
+		tally{u.OtherHosts, "other changes to the lists of hosts"},
+		tally{u.Domains, "domains added, removed or changed"},
+		tally{u.Webhooks, "webhooks added, removed or changed"})
+	if len(u.TakenDownKeys) > 0 {
+		say("Take these down again: %s", strings.Join(u.TakenDownKeys, " "))
+	}
+	if !r.CountersKept {
+		say("No database says which keys were issued after the backup, so the counters have moved on by %s.", count(r.IDsSkipped, "ID"))
+	}
+	if !r.Complete {
+		say("Custom and random keys made since the backup may be free again, and tokens revoked since may work: check pith token list.")
+		say("If the lost database turns up, run pith reconcile --replaced with it.")
+	}
+}

@@ -1,0 +1,94 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+
+	"pith/internal/link"
+)
+
+// differences counts the keys that only one map has, or under which the two differ.
+func differences[K, V comparable](a, b map[K]V) (n int64) {
+	for k, v := range a {
+		other, found := b[k]
+		n += oneIf(!found || other != v)
+	}
+	for k := range b {
+		_, found := a[k]
+		n += oneIf(!found)
+	}
+	return n
+}
+
+type listedHost struct {
+	list link.HostList
+	host string
+}
+
+func (r *reconciliation) compareHosts(ctx context.Context) error {
+	old, restored, err := readBoth(r, func(s session) (map[listedHost]bool, error) {
+		return readMap(ctx, s, func(rows *sql.Rows) (h listedHost, _ bool, err error) {
+			err = rows.Scan(&h.list, &h.host)
+			return h, true, err
+		}, "SELECT list, host FROM listed_hosts")
+	})
+	if err != nil || !r.related {
+		return err
+	}
+	for h := range old {
+		r.Undone.BlockedHosts += oneIf(h.list == link.BlockList && !restored[h])
+	}
+	r.Undone.OtherHosts = differences(old, restored) - r.Undone.BlockedHosts
+	return nil
+}
+
+type webhookState struct {
+	url, secret string
+	events      int
+	disabled    bool
+}
+
+func (r *reconciliation) compareWebhooks(ctx context.Context) error {
+	old, restored, err := readBoth(r, func(s session) (map[string]webhookState, error) {
+		return readMap(ctx, s, func(rows *sql.Rows) (id string, w webhookState, err error) {
+			err = rows.Scan(&id, &w.url, &w.secret, &w.events, &w.disabled)
+			return id, w, err
+		}, "SELECT id, url, secret, events, disabled FROM webhooks")
+	})
+	if err == nil && r.related {
+		r.Undone.Webhooks = differences(old, restored)
+	}
+	return err
+}
+
+// keepDomains adds the domains that have keys. Without its row, a domain's visitors would be sent to
+// the default domain's links.
+func (r *reconciliation) keepDomains(ctx context.Context) error {
+	old, restored, err := readBoth(r, func(s session) (map[string][2]string, error) {
+		return readMap(ctx, s, func(rows *sql.Rows) (name string, urls [2]string, err error) {
+			err = rows.Scan(&name, &urls[0], &urls[1])
+			return name, urls, err
+		}, "SELECT name, root_url, not_found_url FROM domains")
+	})
+	if err != nil {
+		return err
+	}
+	used, err := collect(ctx, r.old.session, scalar[string], "SELECT name FROM domains WHERE has_keys")
+	if err != nil {
+		return unreadable(err)
+	}
+	for _, name := range used {
+		if _, found := restored[name]; found {
+			continue
+		}
+		restored[name] = old[name]
+		if _, err := r.store.AddDomain(ctx, link.Domain{Name: name, RootURL: old[name][0], NotFoundURL: old[name][1]}); err != nil {
+			return err
+		}
+		r.DomainsKept++
+	}
+	if r.related {
+		r.Undone.Domains = differences(old, restored)
+	}
+	return nil
+}

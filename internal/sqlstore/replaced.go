@@ -1,0 +1,113 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"pith/internal/link"
+)
+
+// replaced is the database whose place a restored backup takes. It is only read, never migrated, so
+// every query on it must name only what schema 1 has.
+type replaced struct {
+	session
+	pool *sql.DB
+}
+
+func openReplaced(address string) (*replaced, error) {
+	e, err := chooseEngine(Options{Address: address, MustExist: true})
+	if err != nil {
+		return nil, err
+	}
+	pool := sql.OpenDB(e.read)
+	return &replaced{session: session{db: pool, dialect: e.dialect}, pool: pool}, nil
+}
+
+func (r *replaced) close() { _ = r.pool.Close() } // nothing was written
+
+// unreadableError is a failure to read the replaced database, and not the restored one.
+type unreadableError struct{ error }
+
+func (e unreadableError) Unwrap() error { return e.error }
+
+func unreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return unreadableError{err}
+}
+
+// readBoth reads the same thing from the replaced database and from the restored one.
+func readBoth[T any](r *reconciliation, read func(session) (T, error)) (old, restored T, err error) {
+	if old, err = read(r.old.session); err != nil {
+		return old, restored, unreadable(err)
+	}
+	restored, err = read(r.store.reader)
+	return old, restored, err
+}
+
+// readMap reads a small table into a map.
+func readMap[K comparable, V any](ctx context.Context, s session, scan func(*sql.Rows) (K, V, error), query string, args ...value) (map[K]V, error) {
+	all := map[K]V{}
+	return all, s.each(ctx, func(rows *sql.Rows) error {
+		k, v, err := scan(rows)
+		all[k] = v
+		return err
+	}, query, args...)
+}
+
+func scanPair[K comparable, V any](rows *sql.Rows) (k K, v V, err error) {
+	err = rows.Scan(&k, &v)
+	return k, v, err
+}
+
+// lastActive returns a time at which the database was in use, at most a day before it last was, or
+// the zero time. Only a server trims the feed, and a server keeps the visitors' secret for tomorrow.
+func (s session) lastActive(ctx context.Context) (time.Time, error) {
+	scan := func(rows *sql.Rows) (t time.Time, err error) {
+		err = rows.Scan(timeColumn{&t})
+		return t, err
+	}
+	written, feedErr := first(ctx, s, scan, "SELECT MAX(written_at) FROM feed")
+	tomorrow, secretErr := first(ctx, s, scan, "SELECT MAX(valid_on) FROM visitor_secrets")
+	if today := tomorrow.AddDate(0, 0, -1); today.After(written) {
+		written = today
+	}
+	return written, errors.Join(feedErr, secretErr)
+}
+
+const selectFirstSchemaLinks = "SELECT l.id, l.domain, l.link_key, l.aliases, l.origin, l.generated_key, l.owner, l.team, l.created_at, " +
+	"l.version, l.deleted_at, l.expires_at, l.redirect_status, l.forward_query, l.external_id, l.url, l.title, l.notes, l.tags, " +
+	"l.controls, l.spent, c.clicks, c.free_clicks FROM links l JOIN link_clicks c ON c.link_id = l.id"
+
+func scanFirstSchemaLink(rows *sql.Rows) (*link.Link, error) {
+	l := &link.Link{}
+	var team, externalID sql.NullString
+	var aliases, tags, encoded string
+	err := rows.Scan(&l.ID, &l.Domain, &l.Key, &aliases, &l.Origin, &l.Generated, &l.Owner, &team, timeColumn{&l.CreatedAt},
+		&l.Version, timeColumn{&l.DeletedAt}, timeColumn{&l.ExpiresAt}, &l.RedirectStatus, &l.ForwardQuery, &externalID, &l.URL, &l.Title, &l.Notes, &tags,
+		&encoded, &l.Spent, &l.Clicks, &l.FreeClicks)
+	if err != nil {
+		return nil, err
+	}
+	l.Team, l.ExternalID, l.Aliases, l.Tags = team.String, externalID.String, lines(aliases), lines(tags)
+	controls, err := link.DecodeControls(encoded)
+	if controls != nil {
+		l.Controls = *controls
+	}
+	return l, err
+}
+
+const selectFirstSchemaKeys = "SELECT link_key, domain, version, link_id, owner, custom, deleted, controls, recyclable_from FROM link_keys"
+
+func scanFirstSchemaKey(rows *sql.Rows) (link.KeyRecord, error) {
+	r := link.KeyRecord{Target: &link.Target{}}
+	var controls string
+	err := rows.Scan(&r.Key, &r.Domain, &r.Version, &r.LinkID, &r.Owner, &r.Custom, &r.Deleted, &controls, timeColumn{&r.RecyclableFrom})
+	if err == nil {
+		r.Controls, err = link.DecodeControls(controls)
+	}
+	return r, err
+}
