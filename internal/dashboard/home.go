@@ -42,6 +42,9 @@ func (p homePage) Copy() string {
 	return strings.Join(wire.List(p.Made, func(l shownLink) string { return l.ShortURL }), "\n")
 }
 
+// Expired reports whether the new links were given an expiry in the past. They share their settings, so the first stands for all.
+func (p homePage) Expired() bool { return len(p.Made) > 0 && p.Made[0].Status == link.Expired }
+
 // home fills the form in from the query, which is how the bookmarklet works.
 func (c *request) home() error {
 	c.form, c.posted = url.Values{"url": {c.form.Get("url")}, "title": {c.form.Get("title")}}, true
@@ -70,6 +73,9 @@ func (c *request) shorten() error {
 		return err
 	}
 	lines, requests, err := c.linkRequests()
+	if err == nil {
+		err = c.checkDeletedKeys(requests[0].Domain, 0, requests[0].Key, nil)
+	}
 	if err != nil {
 		return c.showHome(homePage{}, err)
 	}
@@ -88,7 +94,7 @@ func (c *request) shorten() error {
 	}
 	switch {
 	case len(page.Failed) == 0:
-		c.form = url.Values{}
+		c.form, c.retaking = url.Values{}, nil
 	case len(page.Made) == 0 && (len(lines) == 1 || fault.From(results[0].Err).Field != "url"):
 		return c.showHome(homePage{}, results[0].Err)
 	default: // what is left in the form can be corrected and sent again

@@ -33,6 +33,7 @@ func linkRoutes() []route {
 		{method: http.MethodGet, pattern: "/links/{id}/edit", handle: (*request).editor},
 		{method: http.MethodPost, pattern: "/links/{id}/edit", handle: (*request).saveLink},
 		{method: http.MethodPost, pattern: "/links/{id}/draft", handle: (*request).redraft, readOnly: true},
+		{method: http.MethodPost, pattern: "/links/{id}/end-test", handle: (*request).endTest},
 		{method: http.MethodPost, pattern: "/links/{id}/delete", handle: (*request).deleteLink},
 		{method: http.MethodGet, pattern: "/links/{id}/history", handle: (*request).history},
 		{method: http.MethodPost, pattern: "/links/{id}/restore", handle: (*request).restore},
@@ -85,7 +86,7 @@ func (c *request) arms(variants []link.Variant, results []click.Share) (arms []a
 		weight += v.Weight
 	}
 	for _, v := range variants {
-		arms = append(arms, arm{share{Label: v.Name}, withoutScheme(weburl.Readable(v.URL)), c.percentage(v.Weight, weight)})
+		arms = append(arms, arm{share{Label: v.Name}, readable(v.URL), c.percentage(v.Weight, weight)})
 	}
 	for _, r := range results {
 		i := slices.IndexFunc(arms, func(a arm) bool { return a.Label == r.Value })

@@ -1,12 +1,11 @@
 package dashboard
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"reflect"
-	"slices"
 	"strconv"
-	"strings"
 
 	"pith/internal/account"
 	"pith/internal/api/wire"
@@ -21,8 +20,6 @@ type editorPage struct {
 	Routing  routingPart
 	Statuses []option
 	Zone     string
-	// Opened is the form as it was first shown, encoded.
-	Opened string
 	// Shares says whether the actor may change whom the link belongs to.
 	Shares bool
 }
@@ -39,6 +36,9 @@ func (c *request) formOf(l *link.Link) url.Values {
 	} {
 		form.Set(name, value)
 	}
+	if len(l.Variants) == 1 {
+		form.Set("url", l.Variants[0].URL)
+	}
 	maps.Copy(form, draftOf(l).form())
 	return form
 }
@@ -52,13 +52,13 @@ func (c *request) editor() error {
 		return c.done(page.Page+"/history", "")
 	}
 	c.form, c.posted = c.formOf(page.Link), true
-	c.form.Set("opened", c.form.Encode())
+	c.form.Set(openedField, c.form.Encode())
 	return c.showEditor(page, nil)
 }
 
 func (c *request) showEditor(l linkPage, problem error) (err error) {
 	page := editorPage{
-		linkPage: l, Routing: c.routing(l.Page, readDraft(c.form)), Zone: c.zone.String(), Opened: c.form.Get("opened"), Shares: c.user.Manages(l.Owner),
+		linkPage: l, Routing: c.routing(l.Page, readDraft(c.form)), Zone: c.zone.String(), Shares: c.user.Manages(l.Owner),
 		Statuses: c.labelled("edit.status.", wire.List(link.RedirectStatuses(), strconv.Itoa)...),
 	}
 	if page.Choices, err = c.choices(l.Owner, l.Team); err != nil {
@@ -75,20 +75,28 @@ func (c *request) saveLink() error {
 	if err != nil {
 		return err
 	}
-	opened, err := url.ParseQuery(c.form.Get("opened"))
+	ch, err := c.formChanges()
 	if err != nil {
-		return c.unreadable()
+		return err
 	}
 	// Times were typed in the zone that the form named, even if the laptop has travelled since.
-	if zone, err := click.Zone(opened.Get("zone")); err == nil {
+	if zone, err := click.Zone(ch.opened.Get("zone")); err == nil {
 		c.zone = zone
 	}
-	fields, err := c.editedFields(opened)
+	fields, err := c.editedFields(page.Link, ch)
+	if err == nil {
+		err = c.checkDeletedKeys(page.Domain, page.ID, *cmp.Or(fields.Rename, new("")), fields.AddAliases)
+	}
 	if err == nil {
 		_, err = c.Links.Edit(c.ctx, c.user.Actor, page.ID.Ref(), fields)
 	}
-	if f := fault.From(err); f.Field == "add_aliases" || f.Field == "remove_aliases" {
+	switch f := fault.From(err); {
+	case f.Field == "add_aliases" || f.Field == "remove_aliases":
 		err = fault.New(f.Code, "aliases", "%s", f.Message)
+	case f.Field == "add_tags" || f.Field == "remove_tags":
+		err = fault.New(f.Code, "tags", "%s", f.Message)
+	case f.Field == "url" && !ch.changed("url") && c.form.Has(variantName(0)+"url"): // the last variant became the destination
+		err = fault.New(f.Code, variantName(0)+"url", "%s", f.Message)
 	}
 	if err != nil {
 		return c.showEditor(page, err)
@@ -98,16 +106,14 @@ func (c *request) saveLink() error {
 
 // editedFields has only what the person changed. So what someone else has changed meanwhile is kept, as
 // is what a control cannot hold, such as the seconds of an expiry.
-func (c *request) editedFields(opened url.Values) (link.Fields, error) {
-	f := formReader{request: c}
-	text := func(form url.Values, name string) string { return strings.ReplaceAll(form.Get(name), "\r\n", "\n") }
-	changed := func(name string) bool { return text(c.form, name) != text(opened, name) }
+func (c *request) editedFields(l *link.Link, ch changes) (link.Fields, error) {
+	f, changed := formReader{request: c}, ch.changed
 	// A control that the actor is not shown is not sent.
 	chosen := func(name string) bool { return c.form.Has(name) && changed(name) }
 	fields := link.Fields{
 		URL: when(changed, "url", f.line), Rename: when(changed, "key", f.line),
-		Title: when(changed, "title", f.line), Tags: when(changed, "tags", f.list), ExternalID: when(changed, "external_id", f.line),
-		Notes:    when(changed, "notes", func(name string) string { return text(c.form, name) }),
+		Title: when(changed, "title", f.line), ExternalID: when(changed, "external_id", f.line),
+		Notes:    when(changed, "notes", func(name string) string { return plainText(c.form, name) }),
 		StartsAt: when(changed, "starts_at", f.moment), ExpiresAt: when(changed, "expires_at", f.moment),
 		MaxClicks: when(changed, "max_clicks", f.count), FallbackURL: when(changed, "fallback_url", f.line),
 		RedirectStatus: when(changed, "redirect_status", func(name string) int { return int(f.count(name)) }),
@@ -115,34 +121,19 @@ func (c *request) editedFields(opened url.Values) (link.Fields, error) {
 		ForwardQuery:   when(changed, "forward_query", f.ticked), ForwardPath: when(changed, "forward_path", f.ticked),
 		Owner: when(chosen, "owner", c.form.Get), Team: when(chosen, "team", c.form.Get), Password: when(changed, "password", c.form.Get),
 	}
-	had, has := splitList(opened.Get("aliases")), f.list("aliases")
-	fields.AddAliases, fields.RemoveAliases = without(has, had), without(had, has)
+	fields.AddTags, fields.RemoveTags = ch.items("tags")
+	fields.AddAliases, fields.RemoveAliases = ch.items("aliases")
 	if f.ticked("no_password") {
 		if fields.Password != nil {
 			f.refuse("password", c.t("edit.password_both"))
 		}
 		fields.Password = new("")
 	}
-	before, after := readDraft(opened), readDraft(c.form)
-	if !reflect.DeepEqual(before.Rules, after.Rules) {
-		fields.Rules = &after.Rules
+	if rules := readDraft(c.form).Rules; !reflect.DeepEqual(readDraft(ch.opened).Rules, rules) {
+		fields.Rules = &rules
 	}
-	if !reflect.DeepEqual(before.Variants, after.Variants) {
-		fields.Variants = new(f.variants(after))
-	}
+	f.editVariants(&fields, l, ch.opened)
 	return fields, f.err
-}
-
-func without(items, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(unwanted, item) })
-}
-
-// when reads a field if it is wanted.
-func when[T any](wanted func(name string) bool, name string, read func(name string) T) *T {
-	if !wanted(name) {
-		return nil
-	}
-	return new(read(name))
 }
 
 func (c *request) deleteLink() error {

@@ -17,20 +17,29 @@ type shownLink struct {
 	*link.Link
 	ShortURL string
 	// Prefix and Key make the short URL as people write it.
-	Prefix      string
-	Page        string
-	Destination string
-	Status      link.State
+	Prefix string
+	Page   string
+	// Destinations are where visitors go when no rule matches, and Destination says so in a line.
+	Destinations []string
+	Destination  string
+	Status       link.State
 	// Trend is set only in lists.
 	Trend string
 }
 
 func (c *request) show(l *link.Link) shownLink {
-	return shownLink{
+	shown := shownLink{
 		Link: l, ShortURL: c.Base.On(l.Domain).ShortURL(l.Key), Prefix: withoutScheme(c.Base.On(l.Domain).String()) + "/",
-		Page: pageOf(l), Destination: withoutScheme(weburl.Readable(l.URL)), Status: l.State(c.now()),
+		Page: pageOf(l), Destinations: destinations(l), Status: l.State(c.now()),
 	}
+	if shown.Destination = strings.Join(wire.List(shown.Destinations, readable), ", "); len(shown.Destinations) > 1 {
+		shown.Destination = c.t("test.destinations", shown.Destination)
+	}
+	return shown
 }
+
+// readable is a destination as people write it.
+func readable(url string) string { return withoutScheme(weburl.Readable(url)) }
 
 func pageOf(l *link.Link) string { return "/links/" + l.ID.String() }
 
@@ -43,10 +52,10 @@ func (l shownLink) Name() string { return l.Prefix + l.Key }
 
 // Site is the destination's host without its www, or else the whole destination.
 func (l shownLink) Site() string {
-	if host := weburl.HostOf(l.URL); host != "" {
+	if host := weburl.HostOf(l.Destinations[0]); host != "" {
 		return strings.TrimPrefix(host, "www.")
 	}
-	return l.URL
+	return l.Destinations[0]
 }
 
 // Hue picks one of six colours, the same for every link to a site. An icon would have to be fetched from it.
@@ -58,7 +67,9 @@ func (l shownLink) Hue() (hue int) {
 }
 
 // Opens reports whether the page may link to the destination.
-func (l shownLink) Opens() bool { return l.Blocked == "" && strings.HasPrefix(l.URL, "http") }
+func (l shownLink) Opens() bool {
+	return l.Blocked == "" && len(l.Destinations) == 1 && strings.HasPrefix(l.Destinations[0], "http")
+}
 
 // linkPage is what the three pages of a link have in common.
 type linkPage struct {

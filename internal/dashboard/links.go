@@ -3,9 +3,7 @@ package dashboard
 import (
 	"net/http"
 	"slices"
-	"strconv"
 
-	"pith/internal/account"
 	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/link"
@@ -108,51 +106,4 @@ func (c *request) links() (err error) {
 		page.More = c.listPage(next)
 	}
 	return c.render(name, page)
-}
-
-// changeLinks acts on the links that are ticked, or with "all" on every one that the filter matches.
-func (c *request) changeLinks() error {
-	if err := c.user.Need(account.Write); err != nil {
-		return err
-	}
-	form := formReader{request: c}
-	bulk := link.Bulk{Filter: c.filter(), All: true, Action: link.EditAction}
-	if !form.ticked("all") {
-		bulk.Filter = link.Filter{}
-		for _, text := range c.form["id"] {
-			id, err := strconv.ParseInt(text, 10, 64)
-			if err != nil {
-				return c.unreadable()
-			}
-			bulk.Filter.IDs = append(bulk.Filter.IDs, link.ID(id))
-		}
-		if n := len(bulk.Filter.IDs); n == 0 || n > link.MaxPage {
-			return fault.Bad("", "%s", c.t("bulk.select", c.text.Number(link.MaxPage)))
-		}
-	}
-	action := c.form.Get("confirm")
-	switch action {
-	case "tag":
-		bulk.Changes.AddTags = form.list("tags")
-	case "untag":
-		bulk.Changes.RemoveTags = form.list("tags")
-	case "disable", "enable":
-		bulk.Changes.Disabled = new(action == "disable")
-	case "delete":
-		bulk.Action = link.DeleteAction
-	default:
-		return c.unreadable()
-	}
-	if (action == "tag" || action == "untag") && len(form.list("tags")) == 0 {
-		return fault.Bad("", "%s", c.t("bulk.no_tags"))
-	}
-	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
-	if err != nil {
-		return err
-	}
-	message := c.n("bulk.done."+action, result.Changed)
-	if result.Skipped > 0 {
-		message += " " + c.n("bulk.skipped", result.Skipped)
-	}
-	return c.done(c.listPage(""), message)
 }

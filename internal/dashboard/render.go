@@ -88,20 +88,21 @@ func (v *renderer) page(title string, section ...string) frame {
 // functions are what templates can call. The request is not known yet, so each looks it up when called.
 func (v *renderer) functions() template.FuncMap {
 	return template.FuncMap{
-		"t":       func(key string, args ...string) (string, error) { return v.text.Text(key, args...) },
-		"n":       func(key string, n any, args ...string) (string, error) { return v.text.Count(key, whole(n), args...) },
-		"number":  func(n any) string { return v.text.Number(whole(n)) },
-		"page":    v.page,
-		"user":    func() user { return v.user },
-		"path":    func(parts ...string) string { return v.path(strings.Join(parts, "")) },
-		"query":   withQuery,
-		"asset":   func(name string) string { return v.path("/assets/" + name + "?v=" + v.assets[name].version) },
-		"icon":    icon,
-		"moment":  func(t time.Time) template.HTML { return v.timeElement(t, v.format(t, "layout.moment")) },
-		"date":    func(t time.Time) template.HTML { return v.timeElement(t, v.format(t, "layout.date")) },
-		"ago":     func(t time.Time) template.HTML { return v.timeElement(t, v.ago(t)) },
-		"clock":   func(t time.Time) template.HTML { return v.timeElement(t, v.format(t, "layout.clock")) },
-		"partial": func() bool { return v.partial() },
+		"t":        func(key string, args ...string) (string, error) { return v.text.Text(key, args...) },
+		"n":        func(key string, n any, args ...string) (string, error) { return v.text.Count(key, whole(n), args...) },
+		"number":   func(n any) string { return v.text.Number(whole(n)) },
+		"page":     v.page,
+		"user":     func() user { return v.user },
+		"path":     func(parts ...string) string { return v.path(strings.Join(parts, "")) },
+		"query":    withQuery,
+		"asset":    func(name string) string { return v.path("/assets/" + name + "?v=" + v.assets[name].version) },
+		"icon":     icon,
+		"moment":   func(t time.Time) template.HTML { return v.timeElement(t, v.format(t, "layout.moment")) },
+		"date":     func(t time.Time) template.HTML { return v.timeElement(t, v.format(t, "layout.date")) },
+		"ago":      func(t time.Time) template.HTML { return v.timeElement(t, v.ago(t)) },
+		"clock":    func(t time.Time) template.HTML { return v.timeElement(t, v.format(t, "layout.clock")) },
+		"retaking": func() *retaking { return v.retaking },
+		"partial":  func() bool { return v.partial() },
 		"can": func(scope string) (bool, error) {
 			need, err := account.ParseScopes([]string{scope})
 			return v.user.Can(need), err

@@ -75,7 +75,7 @@ func (c *request) handleOnce(rt route) error {
 		case err != nil:
 			c.fail(err)
 			return once.Outcome{}
-		case c.problem != nil:
+		case c.problem != nil || c.asked:
 			return once.Outcome{}
 		case recording.redirects():
 			return once.Outcome{Answer: recording.answer(), Life: redirectLife}

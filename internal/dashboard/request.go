@@ -41,6 +41,10 @@ type request struct {
 	// posted makes controls show what is in form, in place of their own values.
 	posted  bool
 	problem *problem
+	// asked means that the answer is a question, and that nothing has been changed.
+	asked bool
+	// retaking is set if the form names the keys of deleted links.
+	retaking *retaking
 }
 
 func (d *Dashboard) newRequest(w http.ResponseWriter, r *http.Request) *request {

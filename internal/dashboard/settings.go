@@ -40,7 +40,7 @@ func settingsRoutes() []route {
 		post("/domains/{name}/remove", (*request).removeDomain),
 
 		get("/hosts", func(c *request) error { return c.hostsPage(nil) }),
-		post("/hosts/{list}", (*request).editHosts),
+		{method: http.MethodPost, pattern: "/settings/hosts/{list}", handle: (*request).editHosts, long: true},
 
 		get("/webhooks", func(c *request) error { return c.webhooksPage(nil) }),
 		post("/webhooks", (*request).addWebhook),

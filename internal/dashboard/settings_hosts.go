@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"net/url"
 	"strings"
 
 	"pith/internal/account"
@@ -12,6 +13,11 @@ import (
 type domainRow struct {
 	*link.Domain
 	Host string
+}
+
+// Opened is the domain's form as it is first shown.
+func (d domainRow) Opened() string {
+	return url.Values{"root_url": {d.RootURL}, "not_found_url": {d.NotFoundURL}}.Encode()
 }
 
 func (c *request) domainsPage(refused error) error {
@@ -34,7 +40,11 @@ func (c *request) addDomain() error {
 }
 
 func (c *request) editDomain() error {
-	fields := link.DomainFields{RootURL: new(c.form.Get("root_url")), NotFoundURL: new(c.form.Get("not_found_url"))}
+	ch, err := c.formChanges()
+	if err != nil {
+		return err
+	}
+	fields := link.DomainFields{RootURL: when(ch.changed, "root_url", c.form.Get), NotFoundURL: when(ch.changed, "not_found_url", c.form.Get)}
 	if _, err := c.Links.EditDomain(c.ctx, c.user.Actor, c.r.PathValue("name"), fields); err != nil {
 		return c.domainsPage(err)
 	}
@@ -90,7 +100,20 @@ func (c *request) hostsPage(refused error) error {
 
 func (c *request) editHosts() error {
 	add := strings.Fields(strings.ReplaceAll(c.form.Get("add"), ",", " "))
-	_, err := c.Links.EditHosts(c.ctx, c.user.Actor, link.HostList(c.r.PathValue("list")), add, c.form["remove"])
+	list, remove := c.r.PathValue("list"), c.form["remove"]
+	_, n, err := c.Links.StoppedByHosts(c.ctx, c.user.Actor, link.HostList(list), add, remove)
+	if err == nil && n > 0 && !c.confirmed(n) {
+		button := c.t("settings.hosts.button." + list)
+		if len(add) == 0 {
+			button = c.t("settings.remove")
+		}
+		return c.ask(question{
+			Title: c.n("settings.hosts.stop_title", n), Text: c.t("settings.hosts.stop." + list), Button: button, Confirm: list, Count: n, Back: "/settings/hosts",
+		})
+	}
+	if err == nil {
+		_, err = c.Links.EditHosts(c.ctx, c.user.Actor, link.HostList(list), add, remove)
+	}
 	if fault.Is(err, fault.Invalid) {
 		return c.hostsPage(err)
 	} else if err != nil {

@@ -39,12 +39,8 @@ func (c *request) usersPage(invitation handover, refused error) error {
 	return c.showForm("settings-users", usersView{users, c.roleOptions(), invitation}, refused)
 }
 
-func (c *request) userFields() account.UserFields {
-	return account.UserFields{Email: new(c.form.Get("email")), Role: new(account.Role(c.form.Get("role"))), Teams: new(c.form["teams"])}
-}
-
 func (c *request) addUser() error {
-	_, invitation, err := c.Accounts.AddUser(c.ctx, c.user.Actor, c.form.Get("name"), c.userFields())
+	_, invitation, err := c.Accounts.AddUser(c.ctx, c.user.Actor, c.form.Get("name"), account.UserFields{Email: new(c.form.Get("email")), Role: new(c.role("role"))})
 	if err != nil {
 		return c.usersPage(handover{}, err)
 	}
@@ -61,6 +57,11 @@ type userView struct {
 	Roles, Heirs []option
 	Memberships  []membership
 	Invitation   handover
+}
+
+// Opened is the user's form as it is first shown.
+func (v userView) Opened() string {
+	return url.Values{"email": {v.Email}, "role": {string(v.Role)}, "teams": v.Teams}.Encode()
 }
 
 func (c *request) userPage(invitation handover, refused error) error {
@@ -94,16 +95,59 @@ func (c *request) changeUser(f account.UserFields, message string) error {
 	if err != nil {
 		return c.userPage(handover{}, err)
 	}
-	return c.done("/settings/users/"+url.PathEscape(u.Name), message)
+	return c.done(pageOfUser(u), message)
 }
 
-func (c *request) editUser() error { return c.changeUser(c.userFields(), c.t("settings.saved")) }
+func (c *request) editUser() error {
+	ch, err := c.formChanges()
+	if err != nil {
+		return err
+	}
+	u, err := c.namedUser()
+	if err != nil {
+		return err
+	}
+	return c.changeUser(account.UserFields{
+		Email: when(ch.changed, "email", c.form.Get), Role: when(ch.changed, "role", c.role), Teams: ch.ticks("teams", u.Teams),
+	}, c.t("settings.saved"))
+}
+
+func (c *request) role(field string) account.Role { return account.Role(c.form.Get(field)) }
+
+// namedUser is the one that the path names, for an admin.
+func (c *request) namedUser() (*account.User, error) {
+	if err := c.user.Need(account.Administer); err != nil {
+		return nil, err
+	}
+	return c.Accounts.User(c.ctx, c.user.Actor, c.r.PathValue("name"))
+}
+
+func pageOfUser(u *account.User) string { return "/settings/users/" + url.PathEscape(u.Name) }
 
 func (c *request) disableUser() error {
 	if c.form.Has("enable") {
 		return c.changeUser(account.UserFields{Disabled: new(false)}, c.t("settings.user.enabled"))
 	}
-	return c.changeUser(account.UserFields{Disabled: new(true)}, c.t("settings.user.disabled"))
+	u, err := c.namedUser()
+	if err != nil {
+		return err
+	}
+	n, err := c.Links.StoppedByDisabling(c.ctx, c.user.Actor, u)
+	if err != nil {
+		return err
+	}
+	if c.confirmed(n) {
+		return c.changeUser(account.UserFields{Disabled: new(true)}, c.t("settings.user.disabled"))
+	}
+	q := question{
+		Title: c.t("settings.user.disable_title", u.Name), Text: c.t("settings.user.disable_no_links"),
+		Button: c.t("settings.user.disable"), Confirm: "disable", Count: n, Back: pageOfUser(u),
+	}
+	if n == 0 {
+		return c.ask(q)
+	}
+	q.Title, q.Text = c.n("settings.user.disable_links", n, u.Name), c.t("settings.user.disable_text")
+	return c.askAbout(link.Filter{Owner: u.Name}, q)
 }
 
 func (c *request) inviteUser() error {
@@ -115,41 +159,32 @@ func (c *request) inviteUser() error {
 }
 
 func (c *request) handLinksOver() error {
-	if err := c.user.Need(account.Administer); err != nil {
+	u, err := c.namedUser()
+	if err != nil {
 		return err
 	}
-	name, heir := c.r.PathValue("name"), c.form.Get("owner")
-	result, err := c.Links.Bulk(c.ctx, c.user.Actor, link.Bulk{Filter: link.Filter{Owner: name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}})
-	if fault.Is(err, fault.Invalid) {
+	heir := c.form.Get("owner")
+	if heir == "" {
+		return c.userPage(handover{}, fault.Bad("owner", "is required"))
+	}
+	bulk := link.Bulk{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}}
+	n, err := c.countLinks(bulk)
+	switch {
+	case fault.Is(err, fault.Invalid):
 		return c.userPage(handover{}, err)
-	} else if err != nil {
+	case err != nil:
 		return err
+	case n == 0:
+		return c.done(pageOfUser(u), c.t("settings.user.no_links", u.Name))
+	case !c.confirmed(n):
+		return c.askAbout(bulk.Filter, question{
+			Title: c.n("settings.user.hand_title", n, u.Name, heir), Text: c.t("settings.user.hand_text"),
+			Button: c.t("settings.user.hand_button"), Confirm: "hand", Count: n, Back: pageOfUser(u),
+		})
 	}
-	return c.done("/settings/users/"+url.PathEscape(name), c.n("settings.user.handed", result.Changed, heir))
-}
-
-func (c *request) teamsPage(refused error) error {
-	if err := c.user.Need(account.Administer); err != nil {
-		return err
-	}
-	teams, err := c.Accounts.Teams(c.ctx, c.user.Actor)
+	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
 	if err != nil {
 		return err
 	}
-	return c.showForm("settings-teams", teams, refused)
-}
-
-func (c *request) addTeam() error {
-	team, err := c.Accounts.AddTeam(c.ctx, c.user.Actor, c.form.Get("name"))
-	if err != nil {
-		return c.teamsPage(err)
-	}
-	return c.done("/settings/teams", c.t("settings.added", team.Name))
-}
-
-func (c *request) removeTeam() error {
-	if err := c.Accounts.RemoveTeam(c.ctx, c.user.Actor, c.form.Get("team")); err != nil {
-		return c.teamsPage(err)
-	}
-	return c.done("/settings/teams", c.t("settings.removed", c.form.Get("team")))
+	return c.done(pageOfUser(u), c.n("settings.user.handed", result.Changed, heir))
 }

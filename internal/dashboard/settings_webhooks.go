@@ -48,6 +48,11 @@ type webhookView struct {
 	NewSecret string
 }
 
+// Opened is the webhook's form as it is first shown.
+func (v webhookView) Opened() string {
+	return url.Values{"url": {v.URL}, "events": v.Events.Names(), "disabled": {checkbox(v.Disabled)}}.Encode()
+}
+
 func (c *request) webhookPage(id, newSecret string, refused error) error {
 	e, err := c.Webhooks.Endpoint(c.ctx, c.user.Actor, id)
 	if err != nil {
@@ -66,12 +71,8 @@ func (c *request) backToWebhook(message string) error {
 	return c.done("/settings/webhooks/"+url.PathEscape(c.webhookID()), message)
 }
 
-func (c *request) webhookFields() webhook.Fields {
-	return webhook.Fields{URL: new(c.form.Get("url")), Events: new(c.form["events"]), Disabled: new(c.form.Has("disabled"))}
-}
-
 func (c *request) addWebhook() error {
-	e, err := c.Webhooks.Add(c.ctx, c.user.Actor, c.webhookFields())
+	e, err := c.Webhooks.Add(c.ctx, c.user.Actor, webhook.Fields{URL: new(c.form.Get("url")), Events: new(c.form["events"])})
 	if err != nil {
 		return c.webhooksPage(err)
 	}
@@ -79,7 +80,18 @@ func (c *request) addWebhook() error {
 }
 
 func (c *request) editWebhook() error {
-	if _, err := c.Webhooks.Edit(c.ctx, c.user.Actor, c.webhookID(), c.webhookFields()); err != nil {
+	ch, err := c.formChanges()
+	if err != nil {
+		return err
+	}
+	e, err := c.Webhooks.Endpoint(c.ctx, c.user.Actor, c.webhookID())
+	if err != nil {
+		return err
+	}
+	fields := webhook.Fields{
+		URL: when(ch.changed, "url", c.form.Get), Events: ch.ticks("events", e.Events.Names()), Disabled: when(ch.changed, "disabled", c.form.Has),
+	}
+	if _, err := c.Webhooks.Edit(c.ctx, c.user.Actor, e.ID, fields); err != nil {
 		return c.webhookPage(c.webhookID(), "", err)
 	}
 	return c.backToWebhook(c.t("settings.saved"))

@@ -51,7 +51,7 @@ func TestEditorSetsEveryControlAndHistoryRestores(t *testing.T) {
 	form = filledIn(form,
 		"url", "example.com/new", "key", "carte", "aliases", "m", "title", "Menu", "tags", "x, y", "notes", "a\r\nb", "owner", "ann", "team", "Print", "external_id", "7",
 		"starts_at", "2030-02-01T09:00", "expires_at", "2030-08-01T09:00", "max_clicks", "3", "password", "secret", "fallback_url", "example.com/over", "disabled", "on",
-		"redirect_status", "308", "forward_query", "on", "forward_path", "on", "variants[1].url", "example.com/b", "variants[1].weight", "10",
+		"redirect_status", "308", "forward_query", "on", "forward_path", "on", "variants[0].url", "example.com/new", "variants[1].url", "example.com/b", "variants[1].weight", "10",
 		"rules[0].url", "example.de", "rules[0].when[0].values", "de, at", "rules[0].when[1].type", "query", "rules[0].when[1].name", "ref")
 
 	for _, c := range [][3]string{
@@ -73,7 +73,7 @@ func TestEditorSetsEveryControlAndHistoryRestores(t *testing.T) {
 	same(t, "the rules and variants as the editor shows them", ann.get(page+"/edit").form("routing"), filledIn(nil,
 		"rules[0].url", "https://example.de/", "rules[0].when[0].type", "country", "rules[0].when[0].name", "", "rules[0].when[0].values", "DE, AT",
 		"rules[0].when[1].type", "query", "rules[0].when[1].name", "ref", "rules[0].when[1].values", "",
-		"variants[0].name", "A", "variants[0].url", someURL, "variants[0].weight", "50", "variants[1].name", "C", "variants[1].url", "https://example.com/b", "variants[1].weight", "10"))
+		"variants[0].name", "A", "variants[0].url", "https://example.com/new", "variants[0].weight", "50", "variants[1].name", "C", "variants[1].url", "https://example.com/b", "variants[1].weight", "10"))
 
 	ann.post(page+"/edit", filledIn(ann.get(page+"/edit").form("editor"), "no_password", "on"), http.StatusSeeOther)
 	same(t, "has a password", in.Get(t, "menu").HasPassword, false)

@@ -80,6 +80,12 @@ function toast(name) {
   on("click", "[data-open]", (button) => /** @type {HTMLDialogElement} */ (document.getElementById(button.dataset.open ?? "")).showModal());
   on("click", "[data-close]", (button) => button.closest("dialog")?.close());
   on("mousedown", "dialog", (dialog, event) => event.target === dialog && event.detail < 2 && /** @type {HTMLDialogElement} */ (dialog).close());
+  onHtmx("afterSettle", () => {
+    for (const question of all("#question dialog:not([data-shown])")) {
+      question.dataset.shown = "";
+      /** @type {HTMLDialogElement} */ (question).showModal();
+    }
+  });
   on("click", ".toast", (message) => message.remove());
   on("animationend", ".toast", (message, event) => event.animationName === "leave" && message.remove());
 

@@ -43,11 +43,23 @@
     page.checked = selected > 0 && selected === boxes.length;
     page.indeterminate = selected > 0 && !page.checked;
     if (every && !page.checked) every.checked = false;
-    all("[data-selected]")[0].textContent = selected.toLocaleString();
+    for (const count of all("[data-selected]")) count.textContent = selected.toLocaleString();
   };
-  on("change", "#bulk [type=checkbox]", countSelected);
   onHtmx("afterSettle", () => countSelected());
-  addEventListener("pageshow", () => countSelected()); // going back restores the ticks
+
+  // A browser would restore ticks by position, and so onto other links once the list has changed. The
+  // form turns that off, and the page's entry in the history keeps the links' IDs.
+  /** @param {string[]} ticked */
+  const remember = (ticked) => history.replaceState({ ...history.state, ticked }, "");
+  on("change", "#bulk [type=checkbox]", (box) => {
+    countSelected(box);
+    remember(inputs("#bulk [name=id]:checked").map((tick) => tick.value));
+  });
+  onHtmx("beforeOnLoad", ({ xhr }) => history.state?.ticked && xhr.getResponseHeader("HX-Redirect") && remember([]));
+  addEventListener("pageshow", () => {
+    for (const box of inputs("#bulk [name=id]:enabled")) box.checked = history.state?.ticked?.includes(box.value) ?? false;
+    countSelected();
+  });
 
   // Enter on a tick would press the form's first button, in a dialog that is not open.
   on("keydown", "#bulk [type=checkbox]", (_, event) => event.key === "Enter" && event.preventDefault());

@@ -1,0 +1,49 @@
+package dashboard
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// question asks before a form is carried out, and says how many links are at stake. Its button sends the
+// form again with confirm=Confirm, and with Count in the field "counted".
+type question struct {
+	Title, Text, Button, Confirm string
+	Count                        int64
+	// Names are those of the first few links.
+	Names []string
+	// Back is the page that Cancel leads to.
+	Back string
+}
+
+// Unnamed counts the links that are not among Names.
+func (q question) Unnamed() int64 { return max(0, q.Count-int64(len(q.Names))) }
+
+// confirmed reports whether the form answers a question, and n is no more than the number which that gave.
+func (c *request) confirmed(n int64) bool {
+	counted, err := strconv.ParseInt(c.form.Get("counted"), 10, 64)
+	return c.form.Has("confirm") && (err != nil || n <= counted)
+}
+
+// ask shows a question: for htmx as a dialog over the page, and otherwise as a page.
+func (c *request) ask(q question) error {
+	view := struct {
+		question
+		Action string
+		Fields []parameter
+	}{question: q, Action: c.Base.Path() + c.r.URL.RequestURI()}
+	for _, name := range slices.Sorted(maps.Keys(c.form)) {
+		if !slices.Contains([]string{nonceField, "ask", "confirm", "counted"}, name) {
+			for _, value := range c.form[name] {
+				view.Fields = append(view.Fields, parameter{name, value})
+			}
+		}
+	}
+	if c.asked = true; !c.partial() {
+		return c.render("question", view)
+	}
+	c.w.Header().Set("HX-Retarget", "#question")
+	c.w.Header().Set("HX-Reswap", "innerHTML")
+	return c.render("question-dialog", view)
+}

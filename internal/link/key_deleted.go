@@ -1,0 +1,34 @@
+package link
+
+import (
+	"context"
+	"slices"
+
+	"pith/internal/account"
+)
+
+// DeletedKeys returns those of keys that belonged to other links, since deleted, and that the actor
+// could give to the link with this ID (0 for a new one). An interface can then ask first, since what
+// was printed with such a key would lead somewhere new. Keys that would be refused are left out.
+func (s *Service) DeletedKeys(ctx context.Context, actor account.Actor, domain string, id ID, keys []string) (deleted []string, err error) {
+	if err := actor.Need(account.Create); err != nil {
+		return nil, err
+	}
+	if domain, err = s.DomainFor(ctx, actor, domain); err != nil {
+		return nil, err
+	}
+	for _, raw := range keys[:min(len(keys), MaxAliases+1)] {
+		key, invalid := cleanKey("key", raw)
+		if invalid != nil || slices.Contains(deleted, key) {
+			continue
+		}
+		holder, err := s.store.Target(ctx, Address(domain, key))
+		if err != nil {
+			return nil, err
+		}
+		if holder != nil && holder.LinkID != id && mayReplace(actor, &Link{ID: id}, "key", holder) == nil {
+			deleted = append(deleted, key)
+		}
+	}
+	return deleted, nil
+}
