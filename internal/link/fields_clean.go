@@ -151,7 +151,7 @@ func CheckTime(field string, t time.Time) error {
 var ErrClickLimit error = fault.Bad("max_clicks", "must be from 1 to 2^53, or null for no limit")
 
 func (c cleaner) url(field, raw string) (string, error) {
-	url, err := c.urls.Normalize(raw)
+	url, err := c.spared.normalize(c.urls, raw)
 	if err != nil {
 		return "", fault.Bad(field, "%v", err)
 	}

@@ -1,9 +1,13 @@
 package link
 
-import "slices"
+import (
+	"slices"
 
-// spared holds keys and destinations that only an import can bring in: a key with punctuation, and a
-// short link of this instance. A link that has them may go on having them.
+	"pith/internal/weburl"
+)
+
+// spared holds keys and destinations that a new link could not have: a key with punctuation, a
+// mistyped host, or a short link of this instance. A link that has them may go on having them.
 type spared struct{ keys, urls []string }
 
 // sparing returns f for an edit of l, which may also have had the keys given.
@@ -23,4 +27,13 @@ func (s spared) key(field, raw string) (string, error) {
 		return raw, nil
 	}
 	return cleanKey(field, raw)
+}
+
+func (s spared) normalize(policy *weburl.Policy, raw string) (string, error) {
+	if slices.Contains(s.urls, raw) {
+		if url, err := policy.NormalizeStored(raw); err == nil && url == raw {
+			return url, nil
+		}
+	}
+	return policy.Normalize(raw)
 }

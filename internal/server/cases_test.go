@@ -202,6 +202,7 @@ func TestRedirectsAgreeWithWebPlatformTests(t *testing.T) {
 	}
 	webScheme := regexp.MustCompile(`^[\x00- ]*(?i:https?):(//)?`)
 	ignored := strings.NewReplacer("\t", "", "\n", "", "\r", "")
+	mistypedHost := regexp.MustCompile(`^https?://(\.|[^/@]*(\.\.|,)[^/@]*/)`)
 	in, total := start(t), 0
 	for _, entry := range readJSON[[]json.RawMessage](t, dir, "urltestdata.json") {
 		if entry[0] == '"' {
@@ -219,7 +220,9 @@ func TestRedirectsAgreeWithWebPlatformTests(t *testing.T) {
 		total++
 		key := fmt.Sprint("case", total)
 		r := in.Do(t, http.MethodPost, linksPath, object{"url": c.Input, "key": key})
-		if c.Failure {
+		// A browser accepts these slips, and Pith does not.
+		slip := strings.ContainsAny(strings.TrimFunc(decode[string](t, c.Input), func(r rune) bool { return r <= ' ' }), "\t\n\r") || mistypedHost.MatchString(c.Href)
+		if c.Failure || slip {
 			if r.Status != http.StatusUnprocessableEntity || r.Problem().Field != "url" {
 				t.Errorf("%s: got %v, want a refusal", c.Input, r)
 			}

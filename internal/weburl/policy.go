@@ -38,8 +38,28 @@ func NewPolicy(extraSchemes []string) (*Policy, error) {
 // Normalize returns the URL that a browser would go to if raw were pasted into it, or says why
 // raw cannot be a destination. Input that starts with a host rather than a scheme gets https.
 //
+// It is stricter than a browser about slips that would give a link to the wrong place: more than
+// one URL or spreadsheet cell, and a host that no name server could know.
+//
 // The result is printable ASCII, fit for a Location header, and normalises to itself.
 func (p *Policy) Normalize(raw string) (string, error) {
+	if len(raw) <= MaxLength { // or else the length is the fault to name
+		if err := p.checkOneURL(raw); err != nil {
+			return "", err
+		}
+	}
+	url, err := p.NormalizeStored(raw)
+	if err != nil {
+		return "", err
+	}
+	if err := checkHostTypos(split(url)); err != nil {
+		return "", err
+	}
+	return url, nil
+}
+
+// NormalizeStored is Normalize without its checks for slips, for a destination that a link has already.
+func (p *Policy) NormalizeStored(raw string) (string, error) {
 	input, err := clean(raw)
 	if err != nil {
 		return "", err

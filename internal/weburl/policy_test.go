@@ -56,13 +56,15 @@ func TestNormalizeLeadsWhereABrowserWould(t *testing.T) {
 		"tel:123":                        "tel:123",
 		"tel:+1 555 ;x ?y":               "tel:+1 555 ;x%20?y",
 		"magnet:/.//a":                   "magnet:/.//a",
-		"https://example.com/a\r\nb: c":  "https://example.com/ab:%20c",
-		"https://example.com:443/a/../^": "https://example.com/%5E",
-		"https://FAẞ.example":            "https://xn--fa-hia.example/",
-		"https://a_b.bücher.example":     "https://a_b.xn--bcher-kva.example/",
-		"https://example.com.xn--/":      "https://example.com.xn--/",
-		"https://1.-2/":                  "https://1.-2/",
-		"https://BÜCHER.example./":       "https://xn--bcher-kva.example./",
+		"\thttps://example.com/a b: c\t": "https://example.com/a%20b:%20c",
+		"example.com/to/https://b.example?u=https://c.example,https://d.example": "https://example.com/to/https://b.example?u=https://c.example,https://d.example",
+		"example.com/My Site.old/about example.com":                              "https://example.com/My%20Site.old/about%20example.com",
+		"https://example.com:443/a/../^":                                         "https://example.com/%5E",
+		"https://FAẞ.example":                                                    "https://xn--fa-hia.example/",
+		"https://a_b.bücher.example":                                             "https://a_b.xn--bcher-kva.example/",
+		"https://example.com.xn--/":                                              "https://example.com.xn--/",
+		"https://1.-2/":                                                          "https://1.-2/",
+		"https://BÜCHER.example./":                                               "https://xn--bcher-kva.example./",
 	}
 	for _, c := range loadCases(t).Accepted {
 		cases[c.URL] = c.Location
@@ -81,12 +83,18 @@ func TestNormalizeRefusesAndSaysWhy(t *testing.T) {
 		"32 KiB":         {"https://example.com/" + strings.Repeat("a", MaxLength), "https://example.com/" + strings.Repeat("é", MaxLength/4)},
 		"2 KiB":          {"https://" + strings.Repeat("a", 3000), "https://" + strings.Repeat("é", 500) + "@example.com"},
 		"mailto:":        {"user@example.com"},
-		"never allowed":  {"java\nscript:1", "\x01VBScript:x", "blob:https://example.com/1"},
+		"never allowed":  {"\x01VBScript:x", "blob:https://example.com/1"},
 		"--allow-scheme": {"slack://open", strings.Repeat("a", 5000) + ":b"},
 		"not a URL":      {"3.14", "12:30", "./a.html", "../a", "hello.", "see example.com", "///example.com", "?a.b"},
-		"no host":        {"https://user@/", "http:"},
-		"port":           {"example.com:99999", "https://example.com:x/"},
-		"valid domain":   {"https://1.+2.3.4/", "https://[[::1]]/", "https://[::1]]/", "https://%FF/", "https://256.1.1.1/"},
+		"one URL": {
+			"example.com\tHome", "example.com\nHome", "https://example.com/a\r\nb", "java\nscript:1", "example.com/a\u2028b",
+			"https://example.com/a\u00A0HTTP://b.example", "https://example.com/a (https://b.example)", "example.com/a; www.example.org",
+			"example.com/a example.org/b", "mailto:a@example.com mailto:b@example.com", "https://example.comhttps://example.org/a",
+		},
+		"mistyped host": {"https://example,com/", "example..com", "https://.example.com", "https://example.com../", "www.example,com", "https://example.com;", "ftp://a%2Cb.example"},
+		"no host":       {"https://user@/", "http:"},
+		"port":          {"example.com:99999", "https://example.com:x/"},
+		"valid domain":  {"https://1.+2.3.4/", "https://[[::1]]/", "https://[::1]]/", "https://%FF/", "https://256.1.1.1/"},
 	}
 	for _, c := range loadCases(t).Refused {
 		cases[""] = append(cases[""], c.URL)

@@ -51,7 +51,7 @@ func TestNormalizeAgreesWithWebPlatformTests(t *testing.T) {
 	cases, policy := loadWPT(t), newPolicy(t)
 	agreed, excused := 0, map[string]bool{}
 	for _, c := range cases {
-		got, err := policy.Normalize(c.Input)
+		got, err := policy.NormalizeStored(c.Input)
 		switch {
 		case (err != nil) == c.Failure && got == c.Href:
 			agreed++
