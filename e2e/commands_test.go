@@ -47,14 +47,14 @@ func TestShortenPrintsALineForEachURLEvenIfOneFails(t *testing.T) {
 		const urls, bad = 1100, 1050 // more than a batch
 		for i := range urls {
 			if i == bad {
-				input.WriteString("\nnot a url\r\n")
+				input.WriteString("not a url\r\n")
 			} else {
 				input.WriteString(numberedURL(i) + "\r\n")
 			}
 		}
 		o := c.withStdin(strings.TrimSpace(input.String())).try(t, "shorten", "-")
 		same(t, "status and lines", []int{o.status, len(lines(o.stdout)), len(lines(o.stderr))}, []int{1, urls, 1})
-		contains(t, o.stderr, "line 1052", "url")
+		contains(t, o.stderr, "line 1051", "url")
 		for i, line := range lines(o.stdout) {
 			if i == bad {
 				same(t, "the line of the bad URL", line, "")

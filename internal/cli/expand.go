@@ -1,29 +1,65 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pith/internal/api"
+	"pith/internal/fault"
 	"pith/internal/link"
 )
 
 type expandCommand struct {
-	Links []string `arg:"" name:"link" help:"Keys, short URLs, or id:ID."`
+	Links []string `arg:"" name:"link" help:"Keys, short URLs, or id:ID; - reads them from standard input, one a line, and prints a line for each."`
 	domainFlag
 }
 
 func (c *expandCommand) Run(in *invocation) error {
+	if len(c.Links) > 1 && slices.Contains(c.Links, "-") {
+		return errors.New("give either links or -, not both")
+	}
 	return in.withClient(existing, func(client *client) error {
-		return in.forEach(client, c.Links, c.Domain, func(ref linkRef) error {
+		expand := func(ref linkRef) error {
 			l, err := get[api.Link](client, ref.route("", nil))
 			if err != nil {
 				return err
 			}
 			in.noteState(&l)
 			return printResult(in, l, l.URL)
-		})
+		}
+		if c.Links[0] == "-" {
+			return c.expandLines(in, client, expand)
+		}
+		return in.forEach(client, c.Links, c.Domain, expand)
 	})
+}
+
+// expandLines prints a line for each line of standard input, so that output lines up with input.
+func (c *expandCommand) expandLines(in *invocation, client *client, expand func(linkRef) error) error {
+	var failed error
+	err := in.eachLine("link", func(line inputLine) error {
+		problem := line.problem
+		if line.text == "" && problem == nil {
+			return in.printBlanks(1)
+		}
+		if problem == nil {
+			ref, err := client.ref(line.text, c.Domain)
+			if err == nil {
+				err = expand(ref)
+			}
+			if errors.Is(err, errForeignURL) {
+				problem = invalidInput("link", err)
+			} else if !errors.As(err, &problem) || problem.Code != fault.NotFound {
+				return err
+			}
+		}
+		failed = errReported
+		return in.printFailure(line.label, problem)
+	})
+	return cmp.Or(err, failed)
 }
 
 // noteState warns of a link that does not redirect at present.

@@ -134,6 +134,9 @@ func parseRule(text string) (rule api.Rule, err error) {
 	if len(words) < 2 {
 		return rule, fmt.Errorf("%q must be conditions and then a URL, such as 'country=DE,AT https://example.de'", text)
 	}
+	if err := checkOneURL(words); err != nil {
+		return rule, err
+	}
 	rule.URL = words[len(words)-1]
 	var conditions []string
 	for _, word := range words[:len(words)-1] {
@@ -179,6 +182,9 @@ func parseVariant(text string) (v api.Variant, err error) {
 	if len(words) == 0 {
 		return v, errors.New("must end with a URL")
 	}
+	if err := checkOneURL(words); err != nil {
+		return v, err
+	}
 	v.URL, words = words[len(words)-1], words[:len(words)-1]
 	if n := len(words); n > 0 {
 		if weight, err := strconv.ParseInt(strings.TrimSuffix(words[n-1], "%"), 10, 64); err == nil {
@@ -187,6 +193,16 @@ func parseVariant(text string) (v api.Variant, err error) {
 	}
 	v.Name = strings.Join(words, " ")
 	return v, nil
+}
+
+// checkOneURL refuses a URL before the last word, which would pass for part of a name or a condition.
+func checkOneURL(words []string) error {
+	for _, word := range words[:len(words)-1] {
+		if before, _, found := strings.Cut(word, "://"); found && !strings.Contains(before, "=") {
+			return fmt.Errorf("must end with one URL, but has more after %.80q; write a space in a URL as %%20", word)
+		}
+	}
+	return nil
 }
 
 // errNotText stops what JSON would send with U+FFFD in place of the bad bytes.

@@ -3,8 +3,14 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
+
+	"pith/internal/api"
+	"pith/internal/fault"
 )
 
 const (
@@ -14,6 +20,8 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
+var errLongLine = fmt.Errorf("is longer than the limit of %d MiB", maxLine>>20)
+
 // firstLine reads a line of standard input, and returns it without its ending.
 func (in *invocation) firstLine() (string, error) {
 	line, err := bufio.NewReader(io.LimitReader(interruptible{in.ctx, in.stdin}, maxLine)).ReadString('\n')
@@ -21,6 +29,68 @@ func (in *invocation) firstLine() (string, error) {
 		return "", err
 	}
 	return strings.TrimRight(strings.TrimPrefix(line, byteOrderMark), "\r\n"), nil
+}
+
+// inputLine is a line of standard input, without the white space around it.
+type inputLine struct {
+	label string
+	// text is empty if the line is blank or has a problem.
+	text    string
+	problem *api.Problem
+	// last means that no more input has arrived yet. A pipe or a person expects its answers by then.
+	last bool
+}
+
+// eachLine calls handle for every line of standard input. A problem names field.
+func (in *invocation) eachLine(field string, handle func(inputLine) error) error {
+	input := bufio.NewReaderSize(interruptible{in.ctx, in.stdin}, maxLine)
+	for number := 1; ; number++ {
+		raw, readErr := input.ReadSlice('\n')
+		text := strings.TrimPrefix(string(raw), byteOrderMark)
+		var unreadable error
+		if !utf8.ValidString(text) {
+			unreadable = errNotText
+		}
+		for errors.Is(readErr, bufio.ErrBufferFull) {
+			unreadable = errLongLine
+			_, readErr = input.ReadSlice('\n')
+		}
+		if readErr != nil && readErr != io.EOF {
+			return readErr
+		}
+		if text == "" {
+			return nil
+		}
+		line := inputLine{label: fmt.Sprintf("line %d", number), last: input.Buffered() == 0}
+		if unreadable != nil {
+			line.problem = invalidInput(field, unreadable)
+		} else {
+			line.text = strings.TrimSpace(text)
+		}
+		if err := handle(line); err != nil || readErr != nil {
+			return err
+		}
+	}
+}
+
+func invalidInput(field string, err error) *api.Problem {
+	return &api.Problem{Type: "about:blank", Detail: err.Error(), Code: fault.Invalid, Field: field}
+}
+
+// printBlanks answers blank lines of input: with blank lines, or with --json with empty objects.
+func (in *invocation) printBlanks(n int) error {
+	for range n {
+		if err := printResult(in, struct{}{}, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// printFailure reports why one input among several failed, and prints a line in its place.
+func (in *invocation) printFailure(label string, problem *api.Problem) error {
+	in.complain(fmt.Errorf("%s: %w", label, problem))
+	return printResult(in, api.BatchResult{Error: problem}, "")
 }
 
 // interruptible lets Ctrl-C end a read from a terminal. The read itself ends with the process.

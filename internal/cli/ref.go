@@ -40,6 +40,8 @@ func withQuery(path string, query url.Values) string {
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
 }
 
+var errForeignURL = errors.New("is not a short URL of this instance")
+
 // ref reads a key, id:ID, or a short URL. It refuses another service's short URL, whose key may
 // well exist here and be another link.
 func (c *client) ref(text, domain string) (linkRef, error) {
@@ -71,7 +73,7 @@ func (c *client) ref(text, domain string) (linkRef, error) {
 	if found.key != "" {
 		return found, nil
 	}
-	return linkRef{}, fmt.Errorf("%.200s is not a short URL of this instance, whose links start with %s/", text, domains[0].URL)
+	return linkRef{}, fmt.Errorf("%.200s %w, whose links start with %s/", text, errForeignURL, domains[0].URL)
 }
 
 // allDomains returns at least the default domain, which comes first.

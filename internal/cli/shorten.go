@@ -1,23 +1,18 @@
 package cli
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"pith/internal/api"
-	"pith/internal/fault"
 	"pith/internal/link"
 )
 
 type shortenCommand struct {
-	URLs     []string `arg:"" name:"url" help:"Destinations; - reads them from standard input, one a line."`
+	URLs     []string `arg:"" name:"url" help:"Destinations; - reads them from standard input, one a line, and prints a line for each."`
 	Key      string   `help:"A custom key."`
 	Strategy string   `help:"random, hash or counter."`
 	Length   int      `placeholder:"N" help:"The length of the generated key."`
@@ -35,8 +30,10 @@ type shortener struct {
 
 	batch  []api.NewLink
 	labels []string
-	bytes  int
-	failed error
+	// blanksAfter counts the blank lines that follow each URL of the batch.
+	blanksAfter map[int]int
+	bytes       int
+	failed      error
 }
 
 func (c *shortenCommand) Run(in *invocation) error {
@@ -56,12 +53,12 @@ func (c *shortenCommand) Run(in *invocation) error {
 	fields.Aliases = api.Set(&c.Alias)
 	return in.withClient(creating, func(client *client) error {
 		s := &shortener{
-			invocation: in, client: client, several: len(c.URLs) > 1 || c.URLs[0] == "-",
+			invocation: in, client: client, blanksAfter: map[int]int{}, several: len(c.URLs) > 1 || c.URLs[0] == "-",
 			template: api.NewLink{Fields: fields, Domain: c.Domain, Key: c.Key, Strategy: c.Strategy, Length: c.Length, Reuse: c.Reuse},
 		}
 		for _, url := range c.URLs {
 			if url == "-" {
-				err = s.addLines(in.stdin)
+				err = in.eachLine("url", s.addLine)
 			} else {
 				err = s.add(url, fmt.Sprintf("%.80q", url))
 			}
@@ -76,33 +73,21 @@ func (c *shortenCommand) Run(in *invocation) error {
 	})
 }
 
-func (s *shortener) addLines(stdin io.Reader) error {
-	// Whatever has been read is answered before waiting for more, as a pipe or a person expects.
-	lines := bufio.NewReaderSize(interruptible{s.ctx, stdin}, maxLine)
-	for number := 1; ; number++ {
-		raw, readErr := lines.ReadSlice('\n')
-		url := strings.TrimSpace(strings.TrimPrefix(string(raw), byteOrderMark))
-		label := fmt.Sprintf("line %d", number)
-		var err error
-		switch {
-		case errors.Is(readErr, bufio.ErrBufferFull):
-			return errors.Join(s.flush(), fmt.Errorf("%s is longer than 1 MiB", label))
-		case readErr != nil && readErr != io.EOF:
-			return readErr
-		case !utf8.ValidString(url):
-			if err = s.flush(); err == nil {
-				err = s.fail(label, &api.Problem{Type: "about:blank", Detail: errNotText.Error(), Code: fault.Invalid, Field: "url"})
-			}
-		case url != "":
-			err = s.add(url, label)
-		}
-		if err == nil && lines.Buffered() == 0 {
-			err = s.flush()
-		}
-		if err != nil || readErr != nil {
-			return err
-		}
+// addLine takes a line of standard input. A blank or unreadable line keeps its place in the output.
+func (s *shortener) addLine(line inputLine) (err error) {
+	if line.text != "" {
+		err = s.add(line.text, line.label)
+	} else if len(s.batch) > 0 && line.problem == nil {
+		s.blanksAfter[len(s.batch)-1]++ // a flush here would cost a commit for each blank line
+	} else if err = s.flush(); err == nil && line.problem != nil {
+		err = s.fail(line.label, line.problem)
+	} else if err == nil {
+		err = s.printBlanks(1)
 	}
+	if err == nil && line.last {
+		err = s.flush()
+	}
+	return err
 }
 
 func (s *shortener) add(url, label string) error {
@@ -139,11 +124,15 @@ func (s *shortener) flush() error {
 			s.noteState(r.Link)
 			err = printResult(s.invocation, r.Link, r.Link.ShortURL)
 		}
+		if err == nil {
+			err = s.printBlanks(s.blanksAfter[i])
+		}
 		if err != nil {
 			return err
 		}
 	}
 	s.batch, s.labels, s.bytes = s.batch[:0], s.labels[:0], 0
+	clear(s.blanksAfter)
 	return nil
 }
 
@@ -155,6 +144,5 @@ func (s *shortener) fail(label string, problem *api.Problem) error {
 		}
 		return nil
 	}
-	s.complain(fmt.Errorf("%s: %w", label, problem))
-	return printResult(s.invocation, api.BatchResult{Error: problem}, "")
+	return s.printFailure(label, problem)
 }
