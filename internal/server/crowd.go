@@ -4,23 +4,18 @@ import (
 	"container/list"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"sync"
 	"time"
-
-	"pith/internal/socket"
 )
 
-// A limit on connections alone would let each hold megabytes: a head of many short lines takes
-// twenty times its size once parsed, and HTTP/2 carries many requests. So the costly things have
-// limits of their own, as shares of --max-connections.
+// One connection can hold a body that is still arriving, or many HTTP/2 requests. So those have limits
+// of their own, as shares of --max-connections.
 const (
-	connectionsPerLargeHead = 40
-	connectionsPerBody      = 10
-	leastCrowd              = 16
+	connectionsPerLargeStream = 40
+	connectionsPerBody        = 10
+	leastCrowd                = 16
 
-	smallHead      = 4 << 10
 	maxHeaderLines = 200
 )
 
@@ -56,79 +51,20 @@ func (c *crowd) leave(member *list.Element) {
 	c.members.Remove(member)
 }
 
-// listen opens a port for a server that reports to Server.track.
-func (o ConnectionOptions) listen(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	return headListener{listener, newCrowd(o.MaxConnections / connectionsPerLargeHead)}, nil
-}
-
-type headListener struct {
-	net.Listener
-	large *crowd
-}
-
-func (l headListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return &headConn{Conn: socket.Wrap(conn.(*net.TCPConn)), large: l.large}, nil
-}
-
-// headConn is in a crowd while it has sent much and still no whole head.
-type headConn struct {
-	*socket.Conn
-	large *crowd
-
-	mu      sync.Mutex
-	waiting bool
-	read    int
-	member  *list.Element
-}
-
-func (c *headConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.waiting && c.member == nil {
-		if c.read += n; c.read > smallHead {
-			c.member = c.large.join(func() { _ = c.Close() }) // it may have just closed by itself
-		}
-	}
-	return n, err
-}
-
-// trackHead tells a headConn, which may be under TLS, whether a head is awaited.
-func trackHead(conn net.Conn, state http.ConnState) {
-	if secured, ok := conn.(interface{ NetConn() net.Conn }); ok {
-		conn = secured.NetConn()
-	}
-	c, ok := conn.(*headConn)
-	if !ok {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.member != nil {
-		c.large.leave(c.member)
-	}
-	c.waiting, c.read, c.member = state == http.StateNew || state == http.StateIdle, 0, nil
-}
-
 func tooManyLines() string {
 	return fmt.Sprintf("a request may have at most %d header lines", maxHeaderLines)
 }
 
 // boundRequests limits the HTTP/2 requests under way, and the bodies that are still arriving.
 func (o ConnectionOptions) boundRequests(next http.Handler) http.Handler {
-	streams, bodies := newCrowd(o.MaxConnections), newCrowd(o.MaxConnections/connectionsPerBody)
+	smallStreams, largeStreams := newCrowd(o.MaxConnections), newCrowd(o.MaxConnections/connectionsPerLargeStream)
+	bodies := newCrowd(o.MaxConnections / connectionsPerBody)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		lines := 0
-		for _, values := range r.Header {
-			lines += len(values)
+		lines, size := 0, len(r.RequestURI)
+		for name, values := range r.Header {
+			for _, value := range values {
+				lines, size = lines+1, size+len(name)+len(value)
+			}
 		}
 		if lines > maxHeaderLines {
 			_ = http.NewResponseController(w).SetReadDeadline(time.Unix(1, 0)) // or net/http would wait for the body
@@ -137,6 +73,10 @@ func (o ConnectionOptions) boundRequests(next http.Handler) http.Handler {
 			return
 		}
 		if r.ProtoMajor > 1 {
+			streams := smallStreams
+			if size > smallHead {
+				streams = largeStreams
+			}
 			defer streams.leave(streams.join(func() { cutOff(w) }))
 		}
 		if r.ContentLength != 0 {

@@ -81,7 +81,7 @@ func (o ServeOptions) openHTTPS(publicURL string) (h https, err error) {
 		h.authority, err = o.authorityClient()
 	}
 	if err == nil && o.HTTPListen != "" {
-		if h.plain, err = o.listen(o.HTTPListen); err != nil {
+		if h.plain, err = listen(o.HTTPListen); err != nil {
 			err = fmt.Errorf("--http-listen: %w", err)
 		}
 	}

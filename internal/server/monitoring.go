@@ -65,7 +65,7 @@ func (s *Server) openMonitor() (err error) {
 		m.handler = metrics.Handler(s.report)
 	}
 	if o.MetricsListen != "" {
-		if m.listener, err = s.serve.listen(o.MetricsListen); err != nil {
+		if m.listener, err = listen(o.MetricsListen); err != nil {
 			return fmt.Errorf("--metrics-listen: %w", err)
 		}
 	}

@@ -101,11 +101,11 @@ func boundHeads(next fasthttp.RequestHandler) fasthttp.RequestHandler {
 func (s *Server) trackFast(conn net.Conn, state fasthttp.ConnState) {
 	switch state {
 	case fasthttp.StateNew:
-		s.track(conn, http.StateNew)
+		s.connections.track(conn, http.StateNew, fastConnectionCost)
 	case fasthttp.StateIdle:
-		s.track(conn, http.StateIdle)
+		s.connections.track(conn, http.StateIdle, fastConnectionCost)
 	case fasthttp.StateClosed, fasthttp.StateHijacked:
-		s.track(conn, http.StateClosed)
+		s.connections.track(conn, http.StateClosed, fastConnectionCost)
 	case fasthttp.StateActive:
 	}
 }

@@ -68,7 +68,7 @@ func Open(ctx context.Context, o Options, serve ServeOptions) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := serve.listen(serve.Listen)
+	listener, err := listen(serve.Listen)
 	if err != nil {
 		secured.close()
 		return nil, fmt.Errorf("--listen: %w", err)
@@ -85,7 +85,7 @@ func Open(ctx context.Context, o Options, serve ServeOptions) (*Server, error) {
 	s := &Server{serve: serve, listener: listener, proxies: proxies, places: places, https: secured, connections: newConnections(serve.MaxConnections)}
 	s.stopping, s.beginStop = context.WithCancel(context.WithoutCancel(ctx))
 	if serve.RedirectListen != "" {
-		if s.redirects.listener, err = serve.listen(serve.RedirectListen); err != nil {
+		if s.redirects.listener, err = listen(serve.RedirectListen); err != nil {
 			return nil, errors.Join(fmt.Errorf("--redirect-listen: %w", err), listener.Close(), s.release())
 		}
 	}
