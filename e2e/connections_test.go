@@ -27,7 +27,12 @@ var stalls = map[string]string{
 
 func (n *node) connect(t testing.TB, send string) net.Conn {
 	t.Helper()
-	conn, err := net.Dial("tcp", strings.TrimPrefix(n.Base, "http://"))
+	return connectTo(t, strings.TrimPrefix(n.Base, "http://"), send)
+}
+
+func connectTo(t testing.TB, address, send string) net.Conn {
+	t.Helper()
+	conn, err := net.Dial("tcp", address)
 	succeed(t, err)
 	t.Cleanup(func() { conn.Close() })
 	succeed(t, conn.SetDeadline(time.Now().Add(pithtest.Patience/2)))
@@ -60,7 +65,7 @@ func TestStalledConnectionsMakeRoomForVisitors(t *testing.T) {
 	const flood = 200
 	// Large heads and bodies cost more memory, so far fewer of them are kept than there may be connections.
 	for stall, c := range map[string]struct{ limit, kept int32 }{
-		"nothing": {32, 32}, "a whole request": {32, 32}, "half a head": {1280, 32}, "half a body": {320, 32},
+		"nothing": {32, 32}, "a whole request": {32, 32}, "half a head": {1200, 32}, "half a body": {320, 32},
 	} {
 		n := startNode(t, newSQLite(t), "--max-connections", fmt.Sprint(c.limit), "--header-timeout", "1h", "--read-timeout", "1h", "--idle-timeout", "1h")
 		l := n.Create(t, numbered(0))

@@ -21,6 +21,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/archive"
 	"pith/internal/click"
+	"pith/internal/limit"
 	"pith/internal/link"
 	"pith/internal/transfer"
 	"pith/internal/webhook"
@@ -94,6 +95,7 @@ func New(o Options) http.Handler {
 	h.instanceRoutes()
 	delete(config.Components.Schemas.Map(), "ErrorModel")
 	delete(config.Components.Schemas.Map(), "ErrorDetail")
+	omitUnset(config.Components.Schemas)
 	return h
 }
 
@@ -128,7 +130,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if r.URL.Path != Prefix+importPath {
-		r.Body = http.MaxBytesReader(w, r.Body, MaxBody)
+		r.Body = http.MaxBytesReader(w, limit.Body(r.Context(), actorOf(r.Context()).Owner, r.Body, r.ContentLength, MaxBody), MaxBody)
 	}
 	h.mux.ServeHTTP(w, r)
 }

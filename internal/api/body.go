@@ -18,18 +18,24 @@ import (
 	"pith/internal/fault"
 )
 
-// MaxBody is the limit on a request's body, in bytes.
-const MaxBody = 8 << 20
+const (
+	// MaxBody is the limit on a request's body, in bytes.
+	MaxBody = 8 << 20
+	// maxValues bounds what decoding allocates: the three bytes of an empty object in a list grow to fifty.
+	maxValues = 250_000
+)
 
 // Payload is embedded in an input to give it a JSON body of type T. We decode bodies ourselves so
 // that the rule packages alone judge values, and one bad link does not fail its batch.
 type Payload[T any] struct {
 	reader io.Reader
+	// patches is set if null clears a field. In a creation it means absent.
+	patches bool
 }
 
 // Resolve is how huma hands over the request.
 func (p *Payload[T]) Resolve(ctx huma.Context) []error {
-	p.reader = ctx.BodyReader()
+	p.reader, p.patches = ctx.BodyReader(), ctx.Method() == http.MethodPatch
 	return nil
 }
 
@@ -39,6 +45,9 @@ func (p *Payload[T]) decode() (body T, err error) {
 	raw, err := p.read()
 	if err == nil {
 		err = decodeStrictly(raw, &body)
+	}
+	if !p.patches {
+		dropNulls(reflect.ValueOf(&body).Elem())
 	}
 	return body, err
 }
@@ -50,6 +59,8 @@ func (p *Payload[T]) read() ([]byte, error) {
 	switch {
 	case tooLarge:
 		return nil, newProblem(http.StatusRequestEntityTooLarge, "", fmt.Sprintf("the body is larger than the limit of %d MiB", MaxBody>>20))
+	case fault.Is(err, fault.Limited):
+		return nil, err
 	case err != nil:
 		return nil, newProblem(http.StatusBadRequest, "", "the body did not arrive whole")
 	case !utf8.Valid(raw): // the decoder would put U+FFFD in a destination and say nothing
@@ -62,7 +73,29 @@ func (p *Payload[T]) read() ([]byte, error) {
 		}
 		return nil, newProblem(http.StatusBadRequest, "", detail)
 	}
+	if hasTooManyValues(raw) {
+		return nil, newProblem(http.StatusRequestEntityTooLarge, "", fmt.Sprintf("the body has more than the limit of %d JSON values", maxValues))
+	}
 	return raw, nil
+}
+
+// hasTooManyValues counts the commas between the values of well-formed JSON.
+func hasTooManyValues(raw []byte) bool {
+	if bytes.Count(raw, []byte(",")) < maxValues {
+		return false
+	}
+	commas, inString := 0, false
+	for i := 0; i < len(raw); i++ {
+		switch {
+		case raw[i] == '\\':
+			i++
+		case raw[i] == '"':
+			inString = !inString
+		case raw[i] == ',' && !inString:
+			commas++
+		}
+	}
+	return commas >= maxValues
 }
 
 // decodeStrictly decodes well-formed JSON, and names any field that is unknown or of the wrong type.
@@ -101,42 +134,4 @@ func jsonName(t reflect.Type) string {
 	default:
 		return "an object"
 	}
-}
-
-// Optional is a field of a PATCH: absent keeps the value, and null clears it.
-type Optional[T any] struct {
-	present bool
-	value   *T
-}
-
-// Set returns an Optional that holds value, or null if that is nil.
-func Set[T any](value *T) Optional[T] { return Optional[T]{present: true, value: value} }
-
-// IsZero makes omitzero leave an absent field out.
-func (o Optional[T]) IsZero() bool { return !o.present }
-
-// MarshalJSON writes the value or null.
-func (o Optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
-
-// UnmarshalJSON is called only for a field that is present.
-func (o *Optional[T]) UnmarshalJSON(raw []byte) error {
-	o.present = true
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(&o.value)
-}
-
-// Schema describes the field as a T that may be null.
-func (Optional[T]) Schema(r huma.Registry) *huma.Schema {
-	schema := *r.Schema(reflect.TypeFor[T](), true, "")
-	schema.Nullable = true
-	return &schema
-}
-
-// or returns nil for an absent field, and cleared for a null one.
-func (o Optional[T]) or(cleared T) *T {
-	if o.present && o.value == nil {
-		return &cleared
-	}
-	return o.value
 }

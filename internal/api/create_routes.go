@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"reflect"
 
 	"pith/internal/fault"
 	"pith/internal/keygen"
@@ -122,6 +123,7 @@ func (h *handler) create(ctx context.Context, idempotencyKey, route string, item
 		var n NewLink
 		r := &requests[i]
 		if r.Err = decodeStrictly(raw, &n); r.Err == nil {
+			dropNulls(reflect.ValueOf(&n).Elem())
 			r.Fields, r.Err = n.fields()
 		}
 		r.Domain, r.Key, r.Strategy, r.Length, r.Reuse = n.Domain, n.Key, keygen.Strategy(n.Strategy), n.Length, n.Reuse

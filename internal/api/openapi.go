@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -38,4 +39,16 @@ func (h *handler) describe(r route, input reflect.Type) {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: meaning, Content: op.Responses[strconv.Itoa(r.status)].Content}
 	}
 	op.Responses["default"] = &huma.Response{Description: "An error", Content: content(problemType, reflect.TypeFor[Problem]())}
+}
+
+// omitUnset marks each optional field that may be null. oapi-codegen's clients would otherwise send null
+// for such a field when it is not set, and an edit would clear it.
+func omitUnset(schemas huma.Registry) {
+	for _, schema := range schemas.Map() {
+		for name, field := range schema.Properties {
+			if field.Nullable && !slices.Contains(schema.Required, name) {
+				field.Extensions = map[string]any{"x-omitempty": true}
+			}
+		}
+	}
 }

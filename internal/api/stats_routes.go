@@ -11,6 +11,7 @@ import (
 
 	"pith/internal/api/wire"
 	"pith/internal/click"
+	"pith/internal/limit"
 	"pith/internal/link"
 )
 
@@ -186,9 +187,11 @@ func (h *handler) ranking(ctx context.Context, in *rankingInput) (*huma.StreamRe
 		}), nil
 	}
 	shown := Ranking{From: r.From, To: r.To, Total: r.Len(), Links: []RankedLink{}}
+	size := 0
 	err = r.Each(ctx, in.Limit, func(l *link.Link, t click.Totals) error {
 		shown.Links = append(shown.Links, RankedLink{l.ID.String(), h.shortURL(l.Domain, l.Key), l.URL, l.Title, showTotals(t)})
-		return nil
+		size += len(l.URL) + len(l.Title)
+		return limit.ReserveAnswer(ctx, actorOf(ctx).Owner, size)
 	})
 	return jsonReply(shown), err
 }

@@ -11,6 +11,8 @@ import (
 
 	"pith/internal/api/wire"
 	"pith/internal/click"
+	"pith/internal/limit"
+	"pith/internal/link"
 )
 
 // linkSource is the source of a click that was not a scan.
@@ -105,6 +107,9 @@ func (h *handler) visits(ctx context.Context, who scoper, f VisitFilter) (*huma.
 		q.Bot = new(f.Bot == "true")
 	}
 	visits, next, err := h.Reports.Visits(ctx, q, f.Cursor)
+	if _, size := link.CutPage(visits, len(visits)); err == nil {
+		err = limit.ReserveAnswer(ctx, actorOf(ctx).Owner, size)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ import (
 	"pith/internal/link"
 )
 
-// rankingChunk links are read at a time.
-const rankingChunk = 500
+// rankingChunk links are read at a time: few, since each may have 128 KiB of rules.
+const rankingChunk = 50
 
 // Ranking is the links that had clicks in a period, most first.
 type Ranking struct {

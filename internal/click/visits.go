@@ -54,11 +54,15 @@ func (r Reports) Visits(ctx context.Context, q VisitQuery, cursor string) (visit
 	}
 	limit := q.Limit
 	q.Limit++
-	if visits, err = r.Records.Visits(ctx, q); err != nil || len(visits) <= limit {
+	found, err := r.Records.Visits(ctx, q)
+	if visits, _ = link.CutPage(found, limit); err != nil || len(visits) == len(found) {
 		return visits, "", err
 	}
-	return visits[:limit], visits[limit-1].cursor(), nil
+	return visits, visits[len(visits)-1].cursor(), nil
 }
+
+// Size counts the texts that can be long.
+func (v *Visit) Size() int { return len(v.Destination) + len(v.Referrer) + len(v.UserAgent) }
 
 // VisitsAfter yields all the visits that follow one, in the order of q's pages.
 func (r Reports) VisitsAfter(ctx context.Context, q VisitQuery, last *Visit) iter.Seq2[*Visit, error] {

@@ -13,6 +13,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/click"
 	"pith/internal/fault"
+	"pith/internal/limit"
 	"pith/internal/link"
 	"pith/internal/weburl"
 )
@@ -55,6 +56,9 @@ func (c *Call) Admit(token string) (err error) {
 	c.Actor, err = c.Accounts.Client(c.Ctx, token, c.From(c.R))
 	return err
 }
+
+// ReserveAnswer is for a list that is held whole before it is sent.
+func (c *Call) ReserveAnswer(size int) error { return limit.ReserveAnswer(c.Ctx, c.Actor.Owner, size) }
 
 // Preflight lets pages of any origin call, which is safe where no cookie counts. With credentials
 // they may bring what a proxy in front asks for, so only an API that always needs a token allows that.

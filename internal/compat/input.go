@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"pith/internal/fault"
+	"pith/internal/limit"
 )
 
 // maxBody has room for a link with as many rules as it can hold.
@@ -34,8 +35,10 @@ func parseForm(text string) (url.Values, error) {
 }
 
 func (c *Call) body() ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(c.W, c.R.Body, maxBody))
-	if err != nil {
+	body, err := io.ReadAll(limit.Body(c.Ctx, c.Actor.Owner, http.MaxBytesReader(c.W, c.R.Body, maxBody), c.R.ContentLength, maxBody))
+	if fault.Is(err, fault.Limited) {
+		return nil, err
+	} else if err != nil {
 		return nil, fault.Bad("", "the body was cut off, or is longer than the limit of %d MiB", maxBody>>20)
 	}
 	return body, nil

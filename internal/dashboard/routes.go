@@ -10,6 +10,7 @@ import (
 
 	"pith/internal/api/wire"
 	"pith/internal/fault"
+	"pith/internal/limit"
 )
 
 const (
@@ -92,14 +93,14 @@ func (c *request) admit(rt route) (err error) {
 	if c.r.Method != http.MethodPost || rt.upload > 0 {
 		return nil
 	}
-	limit := int64(maxForm)
+	most := int64(maxForm)
 	if !c.signedIn {
-		limit = maxPublicForm
+		most = maxPublicForm
 	}
-	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, limit)
+	c.r.Body = http.MaxBytesReader(c.w, limit.Body(c.ctx, c.user.Actor.Owner, c.r.Body, c.r.ContentLength, most), most)
 	if err = c.r.ParseForm(); err == nil {
 		c.form, c.posted = c.r.PostForm, true
-	} else if _, large := errors.AsType[*http.MaxBytesError](err); !large {
+	} else if _, large := errors.AsType[*http.MaxBytesError](err); !large && !fault.Is(err, fault.Limited) {
 		return c.unreadable()
 	}
 	return err

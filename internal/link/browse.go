@@ -1,11 +1,13 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/limit"
 )
 
 // The further orders of a Selection, which no cursor can follow.
@@ -36,6 +38,7 @@ type Window struct {
 
 // BrowseStore reads links by their place in a list, and sums them up.
 type BrowseStore interface {
+	// Browse may stop one link past MaxPageBytes.
 	Browse(ctx context.Context, s Selection, order Sort, w Window, now time.Time) ([]*Link, error)
 	Totals(ctx context.Context, s Selection, now time.Time) (Totals, error)
 	// Tags returns the tags of the links that match, in any order.
@@ -66,22 +69,25 @@ func (s *Service) Totals(ctx context.Context, actor account.Actor, sel Selection
 func (s *Service) Browse(ctx context.Context, actor account.Actor, sel Selection, order Sort, w Window) iter.Seq2[*Link, error] {
 	return func(yield func(*Link, error) bool) {
 		sel, err := s.selectionFor(ctx, actor, sel)
-		for rest := w; err == nil && rest.Limit > 0; rest = (Window{rest.Skip + MaxPage, rest.Limit - MaxPage}) {
+		for rest := w; err == nil && rest.Limit > 0; {
 			var links []*Link
-			if links, err = s.store.Browse(ctx, sel, order, Window{rest.Skip, min(rest.Limit, MaxPage)}, s.now()); err == nil {
-				err = s.mark(ctx, links...)
-			}
-			if err != nil {
+			rows := int(min(rest.Limit, MaxPage))
+			if links, err = s.store.Browse(ctx, sel, order, Window{rest.Skip, int64(rows)}, s.now()); err != nil {
 				break
 			}
-			for _, l := range links {
+			page, size := CutPage(links, rows)
+			if err = cmp.Or(limit.ReserveAnswer(ctx, actor.Owner, size), s.mark(ctx, page...)); err != nil {
+				break
+			}
+			for _, l := range page {
 				if !yield(l, nil) {
 					return
 				}
 			}
-			if len(links) < MaxPage {
+			if len(page) == len(links) && len(links) < rows {
 				return
 			}
+			rest = Window{rest.Skip + int64(len(page)), rest.Limit - int64(len(page))}
 		}
 		if err != nil {
 			yield(nil, err)

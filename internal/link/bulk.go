@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -70,22 +71,41 @@ func (s *Service) bulk(ctx context.Context, actor account.Actor, b Bulk) (BulkRe
 		return result, err
 	}
 
-	q := Query{Filter: b.Filter, Sort: newestFirst(), Limit: bulkChunk}
-	for {
-		q.Now = s.now()
-		links, err := s.store.List(ctx, q)
-		if err == nil && len(links) > 0 {
-			q.After = q.Sort.positionOf(links[len(links)-1])
-			var admitted []*Link
-			if admitted, err = s.admitChunk(ctx, actor, links, b.Changes, &result); err == nil {
-				err = s.changeChunk(ctx, admitted, q.Filter, Edit{Actor: actor.Owner, Action: b.Action}, permitted(actor, change), &result)
-			}
+	for links, err := range s.chunks(ctx, b.Filter, min(bulkChunk, 1+MaxPageBytes/(1+b.Changes.size()))) {
+		if err == nil {
+			links, err = s.admitChunk(ctx, actor, links, b.Changes, &result)
+		}
+		if err == nil {
+			err = s.changeChunk(ctx, links, b.Filter, Edit{Actor: actor.Owner, Action: b.Action}, permitted(actor, change), &result)
 		}
 		if err == nil && b.Action == PurgeAction {
 			err = s.store.SweepVisits(ctx)
 		}
-		if err != nil || len(links) == 0 {
+		if err != nil {
 			return result, err
+		}
+	}
+	if b.Action == PurgeAction { // an interrupted purge may have left visits behind
+		err = s.store.SweepVisits(ctx)
+	}
+	return result, err
+}
+
+// chunks yields the links that match, newest first and up to rows at a time. It stops after an error.
+func (s *Service) chunks(ctx context.Context, f Filter, rows int) iter.Seq2[[]*Link, error] {
+	return func(yield func([]*Link, error) bool) {
+		for q := (Query{Filter: f, Sort: newestFirst(), Limit: rows}); ; {
+			q.Now = s.now()
+			links, err := s.store.List(ctx, q)
+			if err != nil {
+				yield(nil, err)
+			}
+			if err != nil || len(links) == 0 {
+				return
+			}
+			if q.After = q.Sort.positionOf(links[len(links)-1]); !yield(links, nil) {
+				return
+			}
 		}
 	}
 }
@@ -139,8 +159,12 @@ func (s *Service) changeChunk(ctx context.Context, links []*Link, filter Filter,
 		if filter.IDs = slices.Collect(maps.Keys(edited)); len(edited) == 0 {
 			break
 		}
-		if links, err = s.store.List(ctx, Query{Filter: filter, Sort: newestFirst(), Limit: bulkChunk, Now: s.now()}); err != nil {
-			return err
+		links = nil
+		for chunk, err := range s.chunks(ctx, filter, bulkChunk) {
+			if err != nil {
+				return err
+			}
+			links = append(links, chunk...)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/fault"
 	"pith/internal/keygen"
+	"pith/internal/limit"
 )
 
 // maxRounds bounds the commits spent on one call. The key generators give up long before.
@@ -37,10 +38,11 @@ type Created struct {
 // creation is one call of Create. Each round sends every open item to the store in one commit.
 type creation struct {
 	cleaner
-	started  time.Time
-	synced   bool
-	recycler *recycler
-	matches  map[comparison]bool // so that a replay hashes each password once
+	started    time.Time
+	synced     bool
+	recycler   *recycler
+	foundBytes int                 // of the existing links that answer requests
+	matches    map[comparison]bool // so that a replay hashes each password once
 }
 
 // item is one Request on its way to an answer.
@@ -236,6 +238,13 @@ func (c *creation) run(ctx context.Context, items []*item) error {
 		for i, it := range batch {
 			if err := c.recover(ctx, it, outcomes[i]); err != nil {
 				return err
+			}
+			// An existing link may be far larger than the request that found it.
+			if outcomes[i].Result != Stored && it.Created.Link != nil {
+				c.foundBytes += it.Created.Link.Size()
+				if err := limit.ReserveAnswer(ctx, c.actor.Owner, c.foundBytes); err != nil {
+					return err
+				}
 			}
 		}
 	}

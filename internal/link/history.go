@@ -9,6 +9,7 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/fault"
+	"pith/internal/limit"
 )
 
 // Snapshot is what can be edited of a link, at one version. Its JSON form is stored.
@@ -50,8 +51,8 @@ type Event struct {
 
 // History returns a page of a link's events, newest first, and the cursor of the next page.
 // It works for a deleted link too.
-func (s *Service) History(ctx context.Context, actor account.Actor, ref Ref, cursor string, limit int) (events []Event, next string, err error) {
-	if err := CheckPage(limit); err != nil {
+func (s *Service) History(ctx context.Context, actor account.Actor, ref Ref, cursor string, rows int) (events []Event, next string, err error) {
+	if err := CheckPage(rows); err != nil {
 		return nil, "", err
 	}
 	l, err := s.find(ctx, actor, account.Read, ref, orDeleted)
@@ -66,8 +67,12 @@ func (s *Service) History(ctx context.Context, actor account.Actor, ref Ref, cur
 		}
 		skip = 1
 	}
-	stored, err := s.store.Events(ctx, l.ID, 0, newest, false, skip+limit)
+	stored, err := s.store.Events(ctx, l.ID, 0, newest, false, skip+rows)
 	if err != nil {
+		return nil, "", err
+	}
+	fitting, size := CutPage(stored, len(stored))
+	if err := limit.ReserveAnswer(ctx, actor.Owner, size); err != nil {
 		return nil, "", err
 	}
 	if skip == 1 && (len(stored) == 0 || stored[0].Version != newest) {
@@ -77,8 +82,8 @@ func (s *Service) History(ctx context.Context, actor account.Actor, ref Ref, cur
 		e.After, after = after, e.Before
 		events = append(events, e)
 	}
-	if events = events[skip:]; len(events) == limit {
-		return events, strconv.FormatInt(events[limit-1].Version, 10), nil
+	if events = events[skip:]; len(events) == rows || len(fitting) < len(stored) {
+		return events, strconv.FormatInt(events[len(events)-1].Version, 10), nil
 	}
 	return append(events, Event{Version: after.Version, At: l.CreatedAt, Actor: after.Owner, Action: CreateAction, After: after}), "", nil
 }

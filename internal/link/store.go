@@ -25,6 +25,7 @@ type Store interface {
 	Target(ctx context.Context, address string) (*Target, error)
 	// Holder returns the value under which a claim is held, or 0.
 	Holder(ctx context.Context, hash ClaimHash) (int64, error)
+	// List, like Events, stops early at the first item after those that reach MaxPageBytes.
 	List(ctx context.Context, q Query) ([]*Link, error)
 	Count(ctx context.Context, f Filter, now time.Time) (int64, error)
 	// Recyclable returns generated keys that ended no later than before, oldest first.

@@ -77,7 +77,7 @@ func newCache(o Options) *cache {
 		links: otter.Must(&otter.Options[string, *entry]{
 			MaximumWeight: uint64(min(o.CacheBytes, share*o.CacheEntries)),
 			Weigher: func(key string, e *entry) uint32 {
-				return uint32(max(share, int64(entryOverhead+len(key)+len(e.target.URL)+2*len(e.target.Controls.Encode()))))
+				return uint32(max(share, int64(entryOverhead+len(key)+len(e.target.URL)+controlsWeight(e.target.Controls))))
 			},
 		}),
 		misses:  otter.Must(&otter.Options[string, *entry]{MaximumSize: int(min(o.CacheEntries, maxMisses))}),
@@ -247,4 +247,12 @@ func (c *cache) forget() {
 	defer c.mu.Unlock()
 	c.floors = newFloors()
 	c.epoch.Add(1)
+}
+
+// controlsWeight allows for the slack in the lists that decoding has grown.
+func controlsWeight(c *link.Controls) int {
+	if c == nil {
+		return 0
+	}
+	return entryOverhead + c.Size()*3/2
 }

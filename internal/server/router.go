@@ -11,6 +11,7 @@ import (
 	"pith/internal/api"
 	"pith/internal/click"
 	"pith/internal/dashboard"
+	"pith/internal/limit"
 	"pith/internal/link"
 	"pith/internal/once"
 	"pith/internal/redirect"
@@ -29,6 +30,7 @@ type router struct {
 	compat    compatibles
 	pages     *web.Pages
 	visits    *redirect.Handler
+	memory    *limit.Memory
 }
 
 // newLinksRouter returns a router that lacks the API and the dashboard.
@@ -52,6 +54,7 @@ func (s *Server) newRouter() (*router, error) {
 	if err != nil {
 		return nil, err
 	}
+	rt.memory = limit.NewMemory()
 	options := s.apiOptions()
 	options.From, options.Status, options.Stopping = s.from, s.status, s.stopping
 	options.Imports = s.newImporter(s.stopping)
@@ -88,13 +91,13 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case rt.linksOnly && !servedEverywhere(path):
 		rt.visits.Serve(w, r, strings.TrimPrefix(path, "/"))
 	case rt.compat.at(path, first) != nil:
-		serveAt(rt.compat.at(path, first), w, r, path)
+		rt.serveAt(rt.compat.at(path, first), w, r, path)
 	case first == "api":
-		serveAt(rt.api, w, r, path)
+		rt.serveAt(rt.api, w, r, path)
 	case servedEverywhere(path), path == "/-/docs", strings.HasPrefix(path, "/-/static/"):
 		rt.serveOwn(w, r, path)
 	case first == "-":
-		serveAt(rt.dashboard, w, r, path)
+		rt.serveAt(rt.dashboard, w, r, path)
 	default:
 		rt.visits.Serve(w, r, strings.TrimPrefix(path, "/"))
 	}
@@ -108,12 +111,14 @@ func sentPath(r *http.Request) string {
 	return path
 }
 
-// serveAt hands a request on without its base path.
-func serveAt(h http.Handler, w http.ResponseWriter, r *http.Request, path string) {
-	inner, u := *r, *r.URL
+// serveAt hands a request on without its base path, and with a claim on the server's memory.
+func (rt *router) serveAt(h http.Handler, w http.ResponseWriter, r *http.Request, path string) {
+	ctx, end := rt.memory.Begin(r.Context())
+	defer end()
+	inner, u := r.WithContext(ctx), *r.URL
 	inner.URL, u.RawPath = &u, path
 	u.Path, _ = url.PathUnescape(path) // net/http has refused any path that would fail
-	h.ServeHTTP(w, &inner)
+	h.ServeHTTP(w, inner)
 }
 
 func (rt *router) serveOwn(w http.ResponseWriter, r *http.Request, path string) {

@@ -17,7 +17,7 @@ func (s *Store) Events(ctx context.Context, id link.ID, after, upTo int64, oldes
 	if oldestFirst {
 		order = "ASC"
 	}
-	events, err := collect(ctx, s.reader, func(rows *sql.Rows) (e link.Event, err error) {
+	events, err := collectPage(ctx, s.reader, func(rows *sql.Rows) (e link.Event, err error) {
 		var before string
 		if err = rows.Scan(&e.Version, timeColumn{&e.At}, &e.Actor, &e.Action, &before); err == nil {
 			e.Before, err = link.DecodeSnapshot(before)

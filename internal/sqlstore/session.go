@@ -71,7 +71,9 @@ func (s session) each(ctx context.Context, scan func(*sql.Rows) error, query str
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := scan(rows); err != nil {
+		if err := scan(rows); errors.Is(err, errEnoughRows) {
+			break
+		} else if err != nil {
 			return err
 		}
 		work.Breathe()

@@ -144,7 +144,12 @@ func (c *call) stats() (answer, error) {
 	case "rand", "random":
 		order.Field, limit = link.ByChance, min(limit, link.MaxPage) // each read shuffles afresh
 	}
+	size := 0
 	for l, err := range c.Links.Browse(c.Ctx, c.Actor, link.Selection{}, order, link.Window{Skip: start, Limit: limit}) {
+		if err == nil {
+			size += len(l.URL) + len(l.Title)
+			err = c.ReserveAnswer(size)
+		}
 		if err != nil {
 			return a, err
 		}

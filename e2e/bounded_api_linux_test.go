@@ -1,0 +1,88 @@
+package e2e_test
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"pith/internal/api"
+	"pith/internal/pithtest"
+)
+
+// atOnce runs n calls of work side by side.
+func atOnce(t testing.TB, n int, work func() error) {
+	t.Helper()
+	var group errgroup.Group
+	for range n {
+		group.Go(work)
+	}
+	succeed(t, group.Wait())
+}
+
+func TestLargeBodiesAreRefusedWithinBounds(t *testing.T) {
+	t.Parallel()
+	n, member := startBoundedNode(t)
+	list := func(item string, items int) string { return "[" + strings.Repeat(item+",", items-1) + item + "]" }
+	n.expectBounded(t, func() {
+		for _, c := range []struct {
+			body, says string
+			clients    int
+		}{
+			{`{"variants":` + list("{}", (api.MaxBody-20)/3) + `}`, "limit of 250000 JSON values", 8},
+			{`{"url":"https://example.com/","variants":` + list("{}", 249_000) + `}`, "at most 20", 8},
+			{`{"url":"https://example.com/","notes":"` + strings.Repeat(",", api.MaxBody-50) + `"}`, "notes", 16},
+		} {
+			atOnce(t, c.clients, func() error {
+				r, err := member.TryDo(http.MethodPost, api.Prefix+"/links", c.body)
+				if err == nil && !strings.Contains(r.Problem().Detail, c.says) {
+					err = fmt.Errorf("%.40s got %v, which does not say %q", c.body, r, c.says)
+				}
+				return err
+			})
+		}
+	})
+}
+
+func TestFloodsOfConnectionsAreBoundedInMemory(t *testing.T) {
+	t.Parallel()
+	const cookie = "GET /a HTTP/1.1\r\nHost: x\r\nCookie: a="
+	// At a tenth of the default limit, a tenth of the flood is enough to pass it.
+	limit := pithtest.Size(1000, 10_000)
+	n, _ := startBoundedNode(t, "--redirect-listen", "127.0.0.1:0", "--max-connections", fmt.Sprint(limit), "--header-timeout", "1h")
+	var fast []string
+	pithtest.Eventually(t, "the second listener is named", func() bool {
+		fast = regexp.MustCompile(`redirect_listen\W+(127\.0\.0\.1:\d+)`).FindStringSubmatch(n.log.String())
+		return fast != nil
+	})
+	l := n.Create(t, numbered(0))
+	n.expectBounded(t, func() {
+		for _, address := range []string{strings.TrimPrefix(n.Base, "http://"), fast[1]} {
+			for _, head := range []string{cookie + strings.Repeat("x", 30<<10), cookie + strings.Repeat("x", 30<<10) + "\r\n\r\n"} {
+				expectFewKept(t, address, head, limit/2, limit/10)
+				n.VisitingAt(address).ExpectRedirect(t, l.Key, l.URL)
+			}
+		}
+		expectFewKept(t, fast[1], "", limit/2, limit/4)
+	})
+}
+
+// expectFewKept opens connections that each send a text and fall silent, and waits for the server to close the surplus.
+func expectFewKept(t *testing.T, address, send string, opened, kept int) {
+	t.Helper()
+	var closed atomic.Int64
+	for range opened {
+		conn := connectTo(t, address, send)
+		defer conn.Close()
+		go func() {
+			if hungUpOn(conn) {
+				closed.Add(1)
+			}
+		}()
+	}
+	pithtest.Eventually(t, fmt.Sprintf("at most %d connections that sent %d bytes are kept", kept, len(send)), func() bool { return closed.Load() >= int64(opened-kept) })
+}
