@@ -1,6 +1,8 @@
 package agent_test
 
 import (
+	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -109,11 +111,48 @@ func TestPreviewsToolsAndUnknownCrawlersAreBots(t *testing.T) {
 		"URL":                 windowsChrome + " Quux/1.0 (+https://quux.example)",
 		"mail address":        windowsChrome + " Quux/1.0 (ops@quux.example)",
 		"job description":     windowsChrome + " QuuxScanner/1.0",
-		"signature":           windowsChrome + " Quux",
+		"Google Messages":     windowsChrome + " GoogleMessages/20.2",
+		"a bot on a phone":    webView + " Quuxbot/1.0",
+		"domain":              windowsChrome + " quux.io",
 		"bot posing as CUBOT": "Mozilla/5.0 (Linux; Android 9; CUBOT_X19)" + mobileChrome + " Quuxbot/1.0",
 	} {
 		if !agent.Parse(ua).Bot {
 			t.Errorf("%s is taken for a person: %q", name, ua)
+		}
+	}
+}
+
+func TestABrowserWithAnAppsNameAddedIsAPerson(t *testing.T) {
+	for _, ua := range []string{
+		windowsChrome + " Quux", windowsChrome + " QuuxCheckout/1.0", windowsChrome + " QuuxFeed/1.0 Electron/38.0.0",
+		"Quux/2.8 " + webView, webView + " Quux.com/44.1", webView + " TTID/600000@quux_android_7.1", webView + " AbbottHealth/3.0",
+		iPhone + "Version/26.0 Mobile/15E148 Safari/604.1 BabyMonitor/2.0", "Mozilla/5.0 (Linux; Android 7.0; M bot 51)" + mobileChrome,
+		strings.NewReplacer("(", "", ")", "").Replace(androidChrome),
+	} {
+		if agent.Parse(ua).Bot {
+			t.Errorf("taken for a bot: %q", ua)
+		}
+	}
+}
+
+func TestAppsBrowsersArePeopleAndOfficesProbeIsABot(t *testing.T) {
+	type visitor struct {
+		Why       string
+		UserAgent string `json:"user_agent"`
+	}
+	var cases struct{ People, Bots []visitor }
+	data, err := os.ReadFile("../../testdata/cases/visitors.json")
+	if err == nil {
+		err = json.Unmarshal(data, &cases)
+	}
+	if err != nil || len(cases.People) == 0 || len(cases.Bots) == 0 {
+		t.Fatalf("no cases were read: %v", err)
+	}
+	for bot, visitors := range map[bool][]visitor{false: cases.People, true: cases.Bots} {
+		for _, v := range visitors {
+			if agent.Parse(v.UserAgent).Bot != bot {
+				t.Errorf("%s: want Bot to be %v", v.Why, bot)
+			}
 		}
 	}
 }

@@ -1,68 +1,108 @@
 package agent
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // isBot applies general rules to a user agent and the names read from it. There
 // is no list of crawlers to keep up to date: a new one gives itself away as the old ones do.
 func isBot(ua *text, a Agent) bool {
-	if !looksLikeBrowser(ua) || ua.has("http:", "https:", "www.") {
+	switch {
+	case !looksLikeBrowser(ua, a) || ua.has("http:", "https:"):
 		return true
-	}
-	if a.Browser == "facebook" || a.Browser == "instagram" {
-		return false // they add the phone's maker and carrier, which can be any word: OrangeBotswana
-	}
-	return hasContact(ua) || namesRobotWork(ua) || isSigned(ua, a) || isDiscordFallback(ua)
-}
-
-// looksLikeBrowser is false for HTTP libraries, command-line tools and most crawlers,
-// which start with their own name, or name no platform or no layout engine.
-func looksLikeBrowser(ua *text) bool {
-	rest, ok := strings.CutPrefix(ua.lower, "mozilla/")
-	if !ok {
-		// The browsers of feature phones and terminals never took up the prefix.
-		return hasAnyPrefix(ua.lower, "opera/", "lynx/", "links (", "elinks", "w3m/", "dillo/", "netsurf/", "midori/") ||
-			ua.has("midp", "ucweb", "ucbrowser", "uc browser", "qqbrowser", "opera mini", "opera mobi")
-	}
-	if !strings.HasPrefix(strings.TrimLeft(rest, "0123456789. "), "(") {
+	case a.Browser == "facebook" || a.Browser == "instagram":
+		return false // they add the phone's maker and carrier, which can be any word
+	case callsItselfABot(ua) || hasMailAddress(ua) || isDiscordFallback(ua):
+		return true
+	case a.Device != "" && a.Device != "desktop" && ua.has("webkit", "gecko") || ua.has("electron/"):
+		// An app adds its name to its built-in browser's string, and the name can be anything:
+		// QRScanner, ShopCheckout, Booking.com.
 		return false
 	}
-	if ua.has("compatible") {
-		// Of all browsers, only these ever called themselves compatible.
-		return strings.Count(ua.lower, "compatible") == 1 && ua.has("(compatible; msie ", "(compatible; konqueror/")
+	return hasDomain(ua) || namesRobotWork(ua)
+}
+
+// looksLikeBrowser is false for HTTP libraries, command-line tools and most crawlers, which name no
+// platform or no layout engine, or call themselves compatible.
+func looksLikeBrowser(ua *text, a Agent) bool {
+	switch {
+	case ua.has("cfnetwork/", "alamofire/", "okhttp/", "cronet/") && !ua.has("applewebkit"):
+		return false // an app's own request, even if the app is a browser
+	case ua.has("browse", "midp", "ucweb", "opera mini", "opera mobi", "netfront", "docomo/", "hbbtv/", "mosaic/") || a.Device == "console" ||
+		hasAnyPrefix(ua.lower, "opera/", "lynx/", "links (", "elinks", "w3m/", "dillo/", "netsurf/", "midori/"):
+		return true // feature phones, televisions and terminals keep to no form
+	case ua.has("(compatible", "compatible;", "compatible)"):
+		// Of the common browsers, only these ever called themselves compatible.
+		return strings.Count(ua.lower, "compatible") == strings.Count(ua.lower, "compatible; msie ")+strings.Count(ua.lower, "compatible; konqueror/")
 	}
-	return ua.has("applewebkit", "gecko", "trident/", "goanna/", "ladybird/", " opera ")
+	rest, isMozilla := strings.CutPrefix(ua.lower, "mozilla/")
+	hasPlatform := a.Device != "" || isMozilla && strings.HasPrefix(strings.TrimLeft(rest, "0123456789. "), "(")
+	return hasPlatform && ua.has("webkit", "gecko", "trident/", "goanna/", "ladybird/", " opera ", "firefox/", "chrome/", "safari/")
 }
 
-// hasContact finds the domain or mail address at which a crawler's operator can be reached.
-func hasContact(ua *text) bool {
-	// A digit after the @ starts a version, as in "Ecosia ios@8.1".
-	_, host, _ := strings.Cut(ua.lower, "@")
-	return host != "" && isLetter(host[0]) || ua.has(".com", ".org", ".io")
-}
-
-// namesRobotWork finds the words with which programs describe their job, and the tools
-// that drive a browser. CUBOT makes phones.
-func namesRobotWork(ua *text) bool {
-	return strings.Count(ua.lower, "bot") > strings.Count(ua.lower, "cubot") || ua.has(
-		"crawl", "spider", "scrap", "fetch", "index", "archiv", "finder", "agent", "proxy", "feed",
-		"preview", "externalhit", "favicon", "screenshot", "thumbnail", "render",
-		"scan", "check", "monitor", "uptime", "synthetic", "validat", "audit", "inspect", "verif", "insights",
+// callsItselfABot finds what no app has in its name: the words for a crawler or a link's preview, the tools
+// that drive a browser, and Office, which probes a link before the browser opens it. Google's services
+// also sign inside the comment on the engine, which browsers leave alone.
+func callsItselfABot(ua *text) bool {
+	if ua.has("bot", "spider", "crawler", "scraper") {
+		rest := withoutModel(ua.lower)
+		if hasWord(rest, "bot") || hasWord(rest, "spider") || hasWord(rest, "crawler") || hasWord(rest, "scraper") {
+			return true
+		}
+	}
+	return ua.has("externalhit", "googlemessages", "preview/", "synthetic", "like gecko;", "-google/",
 		"headless", "phantomjs", "selenium", "playwright", "puppeteer", "lighthouse", "ptst/", "powershell",
-		"google-", "-google")
+		"ms-office", "msoffice", "microsoft office")
 }
 
-// isSigned finds a desktop Chrome or Firefox string followed by a bare name, the way that
-// services built on a real browser sign their requests. A browser would add a version,
-// or call itself one.
-func isSigned(ua *text, a Agent) bool {
-	if a.Device != "desktop" || a.Browser != "chrome" && a.Browser != "firefox" {
-		return false
+// withoutModel drops an Android phone's model, such as "M bot 51", and the maker CUBOT wherever an app repeats it.
+func withoutModel(ua string) string {
+	if before, platform, found := strings.Cut(ua, "; android "); found {
+		_, after, _ := strings.Cut(platform, ")")
+		ua = before + after
 	}
-	slash := strings.LastIndexByte(ua.lower, '/')
-	_, signature, _ := strings.Cut(ua.lower[slash+1:], " ")
-	return signature != "" && !strings.ContainsAny(signature, "0123456789()") &&
-		!strings.Contains(signature, "browser") && !strings.Contains(signature, "chrome") &&
-		(strings.HasSuffix(ua.lower[:slash], " safari") || strings.HasSuffix(ua.lower[:slash], " firefox"))
+	return strings.ReplaceAll(ua, "cubot", "")
+}
+
+// hasWord reports whether a word in s ends with stem, or with stem and one of the suffixes.
+func hasWord(s, stem string, suffixes ...string) bool {
+	for {
+		_, after, found := strings.Cut(s, stem)
+		if !found {
+			return false
+		}
+		s = strings.TrimLeft(after, "abcdefghijklmnopqrstuvwxyz")
+		if suffix := after[:len(after)-len(s)]; suffix == "" || strings.HasSuffix(suffix, stem) || slices.Contains(suffixes, suffix) {
+			return true
+		}
+	}
+}
+
+// hasMailAddress finds the address at which a crawler's operator can be reached. Apps use the sign
+// too, but with no domain after it: "Ecosia ios@8.1", "600000@shop_android_7.1".
+func hasMailAddress(ua *text) bool {
+	_, host, _ := strings.Cut(ua.lower, "@")
+	name, ending, _ := strings.Cut(host, ".")
+	return name != "" && ending != "" && isLetter(ending[0]) && !strings.ContainsAny(name, " _/;)")
+}
+
+// hasDomain finds the site of a crawler's operator.
+func hasDomain(ua *text) bool {
+	return ua.has("www.") || slices.ContainsFunc([]string{".com", ".org", ".io"}, func(ending string) bool {
+		return ua.has(ending) && hasWord(ua.lower, ending)
+	})
+}
+
+// namesRobotWork finds the words with which programs describe their job: Checker, but not Checkout.
+func namesRobotWork(ua *text) bool {
+	return ua.has("google-", "-google") || slices.ContainsFunc([]string{
+		"bot", "crawl", "spider", "scrap", "fetch", "index", "archiv", "finder", "agent", "proxy", "feed", "transcod",
+		"preview", "favicon", "screenshot", "thumbnail", "render",
+		"scan", "check", "monitor", "uptime", "validat", "audit", "inspect", "verif", "insight", "diagnostic", "measure",
+	}, func(stem string) bool {
+		return ua.has(stem) && hasWord(ua.lower, stem, "s", "e", "y", "er", "or", "ner", "ier", "ing", "ion", "ment", "ication")
+	})
 }
 
 // isDiscordFallback knows the strings with which Discord fetches a preview's images, after

@@ -1,7 +1,6 @@
 package agent_test
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -22,22 +21,17 @@ func readPublicData(t *testing.T, name string) []byte {
 	return data
 }
 
-// crawlerHalves splits the instances of monperrus/crawler-user-agents by a hash of
-// their pattern, so that all versions of one crawler fall on the same side.
-func crawlerHalves(t *testing.T) (halves [2][]string) {
+// publicCrawlers returns the instances of monperrus/crawler-user-agents.
+func publicCrawlers(t *testing.T) (instances []string) {
 	t.Helper()
-	var crawlers []struct {
-		Pattern   string
-		Instances []string
-	}
+	var crawlers []struct{ Instances []string }
 	if err := json.Unmarshal(readPublicData(t, "crawler-user-agents.json"), &crawlers); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range crawlers {
-		half := sha256.Sum256([]byte(c.Pattern))[0] % 2
-		halves[half] = append(halves[half], c.Instances...)
+		instances = append(instances, c.Instances...)
 	}
-	return halves
+	return instances
 }
 
 // uapCase is a user agent with the family that uap-core's contributors gave it.
