@@ -79,9 +79,12 @@ func TestCertificatesAreIssuedForConfiguredDomainsOnly(t *testing.T) {
 		same(t, "a visit", leadsTo(t, client, "GET", short), "HTTP/2.0 302 "+numberedURL(i))
 		same(t, "plain HTTP", leadsTo(t, testserver.TrustingClient(t, nil, ca.HTTPAddr), "GET", "http://"+host+"/a"), "HTTP/1.1 301 "+short)
 	}
+	same(t, "plain HTTP to a twin", leadsTo(t, testserver.TrustingClient(t, nil, ca.HTTPAddr), "GET", "http://www.added.test/a"), "HTTP/1.1 301 https://added.test/a")
+	pithtest.Eventually(t, "the twin that is asked for has a certificate", func() bool { return answers(client, "https://www.added.test") })
+	same(t, "a visit to the twin", leadsTo(t, client, "GET", "https://www.added.test/a"), "HTTP/2.0 302 "+numberedURL(1))
 	pithtest.Eventually(t, "the dashboard has a certificate", func() bool { return answers(client, "https://admin.test") })
 	n.stop(t)
-	same(t, "certificates issued", strings.Count(n.log.String(), "got a certificate"), 3)
+	same(t, "certificates issued", strings.Count(n.log.String(), "got a certificate"), 4)
 
 	ca.Kill()
 	other := startNode(t, db, flags...)

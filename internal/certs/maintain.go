@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -26,9 +28,9 @@ const (
 // due. It is for one goroutine to call again and again. It logs a failed order, and returns only the
 // store's errors.
 func (m *Manager) Maintain(ctx context.Context) error {
-	hosts := m.Hosts()
-	m.forgetAllBut(hosts)
-	for _, host := range hosts {
+	hosts, optional := m.Hosts(), m.Optional()
+	m.forgetAllBut(slices.Concat(hosts, optional))
+	for _, host := range slices.Concat(hosts, m.askedFor(optional)) {
 		due, err := m.review(ctx, host)
 		if due != nil {
 			err = m.renew(ctx, due)
@@ -38,6 +40,13 @@ func (m *Manager) Maintain(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// askedFor returns those of the optional names that a client has asked for, or that have a certificate to renew.
+func (m *Manager) askedFor(optional []string) []string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return slices.DeleteFunc(slices.Clone(optional), func(host string) bool { return !m.asked[host] && m.held[host] == nil })
 }
 
 // Failing returns an error while a host's last order has failed. It is for Maintain's goroutine.
@@ -59,6 +68,7 @@ func (m *Manager) forgetAllBut(hosts []string) {
 	maps.DeleteFunc(m.failed, func(host string, _ bool) bool { return !wanted[host] })
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	maps.DeleteFunc(m.asked, func(host string, _ bool) bool { return !wanted[host] })
 	maps.DeleteFunc(m.held, func(host string, _ *certificate) bool { return !wanted[host] })
 }
 
@@ -118,7 +128,14 @@ func (m *Manager) renew(ctx context.Context, r *record) error {
 	default:
 		wait := min(firstBackoff<<(2*min(r.Failures, 4)), rest)
 		r.Failures, r.NotBefore = r.Failures+1, m.Now().Add(wait)
-		m.Log.Error("cannot get a certificate; check that the name leads here, on port 80 or 443", "host", r.host, "retry_in", wait.String(), "error", err)
+		level := slog.LevelError
+		if !slices.Contains(m.Hosts(), r.host) { // any scanner can ask for an optional name
+			level = slog.LevelInfo
+			m.mu.Lock()
+			delete(m.asked, r.host)
+			m.mu.Unlock()
+		}
+		m.Log.Log(ctx, level, "cannot get a certificate; check that the name leads here, on port 80 or 443", "host", r.host, "retry_in", wait.String(), "error", err)
 	}
 	m.failed[r.host] = r.Failures > 0
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)

@@ -26,8 +26,11 @@ type Options struct {
 	Email     string
 	Client    *http.Client
 	Store     Store
-	// Hosts lists the only names that get a certificate. The first also serves clients that name none.
+	// Hosts lists the names that always get a certificate. The first also serves clients that name none.
 	Hosts func() []string
+	// Optional lists further names, which may have no DNS record. One of them gets a certificate once
+	// a client has asked for it. No other name does. It may be nil.
+	Optional func() []string
 	// OverHTTP is set if port 80 leads to ServeChallenge.
 	OverHTTP bool
 	Now      func() time.Time
@@ -35,12 +38,14 @@ type Options struct {
 }
 
 // Manager keeps a certificate for each host. Only Maintain talks to the authority, so no visitor
-// can cause an order.
+// can cause an order for an unlisted name, or ahead of a back-off.
 type Manager struct {
 	Options
 
 	mu   sync.RWMutex
 	held map[string]*certificate
+	// asked has the optional names that clients have asked for since their last failed order.
+	asked map[string]bool
 	// lookup lets visitors cause one query at a time.
 	lookup chan struct{}
 	// nextLook, which belongs to Maintain, is when each host's record is to be read again.
@@ -51,8 +56,11 @@ type Manager struct {
 
 // NewManager returns a manager that holds no certificate yet.
 func NewManager(o Options) *Manager {
+	if o.Optional == nil {
+		o.Optional = func() []string { return nil }
+	}
 	return &Manager{
-		Options: o, held: map[string]*certificate{}, lookup: make(chan struct{}, 1),
+		Options: o, held: map[string]*certificate{}, asked: map[string]bool{}, lookup: make(chan struct{}, 1),
 		nextLook: map[string]time.Time{}, failed: map[string]bool{},
 	}
 }
@@ -102,7 +110,12 @@ func (m *Manager) ServeChallenge(w http.ResponseWriter, req *http.Request, host 
 // lookUp reads a record for a visitor.
 func (m *Manager) lookUp(ctx context.Context, host string) (*record, error) {
 	if !slices.Contains(m.Hosts(), host) {
-		return nil, fmt.Errorf("%q is not a domain of this instance", host)
+		if !slices.Contains(m.Optional(), host) {
+			return nil, fmt.Errorf("%q is not a domain of this instance", host)
+		}
+		m.mu.Lock()
+		m.asked[host] = true
+		m.mu.Unlock()
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -180,4 +181,23 @@ func TestCertificateThatCannotBeStoredIsServedAndStoredLater(t *testing.T) {
 	if got, _ := c.served(c.node()); got != want {
 		t.Fatalf("the store has %s, want %s", got, want)
 	}
+}
+
+func TestAnOptionalNameIsOrderedOnlyWhenAskedForAndNeverAheadOfItsBackOff(t *testing.T) {
+	c := newCluster(t)
+	m := c.node()
+	m.Hosts, m.Optional = func() []string { return nil }, func() []string { return []string{host} }
+	ask := func() {
+		m.ServeChallenge(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), host)
+	}
+	c.maintain(m, 0, 0)
+	ask()
+	c.maintain(m, 0, 1) // and fails, as the authority reaches nobody
+	c.must(m.Failing())
+	c.maintain(m, 2*time.Hour, 1)
+	ask()
+	c.maintain(m, -3*time.Hour, 1)
+	c.expose(m, c.authority.TLSAddr)
+	c.maintain(m, 2*time.Hour, 2)
+	c.served(m)
 }

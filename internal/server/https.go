@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/mail"
@@ -20,7 +21,7 @@ import (
 
 // HTTPSOptions make --listen speak HTTPS.
 type HTTPSOptions struct {
-	ACME          bool   `name:"acme" env:"PITH_ACME" group:"HTTPS" help:"Serve HTTPS with automatic certificates for --public-url and the added domains. This accepts the authority's terms."`
+	ACME          bool   `name:"acme" env:"PITH_ACME" group:"HTTPS" help:"Serve HTTPS with automatic certificates for --public-url, the added domains and their www. twins. This accepts the authority's terms."`
 	ACMEEmail     string `name:"acme-email" env:"PITH_ACME_EMAIL" group:"HTTPS" placeholder:"ADDRESS" help:"A contact for the authority, given when the account is made."`
 	ACMEDirectory string `name:"acme-directory" env:"PITH_ACME_DIRECTORY" group:"HTTPS" default:"https://acme-v02.api.letsencrypt.org/directory" placeholder:"URL" help:"The authority; Let's Encrypt unless set."`
 	ACMERoot      string `name:"acme-root" env:"PITH_ACME_ROOT" group:"HTTPS" placeholder:"FILE" help:"PEM certificates to trust when calling a private authority."`
@@ -117,7 +118,7 @@ func (s *Server) secure() *tls.Config {
 	case s.serve.ACME:
 		s.https.manager = certs.NewManager(certs.Options{
 			Directory: s.serve.ACMEDirectory, Email: s.serve.ACMEEmail, Client: s.https.authority, Store: s.store,
-			Hosts: s.hosts, OverHTTP: s.https.plain != nil, Now: s.Now, Log: s.Log,
+			Hosts: s.hosts, Optional: s.twins, OverHTTP: s.https.plain != nil, Now: s.Now, Log: s.Log,
 		})
 		return s.https.manager.TLSConfig()
 	}
@@ -137,6 +138,12 @@ func (s *Server) hosts() []string {
 		hosts = append(hosts, home)
 	}
 	return hosts
+}
+
+// twins lists the www. twins that the domains also answer for.
+func (s *Server) twins() []string {
+	domains, _ := s.resolver.Domains(s.stopping) // from memory, and never fails
+	return slices.Collect(maps.Keys(domains.Twins(s.base.Host())))
 }
 
 func (s *Server) reloadCertificate(context.Context) error {
