@@ -29,7 +29,8 @@ func example(t testing.TB, name string, changes ...string) string {
 // behind starts Pith with the command in an example's comment.
 func behind(t testing.TB, name, front string) (n *node, backend string) {
 	command := regexp.MustCompile(`pith serve (.*)`).FindStringSubmatch(example(t, name, "example.com", front))
-	n = startNode(t, newSQLite(t), append(strings.Fields(command[1]), "--unknown-key-limit", "2/h")...)
+	// The test's visitors are on other loopback addresses, and must not count as proxies.
+	n = startNode(t, newSQLite(t), append(strings.Fields(command[1]), "--unknown-key-limit", "2/h", "--trusted-proxy", "127.0.0.1")...)
 	return n, strings.TrimSuffix(strings.TrimPrefix(n.Base, "http://"), "/go")
 }
 
@@ -76,6 +77,10 @@ func throughProxy(t *testing.T, n *node, pair testserver.KeyPair, base string) {
 	same(t, "a long destination", leadsTo(t, client, "GET", long.ShortURL) == "HTTP/2.0 302 "+long.URL, true)
 	same(t, "the bookmarklet with it", leadsTo(t, client, "GET", base+"/-/?url="+url.QueryEscape(long.URL)), "HTTP/2.0 200 ")
 
+	call("POST", "/api/v1/domains", `{"name":"other.example"}`)
+	r, _ := fetch(t, client, "GET", long.ShortURL, "", "X-Forwarded-Host", "other.example")
+	same(t, "a visitor's own X-Forwarded-Host is dropped", r.StatusCode, http.StatusFound)
+
 	// Each address has its own allowance of unknown keys, whichever address it claims to have.
 	status := func(ip, claimed string) int {
 		r, _ := fetch(t, from(ip), "GET", base+"/unknown", "", "X-Forwarded-For", claimed)
@@ -84,6 +89,17 @@ func throughProxy(t *testing.T, n *node, pair testserver.KeyPair, base string) {
 	same(t, "answers to two visitors", []int{
 		status("127.0.0.3", "192.0.2.1"), status("127.0.0.3", "192.0.2.2"), status("127.0.0.3", "192.0.2.3"), status("127.0.0.4", "127.0.0.3"),
 	}, []int{404, 404, 429, 404})
+}
+
+func TestAProxyThatTellsNothingGetsOneWarning(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, newSQLite(t), "--public-url", "https://sho.example")
+	l := n.Create(t, numbered(0))
+	for range 2 {
+		n.ExpectRedirect(t, l.Key, l.URL)
+	}
+	n.stop(t)
+	same(t, "warnings", strings.Count(n.log.String(), "proxy_pass"), 1)
 }
 
 func TestCloudflareExampleStarts(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"pith/internal/geo"
 	"pith/internal/proxy"
 	"pith/internal/web"
+	"pith/internal/weburl"
 )
 
 // maxForm holds the longest password and referrer, escaped.
@@ -25,7 +26,7 @@ type Handler struct {
 	CountryHeader string
 	Log           *slog.Logger
 
-	warned sync.Once
+	untrustedProxy, silentProxy sync.Once // each is warned of once
 }
 
 // Serve answers a visit to a raw path. It sets Location itself, since http.Redirect rewrites it.
@@ -74,12 +75,20 @@ func (h *Handler) describe(v *Visit, peer netip.Addr, forwardedFor []string, hea
 	}
 	origin := h.Proxies.Origin(peer, v.Host, forwardedFor, header)
 	v.Address, v.Host = origin.Address, origin.Host
+	if origin.Proxied && h.CountryHeader != "" {
+		v.Country = geo.CountryCode(header(h.CountryHeader))
+	}
 	switch {
 	case !origin.Proxied && len(forwardedFor) > 0:
-		h.warned.Do(func() {
+		h.untrustedProxy.Do(func() {
 			h.Log.Warn("ignoring X-Forwarded-For from a sender that is not in --trusted-proxy; if Pith is behind a proxy, all visitors now look like one")
 		})
-	case origin.Proxied && h.CountryHeader != "":
-		v.Country = geo.CountryCode(header(h.CountryHeader))
+	case origin.Proxied && len(forwardedFor) == 0 && origin.Address == peer.Unmap():
+		h.silentProxy.Do(func() {
+			if public := h.Base.Host(); strings.Contains(public, ".") && !weburl.IsAddress(public) {
+				h.Log.Warn("a visit came from a proxy's address with no X-Forwarded-For; have the proxy set that header and X-Forwarded-Host, " +
+					"which nginx's proxy_pass does not do by itself, or visitors can choose their address and reach the wrong domain")
+			}
+		})
 	}
 }
