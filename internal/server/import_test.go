@@ -5,12 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pith/internal/api"
 	"pith/internal/pithtest"
@@ -51,64 +47,6 @@ func (in *instance) expectImport(t testing.TB, file, query, want string) api.Imp
 		t.Fatalf("got %s, want %s: %+v", outcomeOf(s), want, s.Remarks)
 	}
 	return s
-}
-
-func TestEachImportCaseGivesItsResult(t *testing.T) {
-	type expectedLink struct {
-		Keys       []string
-		URL, Title string
-		Tags       []string
-		CreatedAt  time.Time `json:"created_at"`
-		Clicks     int64
-	}
-	cases := readJSON[map[string]struct {
-		Links         []expectedLink
-		ReportedLines []int `json:"reported_lines"`
-	}](t, importCases, "expected.json")
-	files, _ := os.ReadDir(importCases)
-	same(t, "the cases", len(cases), len(files)-1)
-	for name, c := range cases {
-		t.Run(name, func(t *testing.T) {
-			in := start(t)
-			file, err := os.ReadFile(filepath.Join(importCases, name))
-			if err != nil {
-				t.Fatal(err)
-			}
-			if len(c.Links) == 0 {
-				p := expectProblem(t, in.Do(t, http.MethodPost, importPath, string(file)), http.StatusUnprocessableEntity, "date_order")
-				same(t, p.Detail, strings.Contains(p.Detail, `"created"`) && strings.Contains(p.Detail, "--date-order"), true)
-				same(t, "links", len(in.everything(t)), 0)
-				return
-			}
-			for round := range 2 {
-				s := in.load(t, string(file), "")
-				var reported []int
-				for _, r := range s.Remarks {
-					reported = append(reported, r.Line)
-				}
-				same(t, "reported lines", reported, c.ReportedLines)
-				same(t, "added and unchanged", []int64{s.Added, s.Unchanged}[round], int64(len(c.Links)))
-				links := in.everything(t)
-				same(t, "links", len(links), len(c.Links))
-				for _, want := range c.Links {
-					l := links[max(0, slices.IndexFunc(links, func(l api.Link) bool { return l.URL == want.URL }))]
-					got := expectedLink{append([]string{l.Key}, l.Aliases...), l.URL, l.Title, append([]string(nil), l.Tags...), l.CreatedAt, l.ImportedClicks}
-					if want.Keys == nil {
-						want.Keys = []string{l.Key}
-					}
-					if want.CreatedAt.IsZero() {
-						want.CreatedAt = in.clock.now()
-					}
-					same(t, "the link", got, want)
-					same(t, "clicks", l.Clicks, want.Clicks)
-					for _, key := range want.Keys {
-						r := in.Do(t, http.MethodHead, strings.TrimPrefix(pithtest.LinkPath(key), linksPath), nil)
-						same(t, key, r.Location(), want.URL)
-					}
-				}
-			}
-		})
-	}
 }
 
 func TestASecondImportRefreshesTotalsAndOverwritesOnlyIfAsked(t *testing.T) {
@@ -206,7 +144,7 @@ func TestAStreamedImportReportsEveryRowAndTakesALargeFile(t *testing.T) {
 
 func TestAnImportSaysWhenItMayBePassingOverTheKeys(t *testing.T) {
 	in := start(t)
-	for file, notes := range map[string]int{"code,url\nx,e.com\n": 1, `{"code":"x","url":"e.com"}`: 1, "title,url\nx,e.com\n": 0, "code,key,url\nx,y,e.com\n": 0} {
+	for file, notes := range map[string]int{"ref,url\n7,e.com\n": 1, `{"ref":7,"url":"e.com"}`: 1, "title,url\nx,e.com\n": 0, "code,key,url\nx,y,e.com\n": 0} {
 		same(t, file, strings.Count(fmt.Sprint(in.load(t, file, "dry_run=true").Notes), "--map key="), notes)
 	}
 }

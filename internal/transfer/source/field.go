@@ -41,6 +41,7 @@ const (
 	fieldIOSURL
 	fieldAndroidURL
 	fieldCountryURLs
+	fieldRegex
 
 	// The rest belong to visits, and no table has them.
 	fieldVisitedAt
@@ -58,11 +59,11 @@ var dateFields = [...]field{fieldCreatedAt, fieldStartsAt, fieldExpiresAt}
 // columnNames holds each field's own name, and then the other names of its column as cell.Word has
 // them. Of two columns, the one named earlier wins. A name that ends in * is a prefix.
 var columnNames = [fieldVisitedAt][]string{
-	fieldURL:            {"url", "longurl", "destinationurl", "destination", "originalurl", "targeturl", "target", "longlink", "originallink", "url"},
-	fieldKey:            {"key", "key", "shortcode", "keyword", "slashtag", "slug", "customslug", "backhalf", "path", "originalpath", "address", "alias", "source"},
-	fieldShortURL:       {"short_url", "shorturl", "shortlink", "bitlink", "shortenedurl", "link"},
-	fieldCustomURL:      {"custom_url", "customurl", "customlink", "custombitlink", "custombitlinks"},
-	fieldAliases:        {"aliases", "aliases"},
+	fieldURL:            {"url", entryValue, "longurl", "destinationurl", "destination", "originalurl", "targeturl", "target", "longlink", "originallink", "url", "long", "fullurl", "targetlink", "destinationlink", "dest", "redirecturl", "redirectto", "redirect", "to", "original", "href"},
+	fieldKey:            {"key", "key", "shortcode", "keyword", "slashtag", "slug", "customslug", "backhalf", "short", "shortkey", "shortpath", "shortname", "shortcut", "path", "originalpath", "alias", "customalias", entryName, "address", "from", "source", "code"},
+	fieldShortURL:       {"short_url", "shorturl", "shortlink", "bitlink", "shortenedurl", "golink", "link"},
+	fieldCustomURL:      {"custom_url", "customurl", "customlink", "custombitlink", "custombitlinks", "keywordlink"},
+	fieldAliases:        {"aliases", "aliases", "links"},
 	fieldDomain:         {"domain", "domain", "domainname", "domainfullname"},
 	fieldTitle:          {"title", "title"},
 	fieldNotes:          {"notes", "notes", "note", "comment", "comments", "description"},
@@ -72,22 +73,28 @@ var columnNames = [fieldVisitedAt][]string{
 	fieldTeam:           {"team"},
 	fieldCreatedAt:      {"created_at", "createdat", "datecreated", "created", "createddate", "createdon", "creationdate", "timestamp", "createdatutc", "datecreatedutc", "date"},
 	fieldStartsAt:       {"starts_at", "startsat", "validsince", "metavalidsince"},
-	fieldExpiresAt:      {"expires_at", "expiresat", "validuntil", "metavaliduntil", "expiration", "expirationdate", "expirytime", "expirydate", "expiry", "expires", "expirein"},
-	fieldClicks:         {"clicks", "clicksforalltime", "clicks", "totalclicks", "visitssummarynonbots", "visits", "visitcount", "visitscount", "hits", "engagementsmaxhistory*", "engagements*"},
+	fieldExpiresAt:      {"expires_at", "expiresat", "validuntil", "metavaliduntil", "expiration", "expirationdate", "expirytime", "expirydate", "expiry", "expires", "expirein", "expireat", "expiredat", "expiredate", "expireson", "expirationtime", "expire", "validto"},
+	fieldClicks:         {"clicks", "clicksforalltime", "clicks", "totalclicks", "visitssummarynonbots", "visits", "visitcount", "visitscount", "clickcount", "hits", "engagementsmaxhistory*", "engagements*"},
 	fieldMaxClicks:      {"max_clicks", "maxclicks", "maxvisits", "metamaxvisits", "clickslimit"},
-	fieldDisabled:       {"disabled", "disabled", "banned", "deleted", "isdeleted"},
+	fieldDisabled:       {"disabled", "disabled", "isdisabled", "banned", "deleted", "isdeleted"},
 	fieldTakenDown:      {"taken_down"},
-	fieldStatus:         {"status", "status"},
-	fieldPassword:       {"has_password", "haspassword", "password"},
-	fieldRedirectStatus: {"redirect_status", "redirectstatus", "redirecttype"},
-	fieldForwardQuery:   {"forward_query", "forwardquery", "redirectwithquery"},
+	fieldStatus:         {"status", "status", "active", "isactive", "enabled", "isenabled"},
+	fieldPassword:       {"has_password", "haspassword", "password", "secretkey"},
+	fieldRedirectStatus: {"redirect_status", "redirectstatus", "redirecttype", "redirectcode", "statuscode"},
+	fieldForwardQuery:   {"forward_query", "forwardquery", "redirectwithquery", "preservequerystring"},
 	fieldForwardPath:    {"forward_path", "forwardpath"},
-	fieldFallbackURL:    {"fallback_url", "fallbackurl", "expiredurl"},
+	fieldFallbackURL:    {"fallback_url", "fallbackurl", "expiredurl", "expireurl", "expiresurl", "expiryurl", "expirationurl"},
 	fieldRules:          {"rules", "rules"},
 	fieldVariants:       {"variants", "variants"},
 	fieldIOSURL:         {"ios_url", "iosurl", "iphoneurl", "ios", "apple"},
 	fieldAndroidURL:     {"android_url", "androidurl", "android", "google"},
 	fieldCountryURLs:    {"country_urls", "countryurls", "geo"},
+	fieldRegex:          {"regex", "regex"},
+}
+
+// isVague reports whether a name for the keys is as often used for something else.
+func isVague(word string) bool {
+	return slices.Contains([]string{"address", "from", "source", "code"}, word)
 }
 
 // ownNames mean a field only in Pith's own CSV. Elsewhere they hold no account of this instance, or a place.
@@ -116,10 +123,12 @@ type meaning struct {
 	known bool
 }
 
+func (m meaning) is(f field) bool { return m.known && m.field == f }
+
 // meaningOf takes a name from cell.Word.
 func (s *settings) meaningOf(word string) meaning {
-	for f, column := range s.mapped {
-		if word != "" && cell.Word(column) == word {
+	for f := range fieldVisitedAt {
+		if column := s.mapped[f]; column != "" && word != "" && cell.Word(column) == word {
 			return meaning{field: f, known: true}
 		}
 	}

@@ -3,32 +3,29 @@ package source
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"pith/internal/fault"
-	"pith/internal/formula"
 	"pith/internal/transfer/cell"
 	"pith/internal/transfer/table"
 )
 
-// headRows is how far down a header is looked for.
+// headRows is how far down a header is looked for, and how many rows the columns are judged by.
 const headRows = 100
 
-var urlLike = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.-]*://\S|(mailto|tel|sms|magnet):\S|([\pL\d-]+\.)+\pL{2,}(:\d+)?([/?#]|$))`)
-
-func isURLLike(text string) bool { return urlLike.MatchString(cell.Trim(text)) }
-
-// isNothing reports whether a row is empty, or a code fence.
+// isNothing reports whether a row is empty, a code fence, or the rule under a header in Markdown.
 func isNothing(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(text string) bool { return cell.Trim(text) != "" }) ||
-		len(cells) == 1 && strings.HasPrefix(cells[0], "```")
+	return !slices.ContainsFunc(cells, func(text string) bool {
+		text = cell.Trim(text)
+		return text != "" && (len(text) < 3 || strings.Trim(text, "-:") != "")
+	}) || len(cells) == 1 && strings.HasPrefix(cells[0], "```")
 }
 
 // header says which column holds which field.
 type header struct {
+	layout
 	line    int // 0 if the table has none
 	names   []string
 	columns map[field]int
@@ -36,19 +33,12 @@ type header struct {
 	doubt error
 }
 
-// findHeader returns nil unless one of a table's first rows names a column of destinations, or the
-// user has given its number.
+// findHeader returns nil unless a name, a number from the user or the values themselves show which
+// column of a table's first rows holds the destinations.
 func (s *settings) findHeader(rows []table.Row) *header {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r table.Row) bool { return isNothing(r.Cells) })
 	if n, err := strconv.Atoi(s.mapped[fieldURL]); err == nil && n > 0 {
-		switch i := slices.IndexFunc(rows, func(r table.Row) bool { return n <= len(r.Cells) && isURLLike(r.Cells[n-1]) }); {
-		case i < 0:
-			return nil
-		case i > 0 && len(rows[i-1].Cells) >= n && !slices.ContainsFunc(rows[i-1].Cells, isURLLike):
-			return s.readHeader(rows[i-1].Line, rows[i-1].Cells)
-		default:
-			return s.readHeader(0, make([]string, len(rows[i].Cells)))
-		}
+		return s.headerAbove(rows, slices.IndexFunc(rows, func(r table.Row) bool { return n <= len(r.Cells) && isURLLike(r.Cells[n-1]) }))
 	}
 	// Details of the export may stand above the table, and may have a word such as URL among them.
 	var best *header
@@ -59,49 +49,135 @@ func (s *settings) findHeader(rows []table.Row) *header {
 			}
 			continue
 		}
-		h := s.readHeader(r.Line, r.Cells)
-		if _, ok := h.columns[fieldURL]; ok && (best == nil || len(h.columns) > len(best.columns)) {
+		if h := s.readHeader(r.Line, r.Cells); h.best(fieldURL) != nil && !isData(r) && (best == nil || len(h.columns) > len(best.columns)) {
 			best = h
 		}
 	}
-	return best
+	if best != nil {
+		return best.judged(rows)
+	}
+	if h := s.headerAboveURLs(withText(rows)); h != nil && h.doubt == nil {
+		return h
+	}
+	return nil
 }
 
-func (s *settings) readHeader(line int, names []string) *header {
-	h := &header{line: line, names: names, columns: map[field]int{}}
-	words := make([]string, len(names))
-	for i, name := range names {
-		words[i] = cell.Word(name)
+// isData reports whether a row holds a path, which no header does.
+func isData(r table.Row) bool {
+	return slices.ContainsFunc(r.Cells, func(text string) bool { return isPath(cell.Trim(text)) })
+}
+
+func (s *settings) headerAboveURLs(rows []table.Row) *header {
+	return s.headerAbove(rows, slices.IndexFunc(rows, func(r table.Row) bool { return slices.ContainsFunc(r.Cells, isURLLike) }))
+}
+
+// headerAbove returns the header of the table that has its first URL in rows[first], or nil if first is negative.
+func (s *settings) headerAbove(rows []table.Row, first int) *header {
+	if first < 0 {
+		return nil
 	}
-	numbered := map[int]field{}
-	for f, column := range s.mapped {
-		n, err := strconv.Atoi(column)
-		switch {
-		case err == nil && n > 0 && (n <= len(names) || line == 0):
-			numbered[n-1], h.columns[f] = f, n-1
-		case column != "" && !slices.Contains(words, cell.Word(column)):
-			h.doubt = fault.Bad("map", "the table has no column %.80q; it has %s", column, listNames(names))
-		}
-	}
-	ranks := map[field]int{}
-	for i, word := range words {
-		m := s.meaningOf(word)
-		if own, ok := ownNames[word]; ok && !m.known && h.guard() == pithGuard {
-			_, mapped := s.mapped[own]
-			m = meaning{field: own, known: !mapped}
-		}
-		// Only YOURLS's plug-in calls a key the source. To anyone else that is where visitors come from.
-		if _, taken := numbered[i]; taken || !m.known || word == "source" && m.rank > 0 && !slices.Contains(words, "hits") {
+	// A title fills one cell of its row. The rows between the header and the first URL are bad ones.
+	isWide := func(r table.Row) bool { return len(r.Cells) > 0 && !isNothing(r.Cells[1:]) }
+	for _, r := range slices.Backward(rows[:first]) {
+		if isData(r) {
 			continue
 		}
-		switch rank, seen := ranks[m.field]; {
-		case !seen || m.rank < rank:
-			ranks[m.field], h.columns[m.field] = m.rank, i
-		case m.rank == rank:
-			h.doubt = fault.Bad("map", "columns %d and %d could both be the %s; pass --map %[3]s=%[1]d or %[2]d", h.columns[m.field]+1, i+1, m.field)
+		if isWide(r) || len(rows[first].Cells) == 1 {
+			return s.readHeader(r.Line, r.Cells).judged(rows)
+		}
+		break
+	}
+	width := 0
+	for _, r := range rows {
+		width = max(width, len(r.Cells))
+	}
+	return s.readHeader(0, make([]string, width)).judged(rows)
+}
+
+// readHeader goes by the names, and by what the user has said.
+func (s *settings) readHeader(line int, names []string) *header {
+	h := &header{layout: layout{settings: s}, line: line, names: names}
+	own := h.guard() == pithGuard
+	for i, name := range names {
+		p := s.newProfile(i+1, name)
+		if f, ok := ownNames[p.word]; ok && own && !p.known {
+			h.assign(p, f)
+		}
+		h.profiles = append(h.profiles, p)
+	}
+	for f := range fieldVisitedAt {
+		if i := h.mappedTo(f); i >= 0 && !h.profiles[i].chosen() {
+			h.profiles[i].meaning = meaning{field: f, known: true}
+		} else if i < 0 && s.mapped[f] != "" {
+			h.doubt = fault.Bad("map", "the table has no column %.80q; it has %s", s.mapped[f], listNames(names))
 		}
 	}
+	h.settle()
 	return h
+}
+
+// mappedTo returns the index of the column that the user has given for a field, or -1.
+func (h *header) mappedTo(f field) int {
+	column := h.mapped[f]
+	if n, err := strconv.Atoi(column); err == nil && n > 0 && n <= len(h.names) {
+		return n - 1
+	} else if column == "" {
+		return -1
+	}
+	word := cell.Word(column)
+	return slices.IndexFunc(h.profiles, func(p *profile) bool { return p.word == word && (word != "" || p.name == column) })
+}
+
+func (h *header) settle() {
+	h.columns = map[field]int{}
+	for f := range h.mapped { // a user may give one column to two fields
+		if i := h.mappedTo(f); i >= 0 {
+			h.columns[f] = i
+		}
+	}
+	for _, p := range h.profiles {
+		if _, settled := h.columns[p.field]; p.known && !settled {
+			h.columns[p.field] = h.best(p.field).number - 1
+		}
+	}
+}
+
+// judged brings in the values of the rows below the header.
+func (h *header) judged(rows []table.Row) *header {
+	for _, r := range rows {
+		if again, _ := h.isHeader(r, h); r.Line <= h.line || again || strings.HasPrefix(r.Cells[0], "#") {
+			continue
+		}
+		for i, p := range h.profiles[:min(len(h.profiles), maxColumns)] {
+			if p.values = append(p.values, ""); i < len(r.Cells) {
+				p.values[len(p.values)-1] = sampled(r.Cells[i])
+			}
+		}
+	}
+	if h.doubt == nil {
+		h.doubt = h.twins()
+	}
+	if h.doubt == nil && h.guard() != pithGuard {
+		h.doubt = h.judge()
+	}
+	// With no names, a third column could be anything from a title to a condition.
+	if h.doubt == nil && h.line == 0 && h.isOpen(fieldURL) && len(h.where(func(p *profile) bool { return p.filled() > 0 })) > 2 {
+		h.doubt = h.noDestinations()
+	}
+	h.settle()
+	return h
+}
+
+// twins returns a fault if two columns have the same claim to a field.
+func (h *header) twins() error {
+	seen := map[meaning]*profile{}
+	for _, p := range h.profiles {
+		if other := seen[p.meaning]; p.known && other != nil && !isVague(p.word) && !slices.ContainsFunc(h.profiles, p.yieldsTo) {
+			return fault.Bad("map", "columns %d and %d could both be the %s; pass --map %[3]s=%[1]d or %[2]d", other.number, p.number, p.field)
+		}
+		seen[p.meaning] = p
+	}
+	return nil
 }
 
 // isHeader finds the header of a file that has been joined to h's. Under other columns, its rows would be misread.
@@ -109,12 +185,12 @@ func (s *settings) isHeader(r table.Row, h *header) (bool, error) {
 	if slices.EqualFunc(r.Cells, h.names, func(a, b string) bool { return cell.Trim(a) == cell.Trim(b) }) {
 		return true, nil
 	}
-	if i := h.columns[fieldURL]; h.line == 0 || i < len(r.Cells) && strings.ContainsAny(r.Cells[i], ".:") || slices.ContainsFunc(r.Cells, isURLLike) ||
+	if i := h.columns[fieldURL]; h.line == 0 || i < len(r.Cells) && strings.ContainsAny(r.Cells[i], ".:/") || slices.ContainsFunc(r.Cells, isURLLike) ||
 		!slices.ContainsFunc(r.Cells, func(name string) bool { return s.meaningOf(cell.Word(name)).is(fieldURL) }) {
 		return false, nil
 	}
 	switch other := s.readHeader(r.Line, r.Cells); {
-	case maps.Equal(other.columns, h.columns):
+	case maps.Equal(other.columns, s.readHeader(h.line, h.names).columns):
 		return true, nil
 	case len(other.columns) > 1:
 		return true, fault.Bad("", "line %d starts another table, with other columns than line %d; import each by itself", r.Line, h.line)
@@ -128,37 +204,4 @@ func listNames(names []string) string {
 		quoted = append(quoted, fmt.Sprintf("%.40q", cell.Trim(name)))
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// guard is how a file's maker keeps spreadsheets from taking text for a formula.
-type guard int
-
-const (
-	noGuard guard = iota
-	pithGuard
-	dubGuard
-)
-
-func (h *header) guard() guard {
-	has := func(name string) bool {
-		return slices.ContainsFunc(h.names, func(n string) bool { return strings.EqualFold(cell.Trim(n), name) })
-	}
-	switch {
-	case has("short_url") && has("key") && (has("has_password") || has("forward_path") || has("redirect_status")):
-		return pithGuard
-	case has("Short link") && has("Destination URL"):
-		return dubGuard
-	}
-	return noGuard
-}
-
-// remove takes off the quote that the guard has put on.
-func (g guard) remove(text string) string {
-	if g == pithGuard {
-		return formula.Unguard(text)
-	}
-	if rest, guarded := strings.CutPrefix(text, "'"); guarded && g == dubGuard && strings.IndexAny(rest, "=+-@\t\r\n") == 0 {
-		return rest
-	}
-	return text
 }

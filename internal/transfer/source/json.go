@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"pith/internal/fault"
@@ -14,46 +14,30 @@ import (
 	"pith/internal/transfer/table"
 )
 
-// maxDepth bounds the objects and arrays around a link.
-const maxDepth = 8
-
 var fence = regexp.MustCompile(`^\s*\x60{3}\w*`)
 
 // readJSON reads JSON lines one by one, so that a broken line costs no other.
-func (f *File) readJSON(text io.Reader, head []byte) error {
-	j := &jsonReader{File: f, meanings: map[string]meaning{}}
-	first, rest, _ := bytes.Cut(bytes.TrimSpace(fence.ReplaceAll(head, nil)), []byte("\n"))
-	second, _, _ := bytes.Cut(bytes.TrimSpace(rest), []byte("\n"))
-	isObject := func(line []byte) bool { return bytes.HasPrefix(line, []byte("{")) && json.Valid(line) }
+func (f *File) readJSON(text io.Reader, head string) error {
+	first, rest, _ := strings.Cut(strings.TrimSpace(fence.ReplaceAllString(head, "")), "\n")
+	second, _, _ := strings.Cut(strings.TrimSpace(rest), "\n")
+	isObject := func(line string) bool { return strings.HasPrefix(line, "{") && json.Valid([]byte(line)) }
+	d := f.newDocument()
 	var err error
-	if isObject(first) || isObject(second) && bytes.HasPrefix(first, []byte(`{"`)) && !bytes.HasSuffix(bytes.TrimSpace(first), []byte("[")) {
-		f.Format, err = "JSON lines", j.readLines(text)
+	if isObject(first) && !isNothing([]string{second}) || isObject(second) && strings.HasPrefix(first, `{"`) && !strings.HasSuffix(strings.TrimSpace(first), "[") {
+		f.Format, err = "JSON lines", d.readJSONLines(text)
 	} else {
-		f.Format = "JSON"
-		_, _ = io.CopyN(io.Discard, text, int64(len(fence.Find(head)))) // they are in the buffer
-		err = j.readDocument(text, 1)
+		if f.Format = "JSON"; isObject(first) {
+			f.Format = "JSON lines"
+		}
+		_, _ = io.CopyN(io.Discard, text, int64(len(fence.FindString(head)))) // they are in the buffer
+		err = d.readJSON(text, 1, true)
 	}
 	if broken, ok := errors.AsType[*brokenJSON](err); ok {
 		return fault.Bad("", "line %d %s", broken.line, broken.reason)
+	} else if err != nil {
+		return err
 	}
-	if err == nil && f.Rows > 0 && f.columns[fieldURL].name == "" {
-		return fault.Bad("map", "no field is known to hold the destinations; there are %s; pass --map url=FIELD, and --map key=FIELD to keep the keys", listNames(j.names))
-	}
-	for field, name := range f.mapped {
-		if err == nil && name != "" && f.Rows > 0 && f.columns[field].name == "" {
-			return fault.Bad("map", "the file has no field %.80q; it has %s", name, listNames(j.names))
-		}
-	}
-	return err
-}
-
-type jsonReader struct {
-	*File
-	meanings map[string]meaning // by name, for the first few
-	names    []string
-
-	decoder *json.Decoder
-	in      *lineCounter
+	return d.settle()
 }
 
 type brokenJSON struct {
@@ -63,7 +47,7 @@ type brokenJSON struct {
 
 func (b *brokenJSON) Error() string { return b.reason }
 
-func (j *jsonReader) readLines(text io.Reader) error {
+func (d *document) readJSONLines(text io.Reader) error {
 	for lines := table.NewLines(text); ; {
 		line, err := lines.Next()
 		switch value := strings.TrimSuffix(cell.Trim(line.Text), ","); {
@@ -71,12 +55,12 @@ func (j *jsonReader) readLines(text io.Reader) error {
 			return nil
 		case err != nil:
 		case line.Long:
-			err = j.add(&row{line: line.Number, fault: "the line " + table.ErrLong.Error()})
+			err = d.refuse(line.Number, "the line "+table.ErrLong.Error())
 		case !isNothing([]string{value}):
-			err = j.readDocument(strings.NewReader(value), line.Number)
+			err = d.readJSON(strings.NewReader(value), line.Number, false)
 		}
 		if broken, ok := errors.AsType[*brokenJSON](err); ok {
-			err = j.add(&row{line: line.Number, fault: "the line " + broken.reason})
+			err = d.refuse(line.Number, "the line "+broken.reason)
 		}
 		if err != nil {
 			return err
@@ -84,102 +68,118 @@ func (j *jsonReader) readLines(text io.Reader) error {
 	}
 }
 
-// readDocument reads values one after another, as when the pages of an export have been joined.
-func (j *jsonReader) readDocument(text io.Reader, firstLine int) error {
-	j.in = &lineCounter{r: text, line: firstLine}
-	j.decoder = json.NewDecoder(j.in)
-	j.decoder.UseNumber()
-	for {
-		token, err := j.decoder.Token()
+// readJSON reads values one after another, as when the pages of an export have been joined.
+// whole means that text is all of the file.
+func (d *document) readJSON(text io.Reader, firstLine int, whole bool) error {
+	p := &jsonParser{in: &lineCounter{r: text, line: firstLine}}
+	p.decoder = json.NewDecoder(p.in)
+	p.decoder.UseNumber()
+	d.readAhead = p.readAhead
+	for ; ; whole = false {
+		token, err := p.decoder.Token()
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); errors.Is(err, io.EOF) || ok && strings.Contains(syntax.Error(), "'`'") {
 			return nil
 		}
+		n := p.node(token, 0)
 		if err == nil {
-			err = j.value(token, 0)
+			err = p.readAhead(n)
 		}
-		_, isSyntax := errors.AsType[*json.SyntaxError](err)
-		switch {
-		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return &brokenJSON{j.line(), "ends in the middle of its JSON; it was cut short"}
-		case errors.Is(err, table.ErrLong):
-			return &brokenJSON{j.line(), "has a link that " + err.Error()}
-		case isSyntax:
-			return &brokenJSON{j.line(), "is not JSON: " + err.Error()}
-		case err != nil:
-			return err
+		if err == nil && n.kind == scalarNode {
+			err = d.refuse(n.line, "a link must be a JSON object")
+		} else if err == nil {
+			err = d.visit(n, func(n *node) error { return d.value(n, whole && (n.open || !p.hasMore())) })
+		}
+		if err != nil {
+			return p.explain(err)
 		}
 	}
 }
 
-func (j *jsonReader) line() int { return j.in.lineAt(j.decoder.InputOffset()) }
+// jsonParser builds nodes from a stream, a part at a time.
+type jsonParser struct {
+	decoder *json.Decoder
+	in      *lineCounter
+}
 
-// value reads a link, or the links in an array or under a name such as "links".
-func (j *jsonReader) value(first json.Token, depth int) error {
-	line := j.line()
-	switch {
-	case depth > maxDepth:
-		return &brokenJSON{line, "is nested too deeply"}
-	case first == json.Delim('{'):
-		return j.object(line, depth)
-	case first == json.Delim('['):
-		for {
-			token, err := j.decoder.Token()
-			if err == nil && token != json.Delim(']') {
-				err = j.value(token, depth+1)
-			}
-			if err != nil || token == json.Delim(']') {
+func (p *jsonParser) line() int { return p.in.lineAt(p.decoder.InputOffset()) }
+
+// hasMore reports whether another object follows at the top level.
+func (p *jsonParser) hasMore() bool {
+	var next [1]byte
+	if !p.decoder.More() {
+		return false
+	}
+	for rest := p.decoder.Buffered(); ; {
+		if _, err := rest.Read(next[:]); err != nil || next[0] > ' ' {
+			return next[0] == '{'
+		}
+	}
+}
+
+func (p *jsonParser) explain(err error) error {
+	switch _, isSyntax := errors.AsType[*json.SyntaxError](err); {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return &brokenJSON{p.line(), "ends in the middle of its JSON; it was cut short"}
+	case errors.Is(err, table.ErrLong):
+		return &brokenJSON{p.line(), "has a link that " + err.Error()}
+	case isSyntax:
+		return &brokenJSON{p.line(), "is not JSON: " + err.Error()}
+	}
+	return err
+}
+
+func (p *jsonParser) node(first json.Token, depth int) *node {
+	n := &node{line: p.line(), depth: depth}
+	switch token := first.(type) {
+	case json.Delim:
+		if n.kind, n.open = listNode, true; token == '{' {
+			n.kind = objectNode
+		}
+	case string:
+		n.text = token
+	case nil:
+		n.bare = true
+	default:
+		n.text, n.bare = fmt.Sprint(token), true
+	}
+	return n
+}
+
+// readAhead adds to an open node until it is complete, or has grown by the size of the largest link.
+func (p *jsonParser) readAhead(n *node) error {
+	room := table.MaxRow
+	return p.fill(n, &room)
+}
+
+func (p *jsonParser) fill(n *node, room *int) error {
+	if n.depth > maxDepth {
+		return &brokenJSON{n.line, fmt.Sprintf("is nested deeper than the limit of %d levels", maxDepth)}
+	}
+	for n.open && *room > 0 {
+		if last := len(n.children) - 1; last >= 0 && n.children[last].open {
+			if err := p.fill(n.children[last], room); err != nil {
 				return err
 			}
+			continue
 		}
-	}
-	url, ok := first.(string)
-	if !ok || depth == 0 {
-		return j.add(&row{line: line, fault: "a link must be a JSON object"})
-	}
-	r := jsonRow{row: row{line: line}}
-	j.put(&r, "url", url)
-	return j.add(&r.row)
-}
-
-// object reads a link, or what stands around some. One with a key and a destination is a link
-// even if it also has a member such as "data".
-func (j *jsonReader) object(line, depth int) error {
-	r, wraps, keyed, size := jsonRow{row: row{line: line}}, false, false, 0
-	for j.decoder.More() {
-		token, err := j.decoder.Token()
-		if err != nil {
-			return err
+		token, err := p.decoder.Token()
+		if err == nil && (token == json.Delim('}') || token == json.Delim(']')) {
+			n.open = false
+			break
 		}
-		name, _ := token.(string)
-		if slices.Contains([]string{"links", "data", "shortUrls", "urls", "items", "results"}, name) && !r.holds(fieldURL) && !keyed {
-			if token, err = j.decoder.Token(); token == json.Delim('[') || token == json.Delim('{') {
-				wraps, err = true, j.value(token, depth+1)
-			}
-		} else {
-			var raw json.RawMessage
-			err = j.decoder.Decode(&raw)
-			if size += len(name) + len(raw); err == nil && size > table.MaxRow {
-				err = table.ErrLong
-			} else if err == nil {
-				r.members = append(r.members, member{name, raw})
-				if keyed = keyed || j.isKey(name); j.meaning(name).is(fieldURL) {
-					r.set(fieldURL, "")
-				}
-			}
+		var name string
+		if err == nil && n.kind == objectNode {
+			name, _ = token.(string)
+			token, err = p.decoder.Token()
 		}
 		if err != nil {
 			return err
 		}
+		child := p.node(token, n.depth+1)
+		child.name, n.children = name, append(n.children, child)
+		*room -= child.ownSize()
 	}
-	if _, err := j.decoder.Token(); err != nil || wraps && (!keyed || !r.holds(fieldURL)) {
-		return err
-	}
-	return j.addObject(&r)
-}
-
-func (j *jsonReader) isKey(name string) bool {
-	m := j.meaning(name)
-	return m.is(fieldKey) || m.is(fieldShortURL)
+	return nil
 }
 
 // lineCounter knows the line of any offset that has been read, and bounds what is read between two questions.

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pith/internal/keytext"
+	"pith/internal/link"
 	"pith/internal/transfer/cell"
 	"pith/internal/weburl"
 )
@@ -70,17 +72,23 @@ func (c reading) readKeys() {
 	}
 	// The key that someone chose is the main one.
 	for _, text := range cell.List(c.row.cells[fieldCustomURL], ",|; ") {
-		if !cell.Blank(text) {
+		if !cell.Blank(text) && c.Err == nil {
 			c.addKey(fieldCustomURL, c.keyIn(text))
 		}
 	}
 	c.readMainKey()
 	for _, text := range cell.List(c.row.cells[fieldAliases], "|,;\n") {
+		if c.Err != nil {
+			return
+		}
 		key := Key{Name: norm.NFC.String(text)}
 		if strings.Contains(text, "://") && !c.FromPith() {
 			key = c.keyIn(text)
 		} else if len(c.Keys) > 0 {
 			key.Host = c.Keys[0].Host
+		}
+		if !c.FromPith() {
+			key.Name = strings.Trim(key.Name, "/")
 		}
 		c.addKey(fieldAliases, key)
 	}
@@ -107,7 +115,9 @@ func (c reading) readMainKey() {
 	case c.FromPith():
 		key.Name = norm.NFC.String(c.row.cells[fieldKey])
 	case strings.Contains(text, "://"):
-		key = c.keyIn(text)
+		if key = c.keyIn(text); strings.Contains(text, "?") {
+			c.refuse(fieldKey, errors.New("has a query, which a key cannot have"))
+		}
 	case !printed.WholePath:
 		key.Name = decoded
 	case printed.Name == key.Name, printed.Name == decoded:
@@ -130,5 +140,8 @@ func (c reading) addKey(field field, key Key) {
 	c.refuse(field, err)
 	if !slices.ContainsFunc(c.Keys, func(k Key) bool { return k.Host == key.Host && k.Name == key.Name }) {
 		c.Keys = append(c.Keys, key)
+	}
+	if len(c.Keys) > link.MaxAliases+1 {
+		c.refuse(field, fmt.Errorf("is past the limit of %d aliases for a link", link.MaxAliases))
 	}
 }

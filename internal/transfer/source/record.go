@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -63,9 +64,11 @@ func (f *File) outline(r *row) *Record {
 	for _, text := range &r.cells {
 		c.Size += len(text)
 	}
+	f.joinSplat(r)
+	c.dropNulls()
 	c.readKeys()
-	c.readTexts()
 	c.readControls()
+	c.readTexts()
 	c.readRules()
 	return c.Record
 }
@@ -76,7 +79,7 @@ func (f *File) record(r *row) *Record {
 	if c.CreatedAt, err = f.date(r, fieldCreatedAt); err != nil {
 		c.Warnings = append(c.Warnings, c.complaint(fieldCreatedAt, err)+", so the link is dated today")
 	}
-	if text := f.text(r, fieldClicks); !cell.Blank(text) {
+	if text := f.text(r, fieldClicks); sampled(text) != "" {
 		if n, err := cell.Count(text); err != nil {
 			c.Warnings = append(c.Warnings, c.complaint(fieldClicks, err)+", and was left out")
 		} else {
@@ -86,8 +89,24 @@ func (f *File) record(r *row) *Record {
 	return c.Record
 }
 
+// dropNulls empties the cells in which a database has written that there is no value.
+func (c reading) dropNulls() {
+	if !c.tabular || c.FromPith() {
+		return
+	}
+	for field, text := range &c.row.cells {
+		if isNull(cell.Trim(text)) {
+			c.row.cells[field] = ""
+		}
+	}
+}
+
 func (c reading) complaint(field field, err error) string {
-	return fmt.Sprintf("column %q: %.60q %v", cmp.Or(c.columns[field].name, field.String()), c.text(c.row, field), err)
+	subject := field.String()
+	if name := c.columns[field].name; name != "" && name != entryName && name != entryValue {
+		subject = fmt.Sprintf("column %q", name)
+	}
+	return fmt.Sprintf("%s: %.60q %v", subject, c.text(c.row, field), err)
 }
 
 func (c reading) refuse(field field, err error) {
@@ -128,8 +147,9 @@ func (c reading) readControls() {
 	}
 	f.MaxClicks, f.FallbackURL = value(c, fieldMaxClicks, cell.Count), value(c, fieldFallbackURL, whole)
 	f.ForwardQuery, f.ForwardPath = value(c, fieldForwardQuery, cell.Flag), value(c, fieldForwardPath, cell.Flag)
-	if status := value(c, fieldRedirectStatus, cell.Count); status != nil {
-		f.RedirectStatus = new(cmp.Or(int(min(*status, 1000)), link.DefaultStatus))
+	f.RedirectStatus = value(c, fieldRedirectStatus, c.redirectStatus)
+	if f.RedirectStatus != nil && *f.RedirectStatus == 0 {
+		*f.RedirectStatus = link.DefaultStatus
 	}
 	f.Disabled = value(c, fieldDisabled, cell.Flag)
 	if ended := value(c, fieldStatus, c.hasEnded); ended != nil && (*ended || f.Disabled == nil) {
@@ -143,15 +163,39 @@ func (c reading) readControls() {
 	c.Locked = locked || err != nil
 }
 
-// hasEnded reads a status. An archived link is only hidden from its owner's list, and still redirects.
+func (c reading) redirectStatus(text string) (int, error) {
+	status, err := cell.Count(text)
+	switch word := cell.Word(text); {
+	case word == "permanent":
+		return http.StatusMovedPermanently, nil
+	case word == "temporary":
+		return http.StatusFound, nil
+	case status == http.StatusSeeOther:
+		c.Warnings = append(c.Warnings, "the status 303 is not one that Pith gives, and became 302")
+		return http.StatusFound, nil
+	case err == nil && status != 0 && status/100 != 3:
+		return 0, errors.New("is not the status of a redirect")
+	}
+	return int(status), err
+}
+
 func (c reading) hasEnded(status string) (bool, error) {
+	if c.FromPith() {
+		return cell.Word(status) == string(link.DeletedState), nil // its other states follow from other columns
+	}
+	return hasEnded(status)
+}
+
+// hasEnded reads a status. An archived link is only hidden from its owner's list, and still redirects.
+func hasEnded(status string) (bool, error) {
 	switch word := cell.Word(status); {
-	case c.FromPith():
-		return word == string(link.DeletedState), nil // its other states follow from other columns
-	case slices.Contains([]string{"active", "enabled", "live", "published", "ok", "archived", "hidden"}, word):
+	case cell.Blank(status), slices.Contains([]string{"active", "enabled", "live", "published", "ok", "archived", "hidden"}, word):
 		return false, nil
 	case slices.Contains([]string{"deleted", "removed", "trashed", "disabled", "deactivated", "inactive", "expired", "banned", "blocked", "suspended"}, word):
 		return true, nil
+	}
+	if active, err := cell.Flag(status); err == nil {
+		return !active, nil
 	}
 	return false, errors.New("does not say whether the link is active or deleted; to leave the column out, pass --map status=")
 }

@@ -10,18 +10,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"pith/internal/fault"
-	"pith/internal/transfer/cell"
 	"pith/internal/transfer/scratch"
 	"pith/internal/transfer/table"
 )
-
-// headBytes of a file are enough to tell its format and find its header.
-const headBytes = 256 << 10
 
 // File is a source that has been read through.
 type File struct {
@@ -31,6 +26,12 @@ type File struct {
 	columns       [fieldCount]column
 	guard         guard
 	hostNames     map[string]string // by their spelling
+	// tabular means that the source has no other way to write a missing value than as text.
+	tabular bool
+	// adjust, if set, applies the source's dialect to each row.
+	adjust      func(*row)
+	statusDoubt error
+	splats      map[string]string // the destinations of patterns that forward paths, by key
 }
 
 // Description says how a file was read.
@@ -54,7 +55,7 @@ type column struct {
 
 // Open reads r, which Unpack has prepared, to its end.
 func Open(ctx context.Context, r io.Reader, o Options) (_ *File, err error) {
-	f := &File{hostNames: map[string]string{}}
+	f := &File{hostNames: map[string]string{}, splats: map[string]string{}}
 	if f.settings, err = o.check(); err != nil {
 		return nil, err
 	}
@@ -78,6 +79,10 @@ func Open(ctx context.Context, r io.Reader, o Options) (_ *File, err error) {
 		err = fault.Bad("", "the file is an SQLite database; export its table of links with sqlite3 -csv -header")
 	default:
 		err = f.readText(ctx, in)
+		// A client that is still sending would see a broken connection in place of the answer.
+		if _, cut := io.Copy(io.Discard, in); cut != nil {
+			err = cut
+		}
 	}
 	if err == nil {
 		err = f.conclude()
@@ -113,46 +118,19 @@ func (f *File) readWorkbookFile(ctx context.Context, in io.Reader) error {
 	return f.readWorkbook(ctx, book)
 }
 
-var (
-	// These match past a code fence, which comes along with text copied from a chat.
-	jsonStart = regexp.MustCompile(`^\s*(\x60{3}\w*\s*|(//.*\s+)+)?(\{\s*["}]|\[\s*[{"\]])`)
-	sqlStart  = regexp.MustCompile(`(?i)^\s*(\x60{3}\w*\s*)?(--|/\*|#|(mysqldump|mariadb-dump|warning):|(insert|replace|create|drop|set|lock|use|start)\s)`)
-	sqlRows   = regexp.MustCompile(`(?im)^\s*((insert|replace)\s+(\w+\s+)?into|create\s+table)\s|^-- (mysql|mariadb|phpmyadmin|adminer)`)
-)
-
-func (f *File) readText(ctx context.Context, in io.Reader) error {
-	raw, err := scratch.NewFile()
-	if err != nil {
-		return err
-	}
-	defer raw.Close()
-	if _, err := io.Copy(raw, in); err != nil {
-		return err
-	}
-	decoded, err := f.decode(raw)
-	if err != nil {
-		return err
-	}
-	text := bufio.NewReaderSize(&bounded{ctx: ctx, r: decoded, left: 1 << 62}, headBytes)
-	head, err := text.Peek(headBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	switch detect := f.format == ""; {
-	case cell.Trim(string(head)) == "":
-		return fault.Bad("", "the file is empty")
-	case f.format == "json", detect && jsonStart.Match(head):
-		return f.readJSON(text, head)
-	case f.format == "sql", detect && sqlStart.Match(head) && sqlRows.Match(head):
-		return f.readDump(text)
-	case f.format == "list":
-		return f.readList(text)
-	}
-	return f.readDelimited(ctx, text, string(head))
-}
-
 // add takes a row from a reader.
 func (f *File) add(r *row) error {
+	if f.adjust != nil {
+		f.adjust(r)
+	}
+	if !f.FromPith() {
+		f.resolvePattern(r)
+	}
+	if f.statusDoubt != nil {
+		if ended, _ := hasEnded(f.text(r, fieldStatus)); ended {
+			return f.statusDoubt
+		}
+	}
 	for _, field := range dateFields {
 		f.columns[field].dates.observe(f.text(r, field), r.line)
 	}
@@ -171,7 +149,7 @@ func (f *File) conclude() error {
 		return err
 	}
 	named := func(field field) bool { return f.columns[field].name != "" }
-	if _, chosen := f.mapped[fieldKey]; !chosen && !slices.ContainsFunc([]field{fieldKey, fieldShortURL, fieldCustomURL, fieldAliases}, named) &&
+	if _, chosen := f.mapped[fieldKey]; !chosen && !slices.ContainsFunc(keyFields[:], named) &&
 		slices.ContainsFunc(f.Columns, func(c Column) bool { return c.Field == "" }) {
 		f.Notes = append(f.Notes, "No column is known to hold keys, so each link gets a new one. If a column does hold them, pass --map key=COLUMN.")
 	}

@@ -73,6 +73,10 @@ func show(r *Record) string {
 	add("max", text(f.MaxClicks))
 	add("disabled", text(f.Disabled))
 	add("rules", text(f.Rules))
+	add("fallback", text(f.FallbackURL))
+	add("status", strings.TrimSuffix(text(f.RedirectStatus), "302"))
+	add("path", text(f.ForwardPath))
+	add("query", text(f.ForwardQuery))
 	add("clicks", text(r.Clicks))
 	add("locked", text(&r.Locked))
 	add("owner", r.Owner)
@@ -128,8 +132,6 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"clean":            clean,
 		"BOM":              "\uFEFF" + clean,
 		"UTF-16":           encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), with(",", "\t", "\n", "\r\n")),
-		"UTF-16, no BOM":   encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
-		"Windows-1252":     encode(charmap.Windows1252, with(",", ";")),
 		"old Mac ends":     with("\n", "\r"),
 		"sep line":         "sep=|\n" + with(",", "|"),
 		"title and detail": "My links\nURL,of the export\n,,\n" + clean + ",,,,\n \n",
@@ -142,6 +144,9 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"month first":      with("2025-04-13", "4/13/25", "2025-04-03", "4/3/25"),
 		"joined files":     with("1204\n", "1204\nurl,key,title,created,clicks\n"),
 		"joined with BOMs": "\uFEFF" + with("1204\n", "1204\n\uFEFFLong URL,key,title,created,clicks\n"),
+		"Markdown":         "|" + strings.Replace(with(",", "|", "\n", "|\n|"), "\n", "\n|---|---|---|---|---|\n", 1),
+		"comments":         with("1204\n", "1204\n# the old ones\n"),
+		"YAML":             "---\r\nlinks:\r\n- {slug: 0042, url: 'https://e.com/a', title: Grüße, created: 2025-04-13, clicks: 1204}\r\n- slug: b\r\n  url: https://e.com/b\r\n  created: 2025-04-03\r\n  title: ~\r\n",
 		"gzip":             gzipped(clean),
 		"JSON":             "[\n" + first + ",\n" + second + "\n]",
 		"JSON in pages":    "{\n\"count\":1,\"links\":[" + first + `],"cursor":"x"}{"links":[` + second + "]}",
@@ -167,7 +172,7 @@ func TestEachSourceIsKnownByItsNames(t *testing.T) {
 		"Shlink's API": {`{"shortUrls":{"data":[{"shortCode":"a","shortUrl":"https://s.example/go/a","longUrl":"https://e.com","domain":null,"meta":{"maxVisits":5},"visitsSummary":{"total":3,"nonBots":2}}],"pagination":{}}}`,
 			"s.example/a https://e.com max=5 clicks=2"},
 		"YOURLS plug-in":    {"source,target,hits\r\n/kw/,https://e.com,3\r\n", "/kw https://e.com clicks=3"},
-		"a campaign source": {"source,url\nnewsletter,https://e.com\n", "https://e.com"},
+		"a campaign source": {"source,url\nnewsletter,https://e.com\nnewsletter,https://e.de\n", "https://e.com\nhttps://e.de"},
 		"Dub": {"Short link,Destination URL,Clicks,Link ID,Tags,Archived\nhttps://dub.sh/a,https://e.com,2,link_1,\"'-x, y\",Yes\nhttps://go.example,https://e.com,0,link_2,,No\n",
 			"dub.sh/a https://e.com tags=[-x y] clicks=2\nbad 3"},
 		"Rebrandly": {"id,createdAt,shortUrl,destination\n1f,2025-01-02T03:04:05.000Z,rebrand.ly/a,https://e.com\n", "rebrand.ly/a https://e.com created=2025-01-02T03:04:05Z"},
@@ -203,7 +208,7 @@ func TestJoinedTablesWithOtherColumnsAreRefused(t *testing.T) {
 
 func TestABadRowCostsNoOther(t *testing.T) {
 	expect(t, "CSV", "url,key,clicks,expires_at,status\n"+
-		"https://e.com/a,a,lots,,\nhttps://e.com/?b=1,2,b,0,,active\nhttps://e.com/c,c,0,soon,\nhttps://e.com/d,\"d,0,,\nhttps://e.com/e,e,0,,draft\nhttps://e.com/f,f,0,,\n",
+		"https://e.com/a,a,lots,,\nhttps://e.com/?b=1,2,b,0,,active\nhttps://e.com/c,c,0,soon,\nhttps://e.com/d,\"d,0,,\nhttps://e.com/e,e,0,,draft\nhttps://e.com/f,f,0,,active\n",
 		Options{}, "/a https://e.com/a warnings=1\nbad 3\nbad 4\nbad 5\nbad 6\n/f https://e.com/f")
 	expect(t, "long texts", "url,title,notes,tags\ne.com"+strings.Repeat(","+strings.Repeat("x", 5000), 3)+"\n", Options{}, "e.com warnings=3")
 	expect(t, "cut short", "key,url,title\na,https://e.com/a,\nb,https://e.c", Options{}, "/a https://e.com/a\nbad 3")
@@ -227,16 +232,22 @@ func TestWhatIsAmbiguousStopsUntilItsOptionIsGiven(t *testing.T) {
 		{"url,created\na.com,13/04/2025\nb.com,04/13/2025\n", "date_order", Options{DateOrder: "mdy"}, "a.com warnings=1\nb.com created=2025-04-13T00:00:00Z"},
 		{"url,expires\na.com,2030-07-01 12:00\n", "tz", Options{TZ: "Europe/Berlin"}, "a.com expires=2030-07-01 10:00:00 +0000 UTC"},
 		{"url,created\na.com,2025-01-01 12:00 CST\n", "tz", Options{TZ: "Asia/Shanghai"}, "a.com created=2025-01-01T04:00:00Z"},
+		{encode(charmap.Windows1252, "url;key\na.com;Grüße\n"), "encoding", Options{Encoding: "windows-1252"}, "/Grüße a.com"},
+		{encode(charmap.Windows1250, "url\nhttps://a.cz/kočka\n"), "encoding", Options{Encoding: "windows-1250"}, "https://a.cz/kočka"},
+		{encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "url\na.com\n"), "encoding", Options{Encoding: "utf-16be"}, "a.com"},
+		{"\uFEFFurl,key\na.com,\xfc\n", "encoding", Options{Encoding: "utf-8"}, "bad 2"},
+		{"title\tkey\turl\n\"A\ta\ta.com\n10\"\tb\tb.com\n", "quotes", Options{Quotes: "none"}, "/a a.com title=\"A\n/b b.com title=10\""},
+		{"url,notes\na.com,\"as in\nb.com,B\"\n", "quotes", Options{Quotes: "csv"}, "a.com notes=as in\nb.com,B"},
+		{`{"old":[{"url":"a.com"}],"new":[{"url":"b.com"}]}`, "table", Options{Table: "new"}, "b.com"},
 		{encode(charmap.Windows1251, "url,key\na.com,меню\n"), "encoding", Options{Encoding: "windows-1251"}, "/меню a.com"},
 		{encode(charmap.Macintosh, "url,key\na.com,frühling\n"), "encoding", Options{Encoding: "macintosh"}, "/frühling a.com"},
 		{encode(japanese.ShiftJIS, "url,key\na.com,メニュー\n"), "encoding", Options{Encoding: "shift_jis"}, "/メニュー a.com"},
 		{"url,key\na.com,ü\nb.com,\xfc\n", "encoding", Options{Encoding: "utf-8"}, "/ü a.com\nbad 3"},
 		{"Ziel;Kürzel\nhttps://a.com;a\n", "map", Options{Map: []string{"url=ziel,key=Kürzel"}}, "/a https://a.com"},
-		{"Link,Title\nhttps://a.com,A\n", "map", Options{Map: []string{"Link=url", "title="}}, "https://a.com"},
+		{"Link,Title\nhttps://a.com/a,A\n", "map", Options{Map: []string{"Link=url", "title="}}, "https://a.com/a"},
 		{"https://a.com,a\nhttps://b.com,b\n", "map", Options{Map: []string{"url=1", "key=2"}}, "/a https://a.com\n/b https://b.com"},
 		{"https://a.com/?at=1,2\n", "map", Options{Format: "list"}, "https://a.com/?at=1,2"},
 		{"url,url\nhttps://a.com,https://b.com\n", "map", Options{Map: []string{"url=2"}}, "https://b.com"},
-		{`{"Short":"a","Long":"https://a.com"}`, "map", Options{Map: []string{"url=Long", "key=Short"}}, "/a https://a.com"},
 		{"INSERT INTO a_url (keyword,url) VALUES ('a','a.com');\nINSERT INTO b_url (keyword,url) VALUES ('b','b.com');", "table", Options{Table: "b_url"}, "/b b.com"},
 		{twoSheets, "table", Options{Table: "old"}, "b.com"},
 	} {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 
@@ -13,13 +14,20 @@ import (
 // row is a link or a visit in any format, as text.
 type row struct {
 	line  int
-	fault string // why it has no cells
+	fault string // why it cannot be imported
 	has   uint64 // a bit for each field that the source has, even if it is empty
 	cells [fieldCount]string
 }
 
 func (r *row) set(f field, text string) { r.cells[f], r.has = text, r.has|1<<f }
 func (r *row) holds(f field) bool       { return r.has&(1<<f) != 0 }
+
+// refuse keeps the first reason why the row cannot be imported.
+func (r *row) refuse(format string, args ...any) {
+	if r.fault == "" {
+		r.fault = fmt.Sprintf(format, args...)
+	}
+}
 
 // spool keeps rows on disk, where they can be read again more cheaply than the file.
 type spool struct {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"pith/internal/fault"
-	"pith/internal/transfer/cell"
 	"pith/internal/transfer/table"
 )
 
@@ -29,15 +28,21 @@ func firstRows(rows table.Rows) (first []table.Row, err error) {
 
 // readDelimited takes the separator under which the most columns are known.
 func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) error {
-	separators := []string{"", ",", ";", "\t", "|"}
+	separators := []string{"", ",", ";", "\t", "|", table.Spaces}
 	if rest, ok := strings.CutPrefix(strings.ToLower(strings.TrimLeft(head[:min(len(head), 8)], `"`)), "sep="); ok && rest != "" {
 		separators = []string{rest[:1]}
+	}
+	split := func(text io.Reader, separator string) table.Rows {
+		return table.NewDelimited(text, table.Style{Separator: separator, NoQuotes: f.quotes == "none"})
 	}
 	var best *header
 	var separator string
 	var widest []table.Row
 	for _, s := range separators {
-		rows, _ := firstRows(table.NewDelimited(strings.NewReader(head), s)) // reading a string cannot fail
+		if s == table.Spaces && len(separators) > 1 && (best != nil && (separator != "" || best.doubt == nil) || !isSpaced(widest)) {
+			break
+		}
+		rows, _ := firstRows(split(strings.NewReader(head), s)) // reading a string cannot fail
 		if h := f.findHeader(rows); h != nil && (best == nil || cmp.Or(len(h.columns)-len(best.columns), len(h.names)-len(best.names)) > 0) {
 			best, separator = h, s
 		}
@@ -51,15 +56,26 @@ func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) e
 		}
 		return f.readList(text)
 	}
-	f.Format = "CSV"
-	if separator == "\t" {
-		f.Format = "TSV"
+	f.Format = cmp.Or(map[string]string{"\t": "TSV", table.Spaces: "text in columns"}[separator], "CSV")
+	rows := split(text, separator)
+	if f.quotes == "" && best.guard() != pithGuard {
+		rows = quoteCheck{rows, best, separator}
 	}
-	return f.readTable(ctx, table.NewDelimited(text, separator), best)
+	return f.readTable(ctx, rows, best)
+}
+
+// isSpaced reports whether most rows, which no other separator has split, have a URL among their words.
+func isSpaced(rows []table.Row) bool {
+	return 2*count(rows, func(cells []string) bool {
+		words := strings.Fields(cells[0])
+		return len(cells) == 1 && len(words) > 1 && (slices.ContainsFunc(words, isFullURL) || isPath(words[0]))
+	}) > len(rows)
 }
 
 func withText(rows []table.Row) []table.Row {
-	return slices.DeleteFunc(rows, func(r table.Row) bool { return isNothing(r.Cells) || strings.HasPrefix(r.Cells[0], "#") })
+	return slices.DeleteFunc(rows, func(r table.Row) bool {
+		return isNothing(r.Cells) || strings.HasPrefix(r.Cells[0], "#") && (r.Cells[0] != "#" || len(r.Cells) == 1) // # alone heads row numbers
+	})
 }
 
 func count(rows []table.Row, holds func(cells []string) bool) (n int) {
@@ -78,21 +94,28 @@ func splitRows(rows []table.Row) int {
 // whyNoList returns nil if the first rows of a table with no known header are a plain list of URLs.
 func (f *File) whyNoList(rows []table.Row) error {
 	urls := count(rows, func(cells []string) bool { return isURLLike(cells[0]) })
-	firstData := slices.IndexFunc(rows, func(r table.Row) bool { return slices.ContainsFunc(r.Cells, isURLLike) })
 	switch {
 	case len(rows) == 0:
 		return fault.Bad("", "the file has no rows that can be read")
 	case f.format == "" && len(f.mapped) == 0 && 2*urls >= len(rows) && 2*splitRows(rows) <= len(rows):
 		return nil
-	case firstData == 0:
-		return fault.Bad("map", "line %d starts a table with no header, or is one URL with a separator in it; pass the numbers of the columns, such as --map url=1 --map key=2, or else --format list", rows[0].Line)
 	}
-	names := rows[max(firstData-1, 0)]
-	return fault.Bad("map", "no column is known to hold the destinations; line %d has %s; pass --map url=COLUMN, and --map key=COLUMN to keep the keys", names.Line, listNames(names.Cells))
+	h := f.headerAboveURLs(rows)
+	if h == nil {
+		return fault.Bad("format", "no column holds URLs, and the file is in no other format that Pith knows; line %d has %s; save it as CSV, JSON or YAML, or pass --format",
+			rows[0].Line, listNames(rows[0].Cells))
+	}
+	if f.Columns = h.layout.columns(); h.line == 0 {
+		return fault.Bad("map", "line %d starts a table with no header, and has %s; %s; if each line is one URL, pass --format list", rows[0].Line, listColumns(h.profiles), mapAdvice)
+	}
+	return cmp.Or(h.doubt, h.noDestinations())
 }
 
 func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error {
-	if f.describe(h); h.doubt != nil {
+	if f.guard, f.tabular = h.guard(), true; f.guard == pithGuard {
+		f.Format = "Pith " + f.Format
+	}
+	if f.adopt(&h.layout); h.doubt != nil {
 		return h.doubt
 	}
 	full := 0 // rows in a row that had every cell
@@ -103,7 +126,7 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 			return nil
 		case err != nil:
 			return err
-		case r.Line <= h.line, r.Fault == nil && isNothing(r.Cells):
+		case r.Line <= h.line, r.Fault == nil && (isNothing(r.Cells) || isComment(r.Cells)):
 			continue
 		}
 		if again, err := f.isHeader(r, h); err != nil {
@@ -134,48 +157,9 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 	}
 }
 
-func (f *File) describe(h *header) {
-	if f.guard = h.guard(); f.guard == pithGuard {
-		f.Format = "Pith " + f.Format
-	}
-	for i, name := range h.names[:min(len(h.names), maxColumns)] {
-		c := Column{Number: i + 1, Name: columnName(cell.Trim(name), i)}
-		for field, at := range h.columns {
-			if at == i {
-				c.Field, f.columns[field].name = field.String(), c.Name
-			}
-		}
-		if c.Field != "" || cell.Trim(name) != "" {
-			f.Columns = append(f.Columns, c)
-		}
-	}
+// isComment takes a line such as "# Spring campaign" between the rows of a table.
+func isComment(cells []string) bool {
+	return strings.HasPrefix(cells[0], "# ") && isNothing(cells[1:])
 }
 
 func excerpt(text string) string { return fmt.Sprintf("%.80s", text) }
-
-func (f *File) readList(text io.Reader) error {
-	f.Format = "list of URLs"
-	for lines := table.NewLines(text); ; {
-		line, err := lines.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		url, link := cell.Trim(line.Text), row{line: line.Number}
-		if len(url) > 2 && url[0] == '"' && url[len(url)-1] == '"' { // as a spreadsheet saves one with a comma
-			url = url[1 : len(url)-1]
-		}
-		switch link.set(fieldURL, url); {
-		case line.Long:
-			link.fault = "the line " + table.ErrLong.Error()
-		case isNothing([]string{url}), url[0] == '#':
-			continue
-		case strings.ContainsAny(url, " \t"):
-			link.fault = "the line holds more than one URL would; write a space in a URL as %20"
-		}
-		if err := f.add(&link); err != nil {
-			return err
-		}
-	}
-}

@@ -1,9 +1,11 @@
 package source
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+	"strconv"
 	"strings"
 	"time"
 
@@ -46,4 +48,38 @@ func (f *File) visit(r *row) *Visit {
 		v.Err = fmt.Errorf("the visit's time %.40q is not a date", r.cells[fieldVisitedAt])
 	}
 	return v
+}
+
+// JSONVisit is a visit in a JSON file, where it stands alone in an object, under the name "visit".
+type JSONVisit struct {
+	Domain      string `json:"domain,omitempty"`
+	Key         string `json:"key"`
+	At          string `json:"at"`
+	Destination string `json:"destination,omitempty"`
+	Referrer    string `json:"referrer,omitempty"`
+	UserAgent   string `json:"user_agent,omitempty"`
+	Country     string `json:"country,omitempty"`
+	City        string `json:"city,omitempty"`
+	Bot         *bool  `json:"bot,omitempty"`
+}
+
+func (f *File) addJSONVisit(n *node) error {
+	r := row{line: n.line}
+	var v JSONVisit
+	if n.open || json.Unmarshal(n.appendJSON(nil), &v) != nil {
+		r.fault = "the visit is not an object of the documented form"
+	}
+	r.set(fieldDomain, v.Domain)
+	r.set(fieldKey, v.Key)
+	r.set(fieldVisitedAt, v.At)
+	r.set(fieldURL, v.Destination)
+	r.set(fieldReferrer, v.Referrer)
+	r.set(fieldUserAgent, v.UserAgent)
+	r.set(fieldCountry, v.Country)
+	r.set(fieldCity, v.City)
+	if v.Bot != nil {
+		r.set(fieldBot, strconv.FormatBool(*v.Bot))
+	}
+	f.columns[fieldVisitedAt].name = "visit.at"
+	return f.addVisit(&r)
 }

@@ -1,11 +1,12 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
-	"html"
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"pith/internal/fault"
 	"pith/internal/transfer/sqldump"
@@ -23,7 +24,7 @@ type yourlsTable struct {
 }
 
 func (f *File) readDump(text io.Reader) error {
-	f.Format = "YOURLS dump"
+	f.Format, f.adjust = "YOURLS dump", adjustYOURLS
 	links := &yourlsTable{
 		suffix: "url", add: f.add, needs: []string{"keyword", "url"},
 		columns: []string{"keyword", "url", "title", "timestamp", "ip", "clicks"},
@@ -95,12 +96,23 @@ func (t *yourlsTable) read(r sqldump.Row) error {
 		out.fault = fmt.Sprintf("the row has %d values for %d columns", len(r.Values), len(columns))
 	default:
 		for i, name := range columns {
-			if field, ok := t.fields[name]; ok && field == fieldTitle {
-				out.set(field, html.UnescapeString(r.Values[i])) // YOURLS keeps titles as HTML
+			// A dump writes a TIMESTAMP in the zone that it declares, and a DATETIME as YOURLS stored it.
+			if field, ok := t.fields[name]; ok && r.Zone != "" && cmp.Or(r.Types[name], yourlsTypes[name]) == "timestamp" {
+				out.set(field, inZone(r.Values[i], r.Zone))
 			} else if ok && (field != fieldReferrer || r.Values[i] != "direct") {
 				out.set(field, r.Values[i])
 			}
 		}
 	}
 	return t.add(&out)
+}
+
+// yourlsTypes are for a dump that does not create its tables.
+var yourlsTypes = map[string]string{"timestamp": "timestamp"}
+
+func inZone(text, offset string) string {
+	if _, err := time.Parse(time.DateTime, text); err != nil {
+		return text
+	}
+	return strings.Replace(text, " ", "T", 1) + offset
 }

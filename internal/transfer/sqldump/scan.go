@@ -2,9 +2,14 @@ package sqldump
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/hex"
+	"regexp"
 	"strings"
 )
+
+// versionedZone is the comment in which mysqldump sets the zone. MySQL runs what such a comment holds.
+var versionedZone = regexp.MustCompile(`(?i)^\*!\d+ SET TIME_ZONE`)
 
 type kind int
 
@@ -77,7 +82,11 @@ func (s *scanner) next() token {
 			}
 			continue
 		case c == '/' && s.peek() == '*':
-			s.skipComment()
+			if ahead, _ := s.in.Peek(24); versionedZone.Match(ahead) {
+				_, _ = s.in.Discard(bytes.IndexByte(ahead, ' ')) // they are in the buffer
+			} else {
+				s.skipComment()
+			}
 			continue
 		case c == '`':
 			t.kind = name

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,10 @@ type Row struct {
 	Columns []string
 	Values  []string // NULL is ""
 	Line    int
+	// Types are those of the columns, by name and in lower case, if the CREATE TABLE before the INSERT gives them.
+	Types map[string]string
+	// Zone is the offset that the dump has set for TIMESTAMP values, such as +00:00, or "".
+	Zone string
 	// Fault says why the values cannot be used. The rows after it can still be read.
 	Fault error
 }
@@ -40,6 +45,8 @@ type parser struct {
 	// The last table to be created. A dump puts its rows next.
 	created string
 	columns []string
+	types   map[string]string
+	zone    string
 }
 
 // Read calls visit for each row, in order. A dump that is cut short or garbled is a fault.Invalid.
@@ -48,6 +55,8 @@ func Read(r io.Reader, visit func(Row) error) error {
 	var err error
 	for p.advance(); p.token.kind != end && err == nil; {
 		switch {
+		case p.accept("set"):
+			p.set()
 		case p.accept("create"):
 			p.create()
 		case p.accept("insert", "replace") && !p.token.is("("): // both are functions too
@@ -70,7 +79,7 @@ func Read(r io.Reader, visit func(Row) error) error {
 func (p *parser) skip() {
 	for p.token.kind != end && !p.accept(";") {
 		line := p.token.line
-		if p.advance(); p.token.line > line && slices.ContainsFunc([]string{"insert", "replace", "create"}, p.token.is) {
+		if p.advance(); p.token.line > line && slices.ContainsFunc([]string{"insert", "replace", "create", "set"}, p.token.is) {
 			return
 		}
 	}
@@ -109,6 +118,22 @@ func (p *parser) tableName() string {
 	return table
 }
 
+var offset = regexp.MustCompile(`^[+-]\d\d:\d\d$`)
+
+// set notes the session's time zone. A zone that is no offset, such as SYSTEM, is unknown.
+func (p *parser) set() {
+	for p.accept("@", "session", ".") {
+	}
+	if p.accept("time_zone") && p.accept("=") {
+		if p.zone = ""; p.token.kind == text && offset.MatchString(p.token.text) {
+			p.zone = p.token.text
+		} else if strings.EqualFold(p.token.text, "utc") {
+			p.zone = "+00:00"
+		}
+	}
+	p.skip()
+}
+
 func (p *parser) create() {
 	for p.accept("or", "replace", "temporary") {
 	}
@@ -117,14 +142,17 @@ func (p *parser) create() {
 	}
 	for p.accept("if", "not", "exists") {
 	}
-	p.created, p.columns = p.tableName(), nil
+	p.created, p.columns, p.types = p.tableName(), nil, map[string]string{}
 	for depth := 0; p.token.kind != end && !p.token.is(";"); {
 		switch opens := p.token.is("("); {
 		case depth == 0 && opens, depth == 1 && p.token.is(","):
 			depth = 1
 			p.advance()
 			if !p.accept("primary", "key", "index", "unique", "fulltext", "spatial", "constraint", "foreign", "check") && len(p.columns) < maxColumns {
-				p.columns = append(p.columns, strings.ToLower(p.name()))
+				column := strings.ToLower(p.name())
+				if p.columns = append(p.columns, column); p.token.kind == word {
+					p.types[column] = strings.ToLower(p.name())
+				}
 			}
 			continue
 		case opens:
@@ -141,7 +169,10 @@ func (p *parser) create() {
 func (p *parser) insert(visit func(Row) error) error {
 	for p.accept("low_priority", "delayed", "high_priority", "ignore", "into") {
 	}
-	row := Row{Table: p.tableName()}
+	row := Row{Table: p.tableName(), Zone: p.zone}
+	if row.Table == p.created {
+		row.Types = p.types
+	}
 	if p.accept("(") {
 		for more := true; more && len(row.Columns) < maxColumns; more = p.accept(",") {
 			row.Columns = append(row.Columns, strings.ToLower(p.name()))

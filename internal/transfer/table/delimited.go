@@ -9,7 +9,7 @@ import (
 // maxRowLines bounds how far a quote that is never closed is followed.
 const maxRowLines = 5000
 
-var errOpenQuote = errors.New("has a quote that is never closed")
+var errOpenQuote = errors.New("has a quote that is never closed; if quotes are ordinary characters in this file, pass --quotes none")
 
 // Row is a row of a table.
 type Row struct {
@@ -29,13 +29,24 @@ type Rows interface {
 // Delimited reads CSV and its kin. It stands in for encoding/csv, which after one stray quote takes
 // the rest of the file for a cell, and which changes the line ends within cells.
 type Delimited struct {
-	lines     *Lines
-	separator string
+	Style
+	lines *Lines
 }
 
-// NewDelimited reads from r. With "" for a separator, each row is one cell.
-func NewDelimited(r io.Reader, separator string) *Delimited {
-	return &Delimited{lines: NewLines(r), separator: separator}
+// Spaces is the Separator that stands for any run of spaces and tabs.
+const Spaces = " "
+
+// Style is how a file marks its cells.
+type Style struct {
+	// Separator is "" if each row is one cell.
+	Separator string
+	// NoQuotes makes a quote an ordinary character.
+	NoQuotes bool
+}
+
+// NewDelimited reads from r.
+func NewDelimited(r io.Reader, style Style) *Delimited {
+	return &Delimited{Style: style, lines: NewLines(r)}
 }
 
 // Next returns the next row, even if it is empty.
@@ -50,6 +61,9 @@ func (d *Delimited) Next() (Row, error) {
 		return row, nil
 	}
 	p := rowParser{Delimited: d, line: line, rest: line.Text, size: len(line.Text)}
+	if d.Separator == Spaces {
+		p.rest = strings.TrimLeft(p.rest, " \t")
+	}
 	for more := true; more; {
 		var text string
 		if text, more, err = p.cell(); errors.Is(err, errOpenQuote) {
@@ -73,15 +87,22 @@ type rowParser struct {
 }
 
 func (p *rowParser) cut(text string) (before, after string, found bool) {
-	if p.separator == "" {
+	if p.Separator == "" {
 		return text, "", false
 	}
-	return strings.Cut(text, p.separator)
+	if p.Separator != Spaces {
+		return strings.Cut(text, p.Separator)
+	}
+	if i := strings.IndexAny(text, " \t"); i >= 0 {
+		after = strings.TrimLeft(text[i:], " \t")
+		return text[:i], after, after != ""
+	}
+	return text, "", false
 }
 
 func (p *rowParser) cell() (text string, more bool, err error) {
 	start, startLine := p.rest, p.line.Number
-	if inside, quoted := strings.CutPrefix(strings.TrimLeft(start, " "), `"`); quoted {
+	if inside, quoted := strings.CutPrefix(strings.TrimLeft(start, " "), `"`); quoted && !p.NoQuotes {
 		p.rest = inside
 		if text, err = p.quoted(); err != nil {
 			return "", false, err

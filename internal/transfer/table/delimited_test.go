@@ -11,7 +11,7 @@ import (
 )
 
 func readAll(t *testing.T, text, separator string) (rows []Row) {
-	for d := NewDelimited(strings.NewReader(text), separator); ; {
+	for d := NewDelimited(strings.NewReader(text), Style{Separator: separator}); ; {
 		row, err := d.Next()
 		if errors.Is(err, io.EOF) {
 			return rows

@@ -1,0 +1,61 @@
+package server_test
+
+import (
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pith/internal/api"
+	"pith/internal/pithtest"
+)
+
+func TestEachImportCaseGivesItsResult(t *testing.T) {
+	t.Parallel()
+	for name, c := range pithtest.ImportCases(t, importCases) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var serverFlags []string
+			query := url.Values{}
+			for pair := range slices.Chunk(c.Flags, 2) {
+				if pair[0] == "--public-url" {
+					serverFlags = pair
+				} else {
+					query.Add(strings.ReplaceAll(pair[0][2:], "-", "_"), pair[1])
+				}
+			}
+			in := start(t, serverFlags...)
+			file, err := os.ReadFile(filepath.Join(importCases, name))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if len(c.Links) == 0 {
+				r := in.Do(t, http.MethodPost, importPath, string(file))
+				same(t, "the status", r.Status, http.StatusUnprocessableEntity)
+				c.ExpectStop(t, decode[api.Problem](t, r.Body).Detail)
+				c.ExpectLinks(t, in.everything(t))
+				return
+			}
+			for round := range 2 {
+				s := in.load(t, string(file), query.Encode())
+				c.ExpectReported(t, s)
+				same(t, "added and unchanged", []int64{s.Added, s.Unchanged}[round], int64(len(c.Links)))
+				c.ExpectLinks(t, in.everything(t))
+			}
+			for _, l := range in.everything(t) {
+				for _, key := range append(l.Aliases, l.Key) {
+					want := l.URL
+					if l.Disabled {
+						want = ""
+					} else if l.ExpiresAt != nil && l.ExpiresAt.Before(in.clock.now()) {
+						want = *l.FallbackURL
+					}
+					same(t, key, in.Do(t, http.MethodHead, strings.TrimPrefix(pithtest.LinkPath(key), linksPath), nil).Location(), want)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,93 @@
+package source
+
+import (
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// dialect is what a service's export means beyond the values in its columns.
+type dialect struct {
+	name string
+	// signs are names that the export has all of, as cell.Word has them. A bar stands between alternatives.
+	signs  []string
+	adjust func(*row)
+	note   string
+}
+
+const shlinkName = "Shlink"
+
+var dialects = []dialect{
+	{name: shlinkName, signs: []string{"shortcode", "shorturl", "longurl", "forwardquery"}, adjust: func(*row) {}},
+	{
+		name: shlinkName, signs: []string{"shortcode", "shorturl", "longurl", "createdat|datecreated", "visits|visitscount|visitssummarytotal"},
+		adjust: func(r *row) { r.set(fieldForwardQuery, "true") },
+		note:   "The file does not say which links pass the visitor's query on, so all do, as is Shlink's default. To leave that off, pass --map forward_query=.",
+	},
+	{name: "golink", signs: []string{"short", "long", "lastedit|owner"}, adjust: adjustGolink},
+	{name: "YOURLS", signs: []string{"keyword", "url", "title", "timestamp", "clicks"}, adjust: adjustYOURLS},
+	{name: "WordPress Redirection", signs: []string{"source", "target", "regex", "code"}, adjust: adjustRedirection},
+}
+
+// adopt describes the columns that the rows to come are read by.
+func (f *File) adopt(l *layout) {
+	f.Columns, f.Notes = l.columns(), append(f.Notes, l.notes...)
+	for field := range fieldVisitedAt {
+		if p := l.best(field); p != nil {
+			f.columns[field].name = p.column().Name
+		}
+	}
+	if f.FromPith() {
+		return
+	}
+	f.statusDoubt = l.statusDoubt()
+	for _, d := range dialects {
+		if slices.ContainsFunc(d.signs, func(sign string) bool { return !slices.ContainsFunc(strings.Split(sign, "|"), l.has) }) {
+			continue
+		}
+		f.Format, f.Shlink = d.name+" "+f.Format, d.name == shlinkName
+		if f.Shlink && !f.isOpen(fieldForwardQuery) {
+			return
+		}
+		if f.adjust = d.adjust; d.note != "" {
+			f.Notes = append(f.Notes, d.note)
+		}
+		return
+	}
+}
+
+// golinkPath is the ways of writing what golink does when a link has no template.
+var golinkPath = regexp.MustCompile(`(/)\{\{ ?\.Path ?\}\}$|\{\{ ?with \.Path ?\}\}/\{\{ ?\. ?\}\}\{\{ ?end ?\}\}$`)
+
+func adjustGolink(r *row) {
+	r.set(fieldURL, golinkPath.ReplaceAllString(r.cells[fieldURL], "$1"))
+	if strings.Contains(r.cells[fieldURL], "{{") {
+		r.refuse("the destination is a template, which Pith cannot fill in")
+	}
+	r.forwardPath()
+	r.set(fieldForwardQuery, "true")
+}
+
+var entity = regexp.MustCompile(`&#?\w+;`)
+
+// adjustYOURLS decodes a title, which YOURLS keeps as HTML. It decodes only whole entities: a title
+// is often the URL itself, and HTML would read the &reg of &region=.
+func adjustYOURLS(r *row) {
+	r.cells[fieldTitle] = entity.ReplaceAllStringFunc(r.cells[fieldTitle], func(text string) string {
+		if decoded := html.UnescapeString(text); utf8.RuneCountInString(decoded) <= 2 {
+			return decoded
+		}
+		return text
+	})
+}
+
+func adjustRedirection(r *row) {
+	switch {
+	case r.cells[fieldRedirectStatus] == "0":
+		r.refuse("the row is not a redirect")
+	case r.cells[fieldURL] == "/unknown" && strings.HasPrefix(r.cells[fieldRedirectStatus], "3"):
+		r.refuse("the redirect depends on a condition, and the export leaves out where it leads")
+	}
+}

@@ -1,0 +1,81 @@
+package source
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+
+	"pith/internal/fault"
+	"pith/internal/transfer/cell"
+)
+
+// headBytes of a file are enough to tell its format and find its header.
+const headBytes = 256 << 10
+
+var (
+	// These match past a code fence, which comes along with text copied from a chat.
+	jsonStart = regexp.MustCompile(`^\s*(\x60{3}\w*\s*|(//.*\s+)+)?(\{\s*["}]|\[\s*[[{"\]])`)
+	sqlStart  = regexp.MustCompile(`(?i)^\s*(\x60{3}\w*\s*)?(--|/\*|#|(mysqldump|mariadb-dump|warning):|(insert|replace|create|drop|set|lock|use|start)\s)`)
+	sqlRows   = regexp.MustCompile(`(?im)^\s*((insert|replace)\s+(\w+\s+)?into|create\s+table)\s|^-- (mysql|mariadb|phpmyadmin|adminer)`)
+)
+
+// detectFormat goes by the content, since a file that is sent to the API has no name. It returns ""
+// for a table or a list, which only their rows tell apart.
+func detectFormat(head string) string {
+	var lines []string
+	for line := range strings.FieldsFuncSeq(head, func(c rune) bool { return c == '\r' || c == '\n' }) {
+		if len(lines) < 10*headRows && isSignificant(line) {
+			lines = append(lines, line)
+		}
+	}
+	switch {
+	case jsonStart.MatchString(head):
+		return "json"
+	case sqlStart.MatchString(head) && sqlRows.MatchString(head):
+		return "sql"
+	case isHtaccess(lines):
+		return "htaccess"
+	case isYAML(lines):
+		return "yaml"
+	case isNetlify(lines):
+		return "netlify"
+	}
+	return ""
+}
+
+func (f *File) readText(ctx context.Context, in *bufio.Reader) error {
+	decoded, err := f.decode(in)
+	if err != nil {
+		return err
+	}
+	text := bufio.NewReaderSize(&bounded{ctx: ctx, r: decoded, left: 1 << 62}, headBytes)
+	start, err := text.Peek(headBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	head, format := string(start), f.format
+	if cell.Trim(head) == "" {
+		return fault.Bad("", "the file is empty")
+	}
+	if format == "" {
+		format = detectFormat(head)
+	}
+	switch format {
+	case "json":
+		return f.readJSON(text, head)
+	case "yaml":
+		return f.readYAML(text)
+	case "sql":
+		return f.readDump(text)
+	case "htaccess":
+		return f.readHtaccess(text)
+	case "netlify":
+		return f.readNetlify(text)
+	case "list":
+		return f.readList(text)
+	}
+	return f.readDelimited(ctx, text, head)
+}

@@ -1,0 +1,214 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pith/internal/fault"
+)
+
+// layout is the columns of a table, or the fields of the records in JSON or YAML.
+type layout struct {
+	*settings
+	profiles []*profile
+	// notes name the columns that were recognised by their values alone.
+	notes []string
+}
+
+func (l *layout) where(holds func(*profile) bool) (found []*profile) {
+	for _, p := range l.profiles {
+		if holds(p) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+func (l *layout) holding(fields ...field) []*profile {
+	return l.where(func(p *profile) bool { return p.known && slices.Contains(fields, p.field) })
+}
+
+func (l *layout) has(word string) bool {
+	return slices.ContainsFunc(l.profiles, func(p *profile) bool { return p.word == word })
+}
+
+// best returns the column with the best claim to a field, or nil. An empty column gives way to any other.
+func (l *layout) best(f field) *profile {
+	rivals := l.holding(f)
+	if len(rivals) == 0 {
+		return nil
+	}
+	return slices.MinFunc(rivals, func(a, b *profile) int {
+		return cmp.Or(min(b.filled(), 1)-min(a.filled(), 1), a.rank-b.rank)
+	})
+}
+
+// isOpen reports whether the user has said nothing about any of the fields.
+func (s *settings) isOpen(fields ...field) bool {
+	return !slices.ContainsFunc(fields, func(f field) bool { _, mapped := s.mapped[f]; return mapped })
+}
+
+// assign gives a column a field that its name alone would not.
+func (l *layout) assign(p *profile, f field) {
+	p.meaning = meaning{field: f, rank: 1, known: l.isOpen(f)}
+}
+
+// columns describes the layout, with each field on its best column.
+func (l *layout) columns() (all []Column) {
+	var best [fieldCount]*profile
+	for f := range fieldVisitedAt {
+		best[f] = l.best(f)
+	}
+	for _, p := range l.profiles[:min(len(l.profiles), maxColumns)] {
+		c := p.column()
+		if best[p.field] == p {
+			c.Field = p.field.String()
+		}
+		if c.Field != "" || p.name != "" || p.filled() > 0 {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+func listColumns(profiles []*profile) string {
+	var shown []string
+	for _, p := range profiles {
+		if len(shown) < 30 && (p.name != "" || p.filled() > 0) {
+			shown = append(shown, p.String())
+		}
+	}
+	return strings.Join(shown, ", ")
+}
+
+const mapAdvice = "pass --map url=COLUMN for the destinations, and --map key=COLUMN for the keys or short URLs, or --map key= for new keys"
+
+// judge checks what the names say against the values, and fills in what only the values say.
+// It returns a fault if that leaves the destinations or the keys in doubt.
+func (l *layout) judge() error {
+	l.checkNames()
+	taken, err := l.findDestinations()
+	if err != nil {
+		return err
+	}
+	keyed, err := l.findKeys(taken != nil)
+	switch {
+	case err != nil:
+		return err
+	case taken != nil && !keyed && l.isOpen(fieldKey) && taken.word != "link":
+		taken.known = false // they may be short URLs
+		return l.noDestinations()
+	case taken != nil:
+		l.notes = append(l.notes, fmt.Sprintf("The destinations were taken from %v, the only one that holds URLs.", taken))
+	}
+	return l.checkStatuses(keyed)
+}
+
+// checkNames takes its field from each column whose name is a common word, unless the values bear the name out.
+func (l *layout) checkNames() {
+	for _, p := range l.where(func(p *profile) bool { return p.known && !p.chosen() }) {
+		switch {
+		case p.word == "apple" || p.word == "google": // Sink's names, and anyone's for a map or a shop
+			p.known = l.has("slug")
+		case p.is(fieldKey):
+			p.disputed = !l.fitsKeys(p)
+			p.known = !p.disputed
+		case p.word == "links":
+			p.known = !p.some(func(v string) bool { return strings.Contains(v, ".") || !strings.HasPrefix(v, `["`) })
+		}
+	}
+}
+
+func (l *layout) noDestinations() error {
+	return fault.Bad("map", "no column is known to hold the destinations; there are %s; %s", listColumns(l.profiles), mapAdvice)
+}
+
+// findDestinations returns the column that it has recognised by its values, if none has a fitting name.
+func (l *layout) findDestinations() (*profile, error) {
+	named := l.holding(fieldURL)
+	if slices.ContainsFunc(named, func(p *profile) bool { return p.chosen() || p.some(isURLLike) }) {
+		for _, p := range named {
+			p.known = p.chosen() || p.some(isURLLike) || p.filled() == 0 // a target may be _blank
+		}
+		return nil, l.checkDirection()
+	}
+	others := l.where(func(p *profile) bool { return p.holdsDestinations() && !p.chosen() })
+	switch {
+	case len(named) > 0 && len(others) == 0: // each row is reported
+		return nil, nil
+	case len(named) > 0:
+		named[0].known = false
+		return nil, fault.Bad("map", "%v is named like the destinations, but the URLs are in %s; %s", named[0], listColumns(others), mapAdvice)
+	}
+	others = slices.DeleteFunc(others, func(p *profile) bool { return p.known && (p.word != "link" || l.mayBeShortURLs(p)) })
+	switch {
+	case len(others) == 0, !l.isOpen(fieldURL):
+		return nil, l.noDestinations()
+	case len(others) > 1 && l.has(entryName):
+		return nil, fault.Bad("map", "the entries have several URLs, in %s; pass --map url=COLUMN if one is the destination, or --table NAME to import one group of links, "+
+			"or write each key in full, such as group/name", listColumns(others))
+	case len(others) > 1:
+		return nil, fault.Bad("map", "the destinations could be in any of %s; %s", listColumns(others), mapAdvice)
+	}
+	l.assign(others[0], fieldURL)
+	return others[0], nil
+}
+
+// mayBeShortURLs judges a column named Link, which may hold either kind of URL.
+func (l *layout) mayBeShortURLs(p *profile) bool {
+	if keys := l.best(fieldKey); keys != nil && keys.filled() > 0 && !strings.HasSuffix(strings.TrimSuffix(p.first(), "/"), strings.Trim(keys.first(), "/")) {
+		return false
+	}
+	return p.holdsShortURLs()
+}
+
+// checkDirection refuses short URLs that look more like destinations, as in a file with the columns URL and Link.
+func (l *layout) checkDirection() error {
+	short, long := l.best(fieldShortURL), l.best(fieldURL)
+	if short == nil || short.chosen() || long.chosen() || short.word != "link" || !short.most(isFullURL) ||
+		short.holdsShortURLs() || long.word != "url" || !long.holdsShortURLs() {
+		return nil
+	}
+	short.known, long.known = false, false
+	return fault.Bad("map", "the destinations could be in %v or in %v; %s", long, short, mapAdvice)
+}
+
+// checkStatuses tells an HTTP status from a link's state, and both from any other status.
+func (l *layout) checkStatuses(keyed bool) error {
+	for _, p := range l.where(func(p *profile) bool {
+		return !p.chosen() && (p.word == "status" || p.is(fieldStatus) || p.word == "code" && keyed)
+	}) {
+		switch {
+		case p.is(fieldKey):
+		case p.holdsHTTPStatuses() || p.word == "code" && l.has("regex"):
+			l.assign(p, fieldRedirectStatus)
+		case p.is(fieldStatus) && !p.holdsStates():
+			p.known = false
+			return fault.Bad("map", "%v does not say whether a link is active or deleted; pass --map status= to leave it out, or --map status=%s if 1 or true means active", p, p.ref())
+		}
+	}
+	return nil
+}
+
+// holdsStates wants words under the name Status, where 0 and 1 could each mean active.
+func (p *profile) holdsStates() bool {
+	return !p.most(func(v string) bool {
+		_, err := hasEnded(v)
+		return err != nil || p.word == "status" && isDigits(v)
+	})
+}
+
+// statusDoubt returns the fault of a file whose status may be that of a customer or an order, or nil.
+// The fault applies once a row's status would disable its link.
+func (l *layout) statusDoubt() error {
+	p := l.best(fieldStatus)
+	people := l.where(func(p *profile) bool {
+		return (strings.Contains(p.word, "mail") || p.word == "address") && p.most(mailLike.MatchString)
+	})
+	if p == nil || p.chosen() || len(people) == 0 && len(l.holding(keyFields[:]...)) > 0 {
+		return nil
+	}
+	return fault.Bad("map", "%v would disable links, but may be about something else; pass --map status=%s if it is the link's, or --map status= to leave it out", p, p.ref())
+}

@@ -1,0 +1,140 @@
+package source
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pith/internal/fault"
+	"pith/internal/transfer/cell"
+)
+
+var keyFields = [...]field{fieldKey, fieldShortURL, fieldCustomURL, fieldAliases}
+
+var (
+	// idName is a name that says that a column identifies its row, which a key does too.
+	idName = regexp.MustCompile(`^(\d+|id|nr|no|number|name|title|label|(link|url|short)(id|name))$`)
+	// otherName is a name that says that a column holds something other than keys.
+	otherName = regexp.MustCompile(`^(owner|team|state|creator|author|(created|updated|modified)by|category|group|type|campaign|medium|utm.*|` +
+		`image|icon|logo|thumbnail|colou?r|lang|language|country|city|ip)$`)
+)
+
+// fitsKeys reports whether a column's values bear out a name that stands for keys.
+func (l *layout) fitsKeys(p *profile) bool {
+	switch {
+	case p.filled() == 0:
+		return true
+	case !isVague(p.word):
+		return !p.most(isNoKey) && (p.word != entryName || !p.most(isFullURL))
+	case p.most(isNoKey), p.some(mailLike.MatchString), !p.varies(), p.holdsHTTPStatuses():
+		return false
+	case p.most(isFullURL):
+		return p.holdsShortURLs() && !l.has("url")
+	case p.word == "source": // where a visitor comes from, except in lists of redirects
+		return p.most(isPath) || l.has("hits") || l.has("regex")
+	}
+	return true
+}
+
+// findKeys reports whether the links have keys. It returns a fault if a column that is not read could hold them.
+func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
+	if l.dropRivalKeys(); !l.isOpen(fieldKey) {
+		return l.mapped[fieldKey] != "" || len(l.holding(keyFields[:]...)) > 0, nil
+	}
+	if slices.ContainsFunc(l.holding(keyFields[:]...), func(p *profile) bool { return p.filled() > 0 }) {
+		return true, l.findSecondKeys()
+	}
+	unread := l.where(func(p *profile) bool { return !p.known || p.is(fieldURL) && l.best(fieldURL) != p })
+	candidates := slices.DeleteFunc(unread, func(p *profile) bool { return !p.couldHoldKeys() })
+	paths := slices.DeleteFunc(slices.Clone(candidates), func(p *profile) bool { return p.disputed || !p.most(isPath) })
+	switch {
+	case len(candidates) == 0:
+		return false, nil
+	case len(paths) == 1:
+		return true, l.takeKeys(paths[0])
+	// A pair of values that was written for a program is a key and its destination. A spreadsheet may pair a URL with anything.
+	case unnamedDestinations && len(l.profiles) == 2 && candidates[0].number == 0 && !candidates[0].disputed &&
+		candidates[0].most(isWord) && !idName.MatchString(candidates[0].word):
+		return true, l.takeKeys(candidates[0])
+	}
+	return false, l.askForKeys(candidates)
+}
+
+func (l *layout) takeKeys(p *profile) error {
+	l.assign(p, fieldKey)
+	l.notes = append(l.notes, fmt.Sprintf("The keys were taken from %v. If that is wrong, pass --map key=COLUMN.", p))
+	return nil
+}
+
+func (l *layout) askForKeys(candidates []*profile) error {
+	p := candidates[0]
+	switch {
+	case p.most(isFullURL):
+		long := l.best(fieldURL)
+		p.known = false
+		return fault.Bad("map", "the destinations could be in %v or in %v, and the other could hold short URLs; %s", long, p, mapAdvice)
+	case p.disputed && !p.most(isWord):
+		return fault.Bad("map", "%v is named like the keys, but its values do not look like keys; pass --map key=COLUMN to name the keys, or --map key= to give each link a new one", p)
+	}
+	return fault.Bad("map", "%s could hold the keys; pass --map key=%s to keep them, or --map key= to give each link a new one", listColumns(candidates), p.ref())
+}
+
+// couldHoldKeys judges a column that is not read.
+func (p *profile) couldHoldKeys() bool {
+	switch usual := new(settings).meaningOf(p.word); {
+	case p.filled() == 0, otherName.MatchString(p.word):
+		return false
+	case usual.known && !usual.is(fieldURL) && !usual.is(fieldKey): // the user has left it out
+		return false
+	case p.disputed:
+		return p.varies() || p.word != "source"
+	case !p.varies():
+		return false
+	case p.most(isFullURL):
+		return p.holdsShortURLs() || p.is(fieldURL)
+	case p.most(isDigits): // a serial number of one length, and not a count
+		return idName.MatchString(p.word) || len(p.first()) > 2 && p.all(func(v string) bool { return len(v) == len(p.first()) })
+	}
+	return p.most(isWord)
+}
+
+// dropRivalKeys leaves out a column with a vague name, or the names of a map's entries, if another column has a better claim.
+func (l *layout) dropRivalKeys() {
+	certain := l.where(func(p *profile) bool {
+		return (p.is(fieldKey) && !isVague(p.word) && p.word != entryName || p.is(fieldShortURL) && p.word != "link" || p.chosen() && p.is(fieldShortURL)) && p.filled() > 0
+	})
+	for _, p := range l.holding(fieldKey) {
+		if !p.chosen() && (len(certain) > 0 && p.word == entryName || isVague(p.word) && (len(certain) > 0 || l.has(entryName))) {
+			p.known = false
+		}
+	}
+}
+
+// findSecondKeys deals with a row that has different keys in two columns, since either may be in print.
+func (l *layout) findSecondKeys() error {
+	main := l.best(fieldKey)
+	for _, p := range l.holding(fieldKey) {
+		switch {
+		case p == main || !p.contradicts(main):
+		case p.word == "alias" && l.best(fieldAliases) == nil:
+			l.assign(p, fieldAliases)
+		case strings.HasPrefix(p.word, "custom") && l.best(fieldCustomURL) == nil:
+			l.assign(p, fieldCustomURL)
+		case l.best(fieldShortURL) == nil:
+			return fault.Bad("map", "the keys could be in %v or in %v; pass --map key=COLUMN, and --map aliases=COLUMN to keep both", main, p)
+		}
+	}
+	return nil
+}
+
+// contradicts reports whether a row has a value that the other column lacks or spells otherwise.
+func (p *profile) contradicts(other *profile) bool {
+	for i, v := range p.values[:min(len(p.values), len(other.values))] {
+		// JSON takes each record's key from whichever field the record has.
+		if v != "" && (other.values[i] != "" || p.number > 0) && cell.Word(v) != cell.Word(other.values[i]) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,54 @@
+package source
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"pith/internal/transfer/cell"
+	"pith/internal/transfer/table"
+)
+
+// readLines reads a format that has a link on a line. parse gets each line that is not empty or a
+// comment, and returns nil if the line is not meant to be a link.
+func (f *File) readLines(text io.Reader, parse func(line string) *row) error {
+	for lines := table.NewLines(text); ; {
+		line, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		var link *row
+		if text := cell.Trim(line.Text); line.Long {
+			link = &row{fault: "the line " + table.ErrLong.Error()}
+		} else if isSignificant(text) {
+			link = parse(text)
+		}
+		if link == nil {
+			continue
+		}
+		link.line = line.Number
+		if err := f.add(link); err != nil {
+			return err
+		}
+	}
+}
+
+func isSignificant(line string) bool {
+	return !isNothing([]string{line}) && !strings.HasPrefix(cell.Trim(line), "#")
+}
+
+func (f *File) readList(text io.Reader) error {
+	f.Format = "list of URLs"
+	return f.readLines(text, func(url string) *row {
+		if len(url) > 2 && url[0] == '"' && url[len(url)-1] == '"' { // as a spreadsheet saves one with a comma
+			url = url[1 : len(url)-1]
+		}
+		link := &row{}
+		if link.set(fieldURL, url); strings.ContainsAny(url, " \t") {
+			link.fault = "the line holds more than one URL would; write a space in a URL as %20"
+		}
+		return link
+	})
+}

@@ -1,0 +1,178 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+
+	"pith/internal/fault"
+	"pith/internal/transfer/cell"
+	"pith/internal/transfer/table"
+)
+
+// The names of the two columns that a map has besides the fields of its records, as --map takes them.
+const (
+	entryName  = "entryname"
+	entryValue = "entryvalue"
+)
+
+// The fields of records are judged by the first of them, up to either bound.
+const (
+	headRecords     = 1000
+	headRecordBytes = 4 << 20
+)
+
+// conditionNames are those under which Vercel and Netlify limit a redirect to some requests.
+var conditionNames = []string{"has", "missing", "conditions", "query"}
+
+type namedValue struct{ name, text string }
+
+// record is a link in JSON or YAML.
+type record struct {
+	line   int
+	fault  string
+	values []namedValue
+}
+
+// records turns records into rows. It holds the first ones back until their fields have been judged.
+type records struct {
+	*File
+	layout   layout
+	byName   map[string]*profile
+	meanings map[string]meaning // by name alone, for the first few
+	held     []record
+	bytes    int
+	settled  bool
+}
+
+func (f *File) newRecords() *records {
+	return &records{File: f, layout: layout{settings: &f.settings}, byName: map[string]*profile{}, meanings: map[string]meaning{}}
+}
+
+func (s *records) meaning(name string) meaning {
+	m, seen := s.meanings[name]
+	if !seen {
+		if m = s.meaningOf(cell.Word(name)); len(s.meanings) < 10*maxColumns && len(name) < 256 {
+			s.meanings[name] = m
+		}
+	}
+	return m
+}
+
+func (s *records) refuse(line int, why string) error { return s.take(record{line: line, fault: why}) }
+
+// record takes an object. The members of an object within it count as fields too, such as meta.validUntil.
+func (s *records) record(n *node, values ...namedValue) error {
+	if n.open || n.size() > table.MaxRow {
+		return s.refuse(n.line, "the link "+table.ErrLong.Error())
+	}
+	for _, member := range n.children {
+		if len(member.children) > 0 && slices.Contains(conditionNames, member.name) {
+			return s.refuse(n.line, fmt.Sprintf("the redirect depends on what %q says; add that as a rule of the link", member.name))
+		}
+		if !member.isObject() || s.meaning(member.name).is(fieldCountryURLs) {
+			values = append(values, namedValue{member.name, member.cell()})
+			continue
+		}
+		for _, inner := range member.children {
+			values = append(values, namedValue{excerpt(member.name) + "." + inner.name, inner.cell()})
+		}
+	}
+	return s.take(record{line: n.line, values: values})
+}
+
+func (s *records) take(r record) error {
+	if s.settled {
+		return s.convert(r)
+	}
+	for _, v := range r.values {
+		s.bytes += 32 + len(v.name) + len(v.text)
+	}
+	if s.held = append(s.held, r); len(s.held) < headRecords && s.bytes < headRecordBytes {
+		return nil
+	}
+	return s.judgeHeld()
+}
+
+// profileOf returns nil for a name past the limit on columns.
+func (s *records) profileOf(name string) *profile {
+	p := s.byName[name]
+	if p == nil && len(s.layout.profiles) < maxColumns && len(name) < 256 {
+		p = s.newProfile(0, name)
+		s.byName[name], s.layout.profiles = p, append(s.layout.profiles, p)
+		if s.settled {
+			p.known = p.known && (p.chosen() || !isVague(p.word))
+			s.Columns = append(s.Columns, p.column())
+		} else {
+			p.values = make([]string, len(s.held))
+		}
+	}
+	return p
+}
+
+func (s *records) judgeHeld() error {
+	for i, r := range s.held {
+		for _, v := range r.values {
+			if p := s.profileOf(v.name); p != nil {
+				p.values[i] = cell.Trim(v.text)
+			}
+		}
+	}
+	var doubt error
+	if len(s.layout.profiles) > 0 {
+		doubt = s.layout.judge()
+	}
+	if s.adopt(&s.layout); doubt != nil {
+		return doubt
+	}
+	s.settled = true
+	for _, r := range s.held {
+		if err := s.convert(r); err != nil {
+			return err
+		}
+	}
+	s.held = nil
+	return nil
+}
+
+// settle is called after the last record.
+func (s *records) settle() error {
+	var err error
+	if !s.settled {
+		err = s.judgeHeld()
+	}
+	if err != nil && fault.From(err).Field != "map" {
+		return err
+	}
+	for field, name := range s.mapped {
+		if name != "" && len(s.layout.profiles) > 0 && s.layout.best(field) == nil {
+			return fault.Bad("map", "the file has no field %.80q; it has %s", name, listColumns(s.layout.profiles))
+		}
+	}
+	return err
+}
+
+// convert gives each field the value of the best name that has one, since records may differ in their names.
+func (s *records) convert(r record) error {
+	out := row{line: r.line, fault: r.fault}
+	var from [fieldCount]*profile
+	for _, v := range r.values {
+		p := s.profileOf(v.name)
+		if p == nil {
+			p = &profile{meaning: s.meaning(v.name), name: excerpt(v.name)}
+			p.known = p.known && !isVague(cell.Word(v.name))
+		}
+		if other := from[p.field]; p.known && (other == nil || v.text != "" && (out.cells[p.field] == "" || p.rank < other.rank)) {
+			out.set(p.field, v.text)
+			from[p.field] = p
+		}
+	}
+	for field, p := range &from {
+		if p != nil && s.columns[field].name == "" {
+			s.columns[field].name = p.name
+			if i := slices.IndexFunc(s.Columns, func(c Column) bool { return c.Name == p.name }); i >= 0 {
+				s.Columns[i].Field = p.field.String()
+			}
+		}
+	}
+	return s.add(&out)
+}

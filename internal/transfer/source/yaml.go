@@ -1,0 +1,173 @@
+package source
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+
+	"pith/internal/fault"
+)
+
+// yamlLine starts an item of a list or an entry of a map.
+var yamlLine = regexp.MustCompile(`^\s*(-(\s|$)|--- |%YAML|("[^"]*"|'[^']*'|[^\s"',;|][^,;|\t]*):(\s|$))`)
+
+// isYAML is not misled by a table under a title such as "Export: links".
+func isYAML(lines []string) bool {
+	return len(lines) > 0 && yamlLine.MatchString(lines[0]) && !slices.ContainsFunc(lines, func(line string) bool {
+		return line[0] != ' ' && line[0] != '\t' && !yamlLine.MatchString(line) && (strings.ContainsAny(line, ",;|\t") || isFullURL(line))
+	})
+}
+
+var fenceLine = regexp.MustCompile("(?m)^```\\w*$")
+
+func (f *File) readYAML(in io.Reader) error {
+	f.Format = "YAML"
+	text, err := io.ReadAll(io.LimitReader(in, maxYAMLBytes+1))
+	if err != nil {
+		return err
+	}
+	file, err := parseYAML(string(text))
+	if err != nil {
+		return err
+	}
+	d, c := f.newDocument(), &yamlConverter{anchors: map[string]*node{}, room: maxYAMLExpansion}
+	documents := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool {
+		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType
+	})
+	for _, doc := range documents {
+		n, err := c.convert(doc.Body, 0)
+		if err == nil {
+			err = d.value(n, len(documents) == 1 || !n.has((*node).isURL) || d.isMap(n))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return d.settle()
+}
+
+func parseYAML(text string) (_ *ast.File, err error) {
+	defer func() {
+		if recover() != nil { // the library indexes past its tokens on some broken input
+			err = fault.Bad("", "the file is not valid YAML; mend it, or pass --format")
+		}
+	}()
+	tokens, err := tokenizeYAML(text)
+	if err != nil {
+		return nil, err
+	}
+	// A key that a map has twice is reported with its line, like any other repeated key.
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		return nil, fault.Bad("", "line %d is not YAML: %.200s; mend it, or pass --format", syntax.GetToken().Position.Line, syntax.GetMessage())
+	} else if err != nil {
+		return nil, fault.Bad("", "the file is not YAML: %.200s; mend it, or pass --format", err.Error())
+	}
+	return file, nil
+}
+
+// yamlConverter makes nodes of YAML. Each scalar keeps its text, so that no and 007 stay keys.
+type yamlConverter struct {
+	anchors map[string]*node
+	room    int // the bytes that aliases may still add
+}
+
+func (c *yamlConverter) convert(from ast.Node, depth int) (*node, error) {
+	n := &node{line: from.GetToken().Position.Line, depth: depth}
+	switch from := from.(type) {
+	case *ast.TagNode:
+		return c.convert(from.Value, depth)
+	case *ast.MappingKeyNode:
+		return c.convert(from.Value, depth)
+	case *ast.AnchorNode:
+		value, err := c.convert(from.Value, depth)
+		c.anchors[from.Name.GetToken().Value] = value
+		return value, err
+	case *ast.AliasNode:
+		return c.expand(c.anchors[from.Value.GetToken().Value], n.line, depth)
+	case *ast.SequenceNode:
+		n.kind = listNode
+		for _, item := range from.Values {
+			child, err := c.convert(item, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			n.children = append(n.children, child)
+		}
+	case *ast.MappingNode:
+		return n, c.fillObject(n, from.Values)
+	case *ast.MappingValueNode:
+		return n, c.fillObject(n, []*ast.MappingValueNode{from})
+	case *ast.LiteralNode:
+		n.text = from.Value.Value
+	case *ast.StringNode:
+		n.text = from.Value
+	case *ast.NullNode:
+		n.bare = true
+	default:
+		n.text = from.GetToken().Value
+		n.bare = json.Valid([]byte(n.text))
+	}
+	return n, nil
+}
+
+// expand copies an anchor's value, which counts against the limits as if it were written out.
+func (c *yamlConverter) expand(anchor *node, line, depth int) (*node, error) {
+	if anchor == nil {
+		return nil, fault.Bad("", "line %d has an alias with no anchor before it; put quotes around text that starts with *", line)
+	}
+	if c.room -= anchor.ownSize(); c.room < 0 || depth > maxDepth {
+		return nil, fault.Bad("", "line %d: the aliases expand past the limit of %d MiB or %d levels; write their values out", line, maxYAMLExpansion>>20, maxDepth)
+	}
+	n := *anchor
+	n.line, n.depth, n.children = line, depth, nil
+	for _, child := range anchor.children {
+		copied, err := c.expand(child, line, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		n.children = append(n.children, copied)
+	}
+	return &n, nil
+}
+
+func (c *yamlConverter) fillObject(n *node, entries []*ast.MappingValueNode) error {
+	n.kind = objectNode
+	var merged []*node
+	own := map[string]bool{}
+	for _, entry := range entries {
+		key, err := c.convert(entry.Key, n.depth+1)
+		if err != nil {
+			return err
+		}
+		value, err := c.convert(entry.Value, n.depth+1)
+		switch {
+		case err != nil:
+			return err
+		case entry.Key.IsMergeKey() && value.kind == listNode:
+			for _, item := range value.children {
+				merged = append(merged, item.children...)
+			}
+		case entry.Key.IsMergeKey():
+			merged = append(merged, value.children...)
+		default:
+			if value.name, value.line = key.text, key.line; entry.Key.Type() == ast.NullType {
+				value.name = entry.Key.GetToken().Value // null is a key like any other
+			}
+			own[value.name], n.children = true, append(n.children, value)
+		}
+	}
+	for _, member := range merged {
+		if !own[member.name] {
+			own[member.name], n.children = true, append(n.children, member)
+		}
+	}
+	return nil
+}
