@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ncruces/go-sqlite3"
+
 	"pith/internal/api"
 	"pith/internal/pithtest"
 	"pith/internal/sqlstore"
@@ -228,4 +230,17 @@ func TestRestoreBetweenFormats(t *testing.T) {
 	same(t, "an older database is believed", result.CountersKept, false)
 	same(t, "what is undone", result.Undone, sqlstore.Undone{})
 	same(t, "the late link", local(stale).run(t, "expand", late), "https://example.com/late")
+
+	// Format 1 shows a takedown only in a link's history.
+	stopped := inFirstFormat()
+	conn, err := sqlite3.Open(stopped)
+	succeed(t, err)
+	succeed(t, conn.Exec(`CREATE TEMP TABLE victim AS SELECT id, version, link_key, owner FROM links
+			WHERE owner <> 'admin' AND deleted_at IS NULL AND NOT disabled LIMIT 1;
+		INSERT INTO link_history SELECT id, version + 1, 0, 'admin', 'delete', json_object('version', version, 'key', link_key, 'owner', owner) FROM victim;
+		UPDATE links SET version = version + 1, deleted_at = 1 WHERE id IN (SELECT id FROM victim);
+		UPDATE link_keys SET version = version + 1, deleted = TRUE WHERE link_id IN (SELECT id FROM victim)`))
+	succeed(t, conn.Close())
+	undone := decode[sqlstore.Restored](t, local(stopped).run(t, "restore", newer, "--force", "--json")).Undone
+	same(t, "deletions and takedowns undone", []int64{undone.Deletions, undone.Takedowns}, []int64{1, 1})
 }

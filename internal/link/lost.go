@@ -6,10 +6,11 @@ import (
 	"pith/internal/account"
 )
 
-// Lose turns a live link that a restored backup lacks into a deleted one, and returns the entry for
-// its history. Its visits are gone, but what they used of its limit stays used.
+// Lose turns a link that a restored backup lacks into a deleted one, and returns the only entry of
+// its history, from which it can be restored. Its visits are gone, but what they used of its limit stays used.
 func (l *Link) Lose(now time.Time) Event {
 	before := l.Snapshot()
+	before.Deleted = false
 	l.Version++
 	l.DeletedAt, l.EndsAt = now, now
 	l.Spent += l.FreeClicks

@@ -33,6 +33,11 @@ func (tx *transaction) markTombstones(ctx context.Context, l *link.Link, news *n
 // markOldTakedowns is the migration step that marks the links which an admin disabled or deleted
 // under schema 1.
 func (s session) markOldTakedowns(ctx context.Context) error {
+	return s.eachOldTakedown(ctx, func(id link.ID) error { return s.markOldTakedown(ctx, id) })
+}
+
+// eachOldTakedown finds takedowns in the history, since schema 1 has no mark for them.
+func (s session) eachOldTakedown(ctx context.Context, visit func(link.ID) error) error {
 	names, err := collect(ctx, s, scalar[string], "SELECT name FROM users WHERE user_role = ?", string(account.AdminRole))
 	if err != nil {
 		return err
@@ -60,7 +65,7 @@ func (s session) markOldTakedowns(ctx context.Context) error {
 			return err
 		}
 		for id := range found {
-			if err := s.markOldTakedown(ctx, id); err != nil {
+			if err := visit(id); err != nil {
 				return err
 			}
 		}

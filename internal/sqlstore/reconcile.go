@@ -107,8 +107,10 @@ type reconciliation struct {
 	// credentialsSet is set once the replaced database has said which credentials stand.
 	credentialsSet bool
 	lostUsers      link.Set
-	takenDown      map[link.ID]bool // the links counted in Undone.Takedowns
-	scheme         string           // that reserved generated keys count as
+	// unmarked are the takedowns in a replaced database of schema 1.
+	unmarked  link.Takedowns
+	takenDown map[link.ID]bool // the links counted in Undone.Takedowns
+	scheme    string           // that reserved generated keys count as
 }
 
 func (r *reconciliation) run(ctx context.Context, skip Skipper) error {
@@ -144,7 +146,7 @@ func (r *reconciliation) run(ctx context.Context, skip Skipper) error {
 func (r *reconciliation) carryOver(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		r.refuseItself, r.keepSettings, r.keepCounters, r.keepRevocations, r.compareUsers, r.compareHosts, r.compareWebhooks,
-		r.keepDomains, r.chooseScheme, r.keepLinks, r.keepKeys,
+		r.keepDomains, r.chooseScheme, r.findOldTakedowns, r.keepLinks, r.keepKeys,
 	} {
 		err := step(ctx)
 		_, damaged := errors.AsType[unreadableError](err)

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"strings"
 	"time"
 
@@ -26,16 +25,6 @@ func (r *reconciliation) tombstoneRow(record link.KeyRecord) archive.Row {
 		return archive.Row{Tombstone: &record, Scheme: link.ForeignScheme}
 	}
 	return archive.Row{Tombstone: &record, Scheme: r.scheme}
-}
-
-// restoredKeys returns the rows of some keys, on every domain, by address.
-func (r *reconciliation) restoredKeys(ctx context.Context, keys []value) (map[string]link.KeyRecord, error) {
-	held := map[string]link.KeyRecord{}
-	return held, r.store.reader.eachIn(ctx, func(rows *sql.Rows) error {
-		record, err := scanFirstSchemaKey(rows)
-		held[record.Address()] = record
-		return err
-	}, selectFirstSchemaKeys+" WHERE link_key IN {list}", keys)
 }
 
 // keepKeys reserves every key of the replaced database. If it meets damage, it also reads from the other end.
@@ -77,12 +66,15 @@ func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord)
 	for i, record := range page {
 		keys[i] = record.Key
 	}
-	held, err := r.restoredKeys(ctx, keys)
+	held, err := r.store.reader.keyRecords(ctx, keys)
 	if err != nil {
 		return err
 	}
 	var c keyChanges
 	for _, was := range page {
+		if r.unmarked[was.LinkID] {
+			was.TakeDown()
+		}
 		is := held[was.Address()]
 		switch {
 		case is.Target == nil, is.Deleted && was.Version > is.Version:

@@ -9,6 +9,18 @@ import (
 	"pith/internal/link"
 )
 
+func (r *reconciliation) findOldTakedowns(ctx context.Context) error {
+	version, err := first(ctx, r.old.session, scalar[int], "SELECT COALESCE(MAX(version), 0) FROM schema_versions")
+	if err != nil || version > 1 {
+		return unreadable(err)
+	}
+	r.unmarked = link.Takedowns{}
+	return unreadable(r.old.eachOldTakedown(ctx, func(id link.ID) error {
+		r.unmarked[id] = true
+		return nil
+	}))
+}
+
 // keepLinks counts what is undone, and keeps each link that was made since the backup as a deleted
 // one, which can be restored from its history.
 func (r *reconciliation) keepLinks(ctx context.Context) error {
@@ -68,16 +80,12 @@ func (r *reconciliation) keepLinkPage(ctx context.Context, page []*link.Link) (m
 			matched++
 			continue
 		}
-		if r.Undone.Clicks += was.Clicks; !was.Deleted() {
-			l := was.Clone()
-			if !r.related || restored[l.ID] != nil {
-				l.ID = 0 // its ID means another link here
-			}
-			lost = append(lost, l)
-		}
+		r.Undone.Clicks += was.Clicks
+		r.Undone.Links += oneIf(!was.Deleted())
+		was.TakenDown = was.TakenDown || r.unmarked[was.ID]
+		lost = append(lost, was)
 	}
-	r.Undone.Links += int64(len(lost))
-	return matched, r.keepAsDeleted(ctx, lost)
+	return matched, r.keepAsDeleted(ctx, lost, restored)
 }
 
 // compare counts the differences between a link as it was until the restore, and as it is.
@@ -89,34 +97,46 @@ func (u *Undone) compare(was, is *link.Link) {
 	u.Clicks += max(0, was.Clicks-is.Clicks)
 }
 
-// keepAsDeleted leaves to keepKeys every key that the backup has, and with its main key a whole link.
-func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link) error {
-	var keys []value
+// keepAsDeleted gives each link those of its keys that are still its own and that the backup lacks.
+// It passes over a link whose main key is not among them. taken holds the links that have their IDs here.
+func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link, taken map[link.ID]*link.Link) error {
+	var all, ofDeleted []value
 	for _, l := range lost {
-		for _, key := range l.Keys() {
-			keys = append(keys, key)
+		for _, key := range append([]string{l.Key}, l.Aliases...) {
+			if all = append(all, key); l.Deleted() {
+				ofDeleted = append(ofDeleted, key)
+			}
 		}
 	}
-	held, err := r.restoredKeys(ctx, keys)
+	held, err := r.store.reader.keyRecords(ctx, all)
 	if err != nil {
 		return err
+	}
+	tombstones, err := r.old.keyRecords(ctx, ofDeleted)
+	if err != nil {
+		return unreadable(err)
 	}
 	var rows []archive.Row
 	var history [][]value
 	for _, l := range lost {
-		if held[link.Address(l.Domain, l.Key)].Target != nil {
+		unavailable := func(key string) bool {
+			address := link.Address(l.Domain, key)
+			last := tombstones[address].Target
+			return held[address].Target != nil || l.Deleted() && (last == nil || last.LinkID != l.ID)
+		}
+		if unavailable(l.Key) {
 			continue
 		}
-		if l.ID == 0 {
+		l.Aliases = slices.DeleteFunc(l.Aliases, unavailable)
+		if !r.related || taken[l.ID] != nil {
 			if l.ID, err = r.spareLinkID(ctx); err != nil {
 				return err
 			}
 		}
 		l.Owner, l.Team = r.heirOf(l.Owner), "" // the backup may lack the team
-		l.Aliases = slices.DeleteFunc(l.Aliases, func(key string) bool { return held[link.Address(l.Domain, key)].Target != nil })
-		keys, e := l.Keys(), l.Lose(r.now)
+		e := l.Lose(r.now)
 		rows, history = append(rows, archive.Row{Link: l}), append(history, []value{int64(l.ID), e.Version, micros(e.At), e.Actor, string(e.Action), e.Before.Encode()})
-		for _, key := range keys {
+		for _, key := range append([]string{l.Key}, l.Aliases...) {
 			rows = append(rows, r.tombstoneRow(l.Record(key, r.now)))
 		}
 	}

@@ -111,3 +111,13 @@ func scanFirstSchemaKey(rows *sql.Rows) (link.KeyRecord, error) {
 	}
 	return r, err
 }
+
+// keyRecords returns the rows of some keys, on every domain, by address.
+func (s session) keyRecords(ctx context.Context, keys []value) (map[string]link.KeyRecord, error) {
+	records := map[string]link.KeyRecord{}
+	return records, s.eachIn(ctx, func(rows *sql.Rows) error {
+		record, err := scanFirstSchemaKey(rows)
+		records[record.Address()] = record
+		return err
+	}, selectFirstSchemaKeys+" WHERE link_key IN {list}", keys)
+}

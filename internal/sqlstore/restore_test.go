@@ -186,3 +186,23 @@ func TestRestoreThatIsKilledBeforeItsLastStepLeavesTheDatabaseInPlace(t *testing
 	same(t, "keys reserved by the next restore", r.restore(file).KeysReserved, 1)
 	same(t, "files", len(must(os.ReadDir(filepath.Dir(r.address)))(t)), 2)
 }
+
+func TestLostLinksCanStillBeRecoveredAfterASecondRestore(t *testing.T) {
+	r := newRestoring(t)
+	file := r.backUp()
+	first, second := r.draft("menu"), r.draft("menu", func(l *link.Link) { l.Version = 3 })
+	second.Takes = link.Takes{"menu": 2}
+	r.use(func(s *sqlstore.Store) {
+		insert(t, s, first)
+		modify(t, s, first, link.Save, markDeleted)
+		insert(t, s, second)
+	})
+	r.restore(file)
+	r.restore(file)
+	r.use(func(s *sqlstore.Store) {
+		id := must(s.Target(t.Context(), "menu"))(t).LinkID
+		same(t, "the key's link", id, second.Link.ID)
+		before := must(s.Events(t.Context(), id, 0, 100, true, 1))(t)[0].Before
+		same(t, "the version to go back to", []any{before.URL, before.Deleted}, []any{second.Link.URL, false})
+	})
+}
