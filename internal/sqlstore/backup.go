@@ -112,7 +112,7 @@ func copyTo(ctx context.Context, source string, mode sqlite3.OpenFlag, target st
 	}
 	err = withSQLite(ctx, fileURI(path, ""), mode|sqlite3.OPEN_URI, vacuum)
 	if !reading && err != nil && classifySQLite(openFailure(path, err)) == diskFull {
-		err = withSQLite(ctx, fileURI(path, frozenQuery), mode|sqlite3.OPEN_URI, vacuum)
+		err = withSQLite(ctx, fileURI(path, frozenQuery("")), mode|sqlite3.OPEN_URI, vacuum)
 	}
 	if err != nil {
 		return made, fmt.Errorf("copying %s: %w", source, err)

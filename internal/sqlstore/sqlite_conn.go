@@ -32,7 +32,7 @@ func (c sqliteConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	}
 	path := resolved(c.path)
 	opened := stampsOf(path)
-	if conn, err = c.connect(ctx, frozenQuery+"&"+c.query); err != nil {
+	if conn, err = c.connect(ctx, frozenQuery(c.query)); err != nil {
 		return nil, err
 	}
 	return &frozenConn{sqliteConn: conn, path: path, opened: opened}, nil

@@ -12,11 +12,13 @@ import (
 // full disk it cannot. A frozen connection keeps that index in its own memory instead, which SQLite
 // does in exclusive locking mode, and so needs no space. It reads the database as it was when the
 // connection opened. It keeps no writer out, so it must be replaced once the files have changed.
-const (
-	frozenVFSName = "pith-frozen"
-	// frozenQuery must come before any other pragma in a URI, since those may read the database.
-	frozenQuery = "vfs=" + frozenVFSName + "&_pragma=locking_mode(exclusive)"
-)
+const frozenVFSName = "pith-frozen"
+
+// frozenQuery adds to a URI's options. The locking mode comes first, since other pragmas may read the
+// database, and the VFS last, since SQLite takes the last one named.
+func frozenQuery(query string) string {
+	return "_pragma=locking_mode(exclusive)&" + query + "&vfs=" + frozenVFSName
+}
 
 func init() { vfs.Register(frozenVFSName, frozenVFS{vfs.Find("").(vfs.VFSFilename)}) }
 
