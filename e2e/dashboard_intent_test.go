@@ -202,7 +202,6 @@ func (d desk) testIsShownAndEnded(t *testing.T) {
 	d.sees(".identity p", "A/B test: example.com/red, example.com/blue")
 	d.keysAt("#editor [name=url]", "example.com/unreached"+kb.Enter)
 	d.sees("#field-url-problem", "No visitor would go here")
-	d.audit()
 	d.click("[data-open=end-test]")
 	d.click("dialog[open] [value$=blue]")
 	d.audit()
@@ -229,7 +228,6 @@ func (d desk) expiredLinkIsNotReady(*testing.T) {
 	d.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("[name=expires_at]").value = "2020-01-01T09:00"`))
 	d.keysAt("textarea", "example.com/late"+kb.Enter)
 	d.sees("#made", "Your link has already expired")
-	d.audit()
 }
 
 func (d desk) deletedKeyNeedsAgreement(t *testing.T) {

@@ -79,7 +79,11 @@ function toast(name) {
 
   on("click", "[data-open]", (button) => /** @type {HTMLDialogElement} */ (document.getElementById(button.dataset.open ?? "")).showModal());
   on("click", "[data-close]", (button) => button.closest("dialog")?.close());
-  on("mousedown", "dialog", (dialog, event) => event.target === dialog && event.detail < 2 && /** @type {HTMLDialogElement} */ (dialog).close());
+  on("mousedown", "dialog", (dialog, event) => {
+    if (event.target !== dialog) return;
+    if (event.detail > 1) event.preventDefault(); // the second click on the button that opened it
+    else /** @type {HTMLDialogElement} */ (dialog).close();
+  });
   onHtmx("afterSettle", () => {
     for (const question of all("#question dialog:not([data-shown])")) {
       question.dataset.shown = "";
