@@ -15,6 +15,7 @@ type Domain struct {
 	URL         string  `json:"url" doc:"What its short URLs start with."`
 	RootURL     *string `json:"root_url"`
 	NotFoundURL *string `json:"not_found_url"`
+	DefaultKeys bool    `json:"default_keys"`
 }
 
 // Domains are all of an instance's domains, the default one first.
@@ -26,10 +27,11 @@ type Domains struct {
 type DomainChanges struct {
 	RootURL     Optional[string] `json:"root_url,omitzero" doc:"Where a visit with no key goes."`
 	NotFoundURL Optional[string] `json:"not_found_url,omitzero" doc:"Where a visit to an unknown key goes."`
+	DefaultKeys Optional[bool]   `json:"default_keys,omitzero" doc:"Answer the default domain's keys where this domain has none of its own."`
 }
 
 func (c DomainChanges) fields() link.DomainFields {
-	return link.DomainFields{RootURL: c.RootURL.or(""), NotFoundURL: c.NotFoundURL.or("")}
+	return link.DomainFields{RootURL: c.RootURL.or(""), NotFoundURL: c.NotFoundURL.or(""), DefaultKeys: c.DefaultKeys.or(false)}
 }
 
 // NewDomain asks for a domain.
@@ -85,7 +87,7 @@ func (h *handler) domainRoutes() {
 func (h *handler) showDomain(d *link.Domain) Domain {
 	return Domain{
 		Name: h.Links.HostOf(d.Name), Default: d.Name == "", URL: h.Base.On(d.Name).String(),
-		RootURL: wire.OrNull(d.RootURL), NotFoundURL: wire.OrNull(d.NotFoundURL),
+		RootURL: wire.OrNull(d.RootURL), NotFoundURL: wire.OrNull(d.NotFoundURL), DefaultKeys: d.DefaultKeys,
 	}
 }
 

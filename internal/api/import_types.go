@@ -18,6 +18,7 @@ type ImportOptions struct {
 	Team        string   `query:"team" doc:"For every link."`
 	Tags        []string `query:"tag,explode" doc:"Added to every link."`
 	KeepDomains bool     `query:"keep_domains" doc:"Add the hosts in the file as domains, and put their links there."`
+	DefaultKeys bool     `query:"default_keys" doc:"Have the file's domains answer the default domain's keys too. A file from Shlink implies it."`
 	Overwrite   bool     `query:"overwrite" doc:"Change existing links to what the file says, and bring back deleted ones."`
 	Partial     bool     `query:"partial" doc:"Import as many new links as the rate limit allows. Without it, a file with more gets 429 before anything is written."`
 	DryRun      bool     `query:"dry_run" doc:"Report what would happen, and change nothing."`
@@ -27,6 +28,7 @@ func (o ImportOptions) options() transfer.Options {
 	return transfer.Options{
 		Reading: transfer.Reading{Format: o.Format, Encoding: o.Encoding, Quotes: o.Quotes, DateOrder: o.DateOrder, TZ: o.TZ, Table: o.Table, Map: o.Map},
 		Owner:   o.Owner, Team: o.Team, Tags: o.Tags, KeepDomains: o.KeepDomains, Overwrite: o.Overwrite, DryRun: o.DryRun, Partial: o.Partial,
+		DefaultKeys: o.DefaultKeys,
 	}
 }
 

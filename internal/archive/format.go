@@ -76,6 +76,7 @@ type domain struct {
 	Name        string `json:"name"`
 	RootURL     string `json:"root_url,omitempty"`
 	NotFoundURL string `json:"not_found_url,omitempty"`
+	DefaultKeys bool   `json:"default_keys,omitempty"`
 }
 
 type listedHost struct {

@@ -73,6 +73,11 @@ func (m *nginxMap) start(base weburl.Base, domains []*link.Domain) {
 		}
 	}
 	m.printf("}\n\n")
+	for _, d := range domains {
+		if d.DefaultKeys {
+			m.leaveOut(base.On(d.Name).String(), "also answers the default domain's keys")
+		}
+	}
 }
 
 func (m *nginxMap) leaveOut(shortURL, why string) {

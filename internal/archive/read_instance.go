@@ -66,6 +66,9 @@ func (d *domain) check() (err error) {
 	if name, bad := weburl.ParseHostname(d.Name); d.Name != "" && (bad != nil || name != d.Name) {
 		return errors.New("name must be a host name in lower-case ASCII")
 	}
+	if d.Name == "" && d.DefaultKeys {
+		return errors.New("default_keys is for other domains than the default one")
+	}
 	if d.RootURL != "" {
 		err = link.CheckStoredURL("root_url", d.RootURL)
 	}

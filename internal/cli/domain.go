@@ -24,10 +24,11 @@ func (n domainName) path() string { return "/domains/" + url.PathEscape(n.Name) 
 type domainFlags struct {
 	RootURL     *string `name:"root-url" placeholder:"URL" help:"Where a visit with no key goes."`
 	NotFoundURL *string `name:"not-found-url" placeholder:"URL" help:"Where a visit to an unknown key goes."`
+	DefaultKeys *bool   `negatable:"" help:"Answer the default domain's keys where this domain has none of its own."`
 }
 
 func (f domainFlags) changes() api.DomainChanges {
-	return api.DomainChanges{RootURL: given(f.RootURL), NotFoundURL: given(f.NotFoundURL)}
+	return api.DomainChanges{RootURL: given(f.RootURL), NotFoundURL: given(f.NotFoundURL), DefaultKeys: given(f.DefaultKeys)}
 }
 
 type domainListCommand struct{}
@@ -41,6 +42,8 @@ func (domainListCommand) Run(in *invocation) error {
 		return printRows(in, domains, []string{"DOMAIN", "ROOT", "NOT FOUND"}, func(d api.Domain) []string {
 			if d.Default {
 				d.Name += " (default)"
+			} else if d.DefaultKeys {
+				d.Name += " (also the default's keys)"
 			}
 			return []string{d.Name, *cmp.Or(d.RootURL, new("-")), *cmp.Or(d.NotFoundURL, new("-"))}
 		})

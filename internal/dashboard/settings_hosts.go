@@ -17,7 +17,7 @@ type domainRow struct {
 
 // Opened is the domain's form as it is first shown.
 func (d domainRow) Opened() string {
-	return url.Values{"root_url": {d.RootURL}, "not_found_url": {d.NotFoundURL}}.Encode()
+	return url.Values{"root_url": {d.RootURL}, "not_found_url": {d.NotFoundURL}, "default_keys": {checkbox(d.DefaultKeys)}}.Encode()
 }
 
 func (c *request) domainsPage(refused error) error {
@@ -45,6 +45,7 @@ func (c *request) editDomain() error {
 		return err
 	}
 	fields := link.DomainFields{RootURL: when(ch.changed, "root_url", c.form.Get), NotFoundURL: when(ch.changed, "not_found_url", c.form.Get)}
+	fields.DefaultKeys = when(ch.changed, "default_keys", c.form.Has)
 	if _, err := c.Links.EditDomain(c.ctx, c.user.Actor, c.r.PathValue("name"), fields); err != nil {
 		return c.domainsPage(err)
 	}

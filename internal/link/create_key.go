@@ -65,5 +65,5 @@ func (c *creation) looksFree(ctx context.Context, it *item) (bool, error) {
 	// Owners may shadow their own custom keys; chance may not do it for them. Nor is chance worth
 	// waiting for a poll.
 	victim, err := c.shadowed(ctx, l.Owner, l.Domain, l.Key, new(true))
-	return err == nil && (victim == nil || victim.Owner == l.Owner && !victim.Custom && !victim.TakenDown()), err
+	return err == nil && (victim == nil || victim.Owner == l.Owner && victim.Domain == l.Domain && !victim.Custom && !victim.TakenDown()), err
 }

@@ -26,6 +26,8 @@ type Domain struct {
 	Name        string // "" for the default domain
 	RootURL     string // where a visit with no key goes, if anywhere; see weburl.Base.FillIn
 	NotFoundURL string // likewise, for a visit to an unknown key
+	// DefaultKeys has the domain answer the default domain's keys where it has none of its own.
+	DefaultKeys bool
 }
 
 // Domains are all the domains by name. The default one is always there.
@@ -36,8 +38,8 @@ type DomainStore interface {
 	Domains(ctx context.Context) (Domains, error)
 	// AddDomain reports false if the name is taken.
 	AddDomain(ctx context.Context, d Domain) (bool, error)
-	// EditDomain sets the URLs that are not nil.
-	EditDomain(ctx context.Context, name string, rootURL, notFoundURL *string) error
+	// EditDomain sets the fields that are not nil.
+	EditDomain(ctx context.Context, name string, f DomainFields) error
 	// RemoveDomain reports false, and does nothing, if the domain has ever had a key.
 	RemoveDomain(ctx context.Context, name string) (bool, error)
 }
@@ -45,6 +47,7 @@ type DomainStore interface {
 // DomainFields are values for a domain's fields. A nil one is left as it is.
 type DomainFields struct {
 	RootURL, NotFoundURL *string
+	DefaultKeys          *bool
 }
 
 // Domains returns every domain, the default one first. They are no secret from anyone with an account.
@@ -80,6 +83,7 @@ func (s *Service) AddDomain(ctx context.Context, actor account.Actor, raw string
 	}
 	assign(&d.RootURL, fields.RootURL)
 	assign(&d.NotFoundURL, fields.NotFoundURL)
+	assign(&d.DefaultKeys, fields.DefaultKeys)
 
 	added := false
 	if name != "" {
@@ -103,12 +107,15 @@ func (s *Service) EditDomain(ctx context.Context, actor account.Actor, raw strin
 	if err != nil {
 		return nil, err
 	}
+	if d.Name == "" && fields.DefaultKeys != nil && *fields.DefaultKeys {
+		return nil, fault.Bad("default_keys", "is for other domains than the default one")
+	}
 	c, err := s.newCleaner(ctx, actor)
 	if err == nil {
 		fields, err = c.domainFields(d, fields)
 	}
 	if err == nil {
-		err = s.store.EditDomain(ctx, d.Name, fields.RootURL, fields.NotFoundURL)
+		err = s.store.EditDomain(ctx, d.Name, fields)
 	}
 	if err == nil {
 		err = s.index.Sync(ctx)

@@ -64,6 +64,11 @@ func (k *knowledge) learn(ctx context.Context, store ImportStore, arrivals []*ar
 				for _, address := range addressesOf(a.want.Domain, m, k.alphabet) {
 					k.targets[address] = nil
 				}
+				if d := k.domains[a.want.Domain]; d != nil && d.DefaultKeys {
+					for _, address := range addressesOf("", m, k.alphabet) {
+						k.targets[address] = nil
+					}
+				}
 			}
 		}
 	}

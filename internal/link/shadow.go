@@ -6,9 +6,9 @@ import (
 	"pith/internal/keytext"
 )
 
-// shadowed returns the link that visits to a free key are meant for today, by an inexact match. Where
-// several keys fit, it prefers one that is not owner's. Unless *synced is set, it first catches up
-// with other processes, and sets it.
+// shadowed returns the link that visits to a free key are meant for today: by an inexact match, or
+// through a domain with DefaultKeys. Where several keys fit, it prefers one that is not owner's.
+// Unless *synced is set, it first catches up with other processes, and sets it.
 func (s *Service) shadowed(ctx context.Context, owner, domain, key string, synced *bool) (*Target, error) {
 	if !*synced {
 		if err := s.index.Sync(ctx); err != nil {
@@ -16,9 +16,55 @@ func (s *Service) shadowed(ctx context.Context, owner, domain, key string, synce
 		}
 		*synced = true
 	}
+	domains, err := s.index.Domains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var victim *Target
+	for _, name := range domains.sharingKeysWith(domain) {
+		t, err := s.shadowedOn(ctx, owner, name, key, name != domain)
+		switch {
+		case err != nil:
+			return nil, err
+		case t == nil, domain == "" && name != "" && t.Key == key: // a domain's own key goes on winning
+		case t.Owner != owner:
+			return t, nil
+		case victim == nil || t.Key == key:
+			victim = t
+		}
+	}
+	if victim == nil || victim.Key != key {
+		return victim, nil
+	}
+	// The owner's own key on the default domain must not hide another owner's that fits too.
+	if t, err := s.shadowedOn(ctx, owner, "", key, false); err != nil || t != nil && t.Owner != owner {
+		return t, err
+	}
+	return victim, nil
+}
+
+// sharingKeysWith returns a domain, and then those whose links a new key on it could take visits from.
+func (d Domains) sharingKeysWith(name string) []string {
+	names := []string{name}
+	if name != "" {
+		if d[name] != nil && d[name].DefaultKeys {
+			names = append(names, "")
+		}
+		return names
+	}
+	for other, domain := range d {
+		if domain.DefaultKeys {
+			names = append(names, other)
+		}
+	}
+	return names
+}
+
+// shadowedOn searches one domain. It passes over the key itself unless exact is set.
+func (s *Service) shadowedOn(ctx context.Context, owner, domain, key string, exact bool) (*Target, error) {
 	own := Address(domain, key)
 	search := Search{Alphabet: s.alphabet, Read: func(address string) (*Target, error) {
-		if address == own || s.index.Presence(address) == Absent {
+		if address == own && !exact || s.index.Presence(address) == Absent {
 			return nil, nil
 		}
 		return s.store.Target(ctx, address)

@@ -56,6 +56,8 @@ type Search struct {
 	Alphabet keytext.OneCase
 	// Read returns nil for an address that was never used.
 	Read func(address string) (*Target, error)
+	// DefaultKeys lets the default domain answer a match that none of the domain's own keys fits.
+	DefaultKeys bool
 
 	seen map[string]*Target
 }
@@ -64,6 +66,9 @@ type Search struct {
 // belong to one link. Tombstones count, since a deleted key may be the one in print.
 func (s *Search) Find(domain string, m keytext.Match) (*Target, error) {
 	fits, complete, err := s.fits(domain, m)
+	if s.DefaultKeys && err == nil && len(fits) == 0 {
+		fits, complete, err = s.fits("", m)
+	}
 	if err != nil || len(fits) == 0 || !complete {
 		return nil, err
 	}

@@ -52,7 +52,10 @@ func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time
 		find = r.findDirectly
 	}
 	found = link.Found{Domain: r.domains.get().For(host, r.defaultHost), Policy: r.policy.get()}
-	search := link.Search{Alphabet: r.alphabet, Read: func(address string) (*link.Target, error) { return find(ctx, address, now) }}
+	search := link.Search{
+		Alphabet: r.alphabet, DefaultKeys: found.Domain.DefaultKeys,
+		Read: func(address string) (*link.Target, error) { return find(ctx, address, now) },
+	}
 	for _, m := range matches {
 		if t, err := search.Find(found.Domain.Name, m); err != nil {
 			return found, err

@@ -41,7 +41,7 @@ func (s session) readInstance(ctx context.Context, whole bool) (in *archive.Inst
 	in = &archive.Instance{Hosts: map[link.HostList][]string{}}
 	people := accounts{s, func(err error) error { return err }}
 	in.Domains, err = collect(ctx, s, func(rows *sql.Rows) (d link.Domain, err error) {
-		err = rows.Scan(&d.Name, &d.RootURL, &d.NotFoundURL)
+		err = rows.Scan(&d.Name, &d.RootURL, &d.NotFoundURL, &d.DefaultKeys)
 		return d, err
 	}, "SELECT "+domainsTable().columns+" FROM domains ORDER BY name")
 	if err == nil {
@@ -115,7 +115,8 @@ func (tx *transaction) addInstance(ctx context.Context, in *archive.Instance, ne
 		}
 	}
 	for _, d := range in.Domains {
-		add(domainsTable(), "root_url = {new.root_url}, not_found_url = {new.not_found_url}", d.Name, d.RootURL, d.NotFoundURL)
+		add(domainsTable(), "root_url = {new.root_url}, not_found_url = {new.not_found_url}, default_keys = {new.default_keys}",
+			d.Name, d.RootURL, d.NotFoundURL, d.DefaultKeys)
 	}
 	for _, name := range in.Teams {
 		add(table{"teams", "name", "name"}, "", name)

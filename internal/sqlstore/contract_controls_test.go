@@ -92,8 +92,8 @@ func testDomains(t *testing.T, db *database) {
 	for i, name := range []string{"a.example", "b.example", "a.example"} {
 		same(t, "added "+name, must(s.AddDomain(ctx, link.Domain{Name: name, RootURL: "root"}))(t), i < 2)
 	}
-	check(t, s.EditDomain(ctx, "a.example", nil, new("missing")))
-	check(t, s.EditDomain(ctx, "", new("home"), nil))
+	check(t, s.EditDomain(ctx, "a.example", link.DomainFields{NotFoundURL: new("missing"), DefaultKeys: new(true)}))
+	check(t, s.EditDomain(ctx, "", link.DomainFields{RootURL: new("home")}))
 	on := func(domain string) *link.Draft { return db.draft("key", func(l *link.Link) { l.Domain = domain }) }
 	drafts := []*link.Draft{on(""), on("a.example"), on("a.example")}
 	same(t, "results", results(t, s, drafts...), []link.Result{link.Stored, link.Stored, link.KeyTaken})
@@ -106,7 +106,7 @@ func testDomains(t *testing.T, db *database) {
 	same(t, "removed an empty domain", must(s.RemoveDomain(ctx, "b.example"))(t), true)
 	same(t, "a link on that", results(t, s, on("b.example")), []link.Result{link.Refused})
 	domains := must(db.open(t).Domains(ctx))(t)
-	same(t, "domains", fmt.Sprint(len(domains), *domains[""], *domains["a.example"]), "2 { home } {a.example root missing}")
+	same(t, "domains", fmt.Sprint(len(domains), *domains[""], *domains["a.example"]), "2 { home  false} {a.example root missing true}")
 }
 
 func testHistory(t *testing.T, db *database) {

@@ -8,17 +8,19 @@ import (
 	"pith/internal/resolve"
 )
 
-func domainsTable() table { return table{"domains", "name", "name, root_url, not_found_url"} }
+func domainsTable() table {
+	return table{"domains", "name", "name, root_url, not_found_url, default_keys"}
+}
 
 // Domains returns every domain.
 func (s *Store) Domains(ctx context.Context) (link.Domains, error) {
 	domains := link.Domains{"": {}}
 	err := s.lookups.each(ctx, func(rows *sql.Rows) error {
 		d := &link.Domain{}
-		err := rows.Scan(&d.Name, &d.RootURL, &d.NotFoundURL)
+		err := rows.Scan(&d.Name, &d.RootURL, &d.NotFoundURL, &d.DefaultKeys)
 		domains[d.Name] = d
 		return err
-	}, "SELECT name, root_url, not_found_url FROM domains")
+	}, "SELECT "+domainsTable().columns+" FROM domains")
 	return domains, s.dialect.failure(err)
 }
 
@@ -36,21 +38,21 @@ func (s *Store) changeDomains(ctx context.Context, change func(context.Context, 
 // AddDomain reports false if the name is taken.
 func (s *Store) AddDomain(ctx context.Context, d link.Domain) (bool, error) {
 	return s.changeDomains(ctx, func(ctx context.Context, tx *transaction) (bool, error) {
-		n, err := tx.insert(ctx, domainsTable(), tx.ignoreConflicts(domainsTable()), []value{d.Name, d.RootURL, d.NotFoundURL})
+		n, err := tx.insert(ctx, domainsTable(), tx.ignoreConflicts(domainsTable()), []value{d.Name, d.RootURL, d.NotFoundURL, d.DefaultKeys})
 		return n > 0, err
 	})
 }
 
-// EditDomain sets the URLs that are not nil.
-func (s *Store) EditDomain(ctx context.Context, name string, rootURL, notFoundURL *string) error {
+// EditDomain sets the fields that are not nil.
+func (s *Store) EditDomain(ctx context.Context, name string, f link.DomainFields) error {
 	_, err := s.changeDomains(ctx, func(ctx context.Context, tx *transaction) (bool, error) {
 		if name == "" { // the default domain has a row only once it has been edited
-			if _, err := tx.insert(ctx, domainsTable(), tx.ignoreConflicts(domainsTable()), []value{"", "", ""}); err != nil {
+			if _, err := tx.insert(ctx, domainsTable(), tx.ignoreConflicts(domainsTable()), []value{"", "", "", false}); err != nil {
 				return false, err
 			}
 		}
-		_, err := tx.exec(ctx, "UPDATE domains SET root_url = COALESCE(?, root_url), not_found_url = COALESCE(?, not_found_url) WHERE name = ?",
-			rootURL, notFoundURL, name)
+		_, err := tx.exec(ctx, "UPDATE domains SET root_url = COALESCE(?, root_url), not_found_url = COALESCE(?, not_found_url), "+
+			"default_keys = COALESCE(?, default_keys) WHERE name = ?", f.RootURL, f.NotFoundURL, f.DefaultKeys, name)
 		return true, err
 	})
 	return err

@@ -64,11 +64,19 @@ func (r *reconciliation) compareWebhooks(ctx context.Context) error {
 // keepDomains adds the domains that have keys. Without its row, a domain's visitors would be sent to
 // the default domain's links.
 func (r *reconciliation) keepDomains(ctx context.Context) error {
-	old, restored, err := readBoth(r, func(s session) (map[string][2]string, error) {
-		return readMap(ctx, s, func(rows *sql.Rows) (name string, urls [2]string, err error) {
-			err = rows.Scan(&name, &urls[0], &urls[1])
-			return name, urls, err
-		}, "SELECT name, root_url, not_found_url FROM domains")
+	old, restored, err := readBoth(r, func(s session) (map[string]link.Domain, error) {
+		version, err := first(ctx, s, scalar[int], "SELECT MAX(version) FROM schema_versions")
+		if err != nil {
+			return nil, err
+		}
+		defaultKeys := "default_keys"
+		if version == 1 {
+			defaultKeys = "FALSE"
+		}
+		return readMap(ctx, s, func(rows *sql.Rows) (name string, d link.Domain, err error) {
+			err = rows.Scan(&d.Name, &d.RootURL, &d.NotFoundURL, &d.DefaultKeys)
+			return d.Name, d, err
+		}, "SELECT name, root_url, not_found_url, "+defaultKeys+" FROM domains")
 	})
 	if err != nil {
 		return err
@@ -82,7 +90,7 @@ func (r *reconciliation) keepDomains(ctx context.Context) error {
 			continue
 		}
 		restored[name] = old[name]
-		if _, err := r.store.AddDomain(ctx, link.Domain{Name: name, RootURL: old[name][0], NotFoundURL: old[name][1]}); err != nil {
+		if _, err := r.store.AddDomain(ctx, old[name]); err != nil {
 			return err
 		}
 		r.DomainsKept++

@@ -105,7 +105,7 @@ func (r *run) follow(start string, c *chain) string {
 	}
 	for url := start; ; {
 		s, ok := r.lookUpLink(url)
-		served := r.hosts.domains[s.key.Host] || r.hosts.own(s.key.Host)
+		served := r.hosts.serves(s.key.Host)
 		switch {
 		case !ok:
 			if url != start {

@@ -49,8 +49,8 @@ func isService(host string) bool {
 
 // hosts decides where keys go.
 type hosts struct {
-	home    string          // the host name of the domain for keys that have no other
-	domains map[string]bool // by host name
+	home    string            // the host name of the domain for keys that have no other
+	domains map[string]string // the host name of the domain that answers each host, www. twins included
 	keep    bool
 	inFile  map[string]*Host
 }
@@ -60,10 +60,14 @@ func (r *run) newHosts(ctx context.Context) (*hosts, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &hosts{home: r.Links.HostOf(home), domains: map[string]bool{}, keep: r.KeepDomains, inFile: map[string]*Host{}}
+	h := &hosts{home: r.Links.HostOf(home), domains: map[string]string{}, keep: r.KeepDomains, inFile: map[string]*Host{}}
 	domains, err := r.Links.Domains(ctx)
+	byName := link.Domains{}
 	for _, d := range domains {
-		h.domains[r.Links.HostOf(d.Name)] = true
+		byName[d.Name], h.domains[r.Links.HostOf(d.Name)] = d, r.Links.HostOf(d.Name)
+	}
+	for twin, name := range byName.Twins(r.Links.HostOf("")) {
+		h.domains[twin] = r.Links.HostOf(name)
 	}
 	return h, err
 }
@@ -78,8 +82,8 @@ func (h *hosts) note(name string) error {
 	}
 	host := &Host{Name: name, Fate: Moved, Domain: h.home}
 	switch _, invalid := weburl.ParseHostname(name); {
-	case h.domains[name]:
-		host.Fate, host.Domain = Served, name
+	case h.domains[name] != "":
+		host.Fate, host.Domain = Served, h.domains[name]
 	case name == "":
 		host.Fate = Served
 	case isService(name):
@@ -101,11 +105,12 @@ func (h *hosts) own(name string) bool {
 func (h *hosts) domainOf(name string) string {
 	if host := h.inFile[name]; host != nil {
 		return host.Domain
-	} else if h.domains[name] {
-		return name
 	}
-	return ""
+	return h.domains[name]
 }
+
+// serves reports whether this instance will answer a host, whether or not the file has keys on it.
+func (h *hosts) serves(name string) bool { return h.domains[name] != "" || h.own(name) }
 
 func (h *hosts) kept() (names []string) {
 	for name, host := range h.inFile {

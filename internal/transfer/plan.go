@@ -101,7 +101,7 @@ func (r *run) holder(address string) (h holder, found bool) {
 
 // find returns the address that a key of the source has here, and the row that has it.
 func (r *run) find(key source.Key) (string, holder, bool) {
-	domain, own := r.hosts.domainOf(key.Host), key.Host == "" || r.hosts.domains[key.Host] || r.hosts.own(key.Host)
+	domain, own := r.hosts.domainOf(key.Host), key.Host == "" || r.hosts.serves(key.Host)
 	if key.Host == "" {
 		domain = r.hosts.home
 	} else if !own && domain != "" {

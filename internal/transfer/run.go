@@ -79,7 +79,7 @@ func (r *run) importFile(ctx context.Context) (*Summary, error) {
 	r.advance(0)
 	stages := []func(context.Context) error{r.plan, r.planAliases, r.addDomains, r.importLinks}
 	if !r.counting {
-		stages = append(stages, r.importVisits)
+		stages = append(stages, r.shareDefaultKeys, r.importVisits)
 	}
 	var err error
 	for _, stage := range stages {

@@ -4,6 +4,7 @@ package transfer
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -64,6 +65,8 @@ type Options struct {
 	// KeepDomains adds the hosts in the file as domains.
 	KeepDomains       bool
 	Overwrite, DryRun bool
+	// DefaultKeys has the file's domains answer the default domain's keys. A file from Shlink implies it.
+	DefaultKeys bool
 	// Partial lets an import begin that the rate limit will stop.
 	Partial bool
 }
@@ -161,6 +164,22 @@ func (t *Turn) Import(ctx context.Context, file io.Reader, o Options, w Watcher)
 		err = errStopping
 	}
 	return summary, err
+}
+
+// Columns returns a file's columns as they are detected, or nil if it has none or cannot be read.
+func (t *Turn) Columns(ctx context.Context, file io.Reader, o Reading) []Column {
+	in, isExport, err := source.Unpack(file)
+	if err != nil || isExport {
+		return nil
+	}
+	opened, err := source.Open(ctx, in, o)
+	if asked, ok := errors.AsType[*MappingError](err); ok {
+		return asked.Columns
+	} else if err != nil {
+		return nil
+	}
+	defer opened.Close()
+	return opened.Columns
 }
 
 func (im *Importer) read(ctx context.Context, actor account.Actor, file io.Reader, o Options, w Watcher) (*Summary, error) {
