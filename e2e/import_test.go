@@ -2,8 +2,10 @@ package e2e_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -32,6 +34,9 @@ func TestImportSaysWhatItDidAndWhatItCouldNot(t *testing.T) {
 		s := decode[api.ImportSummary](t, o.stdout)
 		same(t, "status, added and failed", []int64{int64(o.status), s.Added, s.Failed}, []int64{1, 2, 3})
 		contains(t, o.stderr, "bad-rows.csv, line 3: url", "line 4: key", "line 5: key")
+
+		contains(t, c.withStdin("key,url\ngood,example.com/new\n").run(t, "import", "-", "--dry-run", "--overwrite"),
+			"/good → https://example.com/new (was https://example.com/a)", "First links")
 
 		c.fails(t, 1, `ambiguous-dates.csv: column "created"`, "import", importCase("ambiguous-dates.csv"))
 		c.run(t, "import", importCase("ambiguous-dates.csv"), "--date-order", "dmy")
@@ -65,6 +70,13 @@ func TestImportPullsShlinkWithItsRulesAndVisits(t *testing.T) {
 	same(t, "clicks and bots", []int64{l.Clicks, l.BotClicks}, []int64{1, 1})
 	n.ExpectRedirect(t, "app?via=sms", "https://example.com/sms?via=sms")
 	n.ExpectRedirect(t, "app", "https://example.com/web")
+
+	remote(n).withEnv("PITH_IMPORT_API_KEY=secret").run(t, "import", "--from", "shlink", "--url", old.URL, "--keep-domains")
+	n.Create(t, map[string]string{"key": "menu", "url": numberedURL(1)})
+	n.As("Host", "s.example").ExpectRedirect(t, "menu", numberedURL(1))
+	contains(t, remote(n).run(t, "domain", "list"), "s.example (also the default's keys)")
+	remote(n).run(t, "domain", "edit", "s.example", "--no-default-keys")
+	n.As("Host", "s.example").ExpectStatus(t, "menu", http.StatusNotFound)
 }
 
 func TestAnImportThatIsKilledCanBeRunAgainBesideAServer(t *testing.T) {
@@ -88,4 +100,23 @@ func TestAnImportThatIsKilledCanBeRunAgainBesideAServer(t *testing.T) {
 	same(t, "added and unchanged", s.Added+s.Unchanged, int64(rows))
 	same(t, "links", len(n.List(t, "limit=1000")), rows+1)
 	n.ExpectRedirect(t, fmt.Sprint("k", rows/2-1), numberedURL(rows/2-1))
+}
+
+func TestTheNextImportRemovesWhatAKilledDryRunLeft(t *testing.T) {
+	t.Parallel()
+	db, temporary := newSQLite(t), t.TempDir()
+	killed := exec.CommandContext(t.Context(), binary, "--db", db, "import", "-", "--dry-run")
+	killed.Env = environment([]string{"TMPDIR=" + temporary})
+	stdin, err := killed.StdinPipe()
+	succeed(t, err)
+	succeed(t, killed.Start())
+	_, err = io.WriteString(stdin, strings.Repeat("example.com\n", 100_000)) // more than a pipe holds, so the import has begun
+	succeed(t, err)
+	succeed(t, killed.Process.Kill())
+	_ = killed.Wait() // it reports the kill
+
+	local(db).withEnv("TMPDIR="+temporary).run(t, "import", importCase("plain.txt"))
+	left, err := os.ReadDir(temporary)
+	succeed(t, err)
+	same(t, "temporary files", len(left), 0)
 }

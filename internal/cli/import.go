@@ -7,10 +7,12 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 
 	"pith/internal/api"
+	"pith/internal/partial"
 )
 
 type importCommand struct {
@@ -40,6 +42,7 @@ type importCommand struct {
 func (cmd *importCommand) Run(in *invocation) error {
 	bar := newProgressBar(in.stderr)
 	defer bar.clear()
+	partial.Sweep(os.TempDir()) // the stand-in database of a dry run that was killed
 	if cmd.DryRun && !in.isRemote() {
 		forget, err := in.standInDatabase()
 		if err != nil {
@@ -89,7 +92,7 @@ func (cmd *importCommand) query() url.Values {
 	for name, value := range map[string]string{
 		"format": cmd.Format, "encoding": cmd.Encoding, "quotes": cmd.Quotes, "date_order": cmd.DateOrder, "tz": cmd.TZ, "table": cmd.Table, "owner": cmd.Owner, "team": cmd.Team,
 		"keep_domains": strconv.FormatBool(cmd.KeepDomains), "overwrite": strconv.FormatBool(cmd.Overwrite), "dry_run": strconv.FormatBool(cmd.DryRun),
-		"partial": strconv.FormatBool(cmd.Partial),
+		"partial": strconv.FormatBool(cmd.Partial), "default_keys": strconv.FormatBool(strings.EqualFold(cmd.From, "shlink")),
 	} {
 		if value != "" {
 			query.Set(name, value)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"pith/internal/partial"
 	"pith/internal/server"
 	"pith/internal/transfer/pull"
 	"pith/internal/transfer/scratch"
@@ -23,17 +24,17 @@ func (in *invocation) standInDatabase() (forget func(), err error) {
 	} else if !errors.Is(err, server.ErrNoDatabase) {
 		return func() {}, nil // withClient meets it again, unless the user's options mend it
 	}
-	folder, err := os.MkdirTemp("", "pith-import-")
+	trial, err := partial.Create(filepath.Join(os.TempDir(), "pith.db"))
 	if err != nil {
 		return nil, err
 	}
 	fmt.Fprintln(in.stderr, "pith: there is no database yet, so this is a trial against an empty one")
-	in.DB = filepath.Join(folder, "pith.db")
+	in.DB = trial.Path
 	options = in.Options
 	if local, err = server.OpenLocal(in.ctx, &options, true, func() {}); err == nil {
 		err = local.Close()
 	}
-	if forget = func() { os.RemoveAll(folder) }; err != nil {
+	if forget = trial.Discard; err != nil {
 		forget()
 	}
 	return forget, err

@@ -1,64 +1,103 @@
 package dashboard
 
 import (
-	"errors"
+	"bufio"
 	"fmt"
 	"net/http"
-	"reflect"
-	"regexp"
-	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"pith/internal/account"
 	"pith/internal/api/wire"
 	"pith/internal/fault"
 	"pith/internal/transfer"
-	"pith/internal/upload"
 )
 
-// importMemory of an upload is kept in memory, and the rest in a temporary file.
-const importMemory = 1 << 20
+// importAnswerTimeout is how long a browser may take to receive the outcome, with its lists.
+const importAnswerTimeout = 10 * time.Minute
 
 func importRoutes() []route {
 	return []route{
 		{method: http.MethodGet, pattern: "/import", handle: (*request).showImport},
-		{method: http.MethodPost, pattern: "/import", handle: (*request).runImport, upload: transfer.MaxBytes + importMemory, long: true},
+		{method: http.MethodPost, pattern: "/import", handle: (*request).runImport, upload: transfer.MaxBytes + uploadMemory, long: true},
 	}
 }
 
 // importPage is the form, and what came of it.
 type importPage struct {
-	Fields string
-	// Reading means that the form says something of how to read the file.
-	Reading, DryRun bool
+	Fields, Encodings, Formats []option
+	Menus                      []columnMenu
+	MenuState                  string
+	DryRun                     bool
+	// OtherColumns means that the menus were set for another file, so the import was only a dry run.
+	OtherColumns bool
+	// Limited means that the rate limit does not allow the whole file.
+	Limited bool
 	// Stopped says why the import did not reach its end.
-	Stopped string
+	Stopped                            string
+	ChangeList, ErrorList, WarningList *rowList
 	*transfer.Summary
 }
 
 // Unlisted counts the remarks that the summary has not kept.
 func (p importPage) Unlisted() int64 { return p.Errors + p.Warnings - int64(len(p.Remarks)) }
 
-func newImportPage() importPage { return importPage{Fields: strings.Join(transfer.Fields(), ", ")} }
+// UnlistedChanges does the same for the changes.
+func (p importPage) UnlistedChanges() int64 { return p.Changed - int64(len(p.Changes)) }
+
+func (c *request) newImportPage() importPage {
+	return importPage{
+		Fields:  wire.List(transfer.Fields(), func(field string) option { return option{field, c.fieldLabel(field)} }),
+		Formats: wire.List(transfer.Formats(), func(format string) option { return option{format, c.t("import.format." + format)} }),
+		Encodings: wire.List(transfer.Encodings(), func(e transfer.Encoding) option {
+			return option{e.Name, c.t("import.encoding", e.Script, e.Name)}
+		}),
+		ChangeList: newRowList("line", "short_url", "old_url", "url"),
+		ErrorList:  newRowList("line", "key", "url", "error"), WarningList: newRowList("line", "key", "url", "warning"),
+	}
+}
 
 func (c *request) showImport() error {
 	if err := c.user.Need(account.Write); err != nil {
 		return err
 	}
-	return c.render("import", newImportPage())
+	return c.render("import", c.newImportPage())
 }
 
 func (c *request) importOptions() transfer.Options {
 	f := formReader{request: c}
 	return transfer.Options{
 		Reading: transfer.Reading{
-			Format: f.line("format"), Encoding: f.line("encoding"), DateOrder: f.line("date_order"), TZ: f.line("tz"), Table: f.line("table"),
-			Map: slices.Collect(f.lines("map")),
+			Format: f.line("format"), Encoding: f.line("encoding"), Quotes: f.line("quotes"),
+			DateOrder: f.line("date_order"), TZ: f.line("tz"), Table: f.line("table"),
 		},
 		Owner: f.line("owner"), Team: f.line("team"), Tags: f.list("add_tags"),
-		KeepDomains: f.ticked("keep_domains"), Overwrite: f.ticked("overwrite"), DryRun: f.ticked("dry_run"),
+		KeepDomains: f.ticked("keep_domains"), Overwrite: f.ticked("overwrite"), Partial: f.ticked("partial"), DryRun: f.ticked("dry_run"),
 	}
+}
+
+// importWatcher fills the page's lists.
+func (c *request) importWatcher(page *importPage) transfer.Watcher {
+	return transfer.Watcher{
+		Change: func(r transfer.Redirect) { page.ChangeList.add(strconv.Itoa(r.Line), r.ShortURL, r.Was, r.URL) },
+		Remark: func(r transfer.Remark) {
+			list := page.WarningList
+			if r.Error {
+				list = page.ErrorList
+			}
+			list.add(strconv.Itoa(r.Line), r.Key, r.URL, c.labelFlags(r.Text))
+		},
+	}
+}
+
+// sendProgress writes counts that the script reads as they come. To htmx they are comments before the answer.
+func (c *request) sendProgress(done, total int64) {
+	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	c.w.Header().Set("X-Accel-Buffering", "no")
+	control := http.NewResponseController(c.w)
+	_ = control.SetWriteDeadline(time.Now().Add(requestTimeout))
+	fmt.Fprintf(c.w, "<!--%d/%d-->", done, total)
+	_ = control.Flush() // a browser that has gone ends the request
 }
 
 func (c *request) runImport() error {
@@ -67,39 +106,29 @@ func (c *request) runImport() error {
 		return err
 	}
 	defer turn.End()
-	c.r.Body = upload.Patient(c.w, c.r)
-	if err := c.r.ParseMultipartForm(importMemory); err != nil {
-		if _, large := errors.AsType[*http.MaxBytesError](err); large {
-			return err
-		}
-		return c.unreadable()
+	page, name, options, menus := c.newImportPage(), "import", c.importOptions(), c.sentMenus()
+	lists := []*rowList{page.ChangeList, page.ErrorList, page.WarningList}
+	for _, list := range lists {
+		defer list.close()
 	}
-	defer func() { _ = c.r.MultipartForm.RemoveAll() }() // what is left is the system's to clear
-	c.form, c.posted = c.r.MultipartForm.Value, true
-
-	page, name, options := newImportPage(), "import", c.importOptions()
-	var watcher transfer.Watcher
-	streaming := false
+	watcher, streaming := c.importWatcher(&page), false
 	if c.partial() {
-		// The script reads these as they come. To htmx they are comments before the answer.
 		name, watcher.Progress = "import-form", func(done, total int64) {
-			c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			c.w.Header().Set("X-Accel-Buffering", "no")
-			control := http.NewResponseController(c.w)
-			_ = control.SetWriteDeadline(time.Now().Add(requestTimeout))
-			fmt.Fprintf(c.w, "<!--%d/%d-->", done, total)
-			_ = control.Flush() // a browser that has gone ends the request
+			c.sendProgress(done, total)
 			streaming = true
 		}
 	}
-	file, _, err := c.r.FormFile("file")
-	if err != nil {
-		return c.reject(fault.Bad("file", "is required"), name, page)
+	if c.upload == nil {
+		return c.reject(fault.Bad(uploadField, "is required"), name, page)
 	}
-	defer file.Close()
+	page.OtherColumns = !c.applyMenus(turn, &menus, &options)
+	options.DryRun = options.DryRun || page.OtherColumns
 
-	page.DryRun, page.Reading = options.DryRun, !reflect.ValueOf(options.Reading).IsZero()
-	if page.Summary, err = turn.Import(c.ctx, file, options, watcher); page.Summary == nil && !streaming {
+	page.Summary, err = turn.Import(c.ctx, c.upload.Reader(), options, watcher)
+	menus.update(page.Summary, err)
+	page.Menus, page.MenuState = c.showMenus(menus)
+	page.DryRun, page.Limited = options.DryRun, options.Partial || fault.Is(err, fault.Limited)
+	if page.Summary == nil && !streaming {
 		return c.reject(c.withoutFlags(err), name, page)
 	} else if err != nil {
 		_, f := c.explain(err)
@@ -111,42 +140,14 @@ func (c *request) runImport() error {
 		}
 		page.Notes = wire.List(page.Notes, c.labelFlags)
 	}
-	if !streaming {
-		return c.render(name, page)
-	}
 	html, err := c.execute(name, page)
-	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(requestTimeout))
-	_, _ = c.w.Write(html) // fails only if the browser has gone
-	return err
-}
-
-// withoutFlags puts a fault beside the control that settles it, in the words of the form.
-func (c *request) withoutFlags(err error) error {
-	f := *fault.From(err)
-	if f.Code != fault.Invalid {
+	if err != nil {
 		return err
 	}
-	if f.Field == "" {
-		f.Field = "file"
+	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(importAnswerTimeout))
+	if out := bufio.NewWriter(c.w); writeWithLists(out, html, lists...) == nil {
+		_ = out.Flush() // either fails only if the browser has gone
 	}
-	f.Message = c.labelFlags(f.Message)
-	return &f
-}
-
-// flagInText starts at a word, since a key or a destination in the same message may hold two hyphens too.
-var flagInText = regexp.MustCompile(`(^| )(pass )?--(date-order|encoding|tz|table|map|format|overwrite|keep-domains)\b[= ]?`)
-
-// labelFlags names the form's controls where a message names the command's flags.
-func (c *request) labelFlags(text string) string {
-	return flagInText.ReplaceAllStringFunc(text, func(match string) string {
-		parts := flagInText.FindStringSubmatch(match)
-		label := c.t("import.option." + strings.ReplaceAll(parts[3], "-", "_"))
-		if label = "“" + label + "”"; parts[2] != "" {
-			label = c.t("import.use", label)
-		}
-		if strings.HasSuffix(match, "=") || strings.HasSuffix(match, " ") {
-			return parts[1] + label + ": "
-		}
-		return parts[1] + label
-	})
+	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -63,11 +61,7 @@ func (c *request) handleOnce(rt route) error {
 	if c.r.Method != http.MethodPost || rt.readOnly || !c.form.Has(nonceField) || !c.mayRecord() {
 		return rt.handle(c)
 	}
-	key, err := c.submissionKey(rt)
-	if err != nil {
-		return err
-	}
-	answer, err := c.Submissions.Do(c.ctx, once.Submission{Key: key, Sender: c.user.Owner}, func(ctx context.Context) once.Outcome {
+	answer, err := c.Submissions.Do(c.ctx, once.Submission{Key: c.submissionKey(rt), Sender: c.user.Owner}, func(ctx context.Context) once.Outcome {
 		recording := newRecording(c.w)
 		c.w, c.r, c.ctx = recording, c.r.WithContext(ctx), ctx
 		err := rt.handle(c)
@@ -99,28 +93,13 @@ func (c *request) mayRecord() bool {
 	}) == 0
 }
 
-// submissionKey digests the address, the fields with the nonce, the files and the session. A public form
+// submissionKey digests the address, the fields with the nonce and a file's digest, and the session. A public form
 // leaves the session out, since the first of two clicks may have begun one.
-func (c *request) submissionKey(rt route) (once.Key, error) {
+func (c *request) submissionKey(rt route) once.Key {
 	digest, session := sha256.New(), ""
 	if !rt.public {
 		session = c.cookie(sessionCookie)
 	}
 	fmt.Fprintf(digest, "%q %q %t %q", session, c.r.URL.RequestURI(), c.partial(), c.form.Encode())
-	if upload := c.r.MultipartForm; upload != nil {
-		for _, name := range slices.Sorted(maps.Keys(upload.File)) {
-			for _, header := range upload.File[name] {
-				fmt.Fprintf(digest, "%q %q %d ", name, header.Filename, header.Size)
-				file, err := header.Open()
-				if err == nil {
-					_, err = io.Copy(digest, file)
-					err = errors.Join(err, file.Close())
-				}
-				if err != nil {
-					return once.Key{}, err
-				}
-			}
-		}
-	}
-	return once.Key(digest.Sum(nil)), nil
+	return once.Key(digest.Sum(nil))
 }

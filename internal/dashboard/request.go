@@ -10,6 +10,7 @@ import (
 
 	"pith/internal/catalog"
 	"pith/internal/click"
+	"pith/internal/transfer/scratch"
 )
 
 const (
@@ -41,6 +42,8 @@ type request struct {
 	// posted makes controls show what is in form, in place of their own values.
 	posted  bool
 	problem *problem
+	// upload is the file of a multipart form, if one was sent.
+	upload *scratch.File
 	// asked means that the answer is a question, and that nothing has been changed.
 	asked bool
 	// retaking is set if the form names the keys of deleted links.

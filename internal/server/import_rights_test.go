@@ -45,6 +45,7 @@ func TestAMembersImportReachesOnlyTheirOwnLinks(t *testing.T) {
 
 	// A right guess at the destination is answered as a wrong one is.
 	right, wrong := ann.load(t, "key,url,clicks\nmenu,e.com/secret,9\n", "overwrite=true"), ann.load(t, "key,url,clicks\nmenu,e.com/guess,9\n", "overwrite=true")
+	right.Columns, wrong.Columns = nil, nil // they quote the file
 	same(t, "the answers", right, wrong)
 	same(t, "what they give away", outcomeOf(right)+fmt.Sprint(strings.Contains(right.Remarks[0].Text, "secret")), "1 failed, 2!false")
 	same(t, "the admin's link", fmt.Sprint(in.Get(t, "menu").URL, in.Get(t, "menu").Clicks), "https://e.com/secret1")
@@ -86,4 +87,16 @@ func TestTheImportPageAsksAboutAnAmbiguousFileAndReportsAsText(t *testing.T) {
 	same(t, "markup from the file", bytes.Contains(r.Body, []byte("<b>")) || bytes.Contains(r.Body, []byte("<i>")), false)
 	l := in.Get(t, "a")
 	same(t, "the link", fmt.Sprint(l.Owner, l.Tags, l.CreatedAt.Month()), "ann[old print] April")
+}
+
+func TestTheImportPageOffersToImportInPartsPastTheRateLimit(t *testing.T) {
+	t.Parallel()
+	in := start(t, "--user-limit", "1/h")
+	ann := in.person(t, "ann", "member")
+	send := func(fields ...string) pithtest.Response {
+		return ann.do(t, http.MethodPost, "/-/import", uploadForm("e.com/1\ne.com/2\n", fields...), "Content-Type", uploadType)
+	}
+	expectHTML(t, send(), http.StatusTooManyRequests, `id="field-partial-problem"`, "use “Import in parts” to import")
+	same(t, "links", len(in.everything(t)), 0)
+	expectHTML(t, send("partial", "on"), http.StatusOK, "1 link was added", "Too many new links")
 }

@@ -13,4 +13,21 @@ onHtmx("beforeSend", ({ xhr }) => {
   xhr.addEventListener("loadend", () => (bar.hidden = true));
 });
 
+// A browser refuses to read a file that has changed on disk since it was chosen, and reports a failure of the network.
+document.addEventListener("htmx:sendError", async (event) => {
+  const form = event.target instanceof Element && event.target.closest("[data-import]");
+  if (!form) return;
+  event.stopPropagation();
+  const [input] = /** @type {HTMLInputElement[]} */ (all("[type=file]", form));
+  const readable = await input.files?.[0]?.slice(0, 1).arrayBuffer().then(() => true, () => false);
+  if (readable !== false) return toast("offline");
+  const [problem] = all("[data-stale-file]", form);
+  Object.assign(problem, { hidden: false, textContent: problem.dataset.staleFile });
+  input.value = "";
+  input.focus();
+  input.scrollIntoView({ block: "center" });
+}, true);
+
+on("change", "[data-import] [type=file]", () => (all("[data-stale-file]")[0].hidden = true));
+
 onHtmx("afterSettle", () => all("#import-summary")[0]?.focus());
