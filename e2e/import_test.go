@@ -72,7 +72,7 @@ func TestImportPullsShlinkWithItsRulesAndVisits(t *testing.T) {
 	n.ExpectRedirect(t, "app", "https://example.com/web")
 
 	remote(n).withEnv("PITH_IMPORT_API_KEY=secret").run(t, "import", "--from", "shlink", "--url", old.URL, "--keep-domains")
-	n.Create(t, map[string]string{"key": "menu", "url": numberedURL(1)})
+	n.Create(t, pithtest.JSON{"key": "menu", "url": numberedURL(1)})
 	n.As("Host", "s.example").ExpectRedirect(t, "menu", numberedURL(1))
 	contains(t, remote(n).run(t, "domain", "list"), "s.example (also the default's keys)")
 	remote(n).run(t, "domain", "edit", "s.example", "--no-default-keys")
