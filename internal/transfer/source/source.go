@@ -8,14 +8,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"pith/internal/fault"
-	"pith/internal/transfer/scratch"
-	"pith/internal/transfer/table"
 )
 
 // File is a source that has been read through.
@@ -72,7 +68,7 @@ func Open(ctx context.Context, r io.Reader, o Options) (_ *File, err error) {
 	in := bufio.NewReader(Bounded(ctx, r))
 	switch magic, _ := in.Peek(16); {
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		err = f.readWorkbookFile(ctx, in)
+		err = f.readWorkbook(ctx, in)
 	case bytes.HasPrefix(magic, []byte("\xD0\xCF\x11\xE0")):
 		err = fault.Bad("", "the file is an old or encrypted Excel workbook; save it as xlsx with no password, or as CSV")
 	case bytes.HasPrefix(magic, []byte("SQLite format 3")):
@@ -95,28 +91,6 @@ func Open(ctx context.Context, r io.Reader, o Options) (_ *File, err error) {
 
 // Close deletes what Open has kept.
 func (f *File) Close() error { return errors.Join(f.links.close(), f.visits.close()) }
-
-func (f *File) readWorkbookFile(ctx context.Context, in io.Reader) error {
-	folder, err := os.MkdirTemp("", "pith-import-")
-	if err != nil {
-		return scratch.Failure(err)
-	}
-	defer os.RemoveAll(folder)
-	file, err := os.Create(filepath.Join(folder, "book.xlsx"))
-	if err != nil {
-		return scratch.Failure(err)
-	}
-	_, err = io.Copy(&scratch.File{File: file}, in)
-	if err = errors.Join(err, scratch.Failure(file.Close())); err != nil {
-		return err
-	}
-	book, err := table.OpenWorkbook(file.Name(), folder)
-	if err != nil {
-		return err
-	}
-	defer book.Close()
-	return f.readWorkbook(ctx, book)
-}
 
 // add takes a row from a reader.
 func (f *File) add(r *row) error {

@@ -2,58 +2,100 @@ package source
 
 import (
 	"context"
+	"io"
+	"iter"
 	"slices"
 	"strings"
 
 	"pith/internal/fault"
+	"pith/internal/transfer/scratch"
 	"pith/internal/transfer/table"
+	"pith/internal/transfer/xlsx"
 )
 
-// readWorkbook reads the one sheet that holds links.
-func (f *File) readWorkbook(ctx context.Context, book *table.Workbook) error {
-	sheets := book.Sheets()
-	if f.table != "" {
-		i := slices.IndexFunc(sheets, func(name string) bool { return strings.EqualFold(name, f.table) })
-		if i < 0 {
-			return fault.Bad("table", "the workbook has no sheet %.40q; it has %s", f.table, listNames(sheets))
-		}
-		sheets = sheets[i : i+1]
+// readWorkbook reads the one sheet of an xlsx file that holds links.
+func (f *File) readWorkbook(ctx context.Context, in io.Reader) error {
+	file, err := scratch.NewFile()
+	if err != nil {
+		return err
 	}
-	var found []string
-	var h *header
-	refusal := error(fault.Bad("", "the workbook is empty"))
-	for _, sheet := range slices.Backward(sheets) {
-		rows, err := book.Rows(sheet)
-		var first []table.Row
-		if err == nil {
-			first, err = firstRows(rows)
-		}
-		if err != nil {
-			return err
-		}
-		candidate := f.findHeader(first)
-		if first = withText(first); candidate == nil && len(first) > 0 {
-			if refusal = f.whyNoList(first); refusal == nil {
-				candidate = &header{names: []string{""}, columns: map[field]int{fieldURL: 0}}
-			}
-		}
-		if candidate != nil {
-			h, found = candidate, slices.Insert(found, 0, sheet)
-		}
+	defer file.Close()
+	size, err := io.Copy(file, in)
+	if err != nil {
+		return err
 	}
-	switch {
-	case len(found) == 0:
-		return refusal
-	case len(found) > 1:
-		return fault.Bad("table", "the sheets %s all hold links; import one at a time, with --table", listNames(found))
+	book, err := xlsx.Open(ctx, file, size)
+	if err != nil {
+		return err
 	}
-	rows, err := book.Rows(found[0])
+	defer book.Close()
+	sheet, h, err := f.findSheet(book)
 	if err != nil {
 		return err
 	}
 	f.Format = "xlsx"
 	for _, field := range dateFields {
-		f.columns[field].dates.from1904 = book.From1904()
+		f.columns[field].dates.from1904 = book.From1904
 	}
-	return f.readTable(ctx, rows, h)
+	next, stop := iter.Pull2(book.Rows(sheet))
+	defer stop()
+	return f.readTable(ctx, sheetRows{next, h}, h)
+}
+
+func (f *File) findSheet(book *xlsx.Workbook) (chosen xlsx.Sheet, h *header, err error) {
+	var all, found []string
+	refusal := error(fault.Bad("", "the workbook is empty"))
+	for _, sheet := range slices.Backward(book.Sheets) {
+		if all = slices.Insert(all, 0, sheet.Name); f.table != "" && !strings.EqualFold(sheet.Name, f.table) {
+			continue
+		}
+		labels, targets, err := firstSheetRows(book, sheet)
+		if err != nil {
+			return chosen, nil, err
+		}
+		// Where the cells show only labels, their hyperlinks may tell which column has the destinations.
+		candidate := f.findHeader(labels)
+		if candidate == nil || candidate.doubt != nil {
+			if linked := f.findHeader(targets); linked != nil && (candidate == nil || linked.doubt == nil) {
+				candidate = linked
+			}
+		}
+		if targets = withText(targets); candidate == nil && len(targets) > 0 {
+			if refusal = f.whyNoList(targets); refusal == nil {
+				candidate = &header{layout: layout{settings: &f.settings}, names: []string{""}, columns: map[field]int{fieldURL: 0}}
+			}
+		}
+		if candidate != nil {
+			chosen, h, found = sheet, candidate, slices.Insert(found, 0, sheet.Name)
+		}
+	}
+	switch {
+	case f.table != "" && !slices.ContainsFunc(all, func(name string) bool { return strings.EqualFold(name, f.table) }):
+		return chosen, nil, fault.Bad("table", "the workbook has no sheet %.40q; it has %s", f.table, listNames(all))
+	case len(found) == 0:
+		return chosen, nil, refusal
+	case len(found) > 1:
+		return chosen, nil, fault.Bad("table", "the sheets %s all hold links; import one at a time, with --table", listNames(found))
+	}
+	return chosen, h, nil
+}
+
+// firstSheetRows returns the top of a sheet twice: as it is shown, and with each hyperlink's target for its label.
+func firstSheetRows(book *xlsx.Workbook, sheet xlsx.Sheet) (labels, targets []table.Row, err error) {
+	size := 0
+	for row, err := range book.Rows(sheet) {
+		if err != nil {
+			return nil, nil, err
+		}
+		shown, linked := shownRow(row), shownRow(row)
+		for i, c := range row.Cells {
+			if size += len(c.Text) + len(c.Link); isFullURL(c.Link) {
+				linked.Cells[i] = c.Link
+			}
+		}
+		if labels, targets = append(labels, shown), append(targets, linked); len(labels) == headRows || size > 4*table.MaxRow {
+			break
+		}
+	}
+	return labels, targets, nil
 }

@@ -1,4 +1,4 @@
-// Package table reads rows of cells from delimited text and from workbooks. It knows nothing of links.
+// Package table reads rows of cells from delimited text. It knows nothing of links.
 package table
 
 import (

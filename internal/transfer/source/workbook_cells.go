@@ -1,0 +1,110 @@
+package source
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"pith/internal/fault"
+	"pith/internal/transfer/cell"
+	"pith/internal/transfer/table"
+	"pith/internal/transfer/xlsx"
+	"pith/internal/weburl"
+)
+
+// destinationFields are those that take a cell's hyperlink in place of its label.
+var destinationFields = [...]field{fieldURL, fieldFallbackURL, fieldIOSURL, fieldAndroidURL}
+
+func shownRow(row xlsx.Row) table.Row {
+	if row.Long {
+		return table.Row{Line: row.Number, Fault: table.ErrLong}
+	}
+	cells := make([]string, len(row.Cells))
+	for i, c := range row.Cells {
+		cells[i] = c.Text
+	}
+	return table.Row{Line: row.Number, Cells: cells}
+}
+
+// sheetRows gives a sheet's cells the text that their columns' fields need.
+type sheetRows struct {
+	next   func() (xlsx.Row, error, bool)
+	header *header
+}
+
+func (s sheetRows) Next() (table.Row, error) {
+	row, err, more := s.next()
+	if !more {
+		return table.Row{}, io.EOF
+	}
+	shown := shownRow(row)
+	if err != nil || row.Number <= s.header.line {
+		return shown, err
+	}
+	for f := range fieldVisitedAt {
+		i, used := s.header.columns[f]
+		if !used || i >= len(row.Cells) {
+			continue
+		}
+		c, at := row.Cells[i], xlsx.Position{Row: row.Number, Column: i}
+		switch isKey := slices.Contains(keyFields[:], f); {
+		case c.Kind == xlsx.Uncomputed && c.Link == "":
+			return shown, fault.Bad("", "cell %v is a formula whose result is not in the file; open the workbook in a spreadsheet program and save it again", at)
+		case isKey && c.Kind == xlsx.Date:
+			return shown, rewrittenKey(at, "the date "+c.Text)
+		case isKey && c.Kind == xlsx.Rewritten:
+			return shown, rewrittenKey(at, "the value "+c.Text)
+		case slices.Contains(destinationFields[:], f):
+			if shown.Cells[i], err = destinationIn(c); err != nil {
+				shown.Fault = fmt.Errorf("has a cell, %v, that %w", at, err)
+			}
+		case f == fieldShortURL || f == fieldCustomURL:
+			// A label such as "Open" stands for the short URL. A key may instead be linked to its destination.
+			if isFullURL(c.Link) && !strings.Contains(c.Text, "/") && !sameURL(c.Link, s.destination(shown)) {
+				shown.Cells[i] = c.Link
+			}
+		}
+	}
+	return shown, nil
+}
+
+func (s sheetRows) destination(row table.Row) string {
+	if i := s.header.columns[fieldURL]; i < len(row.Cells) {
+		return row.Cells[i]
+	}
+	return ""
+}
+
+func rewrittenKey(at xlsx.Position, value string) error {
+	return fault.Bad("", "cell %v should hold a key, but the spreadsheet has turned it into %s; format the column as text, and type the key again", at, excerpt(value))
+}
+
+// destinationIn returns where a cell leads. Editing a cell's text does not change its hyperlink, so if
+// both are URLs and they differ, either may be the stale one.
+func destinationIn(c xlsx.Cell) (string, error) {
+	label := cell.Trim(c.Text)
+	switch {
+	case c.LinkComputed:
+		return label, fmt.Errorf("shows %q and links to the result of a formula; put the URL itself in the cell", excerpt(label))
+	case c.Link == "" || sameURL(label, c.Link) && isFullURL(label):
+		return label, nil
+	case !strings.Contains(c.Link, ":"):
+		return label, fmt.Errorf("links to the file %q, not to a URL", excerpt(c.Link))
+	case isFullURL(label) && !isAbridged(label, c.Link):
+		return label, fmt.Errorf("shows %q but links to %q; remove the hyperlink, or make the two agree", excerpt(label), excerpt(c.Link))
+	}
+	return c.Link, nil
+}
+
+// isAbridged reports whether a label is the start of a URL and an ellipsis, as pages show long ones.
+func isAbridged(label, url string) bool {
+	start := strings.TrimRight(label, ".…")
+	return start != label && strings.HasPrefix(url, start)
+}
+
+// sameURL overlooks what a spreadsheet changes when it links a URL that was typed.
+func sameURL(a, b string) bool {
+	plain := func(url string) string { return strings.TrimSuffix(weburl.Readable(url), "/") }
+	return strings.EqualFold(plain(a), plain(b))
+}
