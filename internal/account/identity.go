@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"slices"
@@ -14,8 +15,28 @@ import (
 type Identity struct {
 	Issuer, Subject string
 	Email           string
-	EmailVerified   bool
+	// Doubt is the refusal that says why Email cannot be believed, or nil if it can.
+	Doubt error
+	// Google is nil at any other provider.
+	Google *GoogleAccount
 }
+
+// GoogleAccount is what sets an account at Google apart. Anyone who could once read an address's mail
+// can keep a personal account under it, which Google goes on calling verified.
+type GoogleAccount struct {
+	// HostedDomain is the claim hd: the organisation that manages the account, or "" for a personal one.
+	HostedDomain string
+	// Trusted means that the operator believes every address.
+	Trusted bool
+}
+
+// personal reports whether the identity is a personal Google account under an address that Google does not host.
+func (id Identity) personal() bool {
+	domain := domainOf(id.Email)
+	return id.Google != nil && id.Google.HostedDomain == "" && domain != "gmail.com" && domain != "googlemail.com"
+}
+
+func domainOf(email string) string { return fold(email[strings.LastIndexByte(email, '@')+1:]) }
 
 // Newcomers says who gets an account by signing in at the provider, without having been invited.
 type Newcomers struct {
@@ -23,6 +44,22 @@ type Newcomers struct {
 	Role Role
 	// Domains, unless empty, are those that their e-mail addresses must be at.
 	Domains []string
+}
+
+func (n Newcomers) lists(domain string) bool {
+	return slices.ContainsFunc(n.Domains, func(d string) bool { return fold(d) == fold(domain) })
+}
+
+// refusal says why a person with no account gets none, or returns nil.
+func (n Newcomers) refusal(id Identity, email string) error {
+	switch {
+	case n.Role == "" || len(n.Domains) > 0 && !n.lists(domainOf(email)):
+		return fault.New(fault.Forbidden, "", "there is no account for %s; ask an admin to add one", email)
+	case len(n.Domains) > 0 && id.Google != nil && id.Google.HostedDomain != "" && !n.lists(id.Google.HostedDomain):
+		return fault.New(fault.Forbidden, "", "your Google account belongs to %.253s (its claim hd); ask an admin to add an account for %s, or that domain to --oidc-domain",
+			id.Google.HostedDomain, email)
+	}
+	return nil
 }
 
 // issuerDigits of a stored subject stand for the provider.
@@ -38,6 +75,9 @@ func (id Identity) subject() string {
 // then on by the subject alone, so an address that passes to someone else takes no account along.
 // At a new provider it is the first time again.
 func (s *Service) SignInAs(ctx context.Context, id Identity) (session Issued, err error) {
+	if domain := domainOf(id.Email); id.personal() && s.o.Newcomers.lists(domain) {
+		return session, fault.New(fault.Forbidden, "", "this is a personal Google account (it has no claim hd); choose the account that %s manages in Google Workspace", domain)
+	}
 	subject := id.subject()
 	err = s.change(ctx, func(ctx context.Context, tx Tx) error {
 		u, err := tx.UserBySubject(ctx, subject)
@@ -53,16 +93,20 @@ func (s *Service) SignInAs(ctx context.Context, id Identity) (session Issued, er
 }
 
 func (s *Service) meet(ctx context.Context, tx Tx, id Identity, subject string) (*User, error) {
-	email, _ := cleanEmail(id.Email) // one that cannot be stored is as good as none
-	if email == "" || !id.EmailVerified {
-		return nil, fault.New(fault.Forbidden, "", "your provider gave no verified e-mail address, so Pith cannot tell who you are")
+	if id.Doubt != nil {
+		return nil, id.Doubt
+	}
+	email, _ := cleanEmail(id.Email)
+	if email == "" {
+		return nil, fault.New(fault.Forbidden, "", "your provider gave %.100q as your e-mail address, which is not one; correct it there", id.Email)
 	}
 	u, err := tx.UserByEmail(ctx, email)
-	at, rule := strings.LastIndexByte(email, '@'), s.o.Newcomers
-	welcome := rule.Role != "" && (len(rule.Domains) == 0 || slices.ContainsFunc(rule.Domains, func(d string) bool { return fold(d) == email[at+1:] }))
 	switch {
 	case err != nil:
 		return nil, err
+	case u != nil && id.personal() && !id.Google.Trusted:
+		return nil, fault.New(fault.Forbidden, "", "this is a personal Google account (it has no claim hd), which does not prove that %s is still yours; "+
+			"choose a Google Workspace or Gmail account, or ask an admin for a link to set a password, or to start Pith with --oidc-trust-email", email)
 	case u != nil && strings.HasPrefix(u.Subject, subject[:issuerDigits]):
 		return nil, fault.New(fault.Forbidden, "", "the account for %s belongs to another identity at your provider; ask an admin to clear its address, and then to enter it again", email)
 	case u != nil:
@@ -71,11 +115,15 @@ func (s *Service) meet(ctx context.Context, tx Tx, id Identity, subject string) 
 			return nil, err
 		}
 		return u, tx.SaveUser(ctx, u)
-	case !welcome:
-		return nil, fault.New(fault.Forbidden, "", "there is no account for %s; ask an admin to add one", email)
 	}
-	u = &User{Email: email, Role: rule.Role, Subject: subject}
-	if u.Name, err = freeName(ctx, tx, email[:at]); err != nil {
+	if err := s.o.Newcomers.refusal(id, email); err != nil {
+		return nil, err
+	}
+	if namesake, err := Owner(ctx, tx, email); namesake != nil || err != nil {
+		return nil, cmp.Or[error](err, fault.New(fault.Forbidden, "", "a user here is named %s; if that is you, ask an admin to make it the user's e-mail address too", email))
+	}
+	u = &User{Email: email, Role: s.o.Newcomers.Role, Subject: subject}
+	if u.Name, err = freeName(ctx, tx, email[:strings.LastIndexByte(email, '@')]); err != nil {
 		return nil, err
 	}
 	return u, s.admit(ctx, tx, u, UserFields{})

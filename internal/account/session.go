@@ -3,7 +3,6 @@ package account
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"pith/internal/fault"
@@ -64,17 +63,20 @@ func (s *Service) verify(ctx context.Context, login, password string, from uint6
 	if wait := s.o.Limiter.Take(ctx, 1, quotas...); wait > 0 {
 		return nil, limit.Refusal("failed sign-ins", wait)
 	}
-	if u, err = Owner(ctx, s.read, login); err == nil && u == nil && strings.Contains(login, "@") && isLine(login) {
-		u, err = s.read.UserByEmail(ctx, login)
+	users, err := usersKnownAs(ctx, s.read, login)
+	if len(users) == 0 {
+		users = []*User{{}} // a name that nobody has takes as long to refuse
 	}
-	hash, right := "", false
-	if u != nil {
-		hash = u.PasswordHash
+	for _, candidate := range users {
+		if err == nil && u == nil {
+			err = s.hasher.Do(ctx, func() {
+				if passhash.Matches(candidate.PasswordHash, password) {
+					u = candidate
+				}
+			})
+		}
 	}
-	if err == nil {
-		err = s.hasher.Do(ctx, func() { right = passhash.Matches(hash, password) })
-	}
-	if err == nil && !right {
+	if err == nil && u == nil {
 		return nil, errWrongPassword
 	}
 	s.o.Limiter.Return(ctx, 1, quotas...)

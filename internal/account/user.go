@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"pith/internal/fault"
@@ -123,6 +124,8 @@ func (s *Service) admit(ctx context.Context, tx Tx, u *User, f UserFields) error
 		return err
 	case slices.ContainsFunc(users, func(other *User) bool { return other.Name == u.Name }):
 		return fault.New(fault.Conflict, "name", "there is a user %q already", u.Name)
+	case slices.ContainsFunc(users, func(other *User) bool { return other.Email == u.Name }):
+		return fault.New(fault.Conflict, "name", "is the e-mail address of another user, who signs in with it; choose another name")
 	case len(users) >= maxUsers:
 		return fault.Bad("name", "an instance can have at most %d users", maxUsers)
 	}
@@ -217,16 +220,40 @@ func (f UserFields) save(ctx context.Context, tx Tx, u *User) (err error) {
 	return tx.SaveUser(ctx, u)
 }
 
+// freeEmail returns the stored form of an address that is no other user's address or name, since people sign in with either.
 func freeEmail(ctx context.Context, r Reader, u *User, raw string) (string, error) {
 	email, err := cleanEmail(raw)
-	if email == "" {
-		return "", err
+	if email == "" || email == u.Email {
+		return email, err
 	}
-	other, err := r.UserByEmail(ctx, email)
-	if other != nil && other.Name != u.Name {
-		return "", fault.New(fault.Conflict, "email", "is the address of the user %q", other.Name)
+	others, err := usersKnownAs(ctx, r, email)
+	for _, other := range others {
+		switch {
+		case other.Name == u.Name:
+		case other.Email == email:
+			return "", fault.New(fault.Conflict, "email", "is the address of the user %q", other.Name)
+		default:
+			return "", fault.New(fault.Conflict, "email", "is the name of another user, who signs in with it; choose another address")
+		}
 	}
 	return email, err
+}
+
+// usersKnownAs returns the user with login as their name, and then the one with it as their address.
+// Only an export, or a database from before that was refused, can have both.
+func usersKnownAs(ctx context.Context, r Reader, login string) (users []*User, err error) {
+	named, err := Owner(ctx, r, login)
+	if named != nil {
+		users = append(users, named)
+	}
+	if err != nil || !strings.Contains(login, "@") || !isLine(login) {
+		return users, err
+	}
+	addressed, err := r.UserByEmail(ctx, login)
+	if addressed != nil && addressed.Name != login {
+		users = append(users, addressed)
+	}
+	return users, err
 }
 
 // hashPassword returns "" for nil.

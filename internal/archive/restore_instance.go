@@ -50,7 +50,7 @@ func (in *Instance) addAccounts(add, here *Instance, exact bool) (notes []string
 	for _, u := range here.Users {
 		users[u.Name], emails[u.Email], subjects[u.Subject] = u, u.Email != "", u.Subject != ""
 	}
-	var kept, bare []string
+	var kept, bare, namesakes []string
 	for _, u := range in.Users {
 		if old := users[u.Name]; old != nil || u.Name == account.Operator && !exact {
 			if old == nil || !old.CreatedAt.Equal(u.CreatedAt) {
@@ -58,9 +58,12 @@ func (in *Instance) addAccounts(add, here *Instance, exact bool) (notes []string
 			}
 			continue
 		}
-		if emails[u.Email] || subjects[u.Subject] {
+		if emails[u.Email] || users[u.Email] != nil || subjects[u.Subject] {
 			u = new(*u)
 			u.Email, u.Subject, bare = "", "", append(bare, u.Name)
+		}
+		if emails[u.Name] {
+			namesakes = append(namesakes, u.Name)
 		}
 		add.Users, added[u.Name] = append(add.Users, u), true
 	}
@@ -74,6 +77,9 @@ func (in *Instance) addAccounts(add, here *Instance, exact bool) (notes []string
 	}
 	if len(bare) > 0 {
 		notes = append(notes, "These users come without their e-mail address and single sign-on, which another user here has: "+some(bare)+".")
+	}
+	if len(namesakes) > 0 {
+		notes = append(notes, "These users' names are the e-mail addresses of other users here; at sign-in the password tells them apart: "+some(namesakes)+".")
 	}
 	return notes
 }

@@ -8,12 +8,10 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -119,30 +117,4 @@ func (p *Provider) Finish(ctx context.Context, secret string, query url.Values) 
 		return id, p.failure(fault.Forbidden, "did not confirm the sign-in; try again, or ask an admin to read Pith's log", err)
 	}
 	return id, nil
-}
-
-type claims struct {
-	Email string `json:"email"`
-	// Verified is a string at some providers.
-	Verified json.RawMessage `json:"email_verified"`
-}
-
-func (p *Provider) identify(ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token, nonce string) (id account.Identity, err error) {
-	raw, _ := tokens.Extra("id_token").(string)
-	token, err := provider.Verifier(&oidc.Config{ClientID: p.o.ClientID}).Verify(ctx, raw)
-	if err != nil {
-		return id, err
-	}
-	if token.Nonce != nonce || token.Subject == "" {
-		return id, errors.New("the ID token is for another sign-in")
-	}
-	var c claims
-	if err = token.Claims(&c); err == nil && c.Email == "" && provider.UserInfoEndpoint() != "" {
-		var info *oidc.UserInfo
-		if info, err = provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); err == nil && info.Subject == token.Subject {
-			err = info.Claims(&c)
-		}
-	}
-	verified := p.o.TrustEmail || strings.Trim(string(c.Verified), `"`) == "true"
-	return account.Identity{Issuer: token.Issuer, Subject: token.Subject, Email: c.Email, EmailVerified: verified}, err
 }
