@@ -69,16 +69,17 @@ func (c *Client) Check(address string) error {
 	return nil
 }
 
-// Post sends a body and returns the answer's status. It follows no redirect.
-func (c *Client) Post(ctx context.Context, address string, header map[string][]string, body []byte) (status int, err error) {
+// Post sends a body, and returns the answer's status and the wait that its Retry-After asks for, if
+// any. It follows no redirect.
+func (c *Client) Post(ctx context.Context, address string, header map[string][]string, body []byte) (status int, wait time.Duration, err error) {
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	r, err := c.do(ctx, http.MethodPost, address, header, body, stay)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	defer r.Body.Close()
 	_, _ = io.CopyN(io.Discard, r.Body, maxDrain) // the status has said it all
-	return r.StatusCode, nil
+	return r.StatusCode, retryAfter(r.Header), nil
 }
 
 // Page is an answer to Get.

@@ -60,7 +60,7 @@ func TestSpecialAddressesAreNeverDialled(t *testing.T) {
 		for _, target := range []string{literal, "http://inside.test/", "https://inside.test/"} {
 			_, direct := get(t.Context(), c, target)
 			_, redirected := get(t.Context(), c, "http://hop.test/?to="+url.QueryEscape(target))
-			_, posted := c.Post(t.Context(), target, nil, nil)
+			_, _, posted := c.Post(t.Context(), target, nil, nil)
 			if !isRefusal(direct) || !isRefusal(redirected) || !isRefusal(posted) {
 				t.Errorf("%s at %s: got %v, %v and %v", target, address, direct, redirected, posted)
 			}
@@ -138,7 +138,7 @@ func TestRedirectsAreBoundedAndErrorsRepeatNoURL(t *testing.T) {
 	if body, err := get(t.Context(), c, "http://site.test/once?secret"); body != "hello" {
 		t.Errorf("one redirect: %q, %v", body, err)
 	}
-	if status, err := c.Post(t.Context(), "http://site.test/once", nil, nil); status != http.StatusTemporaryRedirect {
+	if status, _, err := c.Post(t.Context(), "http://site.test/once", nil, nil); status != http.StatusTemporaryRedirect {
 		t.Errorf("a POST was redirected: %d, %v", status, err)
 	}
 	for _, target := range []string{

@@ -14,6 +14,8 @@ const (
 	longestWait = 12 * time.Hour
 	// maxAttempts is how often an event is sent before it is given up.
 	maxAttempts = 16
+	// statusGone is the answer of a receiver that wants no more events.
+	statusGone = 410
 )
 
 // NewDelivery returns one that is due.
@@ -24,34 +26,45 @@ func NewDelivery(endpoint string, e Event) *Delivery {
 // MessageID is the same in every attempt, for the receiver to know a repeat by.
 func (d *Delivery) MessageID() string { return fmt.Sprintf("msg_%016x", d.ID) }
 
-// attempt sends m and notes the outcome in d. An error means that the receiver is not to blame, and
-// leaves d as it was.
-func (s *Service) attempt(ctx context.Context, e *Endpoint, d *Delivery, m Message) error {
+// attempt sends m and notes the outcome in d. It returns how long the receiver asks to be left alone,
+// up to longestWait. An error means that the receiver is not to blame, and leaves d as it was.
+func (s *Service) attempt(ctx context.Context, e *Endpoint, d *Delivery, m Message) (pause time.Duration, err error) {
 	body, err := s.o.Encode(m)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	brief, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	status, err := s.o.Client.Post(brief, e.URL, signedHeader(e.Secret, d.MessageID(), s.now(), body), body)
+	status, pause, err := s.o.Client.Post(brief, e.URL, signedHeader(e.Secret, d.MessageID(), s.now(), body), body)
 	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
+		return 0, ctx.Err()
 	}
 	d.Attempts++
 	d.Status, d.Problem, d.ChangedAt = status, "", s.now()
 	if err != nil {
 		d.Problem = err.Error()
 	}
+	pause = min(pause, longestWait)
 	switch d.DueAt = d.ChangedAt; {
 	case status/100 == 2:
-		d.State = Delivered
+		d.State, pause = Delivered, 0
 	case d.Attempts >= maxAttempts || d.Kind == Tested:
 		d.State = Failed
 	default:
 		wait := backOff(firstWait, longestWait, 3, d.Attempts)
-		d.DueAt = d.DueAt.Add(wait + rand.N(wait/10))
+		d.DueAt = d.DueAt.Add(max(wait+rand.N(wait/10), pause))
 	}
-	return nil
+	return pause, nil
+}
+
+// disable stops an endpoint that has answered 410, unless it has been given another URL meanwhile.
+func (s *Service) disable(ctx context.Context, gone *Endpoint) error {
+	return s.o.Store.ChangeWebhooks(ctx, func(all []*Endpoint) ([]*Endpoint, error) {
+		for _, e := range all {
+			e.Disabled = e.Disabled || e.ID == gone.ID && e.URL == gone.URL
+		}
+		return all, nil
+	})
 }
 
 // backOff is the wait after a number of failures.
@@ -64,6 +77,9 @@ func backOff(first, longest, factor time.Duration, failures int) time.Duration {
 
 // Outcome says in a few words how the last attempt went, or is "" before the first.
 func (d *Delivery) Outcome() string {
+	if d.Status == statusGone {
+		return "HTTP 410, which disables the webhook"
+	}
 	if d.Status != 0 {
 		return fmt.Sprint("HTTP ", d.Status)
 	}

@@ -25,7 +25,8 @@ const (
 type Client interface {
 	// Check returns why a URL can never be called.
 	Check(url string) error
-	Post(ctx context.Context, url string, header map[string][]string, body []byte) (status int, err error)
+	// Post returns the answer's status, and the wait that its Retry-After asks for.
+	Post(ctx context.Context, url string, header map[string][]string, body []byte) (status int, wait time.Duration, err error)
 }
 
 // Options are the parts of a Service.
@@ -161,6 +162,10 @@ func (s *Service) prepare(ctx context.Context, actor account.Actor, f Fields) (a
 		if e.Wants()&Clicked == 0 {
 			e.LastVisit = given.LastVisit // earlier clicks were not asked for
 		}
+		moved, enabled := given.URL != "" && given.URL != e.URL, e.Disabled && f.Disabled != nil && !*f.Disabled
+		if e.Failures > 0 && (moved || enabled) {
+			e.FreeAt = time.Time{} // a pause that Retry-After asked for can last hours
+		}
 		e.URL, e.Secret, e.Events = cmp.Or(given.URL, e.URL), cmp.Or(given.Secret, e.Secret), cmp.Or(given.Events, e.Events, AllEvents)
 		if f.Disabled != nil {
 			e.Disabled = *f.Disabled
@@ -241,7 +246,10 @@ func (s *Service) Test(ctx context.Context, actor account.Actor, id string) (*De
 		return nil, err
 	}
 	d := NewDelivery(id, Event{Kind: Tested, At: s.now(), Actor: actor.Owner})
-	if err := s.attempt(ctx, e, d, Message{Event: d.Event}); err != nil {
+	if _, err = s.attempt(ctx, e, d, Message{Event: d.Event}); err == nil && d.Status == statusGone {
+		err = s.disable(ctx, e)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return d, s.o.Store.AddDelivery(ctx, d)

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -42,6 +43,9 @@ type turn struct {
 
 	mu          sync.Mutex
 	tried, void []*Delivery
+	// gone is set by a 410, and quietUntil by a Retry-After. Either stops every sender.
+	gone       bool
+	quietUntil time.Time
 }
 
 func (d *Dispatcher) takeTurn(ctx context.Context, endpoint string) (more bool, err error) {
@@ -63,6 +67,10 @@ func (d *Dispatcher) takeTurn(ctx context.Context, endpoint string) (more bool, 
 
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), savingTime)
 	defer cancel()
+	if t.gone { // before the turn ends, so that no node begins another
+		d.log.Warn("a webhook's receiver answered 410, which disables it; enable it with pith webhook edit", "webhook", e.ID)
+		err = errors.Join(err, d.disable(saving, e))
+	}
 	if err := d.o.Store.EndTurn(saving, e, until, t.tried, t.void); err != nil {
 		return false, err
 	}
@@ -90,7 +98,7 @@ func (t *turn) sendDue(ctx context.Context) error {
 // send stops at the first failure, so a dead receiver gets a few requests a turn however much is waiting.
 func (t *turn) send(ctx context.Context, share []*Delivery) error {
 	for _, d := range share {
-		if time.Since(t.began) > sendingTime {
+		if time.Since(t.began) > sendingTime || t.toldToStop() {
 			break
 		}
 		m, err := t.compose(ctx, d.Event)
@@ -98,14 +106,16 @@ func (t *turn) send(ctx context.Context, share []*Delivery) error {
 			t.note(&t.void, d)
 			continue
 		}
+		var pause time.Duration
 		if err == nil {
-			err = t.attempt(ctx, t.endpoint, d, m)
+			pause, err = t.attempt(ctx, t.endpoint, d, m)
 		}
 		if err != nil {
 			return err
 		}
 		if t.note(&t.tried, d); d.State != Delivered {
 			t.refused.Add(1)
+			t.heed(d, pause)
 			break
 		}
 		t.accepted.Add(1)
@@ -119,20 +129,39 @@ func (t *turn) note(list *[]*Delivery, d *Delivery) {
 	*list = append(*list, d)
 }
 
+// heed keeps what a refusal asks of the whole endpoint.
+func (t *turn) heed(d *Delivery, pause time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.gone = t.gone || d.Status == statusGone
+	if until := d.ChangedAt.Add(pause); pause > 0 && until.After(t.quietUntil) {
+		t.quietUntil = until
+	}
+}
+
+func (t *turn) toldToStop() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.gone || !t.quietUntil.IsZero()
+}
+
 // judge sets when the endpoint's next turn may begin, and logs when it starts or stops failing.
 func (t *turn) judge(ours error) {
-	e := t.endpoint
+	e, refused := t.endpoint, func(d *Delivery) bool { return d.State != Delivered }
 	switch e.FreeAt = t.now(); {
-	case slices.ContainsFunc(t.tried, func(d *Delivery) bool { return d.State == Delivered }):
+	case !t.toldToStop() && slices.ContainsFunc(t.tried, func(d *Delivery) bool { return d.State == Delivered }):
 		if e.Failures > 0 {
 			t.log.Info("a webhook works again", "webhook", e.ID)
 		}
 		e.Failures = 0
 	case len(t.tried) > 0:
 		if e.Failures++; e.Failures == 1 {
-			t.log.Warn("a webhook failed, and will be tried again", "webhook", e.ID, "outcome", t.tried[0].Outcome())
+			t.log.Warn("a webhook failed, and will be tried again", "webhook", e.ID, "outcome", t.tried[slices.IndexFunc(t.tried, refused)].Outcome())
 		}
 		e.FreeAt = e.FreeAt.Add(backOff(firstPause, longestPause, 2, e.Failures))
+		if t.quietUntil.After(e.FreeAt) {
+			e.FreeAt = t.quietUntil
+		}
 	case ours != nil:
 		e.FreeAt = e.FreeAt.Add(firstPause)
 	}

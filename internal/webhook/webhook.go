@@ -73,7 +73,7 @@ type Endpoint struct {
 	LastVisit int64
 	// FreeAt ends a node's turn at the endpoint, or the pause after a failure.
 	FreeAt time.Time
-	// Failures counts the turns in a row in which nothing was accepted.
+	// Failures counts the turns in a row in which nothing was accepted, or the receiver asked Pith to stop.
 	Failures int
 	// Dropped counts the deliveries that the backlog had no room for.
 	Dropped int64
