@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -17,6 +18,9 @@ type Hosts struct {
 type Impact struct {
 	StoppedLinks *int64 `json:"stopped_links,omitempty" doc:"Only in a dry run: how many links the change would stop."`
 }
+
+// Stopped returns StoppedLinks, or 0 outside a dry run.
+func (i Impact) Stopped() int64 { return *cmp.Or(i.StoppedLinks, new(int64)) }
 
 // DryRunQuery is the parameter that asks for a dry run.
 type DryRunQuery struct {

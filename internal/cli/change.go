@@ -18,6 +18,7 @@ type selection struct {
 	Where  filterFlags `embed:"" prefix:"where-" group:"Instead of naming links"`
 	All    bool        `group:"Instead of naming links" help:"Every link."`
 	DryRun bool        `group:"Instead of naming links" help:"Count the links, and change nothing."`
+	yesFlag
 }
 
 func (s selection) check(in *invocation) error {
@@ -40,6 +41,11 @@ func (s selection) check(in *invocation) error {
 
 func (s selection) runBulk(in *invocation, c *client, action link.Action, changes api.Changes, done string) error {
 	bulk := api.Bulk{Filter: s.Where.filter(), All: s.All, Action: string(action), Changes: changes, DryRun: s.DryRun}
+	if !s.DryRun {
+		if err := s.confirm(in, func() (string, error) { return bulkQuestion(c, bulk) }); err != nil {
+			return err
+		}
+	}
 	r, err := send[api.BulkResult](c, http.MethodPost, "/links/bulk", bulk)
 	if err != nil {
 		return err
@@ -51,7 +57,7 @@ func (s selection) runBulk(in *invocation, c *client, action link.Action, change
 	if err := printResult(in, r, text); err != nil || r.Skipped == 0 {
 		return err
 	}
-	return fmt.Errorf("%s did not change, since that would have broken a limit such as %d tags, or is for the owner to do", count(r.Skipped, "link"), link.MaxTags)
+	return fmt.Errorf("%s did not change, since that would have broken a limit such as %d tags, or is for the owner or an admin to do, such as enabling a link that was taken down", count(r.Skipped, "link"), link.MaxTags)
 }
 
 type editCommand struct {

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"net/http"
-
 	"pith/internal/api"
 )
 
@@ -14,6 +12,7 @@ type hostCommand struct {
 type hostList struct {
 	Hosts  []string `arg:"" optional:"" name:"host" help:"Host names, each with its subdomains, or addresses."`
 	Remove bool     `help:"Take them off the list instead."`
+	yesFlag
 }
 
 func (l hostList) run(in *invocation, list string) error {
@@ -24,7 +23,7 @@ func (l hostList) run(in *invocation, list string) error {
 	if l.Remove {
 		changes = api.HostChanges{Remove: l.Hosts}
 	}
-	return call(in, creating, http.MethodPatch, "/hosts/"+list, changes, func(all api.Hosts) string {
+	return patchAsking(in, l.yesFlag, creating, "/hosts/"+list, changes, "This change to the "+list+" list", func(all api.Hosts) string {
 		return "The " + list + " list has " + count(int64(len(all.Hosts)), "host") + "."
 	})
 }

@@ -27,8 +27,10 @@ type userName struct {
 func (n userName) path() string { return "/users/" + url.PathEscape(n.Name) }
 
 func (n userName) edit(in *invocation, changes api.UserChanges) error {
-	return call(in, existing, http.MethodPatch, n.path(), changes, func(u api.User) string { return strings.Join(userCells(u), "  ") })
+	return call(in, existing, http.MethodPatch, n.path(), changes, userLine)
 }
+
+func userLine(u api.User) string { return strings.Join(userCells(u), "  ") }
 
 type userFlags struct {
 	Role     *string  `placeholder:"ROLE" help:"admin, member or viewer."`
@@ -73,7 +75,7 @@ func (c *userAddCommand) Run(in *invocation) error {
 		if u.Invitation != nil {
 			return in.handOver(*u.Invitation)
 		}
-		return strings.Join(userCells(u), "  ")
+		return userLine(u)
 	})
 }
 
@@ -104,10 +106,13 @@ func (c *userResetCommand) Run(in *invocation) error {
 	return call(in, existing, http.MethodPost, c.path()+"/invitation", none{}, in.handOver)
 }
 
-type userDisableCommand struct{ userName }
+type userDisableCommand struct {
+	userName
+	yesFlag
+}
 
 func (c *userDisableCommand) Run(in *invocation) error {
-	return c.edit(in, api.UserChanges{Disabled: api.Set(new(true))})
+	return patchAsking(in, c.yesFlag, existing, c.path(), api.UserChanges{Disabled: api.Set(new(true))}, "Disabling "+c.Name, userLine)
 }
 
 type userEnableCommand struct{ userName }
