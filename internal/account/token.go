@@ -95,15 +95,13 @@ func (s *Service) AddToken(ctx context.Context, actor Actor, n NewToken) (token 
 			return err
 		}
 		u, err := Owner(ctx, tx, token.User)
-		if err != nil {
-			return err
+		if u == nil || err != nil {
+			return cmp.Or[error](err, fault.Bad("user", "there is no user %.70q", token.User))
 		}
-		held, err := tx.Credentials(ctx, TokenKind, token.User)
+		held, err := tx.Credentials(ctx, TokenKind, u.Name)
 		switch {
 		case err != nil:
 			return err
-		case u == nil:
-			return fault.Bad("user", "there is no user %.70q", token.User)
 		case token.Scopes&^u.Role.Scopes() != 0:
 			return fault.Bad("scopes", "a %s's token can have only %s", u.Role, strings.Join(u.Role.Scopes().Names(), ", "))
 		case len(held) >= maxTokens:

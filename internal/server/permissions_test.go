@@ -102,8 +102,9 @@ type callers struct {
 	made         int
 }
 
-func newCallers(t *testing.T) *callers {
-	in := start(t, "--sign-in-limit", "off")
+func newCallers(t *testing.T) *callers { return callersOn(t, start(t, "--sign-in-limit", "off")) }
+
+func callersOn(t *testing.T, in *instance) *callers {
 	c := &callers{closed: in, open: in.another(t, "--allow-anonymous"), tokens: map[string]string{}, sessions: map[string]string{}}
 	in.addTeam(t, "Sales")
 	for _, u := range [][]string{

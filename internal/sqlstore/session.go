@@ -48,7 +48,7 @@ func (s session) exec(ctx context.Context, query string, args ...value) (int64, 
 	s.work.Breathe()
 	result, err := s.db.ExecContext(ctx, s.bind(query), s.replanLists(query, args)...)
 	if err != nil {
-		return 0, err
+		return 0, s.blameText(err, args)
 	}
 	return result.RowsAffected()
 }
@@ -67,7 +67,7 @@ func (s session) each(ctx context.Context, scan func(*sql.Rows) error, query str
 	}
 	rows, err := s.db.QueryContext(ctx, s.bind(query), s.replanLists(query, args)...)
 	if err != nil {
-		return err
+		return s.blameText(err, args)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -78,7 +78,7 @@ func (s session) each(ctx context.Context, scan func(*sql.Rows) error, query str
 		}
 		work.Breathe()
 	}
-	return errors.Join(rows.Err(), rows.Close())
+	return s.blameText(errors.Join(rows.Err(), rows.Close()), args)
 }
 
 // collect returns what scan makes of every row.
