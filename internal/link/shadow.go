@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 
+	"pith/internal/account"
 	"pith/internal/keytext"
 )
 
@@ -90,15 +91,15 @@ func (s *Service) shadowedOn(ctx context.Context, owner, domain, key string, exa
 	return nil, nil
 }
 
-// refuseImportedCapture is refuseCapture, except between keys of one import that differ only in case.
-// The other service kept those apart, and each may be in print.
+// refuseImportedCapture is refuseCapture, except between keys of one import that differ only in case or,
+// in an admin's import, between any of its keys. The other service kept those apart, and each may be in print.
 func (b *importing) refuseImportedCapture(ctx context.Context, want *Link, key string) error {
 	victim, err := b.shadowed(ctx, want.Owner, want.Domain, key, &b.synced)
 	if err != nil {
 		return err
 	}
 	refusal := captureOf(b.actor, want, "key", key, victim)
-	if refusal != nil && keytext.Fold(victim.Key) == keytext.Fold(key) && b.noted(victim.Address()) {
+	if refusal != nil && (b.actor.Role == account.AdminRole || keytext.Fold(victim.Key) == keytext.Fold(key)) && b.noted(victim.Address()) {
 		return nil
 	}
 	return refusal

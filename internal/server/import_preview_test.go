@@ -90,3 +90,14 @@ func TestPithsCSVLoadsWithoutItsOwnersAndTeams(t *testing.T) {
 	in.expectImport(t, file, "overwrite=true", "1 updated")
 	same(t, "once both exist", in.Get(t, "hers").Owner+" "+*in.Get(t, "hers").Team, "ann Sales")
 }
+
+func TestKeysOfOneFileComeInWhicheverBatchesTheyFallIn(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	in.member(t, "ann")
+	in.member(t, "bob")
+	file := numberedRows("key,url,forward_path,who\ndocs,e.com/docs,true,ann", "k%d,e.com,,", 500) + "docs/api,e.com/api,,bob\n"
+	for _, query := range []string{"&dry_run=true", ""} {
+		same(t, query, outcomeOf(in.load(t, file, "map=owner=who"+query)), "502 added")
+	}
+}

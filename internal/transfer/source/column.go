@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"pith/internal/fault"
+	"pith/internal/transfer/cell"
 )
 
 // maxColumns bounds the columns that a Description lists.
@@ -39,7 +40,11 @@ func MapOf(columns []Column) (entries []string) {
 		}
 	}
 	for _, field := range Fields() {
-		if !slices.ContainsFunc(columns, func(c Column) bool { return c.Field == field }) {
+		// With no such column, forward_query= would only turn off what Shlink's export implies.
+		implied := field == fieldForwardQuery.String() && !slices.ContainsFunc(columns, func(c Column) bool {
+			return new(settings).meaningOf(cell.Word(c.Name)).is(fieldForwardQuery)
+		})
+		if !implied && !slices.ContainsFunc(columns, func(c Column) bool { return c.Field == field }) {
 			entries = append(entries, field+"=")
 		}
 	}
