@@ -59,3 +59,17 @@ func TestEachImportCaseGivesItsResult(t *testing.T) {
 		})
 	}
 }
+
+func TestARedirectToAnotherRowsPathBecomesAnAlias(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	s := in.expectImport(t, "/gh /github\n/github https://e.com/me\n/about /team.html\n/us /about\n", "", "1 added, 2 failed, 3!, 4!")
+	same(t, "aliases", s.Aliased, 1)
+	same(t, "the link's aliases", in.Get(t, "github").Aliases, []string{"gh"})
+}
+
+func TestAnImportSaysWhenSomeRowsHaveNoKey(t *testing.T) {
+	t.Parallel()
+	s := start(t).load(t, "key,url\na,e.com/a\nNULL,e.com/b\n,e.com/c\n", "dry_run=true")
+	same(t, "notes", s.Notes, []string{"Rows with no key get a new one: 2 in all, the first on line 3."})
+}

@@ -140,6 +140,13 @@ func (r *run) survey(ctx context.Context) (err error) {
 	if r.hosts, err = r.newHosts(ctx); err != nil {
 		return err
 	}
+	home := r.Base
+	if r.hosts.home != home.Host() {
+		home = home.On(r.hosts.home)
+	}
+	if err := r.file.ResolvePaths(ctx, home.ShortURL); err != nil {
+		return err
+	}
 	keys, strays := 0, 0
 	err = r.eachRecord(ctx, r.file.Outlines(), func(_ int, rec *source.Record) error {
 		if len(rec.Keys) > 1 || rec.Host != "" {

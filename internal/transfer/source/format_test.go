@@ -29,6 +29,7 @@ func TestLinksAreFoundInJSONAndYAMLOfAnyShape(t *testing.T) {
 		"YAML scalars": {"no: https://e.com\n007: https://e.de\n1.10: https://e.fr\nnull: https://e.it\n0x1F: https://e.es\n",
 			"/no https://e.com\n/007 https://e.de\n/1.10 https://e.fr\n/null https://e.it\n/0x1F https://e.es"},
 		"YAML entries in a list": {"# mine\n- a: https://e.com\n- b: https://e.de\n", two},
+		"YAML with a gap":        {"a: https://e.com\nb:\n", "/a https://e.com\n/b "},
 		"YAML documents":         {"slug: a\nurl: https://e.com\n---\nslug: b\nurl: >-\n  https://e.de\n", two},
 		"YAML anchors": {"a: &base\n  url: &u https://e.com\n  tags: [x, 007]\nb:\n  <<: *base\n  url: https://e.de\nc: *u\n",
 			"/a https://e.com tags=[x 007]\n/b https://e.de tags=[x 007]\n/c https://e.com"},

@@ -38,8 +38,22 @@ type header struct {
 func (s *settings) findHeader(rows []table.Row) *header {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r table.Row) bool { return isNothing(r.Cells) })
 	if n, err := strconv.Atoi(s.mapped[fieldURL]); err == nil && n > 0 {
+		if h := new(settings).namedHeader(rows); h != nil && n <= len(h.names) {
+			return s.readHeader(h.line, h.names).judged(rows)
+		}
 		return s.headerAbove(rows, slices.IndexFunc(rows, func(r table.Row) bool { return n <= len(r.Cells) && isURLLike(r.Cells[n-1]) }))
 	}
+	if h := s.namedHeader(rows); h != nil {
+		return h.judged(rows)
+	}
+	if h := s.headerAboveURLs(withText(rows)); h != nil && h.doubt == nil {
+		return h
+	}
+	return nil
+}
+
+// namedHeader returns the row that names a column of destinations and the most others, or nil.
+func (s *settings) namedHeader(rows []table.Row) *header {
 	// Details of the export may stand above the table, and may have a word such as URL among them.
 	var best *header
 	for _, r := range rows {
@@ -53,13 +67,7 @@ func (s *settings) findHeader(rows []table.Row) *header {
 			best = h
 		}
 	}
-	if best != nil {
-		return best.judged(rows)
-	}
-	if h := s.headerAboveURLs(withText(rows)); h != nil && h.doubt == nil {
-		return h
-	}
-	return nil
+	return best
 }
 
 // isData reports whether a row holds a path, which no header does.
@@ -79,7 +87,7 @@ func (s *settings) headerAbove(rows []table.Row, first int) *header {
 	// A title fills one cell of its row. The rows between the header and the first URL are bad ones.
 	isWide := func(r table.Row) bool { return len(r.Cells) > 0 && !isNothing(r.Cells[1:]) }
 	for _, r := range slices.Backward(rows[:first]) {
-		if isData(r) {
+		if isData(r) || slices.ContainsFunc(r.Cells, isFullURL) {
 			continue
 		}
 		if isWide(r) || len(rows[first].Cells) == 1 {

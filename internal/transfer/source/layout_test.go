@@ -100,6 +100,12 @@ func TestAFaultInTheMappingDescribesTheColumns(t *testing.T) {
 	}
 }
 
+func TestAColumnGivenByNumberKeepsTheHeaderAndTheBadRowsBelowIt(t *testing.T) {
+	t.Parallel()
+	expect(t, "named", "key,url\na,soon\nb,e.com\n", Options{Map: []string{"url=2"}}, "/a soon\n/b e.com")
+	expect(t, "unnamed", "Kurz,Ziel\nhttps://s.example/a,\nb,e.com\n", Options{Map: []string{"key=1,url=2"}}, "s.example/a \n/b e.com")
+}
+
 func TestEachEncodingOfTheMenuIsKnown(t *testing.T) {
 	t.Parallel()
 	for _, e := range Encodings() {
@@ -121,6 +127,7 @@ func TestWhatASourceMeansIsNotLost(t *testing.T) {
 	expectAll(t, map[string]example{
 		"NULL":             {"key,url,title,notes,tags,clicks\na,e.com,NULL,\\N,NULL,NULL\n", "/a e.com"},
 		"NULL in JSON":     {`[{"key":"NULL","url":"e.com","title":"NULL"}]`, "/NULL e.com title=NULL"},
+		"a tab in a tag":   {"key,url,tags\na,e.com,x\ty\n", "/a e.com tags=[x y]"},
 		"no count":         {"key,url,clicks\na,e.com,n/a\n", "/a e.com warnings=1"},
 		"Polr":             {"short_url,long_url,secret_key,is_disabled\na,e.com,,1\nb,e.com,0a1b,0\n", "/a e.com disabled=true\n/b e.com locked=true"},
 		"Shlink's CSV":     {shlink + "\n,a,https://s.example/a,e.com,0\n", "s.example/a e.com query=true"},

@@ -17,7 +17,7 @@ var (
 	// splat is a path that ends in "and everything below", as Netlify and Vercel write it.
 	splat = regexp.MustCompile(`^([^*]+?)/(?:\*|(:\w+)\*)$`)
 	// onePath is a regular expression that matches one path, taking a dot for a dot.
-	onePath = regexp.MustCompile(`^\^(?:\\?/\??)?((?:[^\\^$*+?()[\]{}|]|\\\W)*?)(?:\\?/\?)?\$$`)
+	onePath = regexp.MustCompile(`^(?:\(\?i\))?\^(?:\\?/\??)?((?:[^\\^$*+?()[\]{}|]|\\\W)*?)(?:\\?/\?)?\$$`)
 	escaped = regexp.MustCompile(`\\(\W)`)
 )
 

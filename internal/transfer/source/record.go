@@ -69,6 +69,7 @@ func (f *File) outline(r *row) *Record {
 	c.readKeys()
 	c.readControls()
 	c.readTexts()
+	c.resolvePath()
 	c.readRules()
 	return c.Record
 }
@@ -89,13 +90,15 @@ func (f *File) record(r *row) *Record {
 	return c.Record
 }
 
-// dropNulls empties the cells in which a database has written that there is no value.
+// isEmpty also takes a cell in which a database has written that there is no value.
+func (f *File) isEmpty(r *row, field field) bool {
+	text := f.text(r, field)
+	return text == "" || f.tabular && !f.FromPith() && isNull(text)
+}
+
 func (c reading) dropNulls() {
-	if !c.tabular || c.FromPith() {
-		return
-	}
-	for field, text := range &c.row.cells {
-		if isNull(cell.Trim(text)) {
+	for field := range fieldVisitedAt {
+		if c.text(c.row, field) != "" && c.isEmpty(c.row, field) {
 			c.row.cells[field] = ""
 		}
 	}

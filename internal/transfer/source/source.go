@@ -5,10 +5,13 @@ package source
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"pith/internal/fault"
@@ -27,7 +30,12 @@ type File struct {
 	// adjust, if set, applies the source's dialect to each row.
 	adjust      func(*row)
 	statusDoubt error
-	splats      map[string]string // the destinations of patterns that forward paths, by key
+	// keyless counts the rows that have no key, and firstKeyless is the line of the first.
+	keyless, firstKeyless int
+	// hasPaths means that some destination is a path. ownPaths has the short URLs of those that are keys.
+	hasPaths bool
+	ownPaths map[string]string
+	splats   map[string]string // the destinations of patterns that forward paths, by key
 }
 
 // Description says how a file was read.
@@ -108,6 +116,12 @@ func (f *File) add(r *row) error {
 	for _, field := range dateFields {
 		f.columns[field].dates.observe(f.text(r, field), r.line)
 	}
+	hasKey := func(field field) bool { return !f.isEmpty(r, field) }
+	if r.fault == "" && !slices.ContainsFunc(keyFields[:], hasKey) {
+		f.keyless++
+		f.firstKeyless = cmp.Or(f.firstKeyless, r.line)
+	}
+	f.hasPaths = f.hasPaths || strings.HasPrefix(f.text(r, fieldURL), "/")
 	f.Rows++
 	return f.links.write(r)
 }
@@ -126,6 +140,9 @@ func (f *File) conclude() error {
 	if _, chosen := f.mapped[fieldKey]; !chosen && !slices.ContainsFunc(keyFields[:], named) &&
 		slices.ContainsFunc(f.Columns, func(c Column) bool { return c.Field == "" }) {
 		f.Notes = append(f.Notes, "No column is known to hold keys, so each link gets a new one. If a column does hold them, pass --map key=COLUMN.")
+	}
+	if slices.ContainsFunc(keyFields[:], named) && f.keyless > 0 {
+		f.Notes = append(f.Notes, fmt.Sprintf("Rows with no key get a new one: %d in all, the first on line %d.", f.keyless, f.firstKeyless))
 	}
 	if f.zone == nil {
 		f.zone = time.UTC

@@ -19,7 +19,11 @@ func (c reading) readTexts() {
 	c.Fields.Title, c.Fields.ExternalID = c.prose(fieldTitle, ""), c.prose(fieldExternalID, "")
 	c.Fields.Notes = c.prose(fieldNotes, "\t\r\n")
 	if c.row.holds(fieldTags) {
-		c.Fields.Tags = new(cell.List(c.row.cells[fieldTags], "|,;\n"))
+		tags := cell.List(c.row.cells[fieldTags], "|,;\n")
+		for i, tag := range tags {
+			tags[i] = withoutControls(tag, "")
+		}
+		c.Fields.Tags = &tags
 	}
 	c.dropOversized()
 	c.Owner, c.Team = c.text(c.row, fieldOwner), c.text(c.row, fieldTeam)
@@ -48,7 +52,6 @@ func (c reading) dropOversized() {
 
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
-// prose turns the line breaks and controls that a field cannot hold into spaces or nothing.
 func (c reading) prose(field field, allowed string) *string {
 	text := c.row.cells[field]
 	if !c.row.holds(field) {
@@ -57,13 +60,18 @@ func (c reading) prose(field field, allowed string) *string {
 	if !c.FromPith() {
 		text = cell.Trim(text)
 	}
+	return new(withoutControls(text, allowed))
+}
+
+// withoutControls turns the line breaks and controls that a field cannot hold into spaces or nothing.
+func withoutControls(text, allowed string) string {
 	if strings.Contains(text, "\x1b") {
 		text = colourCode.ReplaceAllString(text, "")
 	}
 	if allowed == "" {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
-	return new(strings.Map(func(r rune) rune {
+	return strings.Map(func(r rune) rune {
 		switch {
 		case !unicode.IsControl(r) || strings.ContainsRune(allowed, r):
 			return r
@@ -71,5 +79,5 @@ func (c reading) prose(field field, allowed string) *string {
 			return ' '
 		}
 		return -1
-	}, text))
+	}, text)
 }

@@ -1,0 +1,55 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"pith/internal/keytext"
+)
+
+// maxOwnPaths bounds the paths that ResolvePaths remembers. A row with any other path is a bad row.
+const maxOwnPaths = 10_000
+
+// ResolvePaths turns each destination that is the path of another row, as in "/gh /github", into that
+// row's short URL. Any other path is a page of the old site, whose host the file does not name.
+func (f *File) ResolvePaths(ctx context.Context, shortURL func(key string) string) error {
+	if !f.hasPaths {
+		return nil
+	}
+	wanted, found := map[string]bool{}, map[string]string{}
+	for r, err := range f.Outlines() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if key, ok := r.pathKey(); ok && len(wanted) < maxOwnPaths && len(key) <= keytext.MaxLength {
+			wanted[key] = true
+		}
+	}
+	for r, err := range f.Outlines() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		for _, key := range r.Keys {
+			if r.Err == nil && key.Host == "" && wanted[key.Name] {
+				found[key.Name] = shortURL(key.Name)
+			}
+		}
+	}
+	f.ownPaths = found
+	return nil
+}
+
+// pathKey returns the key that the record's destination would be, if that is a path.
+func (r *Record) pathKey() (string, bool) {
+	if r.Err != nil || r.Host != "" || len(r.Keys) == 0 || r.Keys[0].Host != "" || !isPath(*r.Fields.URL) {
+		return "", false
+	}
+	return keytext.Decode(strings.Trim(*r.Fields.URL, "/")), true
+}
+
+func (c reading) resolvePath() {
+	if key, ok := c.pathKey(); ok && c.ownPaths[key] != "" {
+		c.Fields.URL = new(c.ownPaths[key])
+	}
+}
