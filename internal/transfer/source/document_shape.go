@@ -56,8 +56,9 @@ func (d *document) wrapped(n *node, alone bool) (func(*node) bool, error) {
 		return chosen, nil
 	}
 	isSeries := func(member *node) bool { return member.kind == listNode && member.has((*node).isObject) }
+	ownURL := n.has((*node).isURL)
 	known := func(member *node) bool {
-		return member.kind != scalarNode && slices.Contains(listWords, cell.Word(member.name)) && (member.holdsURL() || !n.has((*node).isURL)) &&
+		return member.kind != scalarNode && slices.Contains(listWords, cell.Word(member.name)) && (member.holdsURL() || !ownURL) &&
 			(!alone || !d.names(member, fieldURL) || !d.isRecord(member) || d.names(member, fieldKey, fieldShortURL))
 	}
 	lists := n.where(known)

@@ -132,14 +132,30 @@ func (s *settings) meaningOf(word string) meaning {
 			return meaning{field: f, known: true}
 		}
 	}
-	for f, names := range columnNames {
-		rank := slices.IndexFunc(names[1:], func(name string) bool {
-			prefix, open := strings.CutSuffix(name, "*")
-			return word == name || open && strings.HasPrefix(word, prefix)
-		})
-		if _, mapped := s.mapped[field(f)]; rank >= 0 && !mapped {
-			return meaning{field(f), rank + 1, true}
+	m := usualMeanings[word]
+	for _, prefix := range namePrefixes {
+		if !m.known && strings.HasPrefix(word, prefix) {
+			m = usualMeanings[prefix+"*"]
 		}
 	}
-	return meaning{}
+	if _, mapped := s.mapped[m.field]; mapped {
+		return meaning{}
+	}
+	return m
+}
+
+// usualMeanings and namePrefixes are an index of columnNames.
+var usualMeanings, namePrefixes = indexNames()
+
+func indexNames() (meanings map[string]meaning, prefixes []string) {
+	meanings = map[string]meaning{}
+	for f, names := range columnNames {
+		for rank, name := range names[1:] {
+			meanings[name] = meaning{field(f), rank + 1, true}
+			if prefix, ok := strings.CutSuffix(name, "*"); ok {
+				prefixes = append(prefixes, prefix)
+			}
+		}
+	}
+	return meanings, prefixes
 }

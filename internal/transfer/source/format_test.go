@@ -29,6 +29,8 @@ func TestLinksAreFoundInJSONAndYAMLOfAnyShape(t *testing.T) {
 		"YAML scalars": {"no: https://e.com\n007: https://e.de\n1.10: https://e.fr\nnull: https://e.it\n0x1F: https://e.es\n",
 			"/no https://e.com\n/007 https://e.de\n/1.10 https://e.fr\n/null https://e.it\n/0x1F https://e.es"},
 		"YAML entries in a list": {"# mine\n- a: https://e.com\n- b: https://e.de\n", two},
+		"an empty YAML document": {"a: https://e.com\n---\n---\n# none\n---\nb: https://e.de\n...\n", two},
+		"YAML tags":              {"%YAML 1.2\n---\n- !link\n  slug: !!str a\n  url: https://e.com\n- &b\n  slug: b # mine\n  url: https://e.de\n", two},
 		"YAML with a gap":        {"a: https://e.com\nb:\n", "/a https://e.com\n/b "},
 		"YAML documents":         {"slug: a\nurl: https://e.com\n---\nslug: b\nurl: >-\n  https://e.de\n", two},
 		"YAML anchors": {"a: &base\n  url: &u https://e.com\n  tags: [x, 007]\nb:\n  <<: *base\n  url: https://e.de\nc: *u\n",
@@ -62,17 +64,21 @@ func TestYAMLAndJSONPastALimitAreRefused(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
 	for file, limit := range map[string]string{
-		bomb:                                    "aliases expand past the limit",
-		"a: &a\n  b: *a\n":                      "no anchor",
-		"a: " + strings.Repeat("[", 1000):       "16 levels",
-		strings.Repeat("- ", 1000):              "16 levels",
-		"a: " + strings.Repeat("!t ", 1000):     "16 levels",
-		strings.Repeat("[", 1000):               "16 levels",
-		"a: " + strings.Repeat("[],", 100_000):  "words and marks",
-		"a: " + strings.Repeat("x", 3<<20):      "2 MiB",
-		strings.Repeat("a: b\n", 20_001):        "20000 entries",
-		strings.Repeat("a", 600) + ": [b, c]\n": "names above a value",
-		"a: https://e.com\n b: [\n":             "not YAML",
+		bomb:                                     "aliases expand past the limit",
+		"a: &a\n  b: *a\n":                       "no anchor",
+		"a: " + strings.Repeat("[", 1000):        "16 levels",
+		strings.Repeat("- ", 1000):               "16 levels",
+		"a: " + strings.Repeat("&t ", 1000):      "anchor with no value",
+		strings.Repeat("[", 1000):                "16 levels",
+		"a: " + strings.Repeat("[],", 100_000):   "words and marks",
+		"a: " + strings.Repeat("x", 3<<20):       "2 MiB",
+		strings.Repeat("a: b\n", 20_001):         "20000 entries",
+		strings.Repeat("a", 600) + ": [b, c]\n":  "names above a value",
+		strings.Repeat("-\n", 10_002):            "empty values",
+		"a: |\n b" + strings.Repeat("\n", 200):   "blank lines",
+		strings.Repeat("-\na:\n", 100):           "empty item",
+		"a: [" + strings.Repeat(" -", 100) + "]": "between brackets",
+		"a: https://e.com\n b: [\n":              "not YAML",
 	} {
 		expectFault(t, file, Options{}, limit)
 	}

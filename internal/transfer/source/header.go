@@ -15,6 +15,9 @@ import (
 // headRows is how far down a header is looked for, and how many rows the columns are judged by.
 const headRows = 100
 
+// maxNames bounds the columns that have a header.
+const maxNames = 1000
+
 // isNothing reports whether a row is empty, a code fence, or the rule under a header in Markdown.
 func isNothing(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(text string) bool {
@@ -29,6 +32,8 @@ type header struct {
 	line    int // 0 if the table has none
 	names   []string
 	columns map[field]int
+	// named is what columns would be by the names alone.
+	named map[field]int
 	// doubt is why the table cannot be read until the user has said more.
 	doubt error
 }
@@ -120,7 +125,11 @@ func (s *settings) readHeader(line int, names []string) *header {
 			h.doubt = fault.Bad("map", "the table has no column %.80q; it has %s", s.mapped[f], listNames(names))
 		}
 	}
+	if len(h.where(func(p *profile) bool { return p.name != "" })) > maxNames {
+		h.doubt = fault.Bad("", "line %d names more columns than the limit of %d; delete those that hold nothing of the links", line, maxNames)
+	}
 	h.settle()
+	h.named = h.columns
 	return h
 }
 
@@ -198,7 +207,7 @@ func (s *settings) isHeader(r table.Row, h *header) (bool, error) {
 		return false, nil
 	}
 	switch other := s.readHeader(r.Line, r.Cells); {
-	case maps.Equal(other.columns, s.readHeader(h.line, h.names).columns):
+	case maps.Equal(other.columns, h.named):
 		return true, nil
 	case len(other.columns) > 1:
 		return true, fault.Bad("", "line %d starts another table, with other columns than line %d; import each by itself", r.Line, h.line)

@@ -82,7 +82,7 @@ func (l *layout) askForKeys(candidates []*profile) error {
 
 // couldHoldKeys judges a column that is not read.
 func (p *profile) couldHoldKeys() bool {
-	switch usual := new(settings).meaningOf(p.word); {
+	switch usual := usualMeanings[p.word]; {
 	case p.filled() == 0, otherName.MatchString(p.word):
 		return false
 	case usual.known && !usual.is(fieldURL) && !usual.is(fieldKey): // the user has left it out

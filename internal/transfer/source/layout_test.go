@@ -106,6 +106,11 @@ func TestAColumnGivenByNumberKeepsTheHeaderAndTheBadRowsBelowIt(t *testing.T) {
 	expect(t, "unnamed", "Kurz,Ziel\nhttps://s.example/a,\nb,e.com\n", Options{Map: []string{"key=1,url=2"}}, "s.example/a \n/b e.com")
 }
 
+func TestATableWithTooManyColumnsIsRefused(t *testing.T) {
+	t.Parallel()
+	expectFault(t, "key,url"+strings.Repeat(",code", 999)+"\na,e.com\n", Options{}, "limit of 1000")
+}
+
 func TestEachEncodingOfTheMenuIsKnown(t *testing.T) {
 	t.Parallel()
 	for _, e := range Encodings() {

@@ -25,6 +25,8 @@ func isYAML(lines []string) bool {
 	})
 }
 
+var errNotYAML error = fault.Bad("", "the file is not YAML; mend it, or pass --format")
+
 var fenceLine = regexp.MustCompile("(?m)^```\\w*$")
 
 func (f *File) readYAML(in io.Reader) error {
@@ -33,16 +35,13 @@ func (f *File) readYAML(in io.Reader) error {
 	if err != nil {
 		return err
 	}
-	file, err := parseYAML(string(text))
+	documents, err := parseYAML(string(text))
 	if err != nil {
 		return err
 	}
 	d, c := f.newDocument(), &yamlConverter{anchors: map[string]*node{}, room: maxYAMLExpansion}
-	documents := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool {
-		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType
-	})
-	for _, doc := range documents {
-		n, err := c.convert(doc.Body, 0)
+	for _, body := range documents {
+		n, err := c.convert(body, 0)
 		if err == nil {
 			err = d.value(n, len(documents) == 1 || !n.has((*node).isURL) || d.isMap(n))
 		}
@@ -53,24 +52,27 @@ func (f *File) readYAML(in io.Reader) error {
 	return d.settle()
 }
 
-func parseYAML(text string) (_ *ast.File, err error) {
+func parseYAML(text string) (documents []ast.Node, err error) {
 	defer func() {
 		if recover() != nil { // the library indexes past its tokens on some broken input
-			err = fault.Bad("", "the file is not valid YAML; mend it, or pass --format")
+			err = errNotYAML
 		}
 	}()
-	tokens, err := tokenizeYAML(text)
+	tokenized, err := tokenizeYAML(text)
 	if err != nil {
 		return nil, err
 	}
-	// A key that a map has twice is reported with its line, like any other repeated key.
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, fault.Bad("", "line %d is not YAML: %.200s; mend it, or pass --format", syntax.GetToken().Position.Line, syntax.GetMessage())
-	} else if err != nil {
-		return nil, fault.Bad("", "the file is not YAML: %.200s; mend it, or pass --format", err.Error())
+	for _, tokens := range tokenized {
+		// A key that a map has twice is reported with its line, like any other repeated key.
+		file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+			return nil, fault.Bad("", "line %d is not YAML: %.200s; mend it, or pass --format", syntax.GetToken().Position.Line, syntax.GetMessage())
+		} else if err != nil || len(file.Docs) != 1 || file.Docs[0].Body == nil {
+			return nil, errNotYAML
+		}
+		documents = append(documents, file.Docs[0].Body)
 	}
-	return file, nil
+	return documents, nil
 }
 
 // yamlConverter makes nodes of YAML. Each scalar keeps its text, so that no and 007 stay keys.
@@ -82,10 +84,6 @@ type yamlConverter struct {
 func (c *yamlConverter) convert(from ast.Node, depth int) (*node, error) {
 	n := &node{line: from.GetToken().Position.Line, depth: depth}
 	switch from := from.(type) {
-	case *ast.TagNode:
-		return c.convert(from.Value, depth)
-	case *ast.MappingKeyNode:
-		return c.convert(from.Value, depth)
 	case *ast.AnchorNode:
 		value, err := c.convert(from.Value, depth)
 		c.anchors[from.Name.GetToken().Value] = value

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml/lexer"
@@ -9,13 +10,16 @@ import (
 	"pith/internal/fault"
 )
 
-// The parser keeps a whole file in memory, with each node's path from the root, and takes time by
-// the square of the entries in a map. These limits are checked before it runs.
+// The parser keeps a whole file in memory, with each node's path from the root. Its time grows by
+// the square of a map's entries, of the empty values, and of a run of blank lines. These limits are
+// checked before it runs.
 const (
 	maxYAMLBytes   = 2 << 20
 	maxYAMLWords   = 200_000 // and brackets, commas and quotes, any of which may start a token
-	maxYAMLEntries = 20_000  // in one map
-	maxYAMLPath    = 512     // bytes in the names above a value
+	maxYAMLEntries = 20_000  // in one map; several large maps share it, by their squares
+	maxYAMLEmpty   = 10_000
+	maxYAMLBlank   = 100
+	maxYAMLPath    = 512 // bytes in the names above a value
 	// maxYAMLExpansion bounds the bytes that aliases add.
 	maxYAMLExpansion = 4 << 20
 )
@@ -24,14 +28,21 @@ func pastYAMLLimit(format string, args ...any) error {
 	return fault.Bad("", "the YAML is past the limit of "+format+"; import it in parts, or as JSON", args...)
 }
 
-func tokenizeYAML(text string) (token.Tokens, error) {
+// tokenizeYAML returns the tokens of each document that has any. The parser would stop at an empty one.
+func tokenizeYAML(text string) ([]token.Tokens, error) {
 	if len(text) > maxYAMLBytes {
 		return nil, pastYAMLLimit("%d MiB", maxYAMLBytes>>20)
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	words := 0
-	for range strings.FieldsSeq(text) {
-		words++
+	words, blank := 0, 0
+	for line := range strings.Lines(text) {
+		blank++
+		for range strings.FieldsSeq(line) {
+			words, blank = words+1, 0
+		}
+		if blank > maxYAMLBlank {
+			return nil, pastYAMLLimit("%d blank lines in a row", maxYAMLBlank)
+		}
 	}
 	for _, mark := range `[]{},"'` {
 		words += strings.Count(text, string(mark))
@@ -39,8 +50,24 @@ func tokenizeYAML(text string) (token.Tokens, error) {
 	if words > maxYAMLWords {
 		return nil, pastYAMLLimit("%d words and marks", maxYAMLWords)
 	}
-	tokens := lexer.Tokenize(fenceLine.ReplaceAllString(text, ""))
-	return tokens, checkYAMLShape(tokens)
+	var shape yamlShape
+	documents := []token.Tokens{nil}
+	for _, t := range lexer.Tokenize(fenceLine.ReplaceAllString(text, "")) {
+		switch last := len(documents) - 1; t.Type {
+		case token.DocumentHeaderType, token.DocumentEndType:
+			documents = append(documents, nil)
+		case token.CommentType, token.TagType: // every scalar is text
+		default:
+			documents[last] = append(documents[last], t)
+		}
+	}
+	documents = slices.DeleteFunc(documents, func(d token.Tokens) bool { return len(d) == 0 || d[0].Type == token.DirectiveType })
+	for _, tokens := range documents {
+		if err := shape.check(tokens); err != nil {
+			return nil, err
+		}
+	}
+	return documents, nil
 }
 
 // yamlLevel is a map or a list that is open.
@@ -51,50 +78,91 @@ type yamlLevel struct {
 	entries int
 }
 
-func checkYAMLShape(tokens token.Tokens) error {
-	levels, brackets, start, prefixes := []yamlLevel{{column: -1}}, 0, 0, 0
+// yamlShape follows the nesting of tokens.
+type yamlShape struct {
+	levels   []yamlLevel
+	brackets int
+	pairs    int // of entries in one map, over all maps
+	empty    int
+}
+
+func (s *yamlShape) top() *yamlLevel { return &s.levels[len(s.levels)-1] }
+
+func (s *yamlShape) check(tokens token.Tokens) error {
+	s.levels, s.brackets = []yamlLevel{{column: -1}}, 0
+	start := 0
 	for i, t := range tokens {
-		if i > 0 && (t.Position.Line != tokens[i-1].Position.Line || tokens[i-1].Type == token.SequenceEntryType) {
-			start = i // of a name, with any anchor or tag before it
+		before := tokens[max(i-1, 0)]
+		if t.Position.Line != before.Position.Line || before.Type == token.SequenceEntryType {
+			start = i // of a name, with any anchor before it
 		}
-		top := func() *yamlLevel { return &levels[len(levels)-1] }
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			levels, brackets = append(levels, yamlLevel{path: top().path}), brackets+1
-		case token.SequenceEndType, token.MappingEndType:
-			if brackets > 0 {
-				levels, brackets = levels[:len(levels)-1], brackets-1
-			}
-		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			at := yamlLevel{column: t.Position.Column, isList: t.Type == token.SequenceEntryType}
-			if t.Type == token.MappingValueType {
-				at.column = tokens[start].Position.Column
-			}
-			for brackets == 0 && (top().column > at.column || top().column == at.column && top().isList && !at.isList) {
-				levels = levels[:len(levels)-1]
-			}
-			if brackets == 0 && (top().column != at.column || top().isList != at.isList) {
-				levels = append(levels, at)
-			}
-			if top().path = levels[len(levels)-2].path; t.Type == token.MappingValueType && i > 0 {
-				top().path += len(tokens[i-1].Value)
-				top().entries++
-			}
+		// The parser takes what follows these for their value, whatever its indentation.
+		anchored := i > 1 && tokens[i-2].Type == token.AnchorType
+		if t.Type == token.MappingKeyType || anchored && (t.Type == token.AnchorType || s.endsValue(before, t)) ||
+			before.Type == token.SequenceEntryType && t.Type != token.SequenceEntryType && s.endsValue(before, t) && t.Position.Column == s.top().column {
+			return fault.Bad("", "line %d has an empty item, an anchor with no value or a key after ?, which Pith does not read; remove it", before.Position.Line)
 		}
-		// The parser nests each tag or anchor of a value within the one before.
-		if t.Type == token.TagType || t.Type == token.AnchorType {
-			prefixes++
-		} else if i == 0 || tokens[i-1].Type != token.AnchorType {
-			prefixes = 0
-		}
+		s.follow(before, t, tokens[start].Position.Column)
 		switch {
-		case len(levels) > maxDepth+1, prefixes > maxDepth:
+		case s.brackets > 0 && t.Type == token.SequenceEntryType:
+			return fault.Bad("", "line %d is not YAML: a dash cannot start an item between brackets; mend it, or pass --format", t.Position.Line)
+		case len(s.levels) > maxDepth+1:
 			return pastYAMLLimit("%d levels, on line %d", maxDepth, t.Position.Line)
-		case top().entries > maxYAMLEntries:
+		case s.pairs > maxYAMLEntries*(maxYAMLEntries-1)/2:
 			return pastYAMLLimit("%d entries in one map", maxYAMLEntries)
-		case top().path > maxYAMLPath:
+		case s.empty > maxYAMLEmpty:
+			return pastYAMLLimit("%d empty values", maxYAMLEmpty)
+		case s.top().path > maxYAMLPath:
 			return pastYAMLLimit("%d bytes in the names above a value, on line %d", maxYAMLPath, t.Position.Line)
 		}
 	}
 	return nil
+}
+
+// follow takes the next token. nameColumn is where the name starts, if the token is the colon after one.
+func (s *yamlShape) follow(before, t *token.Token, nameColumn int) {
+	if (before.Type == token.MappingValueType || before.Type == token.SequenceEntryType) && s.endsValue(before, t) {
+		s.empty++
+	}
+	switch t.Type {
+	case token.SequenceStartType, token.MappingStartType:
+		s.levels, s.brackets = append(s.levels, yamlLevel{path: s.top().path, isList: t.Type == token.SequenceStartType}), s.brackets+1
+	case token.SequenceEndType, token.MappingEndType:
+		if s.brackets > 0 {
+			s.levels, s.brackets = s.levels[:len(s.levels)-1], s.brackets-1
+		}
+	case token.CollectEntryType:
+		if !s.top().isList {
+			s.addEntry()
+		}
+	case token.SequenceEntryType:
+		s.enter(yamlLevel{column: t.Position.Column, isList: true})
+	case token.MappingValueType:
+		s.enter(yamlLevel{column: nameColumn})
+		if s.top().path += len(before.Value); s.brackets == 0 {
+			s.addEntry()
+		}
+	}
+}
+
+// endsValue reports whether t starts a line that is not indented enough to belong to the latest entry or item.
+func (s *yamlShape) endsValue(before, t *token.Token) bool {
+	at, top := t.Position.Column, s.top()
+	return t.Position.Line > before.Position.Line && (at < top.column || at == top.column && (top.isList || t.Type != token.SequenceEntryType))
+}
+
+func (s *yamlShape) addEntry() {
+	s.pairs += s.top().entries
+	s.top().entries++
+}
+
+// enter starts an entry or an item, in the level that its indentation shows.
+func (s *yamlShape) enter(at yamlLevel) {
+	for s.brackets == 0 && (s.top().column > at.column || s.top().column == at.column && s.top().isList && !at.isList) {
+		s.levels = s.levels[:len(s.levels)-1]
+	}
+	if s.brackets == 0 && (s.top().column != at.column || s.top().isList != at.isList) {
+		s.levels = append(s.levels, at)
+	}
+	s.top().path = s.levels[len(s.levels)-2].path
 }
