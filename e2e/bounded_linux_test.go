@@ -28,8 +28,8 @@ func startBoundedNode(t testing.TB, flags ...string) (n *node, member *pithtest.
 	t.Helper()
 	prlimit := pithtest.Program(t, "prlimit", "util-linux")
 	n = (&node{db: newSQLite(t), flags: flags, launcher: []string{prlimit, fmt.Sprint("--data=", dataLimit)}}).start(t)
-	pithtest.Call[api.User](t, n.Client, http.MethodPost, "/users", pithtest.JSON{"name": "mia", "role": "member"})
-	token := pithtest.Call[api.Token](t, n.Client, http.MethodPost, "/tokens", pithtest.JSON{"user": "mia", "name": "test", "scopes": []string{"read", "create", "write"}})
+	pithtest.Call[api.User](t, n.Client, http.MethodPost, api.Prefix+"/users", pithtest.JSON{"name": "mia", "role": "member"})
+	token := pithtest.Call[api.Token](t, n.Client, http.MethodPost, api.Prefix+"/tokens", pithtest.JSON{"user": "mia", "name": "test", "scopes": []string{"read", "create", "write"}})
 	return n, n.WithToken(token.Token)
 }
 

@@ -14,7 +14,6 @@ import (
 	"pith/internal/account"
 	"pith/internal/fault"
 	"pith/internal/keytext"
-	"pith/internal/weburl"
 )
 
 // The limits on a listing.
@@ -52,6 +51,8 @@ type Filter struct {
 	Owner, Team   string
 	// Reach is set by the Service, from the actor.
 	Reach *account.Reach
+	// Named is set by the Service. It holds, for those of the Words that are short URLs, their links.
+	Named map[string][]ID
 }
 
 func (f Filter) empty() bool {
@@ -87,24 +88,12 @@ func (s *Service) FilterFor(ctx context.Context, actor account.Actor, f Filter) 
 	if !slices.Contains([]State{"", Active, Scheduled, Expired, UsedUp, Disabled, DeletedState, AnyState}, f.State) {
 		return f, fault.Bad("state", "must be active, scheduled, expired, used_up, disabled, deleted or any")
 	}
-	return f, checkLine("external_id", f.ExternalID, MaxExternalID)
-}
-
-// Words returns the search words. Each must occur in a link's SearchText or its lower-case URL.
-func (f Filter) Words() []string { return strings.Fields(foldCase(f.Search)) }
-
-// SearchText is what a search looks through besides the URL. Case is folded here because the
-// engines disagree on it outside ASCII.
-func (l *Link) SearchText() string {
-	parts := slices.Concat([]string{l.Key, l.Title, l.Notes, l.ExternalID}, l.Tags, l.Aliases)
-	if readable := weburl.Readable(l.URL); readable != l.URL {
-		parts = append(parts, readable)
+	if err := checkLine("external_id", f.ExternalID, MaxExternalID); err != nil {
+		return f, err
 	}
-	return foldCase(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " "))
+	f.Named, err = s.linksNamedIn(ctx, f.Search)
+	return f, err
 }
-
-// foldCase goes through upper case because some capitals, such as Σ, have two lower-case forms.
-func foldCase(s string) string { return strings.ToLower(strings.ToUpper(norm.NFC.String(s))) }
 
 // SortField is a field by which links can be listed.
 type SortField string

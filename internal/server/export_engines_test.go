@@ -86,6 +86,7 @@ var notArchived = map[string]string{
 	"webhooks.dropped":     "likewise",
 	"title_queue":          "is work for the old database's nodes",
 	"link_search":          "is rebuilt",
+	"scrubs":               "is work on the old database's files",
 	"click_journal":        "is carried as records, which the export is compared on",
 	"key_counts.total":     "is added up over the lanes, which the export is compared on",
 	"link_tickets":         "lets a double click through for two minutes",

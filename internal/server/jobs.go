@@ -21,6 +21,8 @@ const (
 	retentionEvery = 5 * time.Second
 	dropsEvery     = 10 * time.Second
 	tidyEvery      = time.Minute
+	indexEvery     = time.Second
+	scrubEvery     = 5 * time.Second
 	// jobTimeout ends a long round, or one that a lost connection has left waiting. The next round carries on.
 	jobTimeout = time.Minute
 )
@@ -44,6 +46,11 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 	start("noting when tokens were used", watchEvery, s.accounts.FlushUses)
 	start("tidying the database", tidyEvery, s.store.Tidy)
 	start("scrubbing old referrers", tidyEvery, s.store.ScrubVisits)
+	start("indexing links for search", indexEvery, func(ctx context.Context) error { return s.store.IndexLinks(ctx, jobTimeout/2) })
+	start("erasing purged text", scrubEvery, func(ctx context.Context) error {
+		_, err := s.store.Scrub(ctx)
+		return err
+	})
 	start("replacing the visitors' secret", watchEvery, func(ctx context.Context) error { return s.visitors.Refresh(ctx, s.Now()) })
 	start("sending webhooks", dispatchEvery, s.outbox.Dispatch)
 	start("trimming webhooks' backlogs", trimEvery, s.outbox.Trim)
@@ -117,7 +124,8 @@ func (s *Server) repeat(ctx context.Context, name string, period time.Duration, 
 	}
 }
 
-// drainClicks stores the last clicks, and folds what it can so that local commands see them.
+// drainClicks stores the last clicks, and folds what it can so that local commands see them. Purges
+// are finished after that, since a click holds its link's destination.
 func (s *Server) drainClicks(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, s.serve.ShutdownTimeout)
 	defer cancel()
@@ -129,5 +137,17 @@ func (s *Server) drainClicks(ctx context.Context) error {
 	if err := click.Fold(ctx, s.store); err != nil {
 		s.Log.Warn("some stored clicks will be counted after the next start", "error", err)
 	}
+	if err := s.finishPurges(ctx); err != nil {
+		s.Log.Warn("some purged text will be erased after the next start", "error", err)
+	}
 	return nil
+}
+
+// finishPurges erases purged text from the database's files, for a process that is about to end.
+func (c *core) finishPurges(ctx context.Context) error {
+	for {
+		if more, err := c.store.Scrub(ctx); err != nil || !more {
+			return err
+		}
+	}
 }

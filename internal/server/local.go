@@ -9,6 +9,7 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/api"
+	"pith/internal/click"
 	"pith/internal/keygen"
 	"pith/internal/link"
 	"pith/internal/sqlstore"
@@ -24,6 +25,8 @@ var ErrNoDatabase = sqlstore.ErrNoDatabase
 type Local struct {
 	api  http.Handler
 	core *core
+	// ctx ends when the command is interrupted.
+	ctx context.Context
 }
 
 // OpenLocal opens the database. It fills o's LinkOptions with those that the server last ran
@@ -60,7 +63,7 @@ func OpenLocal(ctx context.Context, o *Options, create bool, override func()) (*
 	}
 	options := c.apiOptions()
 	options.Imports = c.newImporter(context.WithoutCancel(ctx))
-	return &Local{api: api.New(options), core: c}, nil
+	return &Local{api: api.New(options), core: c, ctx: ctx}, nil
 }
 
 func (l *Local) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -71,8 +74,17 @@ func (l *Local) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // Created reports whether opening made the database.
 func (l *Local) Created() bool { return l.core.store.Created }
 
-// Close closes the database.
-func (l *Local) Close() error { return l.core.close() }
+// Close closes the database. After a purge it first erases the text from the database's files, since
+// there may be no server to do so.
+func (l *Local) Close() error {
+	if l.core.store.HasPurged() {
+		// A server that was killed leaves clicks, with their destinations, in the journal.
+		if err := errors.Join(click.Fold(l.ctx, l.core.store), l.core.finishPurges(l.ctx)); err != nil {
+			l.core.Log.Warn("the links are purged, and a server will erase what is left of them in the database's files", "error", err)
+		}
+	}
+	return l.core.close()
+}
 
 // PlanKeySpace describes the key space of a store that does not exist yet.
 func PlanKeySpace(o LinkOptions, links int64) (api.KeySpace, error) {

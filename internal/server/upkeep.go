@@ -12,6 +12,8 @@ import (
 	"pith/internal/sqlstore"
 )
 
+const maxUpkeepPause = 15 * time.Minute
+
 // BackupOptions schedule copies of a SQLite database.
 type BackupOptions struct {
 	BackupDir   string        `env:"PITH_BACKUP_DIR" group:"Backup" placeholder:"DIR" help:"Put verified copies of the SQLite database in this folder."`
@@ -34,13 +36,29 @@ func (o BackupOptions) prepareBackups(db string) error {
 	return nil
 }
 
-// startUpkeep starts the jobs for certificates and backups, which take as long as they need.
+// withBackoff spaces out a costly job: each pause is twice as long as the one before, up to
+// maxUpkeepPause. During a pause the job repeats its last result.
+func withBackoff(job func(context.Context) error) func(context.Context) error {
+	var last error
+	var next time.Time
+	pause := watchEvery
+	return func(ctx context.Context) error {
+		if !time.Now().Before(next) {
+			last = job(ctx)
+			next, pause = time.Now().Add(pause), min(2*pause, maxUpkeepPause)
+		}
+		return last
+	}
+}
+
+// startUpkeep starts the jobs for certificates, backups and the search index, which take as long as they need.
 func (s *Server) startUpkeep(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var jobs sync.WaitGroup
 	start := func(name string, job func(context.Context) error) {
 		jobs.Go(func() { s.repeat(ctx, name, watchEvery, job) })
 	}
+	start("building the search index", withBackoff(s.store.BuildSearchIndex))
 	if s.https.files != nil {
 		start("reloading --tls-cert", s.reloadCertificate)
 	}

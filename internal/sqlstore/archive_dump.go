@@ -83,7 +83,7 @@ func (d *dump) selection() (joins string, where conditions) {
 	if d.Filter == nil {
 		return "", where
 	}
-	return filterLinks(*d.Filter, d.Now)
+	return d.filterLinks(*d.Filter, d.Now)
 }
 
 // selected returns those of ids whose links exist and are in the dump.

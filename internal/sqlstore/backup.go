@@ -110,7 +110,7 @@ func copyTo(ctx context.Context, source string, mode sqlite3.OpenFlag, target st
 		}
 		return conn.Exec("VACUUM INTO " + sqlite3.Quote(fileURI(target, "vfs=os")))
 	}
-	err = withSQLite(ctx, fileURI(path, ""), mode|sqlite3.OPEN_URI, vacuum)
+	err = withSQLite(ctx, fileURI(path, cleanQuery), mode|sqlite3.OPEN_URI, vacuum)
 	if !reading && err != nil && classifySQLite(openFailure(path, err)) == diskFull {
 		err = withSQLite(ctx, fileURI(path, frozenQuery("")), mode|sqlite3.OPEN_URI, vacuum)
 	}

@@ -36,7 +36,12 @@ func (tx *transaction) fold(ctx context.Context, load *click.Load) error {
 	if err != nil {
 		return err
 	}
-	load = load.Only(exists)
+	visits := len(load.Visits)
+	if load = load.Only(exists); len(load.Visits) < visits { // the batches held a purged link's destinations
+		if err := tx.requestScrub(ctx); err != nil {
+			return err
+		}
+	}
 	crowds := load.Crowds()
 	sameDay := func(a, b *click.Crowd) bool { return a.Day == b.Day }
 	if err := eachRun(crowds, sameDay, func(day []*click.Crowd) error { return tx.addCrowds(ctx, day) }); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"pith/internal/account"
 	"pith/internal/link"
@@ -18,6 +19,7 @@ func testSearch(t *testing.T, db *database) {
 			drafts = append(drafts, db.draft(fmt.Sprint(prefix, i)))
 		}
 		insert(t, s, drafts...)
+		check(t, s.IndexLinks(t.Context(), time.Minute))
 	}
 	expect := func(when string, found map[string]string) {
 		t.Helper()
@@ -28,7 +30,8 @@ func testSearch(t *testing.T, db *database) {
 	}
 	edited, purged := titled("a", "Winter menu"), titled("b", "Wine list")
 	insert(t, s, edited, purged, titled("c", `Say "hi" NOT* 菜单 ПРИВЕТ`), titled("d", "int win nte ter"))
-	before := map[string]string{"winter": "a", "WIN": "a b d", "wi li": "b", `"hi" not*`: "c", "菜单": "c", "ривет": "c", "summer": ""}
+	insert(t, s, db.draft("long", func(l *link.Link) { l.URL += "/" + strings.Repeat("-", 5000) + "/Appendix" }))
+	before := map[string]string{"appendix": "long", "zqx": "", "winter": "a", "WIN": "a b d", "wi li": "b", `"hi" not*`: "c", "菜单": "c", "ривет": "c", "summer": ""}
 	expect("at first", before)
 	fill("x")
 	expect("once indexed", before)
@@ -41,6 +44,8 @@ func testSearch(t *testing.T, db *database) {
 	expect("once those are indexed", after)
 	modify(t, s, purged, link.Erase, markDeleted)
 	expect("after a purge", map[string]string{"win": "d", "menu": "a", "x499": "x499"})
+	scrub(t, s)
+	expect("once that has left the index", map[string]string{"win": "d", "menu": "a", "x499": "x499", "appendix": "long"})
 }
 
 func testListInParts(t *testing.T, db *database) {

@@ -17,8 +17,8 @@ const (
 )
 
 // selectedLinks narrows a query that has fromLinks.
-func selectedLinks(sel link.Selection, now time.Time) (string, []value) {
-	joins, where := filterLinks(sel.Filter, now)
+func (d *dialect) selectedLinks(sel link.Selection, now time.Time) (string, []value) {
+	joins, where := d.filterLinks(sel.Filter, now)
 	count := func(tags []string, is string) {
 		if len(tags) == 0 {
 			return
@@ -61,7 +61,7 @@ func (s *Store) Browse(ctx context.Context, sel link.Selection, order link.Sort,
 	if order.Descending {
 		direction = "DESC"
 	}
-	selected, args := selectedLinks(sel, now)
+	selected, args := s.dialect.selectedLinks(sel, now)
 	query := fmt.Sprintf("%s%s ORDER BY %s %s, %s %[4]s LIMIT ? OFFSET ?", selectLinks(), selected, column, direction, id)
 	links, err := collect(ctx, s.reader, scanLink, query, append(args, w.Limit, w.Skip)...)
 	return links, s.dialect.failure(err)
@@ -69,7 +69,7 @@ func (s *Store) Browse(ctx context.Context, sel link.Selection, order link.Sort,
 
 // Totals sums the selected links up.
 func (s *Store) Totals(ctx context.Context, sel link.Selection, now time.Time) (link.Totals, error) {
-	selected, args := selectedLinks(sel, now)
+	selected, args := s.dialect.selectedLinks(sel, now)
 	totals, err := first(ctx, s.reader, func(rows *sql.Rows) (t link.Totals, err error) {
 		err = rows.Scan(&t.Links, &t.Clicks, &t.BotClicks)
 		return t, err
@@ -79,7 +79,7 @@ func (s *Store) Totals(ctx context.Context, sel link.Selection, now time.Time) (
 
 // Tags returns the tags of the links that match, in any order.
 func (s *Store) Tags(ctx context.Context, f link.Filter, now time.Time) ([]link.TagUse, error) {
-	joins, where := filterLinks(f, now)
+	joins, where := s.dialect.filterLinks(f, now)
 	tags, err := collect(ctx, s.reader, func(rows *sql.Rows) (t link.TagUse, err error) {
 		err = rows.Scan(&t.Tag, &t.Links, &t.Clicks, &t.BotClicks)
 		return t, err

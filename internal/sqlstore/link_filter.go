@@ -34,7 +34,7 @@ const stateOfLink = "CASE WHEN l.deleted_at IS NOT NULL THEN 'deleted' " +
 	" WHEN l.click_limit > 0 AND l.spent + c.free_clicks >= l.click_limit THEN 'used_up' WHEN l.starts_at > ? THEN 'scheduled' ELSE 'active' END"
 
 // filterLinks narrows a query that has fromLinks.
-func filterLinks(f link.Filter, now time.Time) (joins string, where conditions) {
+func (d *dialect) filterLinks(f link.Filter, now time.Time) (joins string, where conditions) {
 	for i, tag := range f.Tags {
 		joins += fmt.Sprintf(" JOIN link_tags t%[1]d ON t%[1]d.link_id = l.id AND t%[1]d.created_at = l.created_at", i)
 		where.add(fmt.Sprintf("t%d.tag = ?", i), tag)
@@ -77,8 +77,8 @@ func filterLinks(f link.Filter, now time.Time) (joins string, where conditions) 
 		where.add("l.created_at < ?", f.CreatedBefore.UnixMicro())
 	}
 	for _, word := range f.Words() {
-		pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(word) + "%"
-		where.add("(l.search_text LIKE ? ESCAPE '!' OR LOWER(l.url) LIKE ? ESCAPE '!')", pattern, pattern)
+		term, args := d.hasWord(word, f.Named[word])
+		where.add(term, args...)
 	}
 	return joins, where
 }

@@ -124,12 +124,9 @@ func (n *news) count(scheme, key string) {
 	n.added[link.KeyCount{Scheme: scheme, Length: utf8.RuneCountInString(key)}]++
 }
 
-// publish ends a transaction: it updates the indexes, appends to the feed, fills the
+// publish ends a transaction: it lists spellings, appends to the feed, fills the
 // outboxes, and adds to the census.
 func (tx *transaction) publish(ctx context.Context, n news) error {
-	if err := tx.updateSearch(ctx); err != nil {
-		return err
-	}
 	lists, err := tx.listSpellings(ctx, tx.spellings)
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func (s *Store) partsOf(ctx context.Context, f link.Filter) (parts []conditions,
 }
 
 func (s *Store) list(ctx context.Context, q link.Query, part conditions) ([]*link.Link, error) {
-	joins, where := filterLinks(q.Filter, q.Now)
+	joins, where := s.dialect.filterLinks(q.Filter, q.Now)
 	where.terms, where.args = slices.Concat(where.terms, part.terms), slices.Concat(where.args, part.args)
 	column, id := "l.created_at", "l.id"
 	switch {
@@ -103,7 +103,7 @@ func (s *Store) list(ctx context.Context, q link.Query, part conditions) ([]*lin
 
 // Count returns the number of links that match.
 func (s *Store) Count(ctx context.Context, f link.Filter, now time.Time) (int64, error) {
-	joins, where := filterLinks(f, now)
+	joins, where := s.dialect.filterLinks(f, now)
 	n, err := first(ctx, s.reader, scalar[int64], "SELECT COUNT(*)"+fromLinks+joins+where.sql(), where.args...)
 	return n, s.dialect.failure(err)
 }

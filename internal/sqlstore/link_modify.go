@@ -134,6 +134,9 @@ func (tx *transaction) moveTags(ctx context.Context, old, l *link.Link) error {
 
 // eraseLinks leaves the links' visits, which may be millions, for SweepVisits.
 func (tx *transaction) eraseLinks(ctx context.Context, ids []value) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	var visited [][]value
 	err := tx.eachIn(ctx, func(rows *sql.Rows) error {
 		id, err := scalar[int64](rows)
@@ -151,5 +154,5 @@ func (tx *transaction) eraseLinks(ctx context.Context, ids []value) error {
 			return err
 		}
 	}
-	return nil
+	return tx.requestScrub(ctx)
 }

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -14,9 +15,11 @@ import (
 // A search is always judged by LIKE. An index of three-letter pieces only narrows the rows that are
 // read: PostgreSQL's planner uses its own, SQLite's is asked here, and MySQL has none.
 const (
-	// searchBacklog links are indexed at once, which costs far less than one at a time. Until then
-	// every search reads them.
-	searchBacklog = 500
+	// maxIndexedBytes is the most text that an index takes from one link, which bounds the time to store
+	// and purge one. A longer link is indexed as longMarker, and every search reads it.
+	maxIndexedBytes = 4096
+	// longMarker is in upper case, which no search word or indexed text is.
+	longMarker = "ZQX"
 	// fewCandidates can be read and sorted faster than a page of them is found by going in order.
 	fewCandidates = 2000
 	// scanPatience is how long the first try at going in order may take.
@@ -28,53 +31,30 @@ const (
 	askedPieces = 4
 )
 
-func searchable(row string) string { return row + ".search_text || ' ' || LOWER(" + row + ".url)" }
-
-// searchSchema is the part of the first migration that differs wholly between engines.
-func (d *dialect) searchSchema() []string {
-	switch d.family {
-	case postgresFamily: // without the extension, or the right to create it, searches read every link
-		return []string{`DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS pg_trgm;
-			CREATE INDEX IF NOT EXISTS links_search ON links USING gin (search_text gin_trgm_ops, LOWER(url) gin_trgm_ops);
-			EXCEPTION WHEN OTHERS THEN NULL; END $$`}
-	case sqliteFamily:
-		// A row of the queue holds the text that the index has for the link. The ID -1 says that a link was purged.
-		const trigger, queue = "CREATE TRIGGER IF NOT EXISTS link_search_", " BEGIN INSERT OR IGNORE INTO link_search_queue VALUES "
-		return []string{
-			"CREATE VIRTUAL TABLE IF NOT EXISTS link_search USING fts5(text, content='', columnsize=0, detail=none, tokenize='trigram case_sensitive 1')",
-			"INSERT INTO link_search (link_search, rank) VALUES ('automerge', 8)",
-			"CREATE TABLE IF NOT EXISTS link_search_queue (link_id INTEGER PRIMARY KEY, stale TEXT)",
-			trigger + "insert AFTER INSERT ON links" + queue + "(new.id, NULL); END",
-			trigger + "update AFTER UPDATE OF search_text, url ON links WHEN old.search_text <> new.search_text OR old.url <> new.url" +
-				queue + "(old.id, " + searchable("old") + "); END",
-			trigger + "delete AFTER DELETE ON links" + queue + "(old.id, " + searchable("old") + "), (-1, NULL); END",
-		}
-	case mysqlFamily:
-	}
-	return nil
+// textSize is the SQL for the size of a link's searchable text, in bytes.
+func textSize(row string) string {
+	return fmt.Sprintf("octet_length(%[1]s.search_text) + octet_length(%[1]s.url)", row)
 }
 
-// updateSearch empties SQLite's queue if it is long. After a purge it does so at once, and in the
-// slower way that overwrites what it removes.
-func (tx *transaction) updateSearch(ctx context.Context) error {
-	if tx.family != sqliteFamily {
-		return nil
+// indexedText is the SQL for what an index holds of a link. PostgreSQL uses its index only for this
+// very expression, so a change needs a migration.
+func indexedText(row string) string {
+	return fmt.Sprintf("CASE WHEN %s > %d THEN '%s' ELSE %[4]s.search_text || ' ' || LOWER(%[4]s.url) END", textSize(row), maxIndexedBytes, longMarker, row)
+}
+
+// hasWord is the condition that a link, as l, contains a search word or is among the links that it names.
+func (d *dialect) hasWord(word string, named []link.ID) (string, []value) {
+	const like = " LIKE ? ESCAPE '!'"
+	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(word) + "%"
+	term, args := "l.search_text"+like+" OR LOWER(l.url)"+like, []value{pattern, pattern}
+	if d.family == postgresFamily {
+		term = fmt.Sprintf("%[1]s%[2]s OR %[1]s LIKE '%[3]s' AND (%[4]s)", indexedText("l"), like, longMarker, term)
+		args = append(args, pattern)
 	}
-	waiting, err := first(ctx, tx.session, scalar[int], "SELECT COUNT(*) FROM link_search_queue")
-	if waiting == 0 || err != nil {
-		return err
+	if len(named) > 0 {
+		term, args = term+" OR l.id IN "+marks(len(named)), append(args, numbers(named)...)
 	}
-	purged, err := tx.exec(ctx, "DELETE FROM link_search_queue WHERE link_id = ?", -1)
-	if purged == 0 && waiting < searchBacklog || err != nil {
-		return err
-	}
-	if _, err = tx.exec(ctx, "INSERT INTO link_search (link_search, rank) VALUES ('secure-delete', ?)", purged); err != nil {
-		return err
-	}
-	_, err = tx.exec(ctx, "INSERT INTO link_search (link_search, rowid, text) SELECT 'delete', link_id, stale FROM link_search_queue WHERE stale IS NOT NULL;"+
-		"INSERT INTO link_search (rowid, text) SELECT l.id, "+searchable("l")+" FROM link_search_queue q CROSS JOIN links l ON l.id = q.link_id;"+
-		"DELETE FROM link_search_queue")
-	return err
+	return "(" + term + ")", args
 }
 
 // piecesOf returns the pieces of the words, quoted for the index.
@@ -109,14 +89,19 @@ func (s *Store) search(ctx context.Context, q link.Query, all []string) ([]*link
 	if err != nil {
 		return nil, s.dialect.failure(err)
 	}
+	candidates := "SELECT rowid FROM link_search(?) UNION ALL SELECT link_id FROM link_search_queue"
+	args := []value{"(" + pieces + ") OR " + longMarker}
+	for _, ids := range q.Filter.Named {
+		candidates, args = candidates+strings.Repeat(" UNION ALL SELECT ?", len(ids)), append(args, numbers(ids)...)
+	}
 	return searchWays{
 		candidates: func(ctx context.Context, limit int) (int, error) {
-			n, err := first(ctx, s.reader, scalar[int], "SELECT COUNT(*) FROM (SELECT 1 FROM link_search(?) LIMIT ?)", pieces, limit)
+			n, err := first(ctx, s.reader, scalar[int], "SELECT COUNT(*) FROM ("+candidates+" LIMIT ?)", slices.Concat(args, []value{limit})...)
 			return n, s.dialect.failure(err)
 		},
 		inOrder: func(ctx context.Context) ([]*link.Link, error) { return s.listInParts(ctx, q) },
 		byIndex: func(ctx context.Context) ([]*link.Link, error) {
-			return s.list(ctx, q, only("l.id IN (SELECT rowid FROM link_search(?) UNION ALL SELECT link_id FROM link_search_queue)", pieces))
+			return s.list(ctx, q, only("l.id IN ("+candidates+")", args...))
 		},
 	}.cheaper(ctx)
 }

@@ -35,6 +35,8 @@ func migrationSteps() map[string]migrationStep {
 		"0001_initial.sql":  session.createSearch,
 		"0002_keys.sql":     session.listAllSpellings,
 		"0002_takedown.sql": session.markOldTakedowns,
+		"0002_scrub.sql":    session.prepareScrubs,
+		"0002_search.sql":   session.upgradeSearch,
 	}
 }
 
@@ -154,10 +156,6 @@ func (s session) applyStatements(ctx context.Context, statements []string) error
 		}
 	}
 	return nil
-}
-
-func (s session) createSearch(ctx context.Context) error {
-	return s.applyStatements(ctx, s.searchSchema())
 }
 
 // alreadyApplied stands in for IF NOT EXISTS, which MySQL lacks for columns and indexes. The other

@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const (
@@ -49,22 +47,10 @@ func postgresEngine(address string) (*engine, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	// A standby may lag, and would then answer that a new link does not exist.
-	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "pith"
 	}
-	connector := stdlib.GetConnector(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) (err error) {
-		if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
-			err = fmt.Errorf("the database's encoding is %s, and must be UTF8", encoding)
-		} else {
-			_, err = conn.Exec(ctx, postgresSession)
-		}
-		if err != nil {
-			_ = conn.Close(ctx) // err says more
-		}
-		return err
-	}))
+	connector := newPostgresConnector(config)
 	return &engine{read: connector, write: connector, writeConns: writeConns, dialect: &dialect{
 		family: postgresFamily,
 		schema: schemaWords{
@@ -91,7 +77,7 @@ func classifyPostgres(err error) errorKind {
 	switch {
 	case in("40001"), in("40P01"), in("55P03"): // serialization, deadlock, lock time-out
 		return contended
-	case in("08"), in("57P"), in("25P03"), in("53300"): // connection, shutdown, idle too long, too many clients
+	case in("08"), in("57P"), in("25P03"), in("53300"), in("25006"): // connection, shutdown, idle too long, too many clients, demoted
 		return disconnected
 	case in("53100"):
 		return diskFull

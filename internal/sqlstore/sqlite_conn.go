@@ -24,7 +24,7 @@ func (sqliteConnector) Driver() driver.Driver { return &sqlitedriver.SQLite{} }
 // Connect gives a reader a frozen connection if the disk is too full for an ordinary one. A writer
 // fails then, and the next write tries again.
 func (c sqliteConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.connect(ctx, c.query)
+	conn, err := c.connect(ctx, cleanQuery+"&"+c.query)
 	if err == nil {
 		return conn, nil
 	} else if c.writes || classifySQLite(err) != diskFull {

@@ -65,6 +65,7 @@ type Store struct {
 	lane atomic.Int32
 	// waiting counts the writes that no transaction may keep waiting by a pause.
 	waiting      atomic.Int32
+	purged       atomic.Bool // see HasPurged
 	background   *turnstile
 	lungs        *breath.Lungs
 	transactions meter

@@ -15,8 +15,10 @@ const (
 	feedRetention = 10 * time.Minute
 	// writerRetention is far longer than a process goes on sending one batch of clicks.
 	writerRetention = 30 * 24 * time.Hour
-	sweepLinks      = 16
-	tidyRows        = 2000
+	sweepLinks      = 250
+	// busyLinks have their rows swept together when there are too many for one transaction.
+	busyLinks = 16
+	tidyRows  = 2000
 )
 
 // Tidy removes the rows that have served their purpose, a little at a time.
@@ -63,21 +65,42 @@ func (s *Store) SweepVisits(ctx context.Context) error {
 		if err != nil || len(ids) == 0 {
 			return s.dialect.failure(err)
 		}
-		theirs, list := "link_id IN "+marks(len(ids)), numbers(ids)
+		list := numbers(ids)
 		err = errors.Join(
-			deleteWhere[int64](ctx, s, "visit_packs", "id", theirs, list...),
-			deleteWhere[string](ctx, s, "visit_destinations", "name", theirs, list...),
-			deleteWhere[int64](ctx, s, "imported_visits", "unix_second", theirs, list...),
-			deleteWhere[int64](ctx, s, "quarter_rollups", "starts_at", theirs, list...),
-			deleteWhere[int64](ctx, s, "day_rollups", "starts_at", theirs, list...),
+			sweepTable[int64](ctx, s, "visit_packs", "id", list),
+			sweepTable[string](ctx, s, "visit_destinations", "name", list),
+			sweepTable[int64](ctx, s, "imported_visits", "unix_second", list),
+			sweepTable[int64](ctx, s, "quarter_rollups", "starts_at", list),
+			sweepTable[int64](ctx, s, "day_rollups", "starts_at", list),
 		)
 		if err == nil {
-			err = deleteWhere[int64](ctx, s, "purged_links", "link_id", theirs, list...)
+			err = sweepTable[int64](ctx, s, "purged_links", "link_id", list)
 		}
 		if err != nil {
 			return s.dialect.failure(err)
 		}
 	}
+}
+
+// sweepTable removes the rows of some links from a table, in one transaction if they are few.
+func sweepTable[K any](ctx context.Context, s *Store, table, key string, ids []value) error {
+	rows := " FROM " + table + " WHERE link_id IN " + marks(len(ids))
+	found, err := first(ctx, s.reader, scalar[int], "SELECT COUNT(*) FROM (SELECT 1 AS one"+rows+" LIMIT ?) counted", slices.Concat(ids, []value{tidyRows})...)
+	switch {
+	case err != nil || found == 0:
+		return err
+	case found < tidyRows:
+		return s.writeInBackground(ctx, func(ctx context.Context, tx *transaction) error {
+			_, err := tx.exec(ctx, "DELETE"+rows, ids...)
+			return err
+		})
+	}
+	for part := range slices.Chunk(ids, busyLinks) {
+		if err := deleteWhere[K](ctx, s, table, key, "link_id IN "+marks(len(part)), part...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func deleteBefore[K any](ctx context.Context, s *Store, table, key, column string, before time.Time) error {

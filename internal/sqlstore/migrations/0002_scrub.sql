@@ -1,0 +1,1 @@
+-- Purged text leaves SQLite's files. No other engine needs a change, so prepareScrubs does all the work.

@@ -1,0 +1,80 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// The keys of a connection's custom data.
+const (
+	connectedKey = "pith connected"
+	checkedKey   = "pith checked"
+)
+
+// primaryWatch keeps every pool on a server that takes writes. Reads from a standby or a demoted
+// primary would go on succeeding with ever older data, and answer that a new link does not exist.
+type primaryWatch struct {
+	mu sync.Mutex
+	// readOnlyAt is when each server address was last found to be read-only.
+	readOnlyAt map[string]time.Time
+}
+
+func newPostgresConnector(config *pgx.ConnConfig) driver.Connector {
+	watch := &primaryWatch{readOnlyAt: map[string]time.Time{}}
+	config.ValidateConnect = watch.checkWritable
+	return stdlib.GetConnector(*config,
+		stdlib.OptionAfterConnect(setUpPostgres),
+		stdlib.OptionResetSession(watch.beforeReuse),
+		stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }), // beforeReuse finds a dead connection too
+	)
+}
+
+func setUpPostgres(ctx context.Context, conn *pgx.Conn) (err error) {
+	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
+		err = fmt.Errorf("the database's encoding is %s, and must be UTF8", encoding)
+	} else {
+		_, err = conn.Exec(ctx, postgresSession)
+	}
+	if err != nil {
+		_ = conn.Close(ctx) // err says more
+	}
+	return err
+}
+
+func (w *primaryWatch) checkWritable(ctx context.Context, conn *pgconn.PgConn) error {
+	now, data := time.Now(), conn.CustomData()
+	if data[checkedKey] = now; data[connectedKey] == nil {
+		data[connectedKey] = now
+	}
+	err := pgconn.ValidateConnectTargetSessionAttrsReadWrite(ctx, conn)
+	if errors.Is(err, pgconn.ErrReadOnlyConnection) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.readOnlyAt[conn.Conn().RemoteAddr().String()] = time.Now()
+	}
+	return err
+}
+
+// beforeReuse gives up a connection whose server has been demoted, so that the hosts are tried again.
+// One connection's finding holds for all: the change feed must not move to the new primary while
+// look-ups stay behind, and a database that is set read-only says so only to new sessions.
+func (w *primaryWatch) beforeReuse(ctx context.Context, c *pgx.Conn) error {
+	conn := c.PgConn()
+	connected, _ := conn.CustomData()[connectedKey].(time.Time)
+	checked, _ := conn.CustomData()[checkedKey].(time.Time)
+	w.mu.Lock()
+	demoted := w.readOnlyAt[conn.Conn().RemoteAddr().String()].After(connected)
+	w.mu.Unlock()
+	if demoted || time.Since(checked) > primaryCheck && w.checkWritable(ctx, conn) != nil {
+		return driver.ErrBadConn
+	}
+	return nil
+}
