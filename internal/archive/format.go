@@ -144,6 +144,7 @@ type fullLink struct {
 	EndsAt       time.Time   `json:"ends_at,omitzero"`
 	totals
 	ImportedClicks int64 `json:"imported_clicks,omitempty"`
+	ErasedImports  int64 `json:"erased_imports,omitempty"`
 	SpentClicks    int64 `json:"spent_clicks,omitempty"`
 }
 

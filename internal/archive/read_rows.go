@@ -104,7 +104,7 @@ func (r *reader) link(f *fullLink) (*link.Link, error) {
 		ID: f.ID, Domain: f.Domain, Key: s.Key, Aliases: s.Aliases, Origin: f.Origin, Generated: f.GeneratedKey, Owner: s.Owner, Team: s.Team,
 		Title: s.Title, Notes: s.Notes, Settings: s.Settings, Scope: f.ReuseScope, Version: s.Version,
 		CreatedAt: f.CreatedAt, DeletedAt: f.DeletedAt, EndsAt: f.EndsAt,
-		Clicks: f.Clicks, BotClicks: f.BotClicks, ImportedClicks: f.ImportedClicks, Spent: f.SpentClicks, FreeClicks: f.FreeClicks,
+		Clicks: f.Clicks, BotClicks: f.BotClicks, ImportedClicks: f.ImportedClicks, ErasedImports: f.ErasedImports, Spent: f.SpentClicks, FreeClicks: f.FreeClicks,
 		FirstClickAt: f.FirstClickAt, LastClickAt: f.LastClickAt,
 	}, cmp.Or(r.knownDomain(f.Domain), s.CheckStored(), inRange(f.CreatedAt, f.DeletedAt, f.EndsAt, f.FirstClickAt, f.LastClickAt))
 }

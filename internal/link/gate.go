@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"pith/internal/passhash"
 )
 
@@ -25,10 +27,10 @@ type Allowance struct {
 
 // GateStore keeps what guards a link, where every node sees it.
 type GateStore interface {
-	// SpendClick uses one of a link's clicks, durably, and reports false if none is left.
-	SpendClick(ctx context.Context, id ID) (bool, error)
-	// HasClick reports whether SpendClick would succeed.
-	HasClick(ctx context.Context, id ID) (bool, error)
+	// Admit answers an Entry. What it grants is durable.
+	Admit(ctx context.Context, e Entry) (Admission, error)
+	// SettleLimit notes that the clicks from before a limit that was added at a time have been counted.
+	SettleLimit(ctx context.Context, id ID, addedAt time.Time) error
 	// UseAllowances adds one to each count and reports true, or else changes none. They lapse at until.
 	UseAllowances(ctx context.Context, allowances []Allowance, until time.Time) (bool, error)
 	// ReturnAllowances undoes UseAllowances.
@@ -37,24 +39,16 @@ type GateStore interface {
 
 // Gate lets visitors through to guarded links. An error means that it cannot tell.
 type Gate struct {
-	store  GateStore
-	hasher passhash.Slots
+	store    GateStore
+	count    func(context.Context, ID) error
+	hasher   passhash.Slots
+	settling singleflight.Group
 }
 
-// NewGate returns a Gate.
-func NewGate(store GateStore) *Gate { return &Gate{store: store, hasher: passhash.NewSlots()} }
-
-// Open reports whether the link has a click left, and uses it if spend is set.
-func (g *Gate) Open(ctx context.Context, t *Target, spend bool) (bool, error) {
-	if t.Controls.MaxClicks == 0 {
-		return true, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, gatePatience)
-	defer cancel()
-	if spend {
-		return g.store.SpendClick(ctx, t.LinkID)
-	}
-	return g.store.HasClick(ctx, t.LinkID)
+// NewGate returns a Gate. count must bring a link's totals up to date with the clicks in this
+// process's queue and in the journal.
+func NewGate(store GateStore, count func(context.Context, ID) error) *Gate {
+	return &Gate{store: store, count: count, hasher: passhash.NewSlots()}
 }
 
 // Unlock checks a password from the visitor that who stands for. If there have been too many wrong

@@ -66,6 +66,9 @@ type Link struct {
 	BotClicks int64
 	// ImportedClicks is the total from another service. Clicks and FreeClicks include it.
 	ImportedClicks int64
+	// ErasedImports is what ImportedClicks was when the visits were erased. FreeClicks goes on
+	// including it, until the next import replaces it.
+	ErasedImports int64
 	// Spent counts the visitors that a limit has let through. Unlike Clicks it is never behind.
 	Spent int64
 	// FreeClicks counts the people who reached the destination while there was no limit.

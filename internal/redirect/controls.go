@@ -34,7 +34,7 @@ func (d *decision) controlled(ctx context.Context) Answer {
 		return notice(http.StatusGone)
 	}
 	if c.Guarded() {
-		if answer, through := d.guard(ctx, client); !through {
+		if answer, through := d.guard(ctx, client, destination); !through {
 			return answer
 		}
 	}
@@ -43,7 +43,7 @@ func (d *decision) controlled(ctx context.Context) Answer {
 
 // guard lets a visitor through to a link with a password or a limit, or else says what they get.
 // A click is spent last, when nothing else can stop the redirect.
-func (d *decision) guard(ctx context.Context, client agent.Agent) (_ Answer, through bool) {
+func (d *decision) guard(ctx context.Context, client agent.Agent, destination string) (_ Answer, through bool) {
 	c := d.Target.Controls
 	posted := d.Method == http.MethodPost
 	if !posted && !d.reads() {
@@ -54,9 +54,10 @@ func (d *decision) guard(ctx context.Context, client agent.Agent) (_ Answer, thr
 	if c.PasswordHash != "" {
 		form.Page.Kind = web.Password
 	}
+	ticket := link.NewTicket(d.Nonce, d.Address, d.UserAgent, d.Path, d.Query, destination)
 	asks := d.Submitted || d.Method == http.MethodGet && !d.Prefetch && !client.Bot && c.PasswordHash == ""
 	if asks = asks && d.Use != keytext.Preview; !asks || c.PasswordHash != "" {
-		if answer, open := d.open(ctx, false); !open {
+		if answer, open := d.open(ctx, ticket, false); !open {
 			return answer, false
 		}
 	}
@@ -80,7 +81,7 @@ func (d *decision) guard(ctx context.Context, client agent.Agent) (_ Answer, thr
 			return form, false
 		}
 	}
-	answer, open := d.open(ctx, true)
+	answer, open := d.open(ctx, ticket, true)
 	if open {
 		d.flags, d.Prefetch = d.flags|click.Confirmed, false
 		if c.MaxClicks > 0 {
@@ -90,12 +91,14 @@ func (d *decision) guard(ctx context.Context, client agent.Agent) (_ Answer, thr
 	return answer, open
 }
 
-func (d *decision) open(ctx context.Context, spend bool) (Answer, bool) {
-	switch open, err := d.Gate.Open(ctx, d.Target, spend); {
+func (d *decision) open(ctx context.Context, ticket link.Ticket, spend bool) (Answer, bool) {
+	admission, err := d.Gate.Open(ctx, d.Target, ticket, spend, d.now)
+	switch {
 	case err != nil:
 		return notice(http.StatusServiceUnavailable), false
-	case !open:
+	case !admission.Granted:
 		return d.ended(), false
 	}
+	d.repeat = admission.Repeat
 	return Answer{}, true
 }

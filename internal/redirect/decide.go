@@ -60,6 +60,7 @@ type Visit struct {
 	// Submitted is set for a POST of one of our own forms.
 	Submitted bool
 	Password  string
+	Nonce     string // tells one showing of a form from another
 	// Oversized is set for a POST of a form that was too large to read.
 	Oversized bool
 }
@@ -81,6 +82,8 @@ type decision struct {
 	link.Found
 	now   time.Time
 	flags click.Flags
+	// repeat marks a form that was sent twice, whose click has been counted.
+	repeat bool
 	// forwarded is the part of the query that may be passed on.
 	forwarded string
 }
@@ -232,7 +235,7 @@ func (d *decision) place() geo.Place {
 }
 
 func (d *decision) record(destination, variant string) {
-	if d.Method == http.MethodHead {
+	if d.repeat || d.Method == http.MethodHead {
 		return
 	}
 	if d.Prefetch {

@@ -58,7 +58,7 @@ func (h *Handler) visit(w http.ResponseWriter, r *http.Request, path string) Vis
 		if r.PostForm.Has(web.ReferrerField) {
 			v.Submitted, v.Referrer = true, r.PostForm.Get(web.ReferrerField)
 		}
-		v.Password = r.PostForm.Get(web.PasswordField)
+		v.Password, v.Nonce = r.PostForm.Get(web.PasswordField), r.PostForm.Get(web.NonceField)
 	}
 	return v
 }

@@ -13,6 +13,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/api"
 	"pith/internal/click"
+	"pith/internal/link"
 	"pith/internal/pithtest"
 	"pith/internal/server"
 	"pith/internal/sqlstore"
@@ -87,7 +88,7 @@ func furnish(t testing.TB) furnished {
 	seller.Create(t, object{"url": someURL + "menu?a=$b#c", "key": "menu", "aliases": []string{"Menü", "菜单/1"}, "title": `<"Menu"> & \u0000`, "notes": "one\r\n\ttwo",
 		"tags": []string{"z", "a, b"}, "external_id": "x-1", "team": "Sales", "redirect_status": 301, "forward_query": true, "expires_at": in.clock.in(300 * day)})
 	for _, fields := range []object{
-		{"key": "menu", "domain": secondDomain}, {"key": "long", "url": someURL + strings.Repeat("x", 400)},
+		{"key": "menu", "domain": secondDomain, "aliases": []string{"Carte"}}, {"key": "long", "url": someURL + strings.Repeat("x", 400)},
 		{"key": "locked", "password": linkPassword}, {"key": "limited", "max_clicks": 2, "fallback_url": someURL + "over"},
 		{"key": "docs", "forward_path": true}, {"key": "off", "disabled": true}, {"key": "soon", "starts_at": in.clock.in(200 * day)},
 		{"key": "ended", "expires_at": in.clock.in(time.Minute)}, {"key": "formers", "owner": "former"}, {"key": "barred", "url": "https://spam.example/"},
@@ -136,6 +137,9 @@ func (f furnished) addWhatNeedsOtherServices(t testing.TB) {
 		records := []*click.Click{visit, click.Missed("", "typo", f.clock.now(), 3)}
 		return store.AppendClicks(t.Context(), []click.Batch{click.NewBatch(click.BatchID{Writer: 1, Seq: seq}, records)})
 	}
+	erased := must(store.Target(t.Context(), "off")).LinkID
+	same(t, "importing a total", store.SetImportedClicks(t.Context(), map[link.ID]int64{erased: 4}), nil)
+	must(store.EraseClicks(t.Context(), erased))
 	same(t, "errors", []error{journal(1), click.Fold(t.Context(), store), journal(2), linkIdentity(t.Context(), store)}, make([]error, 4))
 }
 

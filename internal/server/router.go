@@ -41,7 +41,7 @@ func (s *Server) newLinksRouter(linksOnly bool) (*router, error) {
 		visits: &redirect.Handler{
 			Pages: pages, Proxies: s.proxies, CountryHeader: s.serve.countryHeader(), Log: s.Log,
 			Redirector: &redirect.Redirector{
-				Resolver: s.resolver, Gate: link.NewGate(s.store), Recorder: click.Recorder{Queue: s.clicks, Visitors: s.visitors},
+				Resolver: s.resolver, Gate: link.NewGate(s.store, s.countClicks), Recorder: click.Recorder{Queue: s.clicks, Visitors: s.visitors},
 				Geo: s.places, Base: s.base, MaxAge: s.serve.RedirectMaxAge, Now: s.Now,
 				Misses: redirect.MissLimit{Limiter: s.limiter, Rate: s.serve.UnknownKeyLimit},
 			},

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -79,4 +80,33 @@ func TestNobodyCapturesAnotherOwnersLooseMatches(t *testing.T) {
 	}
 	in.ExpectRedirect(t, "summersale", someURL)
 	ann.Create(t, object{"key": "summersale", "url": numberedURL(1)})
+}
+
+func TestKeysStoredInFormat1MatchLoosely(t *testing.T) {
+	t.Parallel()
+	for db, file := range map[string]string{keptDatabase(t): "", newDatabase(t): keptExport()} {
+		clock := newClock()
+		move(t, db, clock, file)
+		in := startOn(t, db, clock)
+		exact, typed := in.Visit(t, "Men%C3%BC"), in.Visit(t, "MEN%C3%9C")
+		same(t, "status and destination", []any{typed.Status, typed.Location()}, []any{http.StatusMovedPermanently, exact.Location()})
+	}
+}
+
+func TestAnImportKeepsOwnersKeysThatDifferOnlyInCase(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	in.member(t, "ann").Create(t, object{"key": "Mine", "url": someURL})
+	in.addUser(t, "bob", "member")
+	var file strings.Builder
+	file.WriteString("key,url,owner\naB," + numberedURL(1) + ",ann\n")
+	for i := range 500 { // so that the next rows are in another batch
+		fmt.Fprintf(&file, "filler%d,%s,ann\n", i, someURL)
+	}
+	file.WriteString("Ab," + numberedURL(2) + ",bob\nmine," + secretURL + ",bob\nMINE," + secretURL + ",bob\n")
+	in.load(t, file.String(), "map=owner=owner")
+	for key, want := range map[string]string{"aB": numberedURL(1), "Ab": numberedURL(2), "mine": someURL, "MINE": someURL} {
+		in.ExpectRedirect(t, key, want)
+	}
+	same(t, "owner", in.Get(t, "Ab").Owner, "bob")
 }

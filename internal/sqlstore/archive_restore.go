@@ -133,7 +133,7 @@ func (tx *transaction) insertAll(ctx context.Context, all ...rowsOf) error {
 func (tx *transaction) restoreKeys(ctx context.Context, rows []archive.Row, news *news) error {
 	keys, links, tags := rowsOf{table: keysTable()}, rowsOf{table: linksTable()}, rowsOf{table: tagsTable()}
 	clicks := rowsOf{table: clicksTable()}
-	clicks.columns += ", imported_clicks"
+	clicks.columns += ", imported_clicks, erased_imports"
 	var claims []link.Claim
 	var used []*link.Draft // for their domains
 	addKey := func(r link.KeyRecord, scheme string) {
@@ -158,7 +158,7 @@ func (tx *transaction) restoreKeys(ctx context.Context, rows []archive.Row, news
 			}
 		}
 		links.add(linkRow(l)...)
-		clicks.add(int64(l.ID), l.Clicks, l.BotClicks, micros(l.FirstClickAt), micros(l.LastClickAt), l.FreeClicks, l.ImportedClicks)
+		clicks.add(int64(l.ID), l.Clicks, l.BotClicks, micros(l.FirstClickAt), micros(l.LastClickAt), l.FreeClicks, l.ImportedClicks, l.ErasedImports)
 		for _, tag := range l.Tags {
 			tags.add(tagRow(l, tag)...)
 		}

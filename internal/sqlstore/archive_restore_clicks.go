@@ -40,7 +40,7 @@ func (tx *transaction) restoreBelongings(ctx context.Context, p archive.Progress
 		switch l := r.Link; {
 		case l != nil && !p.Exact && (l.BotClicks > 0 || !l.FirstClickAt.IsZero()):
 			totals = append(totals, &click.Counter{Subject: domain, Clicks: l.Clicks - l.ImportedClicks, BotClicks: l.BotClicks,
-				FreeClicks: l.FreeClicks - l.ImportedClicks, First: l.FirstClickAt, Last: l.LastClickAt})
+				FreeClicks: l.FreeClicks - l.ImportedClicks - l.ErasedImports, First: l.FirstClickAt, Last: l.LastClickAt})
 		case r.Total != nil:
 			totals = append(totals, r.Total)
 		case r.Change != nil:

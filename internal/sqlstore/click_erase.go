@@ -30,7 +30,8 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID) (erased int64, err 
 		erased = max(erased, n)
 		for _, statement := range []string{
 			"DELETE FROM visit_packs", "DELETE FROM visit_destinations", "DELETE FROM quarter_rollups", "DELETE FROM day_rollups",
-			"UPDATE link_clicks SET clicks = 0, bot_clicks = 0, imported_clicks = 0, first_at = NULL, last_at = NULL",
+			// MySQL assigns from left to right, so erased_imports comes first.
+			"UPDATE link_clicks SET erased_imports = erased_imports + imported_clicks, clicks = 0, bot_clicks = 0, imported_clicks = 0, first_at = NULL, last_at = NULL",
 		} {
 			if err == nil {
 				_, err = tx.exec(ctx, statement+" WHERE "+its, int64(id))

@@ -136,12 +136,12 @@ func testHistory(t *testing.T, db *database) {
 func testSpendClick(t *testing.T, db *database) {
 	s, d := db.open(t), db.draft("key", func(l *link.Link) { l.MaxClicks = 10 })
 	insert(t, s, d)
-	same(t, "has a click", must(s.HasClick(t.Context(), d.Link.ID))(t), true)
+	same(t, "has a click", must(s.Admit(t.Context(), link.Entry{Link: d.Link.ID, Limited: true}))(t).Granted, true)
 	var granted atomic.Int64
 	drain := func(s *sqlstore.Store) {
 		for {
-			ok, err := s.SpendClick(t.Context(), d.Link.ID)
-			if !check(t, err) || !ok || granted.Add(1) > 1000 {
+			a, err := s.Admit(t.Context(), link.Entry{Link: d.Link.ID, Limited: true, Spend: true})
+			if !check(t, err) || !a.Granted || granted.Add(1) > 1000 {
 				return
 			}
 		}
@@ -159,9 +159,9 @@ func testSpendClick(t *testing.T, db *database) {
 		drain(s)
 	})
 	same(t, "granted and spent", fmt.Sprint(granted.Load(), must(s.Link(t.Context(), d.Link.ID))(t).Spent), "100 100")
-	same(t, "has a click", must(s.HasClick(t.Context(), d.Link.ID))(t), false)
+	same(t, "has a click", must(s.Admit(t.Context(), link.Entry{Link: d.Link.ID, Limited: true}))(t).Granted, false)
 	same(t, "used up", listKeys(t, s, link.Filter{State: link.UsedUp}, link.Sort{Field: link.ByKey}), []string{"key"})
-	same(t, "a click of no link", must(s.SpendClick(t.Context(), 99))(t), false)
+	same(t, "a click of no link", must(s.Admit(t.Context(), link.Entry{Link: 99, Limited: true, Spend: true}))(t).Granted, false)
 }
 
 func testAllowances(t *testing.T, db *database) {

@@ -60,9 +60,9 @@ func (s *Store) Holders(ctx context.Context, hashes []link.ClaimHash) (map[link.
 func (s *Store) SetImportedClicks(ctx context.Context, totals map[link.ID]int64) error {
 	return s.writeInBackground(ctx, func(ctx context.Context, tx *transaction) error {
 		for _, id := range slices.Sorted(maps.Keys(totals)) {
-			// MySQL assigns from left to right, so imported_clicks comes last.
-			_, err := tx.exec(ctx, "UPDATE link_clicks SET clicks = clicks - imported_clicks + ?, free_clicks = free_clicks - imported_clicks + ?, "+
-				"imported_clicks = ? WHERE link_id = ?", totals[id], totals[id], totals[id], int64(id))
+			// MySQL assigns from left to right, so the columns that are read come last.
+			_, err := tx.exec(ctx, "UPDATE link_clicks SET clicks = clicks - imported_clicks + ?, "+
+				"free_clicks = free_clicks - imported_clicks - erased_imports + ?, imported_clicks = ?, erased_imports = 0 WHERE link_id = ?", totals[id], totals[id], totals[id], int64(id))
 			if err != nil {
 				return err
 			}

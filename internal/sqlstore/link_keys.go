@@ -124,9 +124,12 @@ func (n *news) count(scheme, key string) {
 	n.added[link.KeyCount{Scheme: scheme, Length: utf8.RuneCountInString(key)}]++
 }
 
-// publish ends a transaction: it lists spellings, appends to the feed, fills the
+// publish ends a transaction: it marks new limits, lists spellings, appends to the feed, fills the
 // outboxes, and adds to the census.
 func (tx *transaction) publish(ctx context.Context, n news) error {
+	if err := tx.markNewLimits(ctx, n.links); err != nil {
+		return err
+	}
 	lists, err := tx.listSpellings(ctx, tx.spellings)
 	if err != nil {
 		return err

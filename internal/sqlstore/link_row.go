@@ -55,7 +55,7 @@ func linkRow(l *link.Link) []value {
 const fromLinks = " FROM links l JOIN link_clicks c ON c.link_id = l.id"
 
 func selectLinks() string {
-	return "SELECT l." + strings.ReplaceAll(storedLinkColumns, ", ", ", l.") + ", c.clicks, c.bot_clicks, c.free_clicks, c.imported_clicks, c.first_at, c.last_at" + fromLinks
+	return "SELECT l." + strings.ReplaceAll(storedLinkColumns, ", ", ", l.") + ", c.clicks, c.bot_clicks, c.free_clicks, c.imported_clicks, c.erased_imports, c.first_at, c.last_at" + fromLinks
 }
 
 func scanLink(rows *sql.Rows) (*link.Link, error) {
@@ -66,7 +66,7 @@ func scanLink(rows *sql.Rows) (*link.Link, error) {
 		&l.ID, &l.Domain, &l.Key, &aliases, &l.Origin, &l.Generated, &l.Owner, &team,
 		timeColumn{&l.CreatedAt}, &l.Version, &l.Scope, timeColumn{&l.DeletedAt}, timeColumn{&l.EndsAt},
 		timeColumn{&l.ExpiresAt}, &l.RedirectStatus, &l.ForwardQuery, &externalID, &l.URL, &l.Title, &l.Notes, &tags, &encoded, &l.Spent,
-		&l.Clicks, &l.BotClicks, &l.FreeClicks, &l.ImportedClicks, timeColumn{&l.FirstClickAt}, timeColumn{&l.LastClickAt},
+		&l.Clicks, &l.BotClicks, &l.FreeClicks, &l.ImportedClicks, &l.ErasedImports, timeColumn{&l.FirstClickAt}, timeColumn{&l.LastClickAt},
 	)
 	if err != nil {
 		return nil, err

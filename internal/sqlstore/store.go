@@ -71,6 +71,7 @@ type Store struct {
 	transactions meter
 	inserts      chan *insertJob
 	spends       chan *spendJob
+	unsaved      unsavedAllowances
 	life         context.Context
 	stop         context.CancelFunc
 	workers      sync.WaitGroup

@@ -28,6 +28,7 @@ func (s *Store) Tidy(ctx context.Context) error {
 	return s.dialect.failure(errors.Join(
 		s.trimFeed(ctx, now.Add(-feedRetention)),
 		deleteBefore[[]byte](ctx, s, "claims", "hash", "expires_at", now),
+		deleteBefore[[]byte](ctx, s, "link_tickets", "ticket", "expires_at", now),
 		deleteBefore[[]byte](ctx, s, "allowances", "hash", "expires_at", now),
 		deleteWhere[[]byte](ctx, s, "credentials", "hash", "kind <> ? AND expires_at < ?", string(account.TokenKind), now.UnixMicro()),
 		s.trimSubmissions(ctx, now),

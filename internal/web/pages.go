@@ -4,6 +4,7 @@ package web
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -23,6 +24,8 @@ import (
 const (
 	ReferrerField = "pith_referrer"
 	PasswordField = "password"
+	// NonceField is random each time that a form is shown, which tells a double click from a second visitor.
+	NonceField = "pith_nonce"
 )
 
 var (
@@ -120,15 +123,19 @@ func (p *Pages) render(e *edition, status int, w wording, page Page) ([]byte, er
 	page.Referrer = weburl.Referrer(page.Referrer)
 	page.Referrer = page.Referrer[:min(len(page.Referrer), click.MaxReferrer)]
 	w, err := w.in(e.Catalog, status, page)
+	var nonce string
+	if w.Form {
+		nonce = rand.Text()
+	}
 	var html bytes.Buffer
 	err = errors.Join(err, e.template.Execute(&html, struct {
 		wording
 		Page
 		Options
-		Language, Host string
-		Style          template.CSS
-		Script         template.JS
-	}{w, page, p.options, e.Language, weburl.HostOf(page.Destination), template.CSS(noticeStyle), template.JS(noticeScript)}))
+		Language, Host, Nonce string
+		Style                 template.CSS
+		Script                template.JS
+	}{w, page, p.options, e.Language, weburl.HostOf(page.Destination), nonce, template.CSS(noticeStyle), template.JS(noticeScript)}))
 	return html.Bytes(), err
 }
 

@@ -18,3 +18,6 @@ CREATE TABLE IF NOT EXISTS link_tickets (
 
 -- Set from when an edit adds a limit until the clicks before that edit have been counted.
 ALTER TABLE links ADD COLUMN limit_added_at BIGINT;
+
+-- The part of free_clicks that was imported and has since been erased.
+ALTER TABLE link_clicks ADD COLUMN erased_imports BIGINT NOT NULL DEFAULT 0;

@@ -1,0 +1,38 @@
+package click
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"pith/internal/link"
+)
+
+// FoldLink returns once the link's totals include every click that the journal held at the call. It
+// folds only the link's part of the journal, so it is quick even behind a backlog.
+func FoldLink(ctx context.Context, ledger Ledger, id link.ID) error {
+	labels, err := ledger.JournalLabels(ctx, passBatches)
+	if err != nil {
+		return err
+	}
+	labels = slices.DeleteFunc(labels, func(l Label) bool { return l.Part != partOf(id) })
+	for len(labels) > 0 {
+		folder := Folder{Ledger: ledger, rest: labels}
+		if err := folder.Fold(ctx); errors.Is(err, errUnreadable) {
+			return nil // the rest is folded, and the regular fold reports this batch
+		} else if err != nil {
+			return err
+		}
+		// A pass that another process overtakes ends early, so some batches may be left.
+		current, err := ledger.JournalLabels(ctx, passBatches)
+		if err != nil {
+			return err
+		}
+		left := map[Label]bool{}
+		for _, l := range current {
+			left[l] = true
+		}
+		labels = slices.DeleteFunc(labels, func(l Label) bool { return !left[l] })
+	}
+	return nil
+}

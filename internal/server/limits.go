@@ -1,0 +1,16 @@
+package server
+
+import (
+	"context"
+
+	"pith/internal/click"
+	"pith/internal/link"
+)
+
+// countClicks brings one link's totals up to date, without waiting for the background jobs.
+func (s *Server) countClicks(ctx context.Context, id link.ID) error {
+	if err := s.clicks.Flush(ctx); err != nil {
+		return err
+	}
+	return click.FoldLink(ctx, s.store, id)
+}
