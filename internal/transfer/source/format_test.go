@@ -17,7 +17,7 @@ func TestLinksAreFoundInJSONAndYAMLOfAnyShape(t *testing.T) {
 		"with their own keys":   {`{"links":{"link_1":{"shorturl":"a","url":"https://e.com"},"link_2":{"shorturl":"b","url":"https://e.de"}},"stats":{"total":2}}`, two},
 		"a wrapped map":         {`{"version":2,"go":{"a":"https://e.com","b":"https://e.de"}}`, two},
 		"a wrapped list":        {`{"home":"https://e.org","pages":[{"from":"/a","to":"https://e.com"},{"from":"/b","to":"https://e.de"}]}`, two},
-		"a pair of any names":   {"{\"kurz\":\"a\",\"ziel\":\"https://e.com\"}\n{\"kurz\":\"b\",\"ziel\":\"https://e.de\"}", two},
+		"a pair of any names":   {"{\"kurz\":\"a\",\"n\":3,\"ziel\":\"https://e.com\"}\n{\"kurz\":\"b\",\"ziel\":\"https://e.de\"}", two},
 		"records in a row":      {"{\n\"alt\":\"/a\",\"ziel\":\"https://e.com\"}\n{\n\"alt\":\"/b\",\"ziel\":\"https://e.de\"}", two},
 		"one record":            {`{"slug":"a","url":"https://e.com","image":"https://e.com/i.png"}`, "/a https://e.com"},
 		"a condition":           {`{"redirects":[{"source":"/a","destination":"https://e.com","has":[{"type":"cookie"}]}]}`, "bad 1"},

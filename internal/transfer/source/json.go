@@ -26,9 +26,7 @@ func (f *File) readJSON(text io.Reader, head string) error {
 	if isObject(first) && !isNothing([]string{second}) || isObject(second) && strings.HasPrefix(first, `{"`) && !strings.HasSuffix(strings.TrimSpace(first), "[") {
 		f.Format, err = "JSON lines", d.readJSONLines(text)
 	} else {
-		if f.Format = "JSON"; isObject(first) {
-			f.Format = "JSON lines"
-		}
+		f.Format = "JSON"
 		_, _ = io.CopyN(io.Discard, text, int64(len(fence.FindString(head)))) // they are in the buffer
 		err = d.readJSON(text, 1, true)
 	}

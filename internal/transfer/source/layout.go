@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pith/internal/fault"
+	"pith/internal/keytext"
 )
 
 // layout is the columns of a table, or the fields of the records in JSON or YAML.
@@ -158,8 +159,12 @@ func (l *layout) findDestinations() (*profile, error) {
 
 // mayBeShortURLs judges a column named Link, which may hold either kind of URL.
 func (l *layout) mayBeShortURLs(p *profile) bool {
-	if keys := l.best(fieldKey); keys != nil && keys.filled() > 0 && !strings.HasSuffix(strings.TrimSuffix(p.first(), "/"), strings.Trim(keys.first(), "/")) {
-		return false
+	if keys := l.best(fieldKey); keys != nil {
+		for i, url := range p.values[:min(len(p.values), len(keys.values))] {
+			if url != "" && !strings.HasSuffix(keytext.Decode(strings.TrimSuffix(url, "/")), keytext.Decode(strings.Trim(keys.values[i], "/"))) {
+				return false
+			}
+		}
 	}
 	return p.holdsShortURLs()
 }
@@ -173,42 +178,4 @@ func (l *layout) checkDirection() error {
 	}
 	short.known, long.known = false, false
 	return fault.Bad("map", "the destinations could be in %v or in %v; %s", long, short, mapAdvice)
-}
-
-// checkStatuses tells an HTTP status from a link's state, and both from any other status.
-func (l *layout) checkStatuses(keyed bool) error {
-	for _, p := range l.where(func(p *profile) bool {
-		return !p.chosen() && (p.word == "status" || p.is(fieldStatus) || p.word == "code" && keyed)
-	}) {
-		switch {
-		case p.is(fieldKey):
-		case p.holdsHTTPStatuses() || p.word == "code" && l.has("regex"):
-			l.assign(p, fieldRedirectStatus)
-		case p.is(fieldStatus) && !p.holdsStates():
-			p.known = false
-			return fault.Bad("map", "%v does not say whether a link is active or deleted; pass --map status= to leave it out, or --map status=%s if 1 or true means active", p, p.ref())
-		}
-	}
-	return nil
-}
-
-// holdsStates wants words under the name Status, where 0 and 1 could each mean active.
-func (p *profile) holdsStates() bool {
-	return !p.most(func(v string) bool {
-		_, err := hasEnded(v)
-		return err != nil || p.word == "status" && isDigits(v)
-	})
-}
-
-// statusDoubt returns the fault of a file whose status may be that of a customer or an order, or nil.
-// The fault applies once a row's status would disable its link.
-func (l *layout) statusDoubt() error {
-	p := l.best(fieldStatus)
-	people := l.where(func(p *profile) bool {
-		return (strings.Contains(p.word, "mail") || p.word == "address") && p.most(mailLike.MatchString)
-	})
-	if p == nil || p.chosen() || len(people) == 0 && len(l.holding(keyFields[:]...)) > 0 {
-		return nil
-	}
-	return fault.Bad("map", "%v would disable links, but may be about something else; pass --map status=%s if it is the link's, or --map status= to leave it out", p, p.ref())
 }

@@ -53,8 +53,8 @@ func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
 		return false, nil
 	case len(paths) == 1:
 		return true, l.takeKeys(paths[0])
-	// A pair of values that was written for a program is a key and its destination. A spreadsheet may pair a URL with anything.
-	case unnamedDestinations && len(l.profiles) == 2 && candidates[0].number == 0 && !candidates[0].disputed &&
+	// In records that were written for a program, the one word beside a URL is its key. A spreadsheet may put anything there.
+	case unnamedDestinations && len(candidates) == 1 && candidates[0].number == 0 && !candidates[0].disputed &&
 		candidates[0].most(isWord) && !idName.MatchString(candidates[0].word):
 		return true, l.takeKeys(candidates[0])
 	}

@@ -46,7 +46,7 @@ func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) e
 		if h := f.findHeader(rows); h != nil && (best == nil || cmp.Or(len(h.columns)-len(best.columns), len(h.names)-len(best.names)) > 0) {
 			best, separator = h, s
 		}
-		if rows = withText(rows); widest == nil || splitRows(rows) > splitRows(widest) {
+		if rows = withText(rows); widest == nil || s == table.Spaces || splitRows(rows) > splitRows(widest) {
 			widest = rows
 		}
 	}
@@ -64,11 +64,13 @@ func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) e
 	return f.readTable(ctx, rows, best)
 }
 
-// isSpaced reports whether most rows, which no other separator has split, have a URL among their words.
+// isSpaced reports whether most rows, as the best other separator splits them, still have a URL or a path among the words of a cell.
 func isSpaced(rows []table.Row) bool {
 	return 2*count(rows, func(cells []string) bool {
-		words := strings.Fields(cells[0])
-		return len(cells) == 1 && len(words) > 1 && (slices.ContainsFunc(words, isFullURL) || isPath(words[0]))
+		return slices.ContainsFunc(cells, func(text string) bool {
+			words := strings.Fields(text)
+			return len(words) > 1 && (slices.ContainsFunc(words, isFullURL) || slices.ContainsFunc(words, isPath))
+		})
 	}) > len(rows)
 }
 
