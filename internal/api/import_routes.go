@@ -32,7 +32,7 @@ type importInput struct {
 func (h *handler) importRoutes() {
 	register(h, route{
 		method: http.MethodPost, path: importPath, id: "import", summary: "Import a file",
-		description: "The body is the file itself, of up to 2 GiB: CSV, TSV, xlsx, JSON, JSON lines, a YOURLS dump or a list of URLs, with or without gzip. " +
+		description: "The body is the file itself, of up to 2 GiB: CSV, TSV, xlsx, JSON, JSON lines, YAML, a YOURLS dump, _redirects, .htaccess or a list of URLs, with or without gzip. " +
 			"A file that is ambiguous gets 422 before anything is written, and field names the parameter that settles it. " +
 			"Bad rows are reported, and do not fail the request. If it is cut off, send it again to finish.",
 		json: reflect.TypeFor[ImportSummary](), media: []string{linesType}, unbounded: true,
