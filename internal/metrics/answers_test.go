@@ -11,16 +11,16 @@ import (
 )
 
 func TestAnswersFallIntoTheirBuckets(t *testing.T) {
-	var a metrics.Answers
+	a := metrics.NewAnswers("visit")
 	a.Observe(http.StatusFound, time.Millisecond)
 	a.Observe(http.StatusFound, time.Millisecond+1)
 	a.Observe(http.StatusGone, time.Minute-1)
 	a.Observe(999, 0)
 	a.Observe(-1, -time.Second)
 	w := httptest.NewRecorder()
-	metrics.Handler(func(s *metrics.Scrape) {
-		s.Answers("visit", &a)
-		s.Flag("pith_odd", "Odd.", true, metrics.Label{Name: "text", Value: "\"\\\n"})
+	metrics.Handler(func(s metrics.Scrape) {
+		s.Answers(a)
+		s.Flag("pith_odd", "Odd.", true, metrics.Labels{"text": "\"\\\n"})
 	}).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
 	for _, want := range []string{
 		`answers_total{area="visit",status="302"} 2`, `answers_total{area="visit",status="410"} 1`,
@@ -36,14 +36,14 @@ func TestAnswersFallIntoTheirBuckets(t *testing.T) {
 }
 
 func TestObservingAllocatesNothing(t *testing.T) {
-	var a metrics.Answers
+	a := metrics.NewAnswers("visit")
 	if n := testing.AllocsPerRun(100, func() { a.Observe(http.StatusFound, time.Second) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }
 
 func BenchmarkObserve(b *testing.B) {
-	var a metrics.Answers
+	a := metrics.NewAnswers("visit")
 	for b.Loop() {
 		a.Observe(http.StatusFound, 5*time.Microsecond)
 	}

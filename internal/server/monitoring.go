@@ -43,9 +43,9 @@ func (o MonitoringOptions) check() error {
 	return account.CheckGivenToken("--metrics-token", o.MetricsToken)
 }
 
-// monitor is what a node keeps in order to be watched. Any listener may count its answers here.
+// monitor holds the state behind the metrics and the access log. Every listener counts its answers here.
 type monitor struct {
-	visits, api, dashboard, probes metrics.Answers
+	visits, api, dashboard, probes *metrics.Answers
 	// failing holds a bool for each background job that has run, by name.
 	failing sync.Map
 
@@ -61,6 +61,8 @@ func (m *monitor) wanted() bool { return m.handler != nil || m.access != nil }
 // openMonitor needs no database. If it fails, closeMonitor must still follow.
 func (s *Server) openMonitor() (err error) {
 	m, o := &s.monitor, s.serve
+	m.visits, m.api = metrics.NewAnswers("visit"), metrics.NewAnswers("api")
+	m.dashboard, m.probes = metrics.NewAnswers("dashboard"), metrics.NewAnswers("probe")
 	if o.hasMetrics() {
 		m.handler = metrics.Handler(s.report)
 	}
@@ -142,7 +144,7 @@ func (s *Server) serveMonitor(w http.ResponseWriter, r *http.Request, path strin
 		pprof.Profile(w, r)
 	case profile == "trace":
 		pprof.Trace(w, r)
-	default: // which has no cmdline, since flags may be secret
+	default: // pprof.Handler does not serve cmdline, which would show secret flags
 		pprof.Handler(profile).ServeHTTP(w, r)
 	}
 }

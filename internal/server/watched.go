@@ -80,13 +80,13 @@ func (rt watched) ServeHTTP(inner http.ResponseWriter, r *http.Request) {
 func (rt watched) answersAt(path string) *metrics.Answers {
 	switch first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/"); {
 	case first == "api" || rt.compat.at(path, first) != nil:
-		return &rt.monitor.api
+		return rt.monitor.api
 	case isProbe(path) || isMonitorPath(path):
-		return &rt.monitor.probes
+		return rt.monitor.probes
 	case first == "-":
-		return &rt.monitor.dashboard
+		return rt.monitor.dashboard
 	}
-	return &rt.monitor.visits
+	return rt.monitor.visits
 }
 
 // logAccess writes no query and no invitation, since both can hold secrets, and no path with an e-mail address.

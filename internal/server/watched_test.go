@@ -9,7 +9,11 @@ import (
 )
 
 func TestCountingOnTheRedirectListenerAllocatesNothing(t *testing.T) {
-	rt := &router{Server: &Server{monitor: monitor{handler: http.NotFoundHandler()}}, basePath: "/go"}
+	rt := &router{Server: &Server{}, basePath: "/go"}
+	rt.serve.MetricsToken = "any"
+	if err := rt.openMonitor(); err != nil {
+		t.Fatal(err)
+	}
 	serve := rt.watchFast(func(ctx *fasthttp.RequestCtx) { ctx.SetStatusCode(http.StatusFound) })
 	for _, target := range []string{"/go/menu?a=b", "/go/" + strings.Repeat("long", 50), "/-/health"} {
 		var ctx fasthttp.RequestCtx
