@@ -70,7 +70,8 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 	cold := in.another(t, "--metrics-token", metricsToken, "--filter-mib", "0")
 	cold.ExpectRedirect(t, links[0].Key, links[0].URL)
 	cold.ExpectStatus(t, "unknown", http.StatusNotFound)
-	cold.awaitMetrics(t, map[string]float64{`lookups_total{by="database"}`: 2, `lookups_total{by="miss_cache"}`: 1, `lookups_total{by="cache"}`: 0})
+	// The unknown key is looked up as it was typed, and then by its case-folded form.
+	cold.awaitMetrics(t, map[string]float64{`lookups_total{by="database"}`: 3, `lookups_total{by="miss_cache"}`: 1, `lookups_total{by="cache"}`: 0})
 }
 
 func TestMetricsAndProfilesAreOnlyForTheirToken(t *testing.T) {
