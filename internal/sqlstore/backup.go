@@ -108,11 +108,14 @@ func copyTo(ctx context.Context, source string, mode sqlite3.OpenFlag, target st
 		if free, known := freeBytes(folder); known && free < needed {
 			return fmt.Errorf("the disk of %s is too full: the copy needs %d KiB, and %d are free", folder, needed>>10, free>>10)
 		}
-		return conn.Exec("VACUUM INTO " + sqlite3.Quote(fileURI(target, "vfs=os")))
+		return conn.Exec("PRAGMA secure_delete = on; VACUUM INTO " + sqlite3.Quote(fileURI(target, "vfs=os")))
 	}
 	err = withSQLite(ctx, fileURI(path, cleanQuery), mode|sqlite3.OPEN_URI, vacuum)
 	if !reading && err != nil && classifySQLite(openFailure(path, err)) == diskFull {
 		err = withSQLite(ctx, fileURI(path, frozenQuery("")), mode|sqlite3.OPEN_URI, vacuum)
+	}
+	if err == nil {
+		err = cleanCopy(ctx, target)
 	}
 	if err != nil {
 		return made, fmt.Errorf("copying %s: %w", source, err)

@@ -87,7 +87,7 @@ func reconcileCopy(ctx context.Context, o Options, db string, skip Skipper) (Rec
 	if err != nil {
 		return done, err
 	}
-	err = withSQLite(ctx, o.Address, sqlite3.OPEN_READWRITE, func(conn *sqlite3.Conn) error { return conn.Exec("PRAGMA wal_checkpoint(TRUNCATE)") })
+	err = withSQLite(ctx, fileURI(o.Address, cleanQuery), sqlite3.OPEN_READWRITE|sqlite3.OPEN_URI, func(conn *sqlite3.Conn) error { return conn.Exec("PRAGMA wal_checkpoint(TRUNCATE)") })
 	if err == nil && stampOf(o.Address+"-wal").size > 0 {
 		err = errors.New("the copy's write-ahead log could not be emptied")
 	}
@@ -100,7 +100,7 @@ func checkIdle(ctx context.Context, db string) error {
 	if stampOf(db).size == 0 {
 		return nil // SQLite would delete the log of an empty file
 	}
-	err := withSQLite(ctx, db, sqlite3.OPEN_READWRITE, func(conn *sqlite3.Conn) error {
+	err := withSQLite(ctx, fileURI(db, cleanQuery), sqlite3.OPEN_READWRITE|sqlite3.OPEN_URI, func(conn *sqlite3.Conn) error {
 		// In WAL mode every open connection holds a shared lock, which this mode cannot get past.
 		return conn.Exec("PRAGMA busy_timeout = 500; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
 	})

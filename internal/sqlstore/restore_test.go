@@ -13,6 +13,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/keygen"
 	"pith/internal/link"
+	"pith/internal/pithtest"
 	"pith/internal/sqlstore"
 )
 
@@ -204,5 +205,19 @@ func TestLostLinksCanStillBeRecoveredAfterASecondRestore(t *testing.T) {
 		same(t, "the key's link", id, second.Link.ID)
 		before := must(s.Events(t.Context(), id, 0, 100, true, 1))(t)[0].Before
 		same(t, "the version to go back to", []any{before.URL, before.Deleted}, []any{second.Link.URL, false})
+	})
+}
+
+func TestPurgedTextLeavesARestoredDatabase(t *testing.T) {
+	r := newRestoring(t)
+	var private []link.ID
+	r.use(func(s *sqlstore.Store) { private = storeMixed(t, r.database, s, pithtest.Size(3000, 20_000), 0.5) })
+	file := r.backUp()
+	r.address = sqliteAddress(t)
+	r.restore(file)
+	r.use(func(s *sqlstore.Store) {
+		purge(t, s, private)
+		scrub(t, s)
+		same(t, "private texts on disk", privateOnDisk(t, r.database), 0)
 	})
 }

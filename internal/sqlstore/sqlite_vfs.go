@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"bytes"
 	"encoding/binary"
+	"io"
 
 	"github.com/ncruces/go-sqlite3/vfs"
 )
@@ -41,7 +42,7 @@ type osFile interface {
 type cleanFile struct{ osFile }
 
 func (f cleanFile) WriteAt(page []byte, offset int64) (int, error) {
-	if from, to := unallocated(page); offset > 0 && bytes.Count(page[from:to], []byte{0}) < to-from && f.typesAreCertain(len(page)) {
+	if from, to := unallocated(page); offset > 0 && bytes.Count(page[from:to], []byte{0}) < to-from && typesAreCertain(f, len(page)) {
 		page = bytes.Clone(page)
 		clear(page[from:to])
 	}
@@ -73,7 +74,7 @@ func unallocated(page []byte) (from, to int) {
 // typesAreCertain reports whether only a B-tree page can start with a B-tree's type byte. Overflow and
 // free-list pages start with a page number, whose first byte is 0 up to 2^24 pages (64 GiB). The
 // pointer maps of auto_vacuum, which Pith never turns on, can start with any type.
-func (f cleanFile) typesAreCertain(pageSize int) bool {
+func typesAreCertain(f io.ReaderAt, pageSize int) bool {
 	var header [56]byte
 	if _, err := f.ReadAt(header[:], 0); err != nil {
 		return false
