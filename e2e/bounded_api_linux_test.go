@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -45,6 +46,63 @@ func TestLargeBodiesAreRefusedWithinBounds(t *testing.T) {
 				return err
 			})
 		}
+	})
+}
+
+// largeRules are about 108 KB of JSON.
+func largeRules(version int) []pithtest.JSON {
+	rules := make([]pithtest.JSON, 100)
+	for i := range rules {
+		rules[i] = pithtest.JSON{"url": numberedURL(version) + strings.Repeat("x", 1000), "when": []pithtest.JSON{{"type": "country", "values": []string{"DE"}}}}
+	}
+	return rules
+}
+
+func TestPagesOfLargeLinksAreBoundedByBytes(t *testing.T) {
+	t.Parallel()
+	n, member := startBoundedNode(t)
+	links, edits := pithtest.Size(120, 1000), pithtest.Size(40, 1000)
+	// follow reads every page, and expects each item once, on more than one page.
+	follow := func(path string, items int) func() error {
+		return func() error {
+			seen, listed, pages := map[string]bool{}, 0, 0
+			for cursor := new(""); cursor != nil; pages++ {
+				page, err := pithtest.TryCall[struct {
+					Links      []struct{ ID string }
+					History    []struct{ Version int }
+					NextCursor *string `json:"next_cursor"`
+				}](member, http.MethodGet, api.Prefix+path+"limit=1000&cursor="+url.QueryEscape(*cursor), nil)
+				if err != nil {
+					return err
+				}
+				for _, l := range page.Links {
+					seen[l.ID] = true
+				}
+				for _, e := range page.History {
+					seen[fmt.Sprint(e.Version)] = true
+				}
+				listed += len(page.Links) + len(page.History)
+				cursor = page.NextCursor
+			}
+			if listed != items || len(seen) != items || pages < 2 {
+				return fmt.Errorf("%s gave %d items, %d different, on %d pages; want %d", path, listed, len(seen), pages, items)
+			}
+			return nil
+		}
+	}
+	n.expectBounded(t, func() {
+		first := member.CreateMany(t, links, numbered)[0]
+		result := member.Bulk(t, pithtest.JSON{"all": true, "action": "edit", "changes": pithtest.JSON{"rules": largeRules(0)}})
+		same(t, "links changed", result.Changed, int64(links))
+		for version := range edits {
+			member.Patch(t, first.Key, pithtest.JSON{"rules": largeRules(version + 1)})
+		}
+		atOnce(t, 3, follow("/links?", links))
+		atOnce(t, 3, follow("/links?sort=key&q=example&", links))
+		atOnce(t, 3, follow("/links/"+first.Key+"/history?", edits+2))
+
+		shlink := member.Do(t, http.MethodGet, "/rest/v3/short-urls?itemsPerPage=-1", nil, "X-Api-Key", member.Token)
+		same(t, "links in Shlink's list", strings.Count(string(shlink.Body), `"shortCode"`), links)
 	})
 }
 

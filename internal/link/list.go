@@ -14,6 +14,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/fault"
 	"pith/internal/keytext"
+	"pith/internal/limit"
 )
 
 // The limits on a listing.
@@ -145,7 +146,7 @@ func (s Sort) positionOf(l *Link) *Position {
 	return p
 }
 
-// Merge returns the first links of two lists, each once.
+// Merge returns the first links of two lists, each once. It stops where Store.List would.
 func (s Sort) Merge(a, b []*Link, limit int) []*Link {
 	all := slices.SortedFunc(slices.Values(append(a, b...)), func(x, y *Link) int {
 		p, q := s.positionOf(x), s.positionOf(y)
@@ -160,7 +161,8 @@ func (s Sort) Merge(a, b []*Link, limit int) []*Link {
 		seen[l.ID] = true
 		return again
 	})
-	return all[:min(len(all), limit)]
+	page, _ := CutPage(all, limit)
+	return all[:min(len(all), len(page)+1, limit)]
 }
 
 // Query asks a Store for a page of links.
@@ -173,11 +175,11 @@ type Query struct {
 }
 
 // List returns a page of links, and the cursor of the next page if there is one.
-func (s *Service) List(ctx context.Context, actor account.Actor, filter Filter, sort, cursor string, limit int) (links []*Link, next string, err error) {
-	if err := CheckPage(limit); err != nil {
+func (s *Service) List(ctx context.Context, actor account.Actor, filter Filter, sort, cursor string, rows int) (links []*Link, next string, err error) {
+	if err := CheckPage(rows); err != nil {
 		return nil, "", err
 	}
-	q := Query{Limit: limit + 1, Now: s.now()}
+	q := Query{Limit: rows + 1, Now: s.now()}
 	if q.Filter, err = s.FilterFor(ctx, actor, filter); err != nil {
 		return nil, "", err
 	}
@@ -191,12 +193,17 @@ func (s *Service) List(ctx context.Context, actor account.Actor, filter Filter, 
 			return nil, "", ErrCursor
 		}
 	}
-	if links, err = s.store.List(ctx, q); err == nil {
-		err = s.mark(ctx, links...)
+	found, err := s.store.List(ctx, q)
+	if err != nil {
+		return nil, "", err
 	}
-	if err != nil || len(links) <= limit {
-		return links, "", err
+	links, size := CutPage(found, rows)
+	if err := cmp.Or(limit.ReserveAnswer(ctx, actor.Owner, size), s.mark(ctx, links...)); err != nil {
+		return nil, "", err
 	}
-	raw, err := json.Marshal(q.Sort.positionOf(links[limit-1]))
-	return links[:limit], base64.RawURLEncoding.EncodeToString(raw), err
+	if len(links) == len(found) {
+		return links, "", nil
+	}
+	raw, err := json.Marshal(q.Sort.positionOf(links[len(links)-1]))
+	return links, base64.RawURLEncoding.EncodeToString(raw), err
 }

@@ -106,6 +106,11 @@ func (s *Store) saveScrubbed(ctx context.Context, rewrites []rewrite, at scrubCu
 				return err
 			}
 		}
+		if len(rewrites) > 0 {
+			if err := tx.requestScrub(ctx); err != nil {
+				return err
+			}
+		}
 		_, err := tx.insert(ctx, settingsTable(), tx.upsert(settingsTable(), "value = {new.value}"), []value{scrubSetting, string(cursor)})
 		return err
 	})

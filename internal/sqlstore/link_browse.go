@@ -63,7 +63,7 @@ func (s *Store) Browse(ctx context.Context, sel link.Selection, order link.Sort,
 	}
 	selected, args := s.dialect.selectedLinks(sel, now)
 	query := fmt.Sprintf("%s%s ORDER BY %s %s, %s %[4]s LIMIT ? OFFSET ?", selectLinks(), selected, column, direction, id)
-	links, err := collect(ctx, s.reader, scanLink, query, append(args, w.Limit, w.Skip)...)
+	links, err := collectPage(ctx, s.reader, scanLink, query, append(args, w.Limit, w.Skip)...)
 	return links, s.dialect.failure(err)
 }
 

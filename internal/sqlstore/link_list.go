@@ -97,7 +97,7 @@ func (s *Store) list(ctx context.Context, q link.Query, part conditions) ([]*lin
 	if s.dialect.family == postgresFamily { // the best plan depends on the values, so none is kept
 		args = slices.Insert(args, 0, value(pgx.QueryExecModeDescribeExec))
 	}
-	links, err := collect(ctx, s.reader, scanLink, query, args...)
+	links, err := collectPage(ctx, s.reader, scanLink, query, args...)
 	return links, s.dialect.failure(err)
 }
 
