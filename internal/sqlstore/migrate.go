@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"regexp"
 	"strings"
 	"text/template"
@@ -29,15 +28,12 @@ var migrations embed.FS
 // runs in their transaction.
 type migrationStep func(session, context.Context) error
 
-// migrationSteps returns the steps of the migration files that have one, by file name.
-func migrationSteps() map[string]migrationStep {
-	return map[string]migrationStep{
-		"0001_initial.sql":  session.createSearch,
-		"0002_keys.sql":     session.listAllSpellings,
-		"0002_takedown.sql": session.markOldTakedowns,
-		"0002_scrub.sql":    session.prepareScrubs,
-		"0002_search.sql":   session.upgradeSearch,
-	}
+// migrationSteps returns the steps that lead to a schema version, in order.
+func migrationSteps(version int) []migrationStep {
+	return map[int][]migrationStep{
+		1: {session.createSearch},
+		2: {session.listAllSpellings, session.prepareScrubs, session.upgradeSearch, session.markOldTakedowns},
+	}[version]
 }
 
 const createVersions = "CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT NOT NULL, PRIMARY KEY (version))"
@@ -130,7 +126,7 @@ func (s session) applyMigration(ctx context.Context, file string, version int) e
 	if err := s.applyStatements(ctx, strings.Split(statements, ";")); err != nil {
 		return err
 	}
-	if step := migrationSteps()[path.Base(file)]; step != nil {
+	for _, step := range migrationSteps(version) {
 		if err := step(s, ctx); err != nil {
 			return err
 		}

@@ -77,10 +77,11 @@ func sqliteEngine(o Options) (*engine, error) {
 	}
 
 	// secure_delete makes a purge overwrite what it erases.
-	const common = "_pragma=busy_timeout(10000)&_pragma=temp_store(memory)"
-	// Each commit empties the readers' caches, so large ones would only hold memory.
-	const reading = "&_pragma=query_only(on)&_pragma=cache_size(-512)"
-	const writing = "&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-8192)" +
+	const common = "_pragma=busy_timeout(10000)"
+	// Each commit empties the readers' caches, so large ones would only hold memory. A sort holds whole
+	// rows, so past a megabyte or two it goes on in a temporary file that has no name.
+	const reading = "&_pragma=query_only(on)&_pragma=cache_size(-512)&_pragma=temp_store(file)"
+	const writing = "&_pragma=temp_store(memory)&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-8192)" +
 		"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(4000)&_txlock=immediate"
 	// The write-ahead log holds what the database does, and so gets its owner and permissions.
 	shared := common + "&modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")

@@ -1,1 +1,0 @@
--- Purged text leaves SQLite's files. No other engine needs a change, so prepareScrubs does all the work.

@@ -1,2 +1,0 @@
--- Searches cover every destination of a link, and their index is kept up by background jobs. The
--- engines share no statement for that, so upgradeSearch does all the work.

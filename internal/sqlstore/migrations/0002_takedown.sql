@@ -1,2 +1,0 @@
--- A takedown is a mark in the controls of a link and of its keys, and needs no column. The step
--- markOldTakedowns sets it where a link's history shows one.
