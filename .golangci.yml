@@ -22,133 +22,86 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
+      # A folder under internal/ imports only itself and lower layers. docs/architecture.md has the picture.
       rules:
-        leaves:
+        base:
           list-mode: lax
-          files:
-            - "**/internal/accesslog/*.go"
-            - "**/internal/agent/*.go"
-            - "**/internal/api/wire/*.go"
-            - "**/internal/bloom/*.go"
-            - "**/internal/breath/*.go"
-            - "**/internal/delay/*.go"
-            - "**/internal/socket/*.go"
-            - "**/internal/catalog/*.go"
-            - "**/internal/geo/*.go"
-            - "**/internal/metrics/*.go"
-            - "**/internal/outbound/*.go"
-            - "**/internal/partial/*.go"
-            - "**/internal/proxy/*.go"
-            - "**/internal/qr/*.go"
-            - "**/internal/fault/*.go"
-            - "**/internal/formula/*.go"
-            - "**/internal/keytext/*.go"
-            - "**/internal/upload/*.go"
-            - "**/internal/weburl/*.go"
-            - "!$test"
+          files: ["**/internal/base/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/base]
           deny:
-            - pkg: pith/
-              desc: a leaf imports nothing else of Pith
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        key:
+          list-mode: lax
+          files: ["**/internal/key/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/key, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        visitor:
+          list-mode: lax
+          files: ["**/internal/visitor/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        account:
+          list-mode: lax
+          files: ["**/internal/account/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        link:
+          list-mode: lax
+          files: ["**/internal/link/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        analytics:
+          list-mode: lax
+          files: ["**/internal/analytics/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/analytics, pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        lookup:
+          list-mode: lax
+          files: ["**/internal/lookup/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/lookup, pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        webhook:
+          list-mode: lax
+          files: ["**/internal/webhook/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/webhook, pith/internal/analytics, pith/internal/lookup, pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        transfer:
+          list-mode: lax
+          files: ["**/internal/transfer/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/transfer, pith/internal/webhook, pith/internal/analytics, pith/internal/lookup, pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        store:
+          list-mode: lax
+          files: ["**/internal/store/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/store, pith/internal/transfer, pith/internal/webhook, pith/internal/analytics, pith/internal/lookup, pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        web:
+          list-mode: lax
+          files: ["**/internal/web/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/web, pith/internal/transfer, pith/internal/webhook, pith/internal/analytics, pith/internal/lookup, pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "!$test", "!**/*test/*.go"]
+          allow: [pith/internal/server, pith/internal/store, pith/internal/web, pith/internal/transfer, pith/internal/webhook, pith/internal/analytics, pith/internal/lookup, pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
+          deny:
+            - {pkg: pith/, desc: a folder imports only lower layers}
         rules:
           list-mode: lax
-          files:
-            - "**/internal/account/*.go"
-            - "**/internal/archive/*.go"
-            - "**/internal/click/*.go"
-            - "**/internal/keygen/*.go"
-            - "**/internal/limit/*.go"
-            - "**/internal/link/*.go"
-            - "**/internal/once/*.go"
-            - "**/internal/passhash/*.go"
-            - "**/internal/resolve/*.go"
-            - "**/internal/webhook/*.go"
-            - "**/internal/transfer/*.go"
-            - "**/internal/transfer/{cell,grace,scratch,source,sqldump,table}/*.go"
-            - "!$test"
-          allow:
-            - pith/internal/account
-            - pith/internal/agent
-            - pith/internal/archive
-            - pith/internal/bloom
-            - pith/internal/delay
-            - pith/internal/formula
-            - pith/internal/click
-            - pith/internal/fault
-            - pith/internal/keygen
-            - pith/internal/keytext
-            - pith/internal/limit
-            - pith/internal/link
-            - pith/internal/transfer
-            - pith/internal/passhash
-            - pith/internal/webhook
-            - pith/internal/weburl
+          files: ["**/internal/{account,link,webhook}/*.go", "**/internal/{analytics,key,lookup}/**", "**/internal/transfer/{archive,importer,source}/*.go", "!$test", "!**/*test/*.go"]
           deny:
-            - pkg: pith/
-              desc: handlers and adapters import the rules, never the reverse
-            - pkg: net/http
-              desc: the rules know no transport
-            - pkg: database/sql
-              desc: the rules know no database
-        handlers:
-          list-mode: lax
-          files:
-            - "**/internal/api/*.go"
-            - "**/internal/compat/*.go"
-            - "**/internal/compat/*/*.go"
-            - "**/internal/dashboard/*.go"
-            - "**/internal/redirect/*.go"
-            - "**/internal/web/*.go"
-            - "!$test"
-          allow:
-            - pith/internal/account
-            - pith/internal/click
-            - pith/internal/agent
-            - pith/internal/api
-            - pith/internal/archive
-            - pith/internal/formula
-            - pith/internal/fault
-            - pith/internal/catalog
-            - pith/internal/compat
-            - pith/internal/geo
-            - pith/internal/keygen
-            - pith/internal/keytext
-            - pith/internal/limit
-            - pith/internal/link
-            - pith/internal/once
-            - pith/internal/proxy
-            - pith/internal/qr
-            - pith/internal/transfer
-            - pith/internal/upload
-            - pith/internal/web
-            - pith/internal/webhook
-            - pith/internal/weburl
-          deny:
-            - pkg: pith/
-              desc: a handler reaches storage through the rules, and only cli and server wire parts together
-        adapters:
-          list-mode: lax
-          files:
-            - "**/internal/openid/*.go"
-            - "**/internal/redis/*.go"
-            - "**/internal/sqlstore/*.go"
-            - "**/internal/zookeeper/*.go"
-            - "!$test"
-          allow:
-            - pith/internal/account
-            - pith/internal/archive
-            - pith/internal/breath
-            - pith/internal/delay
-            - pith/internal/click
-            - pith/internal/fault
-            - pith/internal/keygen
-            - pith/internal/link
-            - pith/internal/once
-            - pith/internal/partial
-            - pith/internal/resolve
-            - pith/internal/webhook
-          deny:
-            - pkg: pith/
-              desc: an adapter imports only the rules that it serves
+            - {pkg: net/http, desc: the rules know no transport}
+            - {pkg: database/sql, desc: the rules know no database}
   exclusions:
     presets:
       - std-error-handling

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/click"
+	"pith/internal/analytics/click"
 	"pith/internal/link"
-	"pith/internal/pithtest"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
 )
 
 // BenchmarkFold folds the backlog of a rush on SQLite: 25 clicks for each link, evenly spread, in

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
 	"pith/internal/link"
+	"pith/internal/web/api"
 )
 
 // BenchmarkImport has the real binary import a Bitly export into an empty SQLite database, and then

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"pith/internal/api"
 	"pith/internal/link"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // withLinks returns a SQLite instance with n links. PITH_BENCH_DIR keeps it for the next run.

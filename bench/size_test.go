@@ -9,7 +9,7 @@ import (
 
 	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 
-	"pith/internal/testserver"
+	"pith/internal/testkit/testserver"
 )
 
 // BenchmarkSize reports the bytes, indexes included, that a link and a click take. The clicks fall in

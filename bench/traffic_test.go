@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/click"
+	"pith/internal/analytics/click"
 	"pith/internal/link"
-	"pith/internal/pithtest"
 	"pith/internal/server"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // The traffic falls in these 30 days.

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 func TestBackupUnderWriteLoadHoldsEveryAcknowledgedLink(t *testing.T) {

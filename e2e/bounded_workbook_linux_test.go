@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
 	"pith/internal/transfer/xlsx/xlsxtest"
+	"pith/internal/web/api"
 )
 
 func TestSmallWorkbooksThatUnpackHugelyAreRefusedWithinBounds(t *testing.T) {

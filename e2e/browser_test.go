@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // browser is a headless Chromium that can reach only 127.0.0.1.

@@ -11,8 +11,8 @@ import (
 
 	_ "github.com/ncruces/go-sqlite3/driver"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 // mishaps are an engine's ways to go wrong. Each begins a failure, and returns what ends it.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // await lets the load run until it has had n more of each answer.

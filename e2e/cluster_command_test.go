@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 func checkMigratedOnce(t *testing.T, c *cluster) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
+	"pith/internal/web/api"
 )
 
 // counterSource is a server that leases counter blocks.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 // failureLength outlasts a visit's time-outs, and at full size those of a write too.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"testing"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 func TestClusterHoldsALinkToItsClickLimit(t *testing.T) {

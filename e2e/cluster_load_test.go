@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // Each client of a load takes its turns loadPace apart, and stops after loadLimit at the latest.

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/testserver"
+	"pith/internal/testkit/testserver"
 )
 
 // clusterCheck needs a running cluster, which it shares with other checks.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // createOnAll has 64 clients create n links across the nodes. Each must get a key and an ID of its own.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // The statements of a look-up and of a poll of the change feed, as the database records them.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func fileWith(t testing.TB, name, content string) string {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // atTerminal runs a command on a pseudo-terminal with keys typed ahead, and returns its status and

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 // stalls are what a client sends before it falls silent.

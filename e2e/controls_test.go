@@ -10,9 +10,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
-	"pith/internal/qr/qrtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
+	"pith/internal/web/qr/qrtest"
 )
 
 func TestCommandsSetAndClearEveryControl(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // endUnderLoad has every client repeat work, and signals the server once work has succeeded often

@@ -12,9 +12,9 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"pith/internal/api"
-	"pith/internal/dashboard"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
+	"pith/internal/web/dashboard"
 )
 
 // setUp follows the link that the first start printed, and makes the admin ann.

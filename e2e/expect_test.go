@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func numberedURL(i int) string     { return fmt.Sprint("https://example.com/", i) }

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // unknownKey has eight characters, one more than any stored key, and always both cases.

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 func TestFullDiskStopsOnlyCreation(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
-	"pith/internal/web"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
+	"pith/internal/web/pages"
 )
 
 func TestFullDiskTakesAPasswordAndLimitsGuesses(t *testing.T) {
@@ -20,7 +20,7 @@ func TestFullDiskTakesAPasswordAndLimitsGuesses(t *testing.T) {
 	}
 	n.Create(t, pithtest.JSON{"key": "k", "url": numberedURL(0), "password": "right"})
 	submit := func(password string) int {
-		return n.Submit(t, "k", web.NonceField, strings.Repeat("n", 26), web.PasswordField, password).Status
+		return n.Submit(t, "k", pages.NonceField, strings.Repeat("n", 26), pages.PasswordField, password).Status
 	}
 	wrong := 0
 	for ; wrong < 4; wrong++ {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 func loopbackPort(t testing.TB) string { return fmt.Sprint("127.0.0.1:", testserver.FreePort(t)) }

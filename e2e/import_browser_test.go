@@ -12,7 +12,7 @@ import (
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func chooseFile(path string) chromedp.Action[chromedp.Void] {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 // shell runs programs in one folder, and expects them to succeed.

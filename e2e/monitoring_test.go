@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"testing"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 var metricsLine = regexp.MustCompile(`url=(http://127\.0\.0\.1:\d+)/-/metrics`)

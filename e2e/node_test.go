@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // node is a pith serve on a loopback port of its own. Its Client is replaced at each start, since

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
+	"pith/internal/web/api"
 )
 
 // example reads a file of deploy/. Changes are old and new texts in turn, and each old one must be there.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // randomText has few repeats of any three letters, which is the most work for a search index.

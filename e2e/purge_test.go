@@ -7,8 +7,8 @@ import (
 
 	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 func sqliteNumber(t testing.TB, db, query string) (n int) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // withRedirectListener returns a node, and the same node as its visitors see it.

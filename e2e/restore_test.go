@@ -12,10 +12,10 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
-	"pith/internal/sqlstore"
-	"pith/internal/testserver"
+	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
+	"pith/internal/web/api"
 )
 
 // restorer takes a backup of db, and returns what restores it. That gives the address of the

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func TestLinkMadeByTheCLIResolvesAtOnceThoughJustAskedFor(t *testing.T) {

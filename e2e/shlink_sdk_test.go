@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func TestShlinkSDKCallsEveryMethodWithAnAdoptedKey(t *testing.T) {

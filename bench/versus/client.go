@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"strings"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 const (

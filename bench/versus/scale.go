@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 // figures are one round on one store, in the order of scaleRows.

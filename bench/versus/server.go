@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 // tick is the unit of CPU time in /proc.

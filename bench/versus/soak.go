@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 const soakSamples = 10

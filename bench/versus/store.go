@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 type link struct{ key, url string }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/delay"
+	"pith/internal/base/delay"
+	"pith/internal/web/api"
 )
 
 // traffic is what wrk sends. requests.lua knows the names.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"pith/internal/fault"
-	"pith/internal/limit"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
 )
 
 // Client is Authenticate for the APIs of other shorteners, the only ones that take adopted secrets.

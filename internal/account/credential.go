@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 const (

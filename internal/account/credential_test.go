@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
 )
 
 // counted is the real store, with a feed that the test moves.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // Identity is a person for whom the OpenID provider has vouched.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 const (

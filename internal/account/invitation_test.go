@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 func TestSetUpLinksStayDeadWhenTheLastAdminIsDemoted(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"pith/internal/fault"
-	"pith/internal/passhash"
+	"pith/internal/account/passhash"
+	"pith/internal/base/fault"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pith/internal/limit"
-	"pith/internal/passhash"
+	"pith/internal/account/passhash"
+	"pith/internal/base/limit"
 )
 
 // Reader reads accounts. What does not exist is nil.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"pith/internal/fault"
-	"pith/internal/limit"
-	"pith/internal/passhash"
+	"pith/internal/account/passhash"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
 )
 
 const (

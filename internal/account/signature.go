@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // signatureLife is how far either side of now a signature's time may be, as in YOURLS.

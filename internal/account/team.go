@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 const maxTeams = 2000

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/fault"
-	"pith/internal/passhash"
+	"pith/internal/account/passhash"
+	"pith/internal/base/fault"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
 )
 
 type backupCommand struct {

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"reflect"
 
-	"pith/internal/api"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/web/api"
 )
 
 // selection picks the links for edit and delete: by name, or by filter.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/click"
+	"pith/internal/analytics/click"
+	"pith/internal/web/api"
 )
 
 // barWidth is the length of the longest bar, in characters.

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"pith/internal/api"
 	"pith/internal/server"
+	"pith/internal/web/api"
 )
 
 // client calls the API.

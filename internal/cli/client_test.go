@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 func TestAnAnswerThatBreaksOffIsNotBlamedOnTheAddress(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"pith/internal/api"
 	"pith/internal/link"
+	"pith/internal/web/api"
 )
 
 var errDeclined = errors.New("nothing was changed")

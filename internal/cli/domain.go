@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 type domainCommand struct {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"pith/internal/api"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/web/api"
 )
 
 type expandCommand struct {

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pith/internal/archive"
-	"pith/internal/partial"
+	"pith/internal/base/partial"
+	"pith/internal/transfer/archive"
 )
 
 type exportCommand struct {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pith/internal/api"
-	"pith/internal/click"
+	"pith/internal/analytics/click"
+	"pith/internal/web/api"
 )
 
 // fieldFlags set a link's fields, in shorten and in edit.

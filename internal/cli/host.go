@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 type hostCommand struct {

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"pith/internal/api"
-	"pith/internal/partial"
+	"pith/internal/base/partial"
+	"pith/internal/web/api"
 )
 
 type importCommand struct {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pith/internal/partial"
+	"pith/internal/base/partial"
 	"pith/internal/server"
 	"pith/internal/transfer/pull"
 	"pith/internal/transfer/scratch"

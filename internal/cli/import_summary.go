@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"pith/internal/api"
-	"pith/internal/transfer"
+	"pith/internal/transfer/importer"
+	"pith/internal/web/api"
 )
 
 // maxHostLines keeps a summary on one screen. --json has every host.
@@ -96,14 +96,14 @@ func describeRedirect(r api.ImportRedirect) string {
 }
 
 func fateOf(h api.ImportHost) string {
-	switch transfer.Fate(h.Fate) {
-	case transfer.Kept:
+	switch importer.Fate(h.Fate) {
+	case importer.Kept:
 		return ", on a new domain of this instance. Point its DNS here."
-	case transfer.Moved:
+	case importer.Moved:
 		return fmt.Sprintf(", to %s. Short URLs on %s reach Pith only once that host points here.", h.Domain, h.Host)
-	case transfer.Elsewhere:
+	case importer.Elsewhere:
 		return fmt.Sprintf(", copied to %s. Short URLs on %s will go on being served there, not by Pith.", h.Domain, h.Host)
-	case transfer.Served:
+	case importer.Served:
 	}
 	return ", on " + h.Domain + "."
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pith/internal/api"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
+	"pith/internal/web/api"
 )
 
 const (

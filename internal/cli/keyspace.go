@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"pith/internal/api"
 	"pith/internal/server"
+	"pith/internal/web/api"
 )
 
 type keyspaceCommand struct {

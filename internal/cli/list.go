@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 type filterFlags struct {

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pith/internal/api"
+	"pith/internal/base/weburl"
 	"pith/internal/link"
-	"pith/internal/qr"
-	"pith/internal/weburl"
+	"pith/internal/web/api"
+	"pith/internal/web/qr"
 )
 
 type qrCommand struct {

@@ -6,10 +6,10 @@ import (
 	"net/url"
 	"strings"
 
-	"pith/internal/api"
-	"pith/internal/fault"
-	"pith/internal/keytext"
-	"pith/internal/weburl"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keytext"
+	"pith/internal/web/api"
 )
 
 // domainFlag says whose keys a command's links are.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"pith/internal/server"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
 )
 
 type restoreCommand struct {

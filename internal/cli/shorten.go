@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"slices"
 
-	"pith/internal/api"
 	"pith/internal/link"
+	"pith/internal/web/api"
 )
 
 type shortenCommand struct {

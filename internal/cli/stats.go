@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/url"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 // scopeFlags say whose clicks a command is about, and when.

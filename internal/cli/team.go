@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 type teamCommand struct {

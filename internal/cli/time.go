@@ -9,7 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"pith/internal/click"
+	"pith/internal/analytics/click"
 	"pith/internal/transfer/cell"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/click"
+	"pith/internal/analytics/click"
+	"pith/internal/web/api"
 )
 
 type tokenCommand struct {

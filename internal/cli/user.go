@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"strings"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 type userCommand struct {

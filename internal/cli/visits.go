@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/click"
-	"pith/internal/weburl"
+	"pith/internal/analytics/click"
+	"pith/internal/base/weburl"
+	"pith/internal/web/api"
 )
 
 type visitsCommand struct {

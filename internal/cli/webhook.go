@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 	"pith/internal/webhook"
 )
 

@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"time"
 
-	"pith/internal/delay"
+	"pith/internal/base/delay"
 )
 
 const (

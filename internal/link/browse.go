@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/limit"
+	"pith/internal/base/limit"
 )
 
 // The further orders of a Selection, which no cursor can follow.

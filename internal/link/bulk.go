@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // bulkChunk links go into one transaction, so that creations never wait long behind a bulk change.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"pith/internal/account"
-	"pith/internal/keygen"
-	"pith/internal/keytext"
+	"pith/internal/key/keygen"
+	"pith/internal/key/keytext"
 )
 
 // ForeignScheme marks aliases, and custom keys that no strategy could make. They fill no key space.

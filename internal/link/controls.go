@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/fault"
-	"pith/internal/keytext"
+	"pith/internal/base/fault"
+	"pith/internal/key/keytext"
 )
 
 // The limits on controls.

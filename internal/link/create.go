@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/keygen"
-	"pith/internal/limit"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
+	"pith/internal/key/keygen"
 )
 
 // maxRounds bounds the commits spent on one call. The key generators give up long before.

@@ -3,8 +3,8 @@ package link
 import (
 	"context"
 
-	"pith/internal/fault"
-	"pith/internal/passhash"
+	"pith/internal/account/passhash"
+	"pith/internal/base/fault"
 )
 
 var errOtherRequest = fault.Bad("Idempotency-Key", "was already used for a different request")

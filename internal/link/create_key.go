@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"pith/internal/fault"
-	"pith/internal/keygen"
+	"pith/internal/base/fault"
+	"pith/internal/key/keygen"
 )
 
 // chooseKey gives the item a generated key worth inserting, or answers it.

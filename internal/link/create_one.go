@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/keygen"
+	"pith/internal/base/fault"
+	"pith/internal/key/keygen"
 )
 
 // CreateOne is Create for one request.

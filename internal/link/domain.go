@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/delay"
-	"pith/internal/fault"
-	"pith/internal/keytext"
-	"pith/internal/weburl"
+	"pith/internal/base/delay"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keytext"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"pith/internal/fault"
-	"pith/internal/weburl"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
 )
 
 // For returns the domain that a request's Host stands for. The default domain, whose host name is

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // Edit changes a link and returns it.

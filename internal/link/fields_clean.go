@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/keytext"
-	"pith/internal/weburl"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keytext"
 )
 
 // The limits on what a request may hold.

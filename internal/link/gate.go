@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"pith/internal/passhash"
+	"pith/internal/account/passhash"
 )
 
 // The limits on wrong passwords, which hold across nodes.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/limit"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
 )
 
 // Snapshot is what can be edited of a link, at one version. Its JSON form is stored.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // Import is a link as another service had it.

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"pith/internal/fault"
-	"pith/internal/keytext"
+	"pith/internal/base/fault"
+	"pith/internal/key/keytext"
 )
 
 // importedKey also lets through the punctuation that other services allow, since the key may be in print.

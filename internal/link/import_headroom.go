@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"pith/internal/account"
-	"pith/internal/limit"
+	"pith/internal/base/limit"
 )
 
 // Headroom is how many new links the rate limits leave an actor at present.

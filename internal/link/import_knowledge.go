@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"pith/internal/keytext"
+	"pith/internal/key/keytext"
 )
 
 // knowledge is what the store held for one batch of an import. As an Index it spares the rules a

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // admit checks that an existing link may have the keys in f, and returns the tombstones that it would take.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"pith/internal/keygen"
+	"pith/internal/key/keygen"
 )
 
 // ID names a link for good. A key may pass to another link; an ID never does.

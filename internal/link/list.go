@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/keytext"
-	"pith/internal/limit"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
+	"pith/internal/key/keytext"
 )
 
 // The limits on a listing.

@@ -3,8 +3,8 @@ package link
 import (
 	"context"
 
-	"pith/internal/fault"
-	"pith/internal/passhash"
+	"pith/internal/account/passhash"
+	"pith/internal/base/fault"
 )
 
 // maxPasswords bounds the hashing that one batch can ask for.

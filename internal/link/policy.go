@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/weburl"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
 )
 
 // maxHosts is for each list, since every node holds them in memory.

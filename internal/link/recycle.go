@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // recycler hands the oldest dead keys to the items of one creation, each key once.

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/keygen"
-	"pith/internal/keytext"
-	"pith/internal/weburl"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keygen"
+	"pith/internal/key/keytext"
 )
 
 // RestoredScheme marks keys that another instance generated in a way of its own.

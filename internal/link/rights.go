@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/limit"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
 )
 
 // Limits are the rates at which links may be asked for.

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"pith/internal/agent"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
+	"pith/internal/visitor/agent"
 )
 
 // The limits on rules.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/agent"
-	"pith/internal/weburl"
+	"pith/internal/base/weburl"
+	"pith/internal/visitor/agent"
 )
 
 // Visitor is what rules and variants can depend on.

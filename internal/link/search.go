@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"pith/internal/keytext"
-	"pith/internal/weburl"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keytext"
 )
 
 // Words returns the search words. Each must occur in a link's SearchText or its lower-case URL, or

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/keygen"
-	"pith/internal/keytext"
-	"pith/internal/passhash"
-	"pith/internal/weburl"
+	"pith/internal/account/passhash"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keygen"
+	"pith/internal/key/keytext"
 )
 
 // Options are the parts and settings of a Service.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"pith/internal/account"
-	"pith/internal/keytext"
+	"pith/internal/key/keytext"
 )
 
 // shadowed returns the link that visits to a free key are meant for today: by an inexact match, or

@@ -3,7 +3,7 @@ package link
 import (
 	"slices"
 
-	"pith/internal/weburl"
+	"pith/internal/base/weburl"
 )
 
 // spared holds keys and destinations that a new link could not have: a key with punctuation, a

@@ -3,7 +3,7 @@ package link
 import (
 	"strings"
 
-	"pith/internal/keytext"
+	"pith/internal/key/keytext"
 )
 
 // MaxSpellings is the most keys that a list of Spellings can tell apart. A list takes one more, which

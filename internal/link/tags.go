@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // TagUse is a tag, with the totals of the links that have it.

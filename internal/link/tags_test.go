@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/link"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
 )
 
 // faltering is the real store, but for its second edit, which fails.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // A takedown is an admin's disabling, deleting or purging of another owner's link. It is the mark

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/keytext"
+	"pith/internal/key/keytext"
 )
 
 // Address joins a domain and a key into one name. On the default domain that is the key itself.

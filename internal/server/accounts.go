@@ -6,11 +6,11 @@ import (
 	"net/http"
 
 	"pith/internal/account"
-	"pith/internal/click"
-	"pith/internal/dashboard"
-	"pith/internal/limit"
+	"pith/internal/account/openid"
+	"pith/internal/analytics/click"
+	"pith/internal/base/limit"
 	"pith/internal/link"
-	"pith/internal/openid"
+	"pith/internal/web/dashboard"
 )
 
 // AccountOptions say who gets in, and how much they may ask for.

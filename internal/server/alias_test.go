@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"testing"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/link"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func TestAliasesShareALinkUntilTheyAreRemoved(t *testing.T) {

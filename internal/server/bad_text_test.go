@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/fault"
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/base/fault"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 // The names that the dashboard and the compatible APIs read, besides those in the table of permissions.

@@ -3,7 +3,7 @@ package server_test
 import (
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // BenchmarkCreate makes durable links through HTTP, with the client in the same process.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/keygen"
+	"pith/internal/key/keygen"
 )
 
 const casesDir = "../../testdata/cases"

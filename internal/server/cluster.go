@@ -6,12 +6,12 @@ import (
 	"errors"
 	"strings"
 
-	"pith/internal/fault"
-	"pith/internal/keygen"
-	"pith/internal/redis"
-	"pith/internal/resolve"
-	"pith/internal/sqlstore"
-	"pith/internal/zookeeper"
+	"pith/internal/base/fault"
+	"pith/internal/key/keygen"
+	"pith/internal/lookup/resolve"
+	"pith/internal/store/redis"
+	"pith/internal/store/sqlstore"
+	"pith/internal/store/zookeeper"
 )
 
 // ClusterOptions name the optional services that nodes share.

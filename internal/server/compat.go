@@ -3,11 +3,11 @@ package server
 import (
 	"net/http"
 
-	"pith/internal/click"
-	"pith/internal/compat"
-	"pith/internal/compat/kutt"
-	"pith/internal/compat/shlink"
-	"pith/internal/compat/yourls"
+	"pith/internal/analytics/click"
+	"pith/internal/web/compat"
+	"pith/internal/web/compat/kutt"
+	"pith/internal/web/compat/shlink"
+	"pith/internal/web/compat/yourls"
 )
 
 // compatibles are the APIs of other shorteners.

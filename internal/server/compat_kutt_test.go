@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func TestKuttCreatesEditsAndDeletes(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 func TestShlinkCreatesAndEditsAsShlinkDoes(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"pith/internal/socket"
+	"pith/internal/server/socket"
 )
 
 // What a connection costs in memory, with the garbage collector's headroom, in bytes.

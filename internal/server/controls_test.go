@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 const (

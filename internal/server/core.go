@@ -8,15 +8,15 @@ import (
 	"fmt"
 
 	"pith/internal/account"
-	"pith/internal/api"
-	"pith/internal/archive"
-	"pith/internal/click"
-	"pith/internal/keygen"
+	"pith/internal/analytics/click"
+	"pith/internal/base/outbound"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keygen"
 	"pith/internal/link"
-	"pith/internal/outbound"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
+	"pith/internal/transfer/archive"
+	"pith/internal/web/api"
 	"pith/internal/webhook"
-	"pith/internal/weburl"
 )
 
 // linkOptionsSetting is the name under which the store keeps the LinkOptions.

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func TestNewLinkHasThePublicFields(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // reader is someone who has signed in to the dashboard, with scripts turned off.

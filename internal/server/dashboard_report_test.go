@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // bars are those of a page's chart that have clicks.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"pith/internal/link"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 var hiddenField = regexp.MustCompile(`<input type="hidden" name="([^"]*)" value="([^"]*)">`)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func TestPatchKeepsWhatIsAbsentAndClearsWhatIsNull(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 func same[T any](t pithtest.TB, what string, got, want T) {

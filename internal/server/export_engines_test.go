@@ -11,7 +11,7 @@ import (
 
 	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 
-	"pith/internal/testserver"
+	"pith/internal/testkit/testserver"
 )
 
 // localCall expects success.

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/api"
-	"pith/internal/click"
+	"pith/internal/analytics/click"
 	"pith/internal/link"
-	"pith/internal/pithtest"
 	"pith/internal/server"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
-	"pith/internal/weburl"
+	"pith/internal/base/weburl"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
+	"pith/internal/web/api"
 )
 
 func TestACSVExportKeepsFormulasAsTextAndComesBackUnchanged(t *testing.T) {

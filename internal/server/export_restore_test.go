@@ -13,10 +13,10 @@ import (
 	"testing"
 
 	"pith/internal/account"
-	"pith/internal/api"
-	"pith/internal/archive"
 	"pith/internal/link"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/transfer/archive"
+	"pith/internal/web/api"
 )
 
 // expectMerge imports the furnished instance into one that is in use.

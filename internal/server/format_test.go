@@ -14,9 +14,9 @@ import (
 
 	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 
-	"pith/internal/api"
 	"pith/internal/link"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // The two files are one furnished instance in format 1. They stand for what people have kept, and so

@@ -15,8 +15,8 @@ import (
 	"slices"
 	"strings"
 
-	"pith/internal/certs"
-	"pith/internal/weburl"
+	"pith/internal/base/weburl"
+	"pith/internal/server/certs"
 )
 
 // HTTPSOptions make --listen speak HTTPS.

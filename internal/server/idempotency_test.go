@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 const once = "Idempotency-Key"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 func TestEachImportCaseGivesItsResult(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // postInBackground sends a body that ends only when the test does, and returns its writer.

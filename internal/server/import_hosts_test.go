@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // leadsTo returns where a key of a domain leads.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 // numberedRows is a table of n rows, each with its number put into the format.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 const uploadType = "multipart/form-data; boundary=part"

@@ -16,10 +16,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"pith/internal/api"
-	"pith/internal/fault"
-	"pith/internal/pithtest"
+	"pith/internal/base/fault"
 	"pith/internal/server"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 type object = pithtest.JSON

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"pith/internal/click"
-	"pith/internal/delay"
+	"pith/internal/analytics/click"
+	"pith/internal/base/delay"
 )
 
 const (

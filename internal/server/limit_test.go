@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"pith/internal/pithtest"
-	"pith/internal/web"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/pages"
 )
 
 func TestClickLimitIsExactAcrossNodesAndAliases(t *testing.T) {
@@ -52,13 +52,13 @@ func TestOnlyPeopleSpendAClickOrLearnTheDestination(t *testing.T) {
 		expectPage(t, in.VisitWith(t, method, "once"), http.StatusMethodNotAllowed)
 	}
 	expectPage(t, in.Visit(t, "once+"), http.StatusOK)
-	expectPage(t, in.Submit(t, "once+", web.ReferrerField, ""), http.StatusMethodNotAllowed)
+	expectPage(t, in.Submit(t, "once+", pages.ReferrerField, ""), http.StatusMethodNotAllowed)
 	same(t, "clicks left", *in.Get(t, "once").ClicksLeft, 1)
 
 	// A person whom the rules take for a bot gets through by the button.
 	mistaken := in.As("User-Agent", "curl/8.5.0")
-	expectUncachedRedirect(t, mistaken.Submit(t, "once", web.ReferrerField, ""), http.StatusSeeOther, secretURL)
-	expectPage(t, mistaken.Submit(t, "once", web.ReferrerField, ""), http.StatusGone)
+	expectUncachedRedirect(t, mistaken.Submit(t, "once", pages.ReferrerField, ""), http.StatusSeeOther, secretURL)
+	expectPage(t, mistaken.Submit(t, "once", pages.ReferrerField, ""), http.StatusGone)
 	expectPage(t, mistaken.Visit(t, "once"), http.StatusGone)
 	expectPage(t, in.VisitWith(t, http.MethodHead, "once"), http.StatusGone)
 	in.AwaitClicks(t)

@@ -3,7 +3,7 @@ package server
 import (
 	"context"
 
-	"pith/internal/click"
+	"pith/internal/analytics/click"
 	"pith/internal/link"
 )
 

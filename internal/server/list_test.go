@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 func TestEverySortPagesThroughAllLinksOnce(t *testing.T) {

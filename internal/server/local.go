@@ -8,11 +8,11 @@ import (
 	"net/http"
 
 	"pith/internal/account"
-	"pith/internal/api"
-	"pith/internal/click"
-	"pith/internal/keygen"
+	"pith/internal/analytics/click"
+	"pith/internal/key/keygen"
 	"pith/internal/link"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
+	"pith/internal/web/api"
 )
 
 // defaultPublicURL is for a database that no server has run on yet.

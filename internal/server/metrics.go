@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"pith/internal/account"
-	"pith/internal/metrics"
-	"pith/internal/resolve"
-	"pith/internal/sqlstore"
+	"pith/internal/lookup/resolve"
+	"pith/internal/server/metrics"
+	"pith/internal/store/sqlstore"
 )
 
 // report gives a scrape every figure. docs/monitoring.md lists them, and a test checks that list.

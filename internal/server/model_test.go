@@ -12,9 +12,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"pith/internal/api"
-	"pith/internal/fault"
-	"pith/internal/pithtest"
+	"pith/internal/base/fault"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 const recycleAfter = 2 * time.Hour

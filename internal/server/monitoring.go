@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"pith/internal/accesslog"
 	"pith/internal/account"
-	"pith/internal/metrics"
+	"pith/internal/server/accesslog"
+	"pith/internal/server/metrics"
 )
 
 const (

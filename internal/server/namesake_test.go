@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"pith/internal/account"
-	"pith/internal/api"
+	"pith/internal/web/api"
 )
 
 func TestANameCannotBeAnotherUsersAddress(t *testing.T) {

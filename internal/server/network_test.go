@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"pith/internal/outbound/outboundtest"
+	"pith/internal/base/outbound/outboundtest"
 )
 
 var (

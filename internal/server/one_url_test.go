@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"testing"
 
-	"pith/internal/api"
 	"pith/internal/link"
+	"pith/internal/web/api"
 )
 
 func TestEveryURLFieldRefusesWhatIsNotOneURL(t *testing.T) {

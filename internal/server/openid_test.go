@@ -10,9 +10,9 @@ import (
 	"github.com/zitadel/oidc/v3/example/server/exampleop"
 	"github.com/zitadel/oidc/v3/example/server/storage"
 
-	"pith/internal/api"
-	"pith/internal/dashboard"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
+	"pith/internal/web/dashboard"
 )
 
 // directory is who can sign in at the provider. A user's ID, name and password are the same.

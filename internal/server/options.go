@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/keygen"
-	"pith/internal/outbound"
+	"pith/internal/base/outbound"
+	"pith/internal/key/keygen"
 )
 
 // Options are what every process needs.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/outbound"
-	"pith/internal/title"
+	"pith/internal/base/outbound"
+	"pith/internal/link/title"
+	"pith/internal/web/api"
 	"pith/internal/webhook"
 )
 

@@ -4,11 +4,11 @@ import (
 	"testing"
 
 	"pith/internal/account"
-	"pith/internal/fault"
-	"pith/internal/keygen"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keygen"
 	"pith/internal/link"
-	"pith/internal/sqlstore"
-	"pith/internal/weburl"
+	"pith/internal/store/sqlstore"
 )
 
 // owners calls the rules directly, on the real store.

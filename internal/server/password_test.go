@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/pithtest"
-	"pith/internal/web"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/pages"
 )
 
 const linkPassword = "sésame & open+"
@@ -30,7 +30,7 @@ func TestPasswordOpensTheLinkAndIsNeverSentOn(t *testing.T) {
 	}
 	same(t, "clicks left", *in.Get(t, "k").ClicksLeft, 2)
 
-	expectUncachedRedirect(t, in.Submit(t, "k/a?b=c", web.ReferrerField, "", "password", linkPassword), http.StatusSeeOther, secretURL+"/a?b=c")
+	expectUncachedRedirect(t, in.Submit(t, "k/a?b=c", pages.ReferrerField, "", "password", linkPassword), http.StatusSeeOther, secretURL+"/a?b=c")
 	expectPage(t, in.Visit(t, "k"), http.StatusOK, `type="password"`)
 	decomposed := strings.ReplaceAll(linkPassword, "é", "e\u0301")
 	expectUncachedRedirect(t, in.As("User-Agent", "curl/8.5.0").Submit(t, "k", "password", decomposed), http.StatusSeeOther, secretURL)
@@ -38,9 +38,9 @@ func TestPasswordOpensTheLinkAndIsNeverSentOn(t *testing.T) {
 
 	// The form may still be open in a browser when the link changes.
 	in.Patch(t, "k", object{"fallback_url": fallbackURL})
-	expectUncachedRedirect(t, in.Submit(t, "k", web.ReferrerField, "", "password", linkPassword), http.StatusSeeOther, fallbackURL)
+	expectUncachedRedirect(t, in.Submit(t, "k", pages.ReferrerField, "", "password", linkPassword), http.StatusSeeOther, fallbackURL)
 	in.Patch(t, "k", object{"password": nil, "max_clicks": nil})
-	expectUncachedRedirect(t, in.Submit(t, "k", web.ReferrerField, "", "password", linkPassword), http.StatusSeeOther, secretURL)
+	expectUncachedRedirect(t, in.Submit(t, "k", pages.ReferrerField, "", "password", linkPassword), http.StatusSeeOther, secretURL)
 }
 
 func TestAnotherSitesFormKeepsItsMethodThroughA307(t *testing.T) {

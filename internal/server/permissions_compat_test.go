@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/compat/kutt"
-	"pith/internal/compat/shlink"
-	"pith/internal/compat/yourls"
+	"pith/internal/web/compat/kutt"
+	"pith/internal/web/compat/shlink"
+	"pith/internal/web/compat/yourls"
 )
 
 func init() {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/dashboard"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
+	"pith/internal/web/dashboard"
 )
 
 // access says how each caller is answered: ok, or the status of the refusal. Whoever is not named gets 403.

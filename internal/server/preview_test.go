@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
-	"pith/internal/qr/qrtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/qr/qrtest"
 )
 
 func scanQR(t *testing.T, r pithtest.Response) string {

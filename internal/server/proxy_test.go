@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
 )
 
 // startWithMenus gives two domains a menu, and sends 127.0.0.3 and 192.0.2.7 from the second one to secretURL.

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/fault"
-	"pith/internal/pithtest"
+	"pith/internal/base/fault"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 const tinyCapacity = 8

@@ -13,7 +13,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"pith/internal/redirect"
+	"pith/internal/web/redirect"
 )
 
 const acceptPause = 20 * time.Millisecond

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // onRedirectListener, in a test's name, makes its servers take visits on --redirect-listen.

@@ -9,7 +9,7 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/link"
-	"pith/internal/sqlstore"
+	"pith/internal/store/sqlstore"
 )
 
 func TestARepeatGetsTheLinkThatWasReusedEvenAfterAnEdit(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"pith/internal/keygen"
-	"pith/internal/sqlstore"
+	"pith/internal/key/keygen"
+	"pith/internal/store/sqlstore"
 )
 
 // RestoreOptions are common to restoring and reconciling.

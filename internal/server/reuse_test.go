@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 // findsAgain are the two ways to ask for the link that a URL has already.

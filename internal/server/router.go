@@ -8,14 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/click"
-	"pith/internal/dashboard"
-	"pith/internal/limit"
+	"pith/internal/account/once"
+	"pith/internal/analytics/click"
+	"pith/internal/base/limit"
 	"pith/internal/link"
-	"pith/internal/once"
-	"pith/internal/redirect"
-	"pith/internal/web"
+	"pith/internal/web/api"
+	"pith/internal/web/dashboard"
+	"pith/internal/web/pages"
+	"pith/internal/web/redirect"
 )
 
 const probeTimeout = 2 * time.Second
@@ -28,14 +28,14 @@ type router struct {
 	api       http.Handler
 	dashboard http.Handler
 	compat    compatibles
-	pages     *web.Pages
+	pages     *pages.Pages
 	visits    *redirect.Handler
 	memory    *limit.Memory
 }
 
 // newLinksRouter returns a router that lacks the API and the dashboard.
 func (s *Server) newLinksRouter(linksOnly bool) (*router, error) {
-	pages, err := web.NewPages(web.Options{BasePath: s.base.Path(), Anonymous: s.serve.AllowAnonymous, LinksOnly: linksOnly})
+	pages, err := pages.NewPages(pages.Options{BasePath: s.base.Path(), Anonymous: s.serve.AllowAnonymous, LinksOnly: linksOnly})
 	return &router{
 		Server: s, basePath: s.base.Path(), linksOnly: linksOnly, pages: pages,
 		visits: &redirect.Handler{
@@ -134,7 +134,7 @@ func (rt *router) serveOwn(w http.ResponseWriter, r *http.Request, path string) 
 	case "/-/ready":
 		rt.ready(w, r)
 	case "/-/docs":
-		web.Docs(w, r)
+		pages.Docs(w, r)
 	default:
 		rt.pages.Static(w, r, strings.TrimPrefix(path, "/-/static/"))
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
 )
 
 func behindProxy() []string {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
-	"pith/internal/testserver"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
+	"pith/internal/web/api"
 )
 
 func TestSearchFindsEveryDestinationAndShortURL(t *testing.T) {

@@ -10,16 +10,16 @@ import (
 	"net"
 	"net/http"
 
-	"pith/internal/click"
-	"pith/internal/fault"
-	"pith/internal/geo"
-	"pith/internal/limit"
-	"pith/internal/proxy"
-	"pith/internal/redis"
-	"pith/internal/resolve"
-	"pith/internal/sqlstore"
+	"pith/internal/analytics/click"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
+	"pith/internal/base/weburl"
+	"pith/internal/lookup/resolve"
+	"pith/internal/store/redis"
+	"pith/internal/store/sqlstore"
+	"pith/internal/visitor/geo"
+	"pith/internal/visitor/proxy"
 	"pith/internal/webhook"
-	"pith/internal/weburl"
 )
 
 // Server is the service, listening but not yet answering.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"pith/internal/pithtest"
 	"pith/internal/server"
+	"pith/internal/testkit/pithtest"
 )
 
 const digits = "0123456789"

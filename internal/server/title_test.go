@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 func (in *instance) awaitTitle(t *testing.T, key, title string) {

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"pith/internal/backup"
-	"pith/internal/sqlstore"
+	"pith/internal/store/backup"
+	"pith/internal/store/sqlstore"
 )
 
 const maxUpkeepPause = 15 * time.Minute

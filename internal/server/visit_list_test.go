@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 )
 
 // pageVisits follows the cursor to the end, and returns the IDs.

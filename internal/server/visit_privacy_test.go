@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/api"
-	"pith/internal/click"
-	"pith/internal/pithtest"
-	"pith/internal/web"
+	"pith/internal/analytics/click"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
+	"pith/internal/web/pages"
 )
 
 func expectNothingPrivate(t *testing.T, where, text string) {
@@ -45,7 +45,7 @@ func TestReferrersAndUnknownPathsAreStoredWithoutWhatIsPrivate(t *testing.T) {
 
 	form := in.As("Referer", whole, "User-Agent", pithtest.SlackPreview).Visit(t, "limited")
 	expectPage(t, form, http.StatusOK, `value="`+kept+`"`)
-	same(t, "continuing", in.Submit(t, "limited", web.ReferrerField, whole).Status, http.StatusSeeOther)
+	same(t, "continuing", in.Submit(t, "limited", pages.ReferrerField, whole).Status, http.StatusSeeOther)
 	for _, path := range []string{"typo", "ann@b.example", "unsubscribe/ann%40b.example", strings.Repeat("x", 120) + "/ann@b.example"} {
 		in.ExpectStatus(t, path, http.StatusNotFound)
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/geo"
-	"pith/internal/proxy"
+	"pith/internal/visitor/geo"
+	"pith/internal/visitor/proxy"
 )
 
 // VisitorOptions say what is learnt about visitors, and for how long it is kept.

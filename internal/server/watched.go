@@ -9,11 +9,11 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"pith/internal/accesslog"
 	"pith/internal/account"
-	"pith/internal/metrics"
-	"pith/internal/proxy"
-	"pith/internal/weburl"
+	"pith/internal/base/weburl"
+	"pith/internal/server/accesslog"
+	"pith/internal/server/metrics"
+	"pith/internal/visitor/proxy"
 )
 
 // stackText is the length up to which Go makes a passing string without allocating.

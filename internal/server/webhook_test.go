@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/api"
-	"pith/internal/pithtest"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/web/api"
 	"pith/internal/webhook"
 	"pith/internal/webhook/webhooktest"
 )

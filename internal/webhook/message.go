@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"pith/internal/click"
+	"pith/internal/analytics/click"
 	"pith/internal/link"
 )
 

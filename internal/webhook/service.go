@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/fault"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
 	"pith/internal/link"
-	"pith/internal/weburl"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // A secret is the prefix and a key in base64.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/click"
-	"pith/internal/fault"
+	"pith/internal/analytics/click"
+	"pith/internal/base/fault"
 	"pith/internal/link"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/click"
+	"pith/internal/analytics/click"
 )
 
 func TestCounts(t *testing.T) {

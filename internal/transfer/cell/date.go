@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/click"
+	"pith/internal/analytics/click"
 	"pith/internal/link"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"pith/internal/delay"
+	"pith/internal/base/delay"
 )
 
 // period is how long a write may go on after its import has been interrupted.

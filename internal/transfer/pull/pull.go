@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/delay"
+	"pith/internal/base/delay"
 	"pith/internal/link"
 	"pith/internal/transfer/source"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"pith/internal/compat/shlinkrule"
 	"pith/internal/link"
+	"pith/internal/transfer/shlinkrule"
 )
 
 func (p *puller) shlinkRules(l shlinkLink) ([]link.Rule, error) {

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // File is a temporary file that only its owner can read.

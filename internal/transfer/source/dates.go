@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"pith/internal/click"
-	"pith/internal/fault"
+	"pith/internal/analytics/click"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 )
 

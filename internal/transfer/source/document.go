@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 )
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // Encoding is a character encoding that a menu can offer.

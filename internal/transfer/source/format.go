@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"pith/internal/formula"
 	"pith/internal/transfer/cell"
+	"pith/internal/transfer/formula"
 )
 
 // guard is how a file's maker keeps spreadsheets from taking text for a formula.

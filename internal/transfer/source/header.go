@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 	"pith/internal/transfer/table"
 )

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 	"pith/internal/transfer/table"
 )

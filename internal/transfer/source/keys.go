@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"pith/internal/keytext"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keytext"
 	"pith/internal/link"
 	"pith/internal/transfer/cell"
-	"pith/internal/weburl"
 )
 
 // Key is a key, and the host that served it: "" if the source does not say.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"pith/internal/fault"
-	"pith/internal/keytext"
+	"pith/internal/base/fault"
+	"pith/internal/key/keytext"
 )
 
 // layout is the columns of a table, or the fields of the records in JSON or YAML.

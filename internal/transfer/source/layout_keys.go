@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 )
 

@@ -3,7 +3,7 @@ package source
 import (
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // checkStatuses tells an HTTP status from a link's state, and both from any other status.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 type example struct{ file, want string }

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"pith/internal/click"
-	"pith/internal/fault"
+	"pith/internal/analytics/click"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 )
 

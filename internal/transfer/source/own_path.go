@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"pith/internal/keytext"
+	"pith/internal/key/keytext"
 )
 
 // maxOwnPaths bounds the paths that ResolvePaths remembers. A row with any other path is a bad row.

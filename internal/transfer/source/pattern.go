@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"pith/internal/keytext"
+	"pith/internal/key/keytext"
 	"pith/internal/transfer/cell"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 	"pith/internal/transfer/table"
 )

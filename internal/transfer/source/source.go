@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // File is a source that has been read through.

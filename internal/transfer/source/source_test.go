@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // read returns a line for each link and visit.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/table"
 )
 

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"io"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // MaxBytes is the limit on a file, both as sent and after gzip.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/scratch"
 	"pith/internal/transfer/table"
 	"pith/internal/transfer/xlsx"

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
 	"pith/internal/transfer/cell"
 	"pith/internal/transfer/table"
 	"pith/internal/transfer/xlsx"
-	"pith/internal/weburl"
 )
 
 // destinationFields are those that take a cell's hyperlink in place of its label.

@@ -12,7 +12,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // yamlLine starts an item of a list or an entry of a map.

@@ -7,7 +7,7 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 // The parser keeps a whole file in memory, with each node's path from the root. Its time grows by

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/sqldump"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 )
 
 func readAll(dump string) (rows []Row, err error) {

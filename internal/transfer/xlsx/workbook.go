@@ -10,7 +10,7 @@ import (
 	"path"
 	"strings"
 
-	"pith/internal/fault"
+	"pith/internal/base/fault"
 	"pith/internal/transfer/scratch"
 )
 

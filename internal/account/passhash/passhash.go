@@ -1,0 +1,75 @@
+// Package passhash hashes passwords with argon2id, a few at a time.
+package passhash
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/text/unicode/norm"
+
+	"pith/internal/base/fault"
+)
+
+const (
+	// MaxLength is the most characters in a password.
+	MaxLength = 256
+
+	// The cost of argon2id. Each hash holds its own, so these can rise.
+	argonKiB    = 19 << 10
+	argonPasses = 2
+	// An imported hash may name any cost. Past these it matches nothing, or a visitor could use it
+	// to exhaust the memory.
+	maxKiB    = 128 << 10
+	maxPasses = 16
+	// slots bounds the memory and the cores that hashing takes from redirects.
+	slots = 2
+
+	prefix = "$argon2id$v=19$m=%d,t=%d,p=1"
+)
+
+// Slots admits a few callers at a time. Hash and Matches are called within one.
+type Slots chan struct{}
+
+// NewSlots returns Slots that are all free.
+func NewSlots() Slots { return make(Slots, slots) }
+
+// Do runs work once a slot is free.
+func (s Slots) Do(ctx context.Context, work func()) error {
+	select {
+	case s <- struct{}{}:
+		defer func() { <-s }()
+		work()
+		return nil
+	case <-ctx.Done():
+		return &fault.Error{Code: fault.Unavailable, Message: "too many passwords are being checked; try again shortly", Cause: ctx.Err()}
+	}
+}
+
+func derive(password string, salt []byte, kib, passes uint32) string {
+	key := argon2.IDKey([]byte(norm.NFC.String(password)), salt, passes, kib, 1, 32)
+	return fmt.Sprintf(prefix+"$%s$%s", kib, passes, base64.RawStdEncoding.EncodeToString(salt), base64.RawStdEncoding.EncodeToString(key))
+}
+
+// Hash returns the stored form of a password.
+func Hash(password string) string {
+	salt := make([]byte, 16)
+	_, _ = rand.Read(salt) // never fails
+	return derive(password, salt, argonKiB, argonPasses)
+}
+
+// Matches takes as long for a missing hash as for a wrong password.
+func Matches(hash, password string) bool {
+	var kib, passes uint32
+	parts := strings.Split(hash, "$")
+	if _, err := fmt.Sscanf(hash, prefix, &kib, &passes); err != nil || len(parts) != 6 || passes == 0 || passes > maxPasses || kib > maxKiB {
+		Hash(password)
+		return false
+	}
+	salt, err := base64.RawStdEncoding.DecodeString(parts[4])
+	return err == nil && subtle.ConstantTimeCompare([]byte(derive(password, salt, kib, passes)), []byte(hash)) == 1
+}

@@ -1,0 +1,82 @@
+package click_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+)
+
+// inLaterPart returns a link whose clicks come later in the journal than those of the links before.
+func (l *ledger) inLaterPart() *link.Link {
+	l.links += 1000
+	return l.newLink(l.t)
+}
+
+func (l *ledger) journal(to *link.Link, clicks int) {
+	for range clicks {
+		l.queue.Add(click.Click{Link: to.ID, At: time.Now(), Flags: click.Confirmed})
+	}
+	same(l.t, "flushing", l.queue.Flush(l.t.Context()), nil)
+}
+
+func (l *ledger) clicks(links ...*link.Link) (clicks []int64) {
+	for _, made := range links {
+		stored, err := l.Link(l.t.Context(), made.ID)
+		same(l.t, "error", err, nil)
+		clicks = append(clicks, stored.Clicks)
+	}
+	return clicks
+}
+
+// hurried ends a round after one transaction.
+type hurried struct {
+	click.Ledger
+	end context.CancelFunc
+}
+
+func (h *hurried) FoldClicks(ctx context.Context, load *click.Load) (bool, error) {
+	defer h.end()
+	return h.Ledger.FoldClicks(ctx, load)
+}
+
+func TestAFoldThatIsCutShortGoesOnWhereItWas(t *testing.T) {
+	l := newLedger(t)
+	early, middle, late := l.inLaterPart(), l.inLaterPart(), l.inLaterPart()
+	l.journal(middle, 5000)
+	l.journal(late, 3)
+	store := &hurried{Ledger: l.Store}
+	folder := click.Folder{Ledger: store}
+	for _, midway := range []bool{true, false} {
+		var round context.Context
+		round, store.end = context.WithCancel(t.Context())
+		same(t, "cut short", folder.Fold(round) != nil, midway)
+		same(t, "midway", folder.Midway(), midway)
+		l.journal(early, 5000)
+	}
+	same(t, "after one pass", l.clicks(early, middle, late), []int64{0, 5000, 3})
+	l.fold(t)
+	same(t, "after the next", l.clicks(early, middle, late), []int64{10_000, 5000, 3})
+}
+
+func TestAnUnreadableBatchIsKeptAndHoldsUpNoOther(t *testing.T) {
+	l := newLedger(t)
+	early, late := l.inLaterPart(), l.inLaterPart()
+	l.journal(early, 2)
+	l.journal(late, 3)
+	labels, err := l.JournalLabels(t.Context(), 1)
+	same(t, "error", err, nil)
+	batches, err := l.JournalBatches(t.Context(), labels)
+	same(t, "error", err, nil)
+	cut := batches[0]
+	cut.Writer, cut.Data = 1, cut.Data[:len(cut.Data)-1]
+	same(t, "error", l.AppendClicks(t.Context(), []click.Batch{cut}), nil)
+
+	same(t, "it is reported", click.Fold(t.Context(), l.Store) != nil, true)
+	same(t, "clicks", l.clicks(early, late), []int64{2, 3})
+	backlog, err := l.ClickBacklog(t.Context())
+	same(t, "error", err, nil)
+	same(t, "the backlog", backlog, 2)
+}

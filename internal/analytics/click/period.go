@@ -1,0 +1,106 @@
+package click
+
+import (
+	"math"
+	"time"
+	_ "time/tzdata" // the host may have no zone files
+
+	"pith/internal/base/fault"
+)
+
+// Period is a span of time, seen from a zone. A zero end stands for its default.
+type Period struct {
+	From, To time.Time
+	Zone     *time.Location
+}
+
+// Zone returns the time zone with an IANA name, or UTC for "".
+func Zone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil, fault.Bad("tz", "must be an IANA time zone, such as Europe/Berlin")
+	}
+	return zone, nil
+}
+
+// defaultDays is how far back a report on more than one link goes, unless told.
+const defaultDays = 30
+
+func (p Period) checkOrder() error {
+	if !p.From.IsZero() && !p.To.IsZero() && !p.From.Before(p.To) {
+		return fault.Bad("from", "must be before to")
+	}
+	return nil
+}
+
+// complete fills in the defaults, and moves the ends out to whole quarters of an hour.
+func (p Period) complete(scope Scope, now time.Time) (Period, error) {
+	if err := p.checkOrder(); err != nil {
+		return p, err
+	}
+	l := scope.Link
+	if p.To.IsZero() {
+		if l != nil {
+			now = latest(now, l.LastClickAt)
+		}
+		p.To = latest(now, p.From).Add(time.Microsecond)
+	}
+	if last := p.To.Add(-time.Microsecond).In(p.Zone); p.From.IsZero() && l == nil {
+		p.From = latest(DayStart(last.Year(), last.Month(), last.Day()+1-defaultDays, p.Zone), time.Unix(0, 0))
+	} else if p.From.IsZero() {
+		p.From = l.CreatedAt
+		for _, earlier := range []time.Time{l.FirstClickAt, last} {
+			if !earlier.IsZero() && earlier.Before(p.From) {
+				p.From = earlier
+			}
+		}
+	}
+	p.From = p.From.Truncate(QuarterWidth).In(p.Zone)
+	p.To = p.To.Add(QuarterWidth - 1).Truncate(QuarterWidth).In(p.Zone)
+	switch {
+	case p.From.UTC().Year() < 1970:
+		return p, fault.Bad("from", "must be in 1970 or later")
+	case p.To.Year() > 9999:
+		return p, fault.Bad("to", "must be before the year 10000")
+	}
+	return p, nil
+}
+
+// previous is the period of the same length that ends where p starts. Whole days stay whole days
+// across a change of clocks.
+func (p Period) previous() Period {
+	seconds := p.To.Unix() - p.From.Unix() // a Duration ends at 292 years
+	before := Period{From: time.Unix(p.From.Unix()-seconds, 0).In(p.Zone), To: p.From, Zone: p.Zone}
+	if Day.start(p.From).Equal(p.From) && Day.start(p.To).Equal(p.To) {
+		days := int(math.Round(float64(seconds) / DayWidth.Seconds()))
+		before.From = DayStart(p.From.Year(), p.From.Month(), p.From.Day()-days, p.Zone)
+	}
+	return before
+}
+
+// Range is the roll-ups of one width that start in [From, To).
+type Range struct {
+	Width    time.Duration
+	From, To time.Time
+}
+
+// ranges covers p exactly: with days where it can, and with quarters at its ends.
+func (p Period) ranges() (ranges []Range) {
+	first, last := p.From.Add(DayWidth-1).Truncate(DayWidth), p.To.Truncate(DayWidth)
+	if !first.Before(last) {
+		return []Range{{QuarterWidth, p.From, p.To}}
+	}
+	for _, r := range []Range{{QuarterWidth, p.From, first}, {DayWidth, first, last}, {QuarterWidth, last, p.To}} {
+		if r.From.Before(r.To) {
+			ranges = append(ranges, r)
+		}
+	}
+	return ranges
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

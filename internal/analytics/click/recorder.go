@@ -1,0 +1,81 @@
+package click
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+	"unsafe"
+
+	"pith/internal/base/weburl"
+)
+
+// The most bytes that are kept of what a visitor sends.
+const (
+	MaxReferrer  = 1024
+	maxUserAgent = 512
+	maxPath      = 128
+	maxAddress   = 64
+)
+
+// Recorder is the last to see a visitor's address.
+type Recorder struct {
+	Queue    *Queue
+	Visitors *Visitors
+}
+
+// Click records a redirect. It never waits for the store.
+func (r Recorder) Click(c Click, from netip.Addr) {
+	address := from.AppendTo(make([]byte, 0, maxAddress))
+	c.Referrer, c.UserAgent = trim(weburl.Referrer(c.Referrer), MaxReferrer, address), trim(c.UserAgent, maxUserAgent, address)
+	c.Visitor = r.Visitors.Hash(from, c.UserAgent, c.At)
+	r.Queue.Add(c)
+}
+
+// Miss records a visit to a path that leads nowhere. A path with an e-mail address is only counted.
+func (r Recorder) Miss(domain, path string, from netip.Addr, at time.Time) {
+	if weburl.HoldsEmail(path) {
+		path = ""
+	}
+	r.Queue.addMiss(domain, trim(path, maxPath, from.AppendTo(make([]byte, 0, maxAddress))), at)
+}
+
+// Who stands for an address, or its IPv6 network, for the rest of the day, and gives nothing away after that.
+func (r Recorder) Who(address netip.Addr, at time.Time) uint64 {
+	return r.Visitors.Hash(address, "", at)
+}
+
+// trim cuts text short, and takes out the visitor's own address, which some clients put in their headers.
+func trim(text string, limit int, address []byte) string {
+	text = text[:min(len(text), limit+maxAddress)]
+	if len(address) > 0 && strings.Contains(text, unsafe.String(&address[0], len(address))) { // a copy of a long one would be allocated
+		text = strings.ReplaceAll(text, string(address), "[address]")
+	}
+	return text[:min(len(text), limit)]
+}
+
+// storable drops broken bytes and controls, which an engine could refuse and so fail a whole batch.
+func storable(text string) string {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	plain := 0
+	for ; plain+8 <= len(text); plain += 8 {
+		// A byte's high bit is set here if it is below a space or above a tilde.
+		if w := binary.LittleEndian.Uint64([]byte(text[plain : plain+8])); ((w-' '*ones)|(w+ones)|w)&highs != 0 {
+			break
+		}
+	}
+	for plain < len(text) && text[plain]-' ' <= '~'-' ' {
+		plain++
+	}
+	if plain == len(text) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if r == utf8.RuneError || unicode.IsControl(r) {
+			return -1
+		}
+		return r
+	}, text)
+}

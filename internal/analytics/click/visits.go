@@ -1,0 +1,129 @@
+package click
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"pith/internal/base/fault"
+	"pith/internal/link"
+)
+
+const (
+	livePoll = 250 * time.Millisecond
+	// liveSpan is how many IDs one query looks through.
+	liveSpan = 2000
+	// longPage visits are read at a time for a long list, since each page opens every pack that spans its start.
+	longPage = 10_000
+)
+
+// VisitQuery asks for a page of visits, newest first.
+type VisitQuery struct {
+	Scope
+	From, To time.Time // zero: open
+	Bot      *bool
+	// Before is the last visit of the page before, of which At and ID count.
+	Before *Visit
+	Limit  int
+}
+
+// VisitRecords is where raw visits are read from.
+type VisitRecords interface {
+	Visits(ctx context.Context, q VisitQuery) ([]*Visit, error)
+	LastVisitID(ctx context.Context) (int64, error)
+	// VisitsByID returns the scope's visits with IDs in (after, upTo], in order, and no imported ones.
+	VisitsByID(ctx context.Context, s Scope, after, upTo int64) ([]*Visit, error)
+}
+
+// Visits returns a page of visits, and the cursor of the next page if there is one.
+func (r Reports) Visits(ctx context.Context, q VisitQuery, cursor string) (visits []*Visit, next string, err error) {
+	if err := link.CheckPage(q.Limit); err != nil {
+		return nil, "", err
+	}
+	if err := (Period{From: q.From, To: q.To}).checkOrder(); err != nil {
+		return nil, "", err
+	}
+	if cursor != "" {
+		var at int64
+		q.Before = &Visit{}
+		_, err := fmt.Sscanf(cursor, "%d_%d", &at, &q.Before.ID)
+		if q.Before.At = time.UnixMicro(at); err != nil || q.Before.cursor() != cursor {
+			return nil, "", link.ErrCursor
+		}
+	}
+	limit := q.Limit
+	q.Limit++
+	found, err := r.Records.Visits(ctx, q)
+	if visits, _ = link.CutPage(found, limit); err != nil || len(visits) == len(found) {
+		return visits, "", err
+	}
+	return visits, visits[len(visits)-1].cursor(), nil
+}
+
+// Size counts the texts that can be long.
+func (v *Visit) Size() int { return len(v.Destination) + len(v.Referrer) + len(v.UserAgent) }
+
+// VisitsAfter yields all the visits that follow one, in the order of q's pages.
+func (r Reports) VisitsAfter(ctx context.Context, q VisitQuery, last *Visit) iter.Seq2[*Visit, error] {
+	q.Before, q.Limit = last, longPage
+	return allVisits(ctx, r.Records, q)
+}
+
+func allVisits(ctx context.Context, records VisitRecords, q VisitQuery) iter.Seq2[*Visit, error] {
+	return func(yield func(*Visit, error) bool) {
+		for q, more := q, true; more; {
+			visits, err := records.Visits(ctx, q)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, q.Before = range visits {
+				if !yield(q.Before, nil) {
+					return
+				}
+			}
+			more = len(visits) == q.Limit
+		}
+	}
+}
+
+func (v *Visit) cursor() string { return fmt.Sprintf("%d_%d", v.At.UnixMicro(), v.ID) }
+
+// Follow calls send a few times a second, with any of the scope's visits that have come in on any
+// node since the one with ID after. It ends with ctx or with send's error, and outlasts an outage.
+// scope is asked before each reading, and the stream ends once it refuses the watcher.
+func (r Reports) Follow(ctx context.Context, scope func(context.Context) (Scope, error), after int64, send func([]*Visit) error) error {
+	tick := time.NewTicker(livePoll)
+	defer tick.Stop()
+	// head is from the tick before, by when every shard shows what it covers.
+	for head := after; ; {
+		for more := true; more; {
+			var visits []*Visit
+			if upTo := min(head, after+liveSpan); upTo > after {
+				now, err := scope(ctx)
+				if err == nil {
+					visits, err = r.Records.VisitsByID(ctx, now, after, upTo)
+				}
+				if fault.Is(err, fault.Unauthorized) || fault.Is(err, fault.Forbidden) || fault.Is(err, fault.NotFound) {
+					return nil
+				} else if err != nil {
+					upTo, head = after, after
+				}
+				after = upTo
+			}
+			if err := send(visits); err != nil {
+				return err
+			}
+			more = after < head
+		}
+		if last, err := r.Records.LastVisitID(ctx); err == nil {
+			head = last
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick.C:
+		}
+	}
+}

@@ -1,0 +1,141 @@
+// Package limit holds callers to rates: within a process, and across nodes if they share a store.
+// All that is kept for a name is its debt, the time at which its whole allowance is back.
+package limit
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"pith/internal/base/fault"
+)
+
+const (
+	maxNames = 100_000
+	// sharedPatience is how long a caller with no earlier deadline waits for the shared store.
+	sharedPatience = 500 * time.Millisecond
+	// sharedRest is how long the shared store is left alone after it has failed.
+	sharedRest = time.Second
+)
+
+// Shared keeps debts where every node sees them.
+type Shared interface {
+	// Charge adds cost, which may be negative, to a name's debt, unless that would put it more than
+	// window after now. It returns the debt as it was.
+	Charge(ctx context.Context, name string, now time.Time, cost, window time.Duration) (time.Time, error)
+}
+
+// Quota is one name's allowance. No name holds an address but as a keyed hash.
+type Quota struct {
+	Name string
+	Rate
+}
+
+// Limiter is safe for concurrent use. While the shared store is away, each node counts for itself.
+type Limiter struct {
+	shared    Shared
+	now       func() time.Time
+	restUntil atomic.Pointer[time.Time]
+
+	mu    sync.Mutex
+	debts map[string]time.Time
+}
+
+// New returns a Limiter. shared may be nil.
+func New(shared Shared, now func() time.Time) *Limiter {
+	return &Limiter{shared: shared, now: now, debts: map[string]time.Time{}}
+}
+
+// Take uses n of every quota, or else none and returns how long to wait.
+func (l *Limiter) Take(ctx context.Context, n int64, quotas ...Quota) time.Duration {
+	for i, q := range quotas {
+		if wait := l.charge(ctx, q, n); wait > 0 {
+			l.Return(ctx, n, quotas[:i]...)
+			return wait
+		}
+	}
+	return 0
+}
+
+// Return undoes Take.
+func (l *Limiter) Return(ctx context.Context, n int64, quotas ...Quota) {
+	for _, q := range quotas {
+		l.charge(context.WithoutCancel(ctx), q, -n)
+	}
+}
+
+// Wait returns how long it is until Take could succeed, as far as this process knows.
+func (l *Limiter) Wait(q Quota) time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, wait := q.after(l.debts[q.Name], l.now(), 1)
+	return wait
+}
+
+func (q Quota) after(debt, now time.Time, n int64) (next time.Time, wait time.Duration) {
+	if debt.Before(now) {
+		debt = now
+	}
+	if next = debt.Add(q.cost(n)); n < 0 {
+		return next, 0
+	}
+	return next, max(0, next.Sub(now)-q.Window)
+}
+
+func (l *Limiter) charge(ctx context.Context, q Quota, n int64) time.Duration {
+	if q.Off() {
+		return 0
+	}
+	now := l.now().Truncate(time.Microsecond)
+	l.mu.Lock()
+	next, wait := q.after(l.debts[q.Name], now, n)
+	if wait == 0 {
+		l.keep(q.Name, next, now)
+	}
+	l.mu.Unlock()
+	if rest := l.restUntil.Load(); wait > 0 || l.shared == nil || rest != nil && time.Now().Before(*rest) {
+		return wait
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, sharedPatience)
+	defer cancel()
+	debt, err := l.shared.Charge(ctx, q.Name, now, q.cost(n), q.Window)
+	if err != nil {
+		if ctx.Err() != context.Canceled { // or a client that hangs up could switch sharing off
+			l.restUntil.Store(new(time.Now().Add(sharedRest)))
+		}
+		return 0
+	}
+	if _, wait = q.after(debt, now, n); wait > 0 {
+		l.mu.Lock()
+		l.keep(q.Name, debt, now) // so that the next refusal needs no call
+		l.mu.Unlock()
+	}
+	return wait
+}
+
+// keep makes room by forgetting debts that are paid, and then any.
+func (l *Limiter) keep(name string, debt, now time.Time) {
+	if len(l.debts) >= maxNames {
+		for other, until := range l.debts {
+			if !until.After(now) {
+				delete(l.debts, other)
+			}
+		}
+		for other := range l.debts {
+			if len(l.debts) <= maxNames*9/10 {
+				break
+			}
+			delete(l.debts, other)
+		}
+	}
+	l.debts[name] = debt
+}
+
+// Refusal is the fault for a caller who has had too much of what, and must wait.
+func Refusal(what string, wait time.Duration) error {
+	wait = (wait + time.Second - 1).Truncate(time.Second)
+	return &fault.Error{Code: fault.Limited, Message: fmt.Sprintf("too many %s; try again in %v", what, wait), Wait: wait}
+}

@@ -1,0 +1,294 @@
+package resolve
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"pith/internal/base/delay"
+)
+
+// Lanes is the number of lanes in the change feed. Commits in one lane are numbered without gaps
+// and become visible in order; commits in different lanes do not wait for each other.
+const Lanes = 16
+
+const (
+	idlePoll = 200 * time.Millisecond
+	// pollGap keeps a flood of unknown keys under 1,000 polls a second.
+	pollGap = 1050 * time.Microsecond
+	// pollCredit is how much of a late poll's delay the next ones may make up. A sleep of any length
+	// takes a millisecond, in which every visit of a flood would be waiting.
+	pollCredit = 4 * time.Millisecond
+	// failedPollGap spares a database that is down.
+	failedPollGap   = 100 * time.Millisecond
+	commitsPerRead  = 64
+	recalledCommits = 4
+	// changesPerPoll bounds the time for which a poll keeps visits waiting.
+	changesPerPoll = 100_000
+)
+
+// Cursors hold a commit number for each lane.
+type Cursors [Lanes]int64
+
+// covers reports whether c is at least as far as other in every lane.
+func (c Cursors) covers(other Cursors) bool {
+	for lane := range c {
+		if c[lane] < other[lane] {
+			return false
+		}
+	}
+	return true
+}
+
+// The Keys of notices: changes to something other than a key. No address is spelt like them.
+const (
+	DomainsKey  = ""
+	PolicyKey   = "\npolicy"
+	AccountsKey = "\naccounts"
+)
+
+// Change says that a key, given as its link.Address, has reached a version.
+type Change struct {
+	Key     string
+	Version int64
+}
+
+// IsNotice reports whether the change is not to a key.
+func (c Change) IsNotice() bool { return c.Key == "" || c.Key[0] == '\n' }
+
+func (c Change) isEdit() bool { return c.Version > 1 }
+
+// Commit is one transaction's changes.
+type Commit struct {
+	Seq int64
+	// Mark is random, and Follows is that of the commit before. They show up a database that has
+	// lost commits, even when new ones have taken their numbers.
+	Mark, Follows int64
+	Changes       []Change
+}
+
+// Heads are the number and the mark of each lane's last commit.
+type Heads struct {
+	Cursors
+	Marks [Lanes]int64
+}
+
+// Feed is the list of recent changes to keys.
+type Feed interface {
+	// FeedHeads returns each lane's last commit.
+	FeedHeads(ctx context.Context) (Heads, error)
+	// FeedCommits returns a lane's commits after a number, in order. Old ones may have been trimmed.
+	FeedCommits(ctx context.Context, lane int, after int64, limit int) ([]Commit, error)
+}
+
+// listener is told what a follower learns.
+type listener interface {
+	changed(Change)
+	// fellBehind means that changes are waiting which will take several polls to read.
+	fellBehind()
+	// lostTrack means that some changes will never be told.
+	lostTrack()
+	// settle does what the changes so far have left to do.
+	settle(ctx context.Context) error
+}
+
+// poll is one reading of the feed, shared by all who waited for it.
+type poll struct {
+	done     chan struct{}
+	caughtUp bool
+	err      error
+}
+
+// position is how far a follower has told its listener.
+type position struct {
+	cursors Cursors
+	marks   [Lanes]int64
+	// edits holds the last commits that changed an existing key, or may have.
+	edits Cursors
+}
+
+// follower reads the feed a few times a second, and at once when someone waits.
+type follower struct {
+	feed     Feed
+	listener listener
+	log      *slog.Logger
+	started  time.Time
+	at       position // only run touches it
+
+	position atomic.Pointer[position]
+	next     atomic.Pointer[poll] // has not begun yet
+	wanted   chan struct{}
+	polls    atomic.Int64
+	failing  atomic.Bool
+	behind   atomic.Bool
+	// vouched is when the last poll began that reached the end of the feed.
+	vouched atomic.Pointer[time.Time]
+}
+
+// newFollower starts from the feed's present end.
+func newFollower(ctx context.Context, feed Feed, l listener, log *slog.Logger) (*follower, error) {
+	f := &follower{feed: feed, listener: l, log: log, started: time.Now(), wanted: make(chan struct{}, 1)}
+	f.next.Store(&poll{done: make(chan struct{})})
+	heads, err := feed.FeedHeads(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return f, f.jumpTo(ctx, heads)
+}
+
+// jumpTo moves to heads, and tells only of the last commits before them, whose rows a sharded
+// database may not show yet.
+func (f *follower) jumpTo(ctx context.Context, heads Heads) error {
+	for lane, head := range heads.Cursors {
+		if head == 0 {
+			continue
+		}
+		commits, err := f.feed.FeedCommits(ctx, lane, max(0, head-recalledCommits), recalledCommits)
+		if err != nil {
+			return err
+		}
+		for _, commit := range commits {
+			f.tell(commit)
+		}
+	}
+	f.at = position{cursors: heads.Cursors, marks: heads.Marks, edits: heads.Cursors}
+	f.position.Store(new(f.at))
+	return nil
+}
+
+// sync waits for a poll that begins after the call, and reports whether it reached the feed's end.
+func (f *follower) sync(ctx context.Context) (caughtUp bool, err error) {
+	p := f.next.Load()
+	signal(f.wanted)
+	select {
+	case <-p.done:
+		if p.err != nil {
+			return false, errUnavailable(p.err)
+		}
+		return p.caughtUp, nil
+	case <-ctx.Done():
+		return false, errUnavailable(ctx.Err())
+	}
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (f *follower) run(ctx context.Context) {
+	idle := time.NewTicker(idlePoll)
+	defer idle.Stop()
+	for due := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-idle.C:
+		case <-f.wanted:
+		}
+		runtime.Gosched() // or the first of the visits that came together would have this poll to itself
+		began := time.Now()
+		p := f.next.Swap(&poll{done: make(chan struct{})})
+		if p.caughtUp, p.err = f.read(ctx); p.caughtUp && p.err == nil {
+			f.vouched.Store(&began)
+		}
+		f.note(ctx, p)
+		close(p.done)
+
+		if due = latest(due, began.Add(-pollCredit)).Add(pollGap); p.err != nil {
+			due = began.Add(failedPollGap)
+		}
+		if delay.For(ctx, time.Until(due)) != nil {
+			return
+		}
+	}
+}
+
+func (f *follower) note(ctx context.Context, p *poll) {
+	switch failed := p.err != nil; {
+	case f.failing.Swap(failed) == failed || ctx.Err() != nil:
+	case failed:
+		f.log.Error("cannot read the database: cached links go on redirecting, other visits get 503", "error", p.err)
+	default:
+		f.log.Info("the database answers again")
+	}
+	if p.err != nil {
+		return
+	}
+	if f.behind.Store(!p.caughtUp); !p.caughtUp {
+		f.listener.fellBehind()
+		signal(f.wanted)
+	}
+}
+
+func (f *follower) read(ctx context.Context) (caughtUp bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if caughtUp, err = f.readLanes(ctx); err == nil {
+		err = f.listener.settle(ctx)
+	}
+	return caughtUp, err
+}
+
+func (f *follower) readLanes(ctx context.Context) (caughtUp bool, err error) {
+	turn := int(f.polls.Add(1) % Lanes) // so that a busy lane cannot starve those after it
+	heads, err := f.feed.FeedHeads(ctx)
+	if err != nil {
+		return false, err
+	}
+	budget := changesPerPoll
+	for i := range Lanes {
+		lane := (turn + i) % Lanes
+		head, cursor := heads.Cursors[lane], f.at.cursors[lane]
+		intact := head > cursor || head == cursor && heads.Marks[lane] == f.at.marks[lane]
+		for intact && f.at.cursors[lane] < head {
+			if budget <= 0 {
+				return false, nil
+			}
+			commits, err := f.feed.FeedCommits(ctx, lane, f.at.cursors[lane], commitsPerRead)
+			if err != nil {
+				return false, err
+			}
+			if intact = continues(commits, f.at.cursors[lane]) && commits[0].Follows == f.at.marks[lane]; intact {
+				budget -= f.apply(lane, commits)
+			}
+		}
+		if !intact {
+			f.log.Warn("lost track of the change feed; reloading the cache and the filter")
+			f.behind.Store(true) // so that the shared tier is not read by the old position
+			f.listener.lostTrack()
+			return true, f.jumpTo(ctx, heads)
+		}
+	}
+	return true, nil
+}
+
+func (f *follower) apply(lane int, commits []Commit) (changes int) {
+	for _, commit := range commits {
+		f.tell(commit)
+		f.at.marks[lane] = commit.Mark
+		if f.at.cursors[lane] = commit.Seq; slices.ContainsFunc(commit.Changes, Change.isEdit) {
+			f.at.edits[lane] = commit.Seq
+		}
+		changes += 1 + len(commit.Changes)
+	}
+	f.position.Store(new(f.at))
+	return changes
+}
+
+func (f *follower) tell(commit Commit) {
+	for _, c := range commit.Changes {
+		f.listener.changed(c)
+	}
+}
+
+// continues reports whether commits are the ones that follow cursor, with none trimmed away.
+func continues(commits []Commit, cursor int64) bool {
+	n := int64(len(commits))
+	return n > 0 && commits[0].Seq == cursor+1 && commits[n-1].Seq == cursor+n
+}

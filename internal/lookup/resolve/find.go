@@ -1,0 +1,114 @@
+package resolve
+
+import (
+	"context"
+	"time"
+
+	"pith/internal/key/keytext"
+	"pith/internal/link"
+)
+
+// Resolve returns what a request's Host and raw path lead to, live or not. An error means that it
+// cannot tell. Below here, a key is always a link.Address.
+func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time) (link.Found, error) {
+	found := link.Found{Domain: r.domains.get().For(host, r.defaultHost), Policy: r.policy.get()}
+	if path == "" {
+		return found, nil
+	}
+	key := keytext.Decode(path)
+	// A path with a line feed in it could spell another domain's address.
+	if e := r.cache.link(link.Address(found.Domain.Name, key)); e != nil && e.target.Key == key && e.target.Live(now) && r.cache.fresh(e, now) {
+		r.cacheHits.Add(1)
+		found.Target = e.target
+		return found, nil
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if keytext.Storable(key) {
+		var err error
+		if found.Target, err = r.find(ctx, link.Address(found.Domain.Name, key), now); err != nil || found.Target != nil && found.Target.Live(now) {
+			return found, err
+		}
+	}
+	matches := keytext.Matches(path)
+	if len(matches) == 0 {
+		return found, nil
+	}
+
+	// Any other answer rests on something not existing, so it needs news from after the request came.
+	redirects := found.Target != nil && found.Target.Fallback() != "" && found.Target.State(now) != link.Scheduled
+	if redirects && r.feed.failing.Load() {
+		return found, nil
+	}
+	caughtUp, err := r.feed.sync(ctx)
+	if err != nil && redirects {
+		return found, nil
+	} else if err != nil {
+		return found, err
+	}
+	find := r.find
+	if !caughtUp {
+		find = r.findDirectly
+	}
+	found = link.Found{Domain: r.domains.get().For(host, r.defaultHost), Policy: r.policy.get()}
+	search := link.Search{
+		Alphabet: r.alphabet, DefaultKeys: found.Domain.DefaultKeys,
+		Read: func(address string) (*link.Target, error) { return find(ctx, address, now) },
+	}
+	for _, m := range matches {
+		if t, err := search.Find(found.Domain.Name, m); err != nil {
+			return found, err
+		} else if t != nil {
+			return found.Matched(t, m), nil
+		}
+	}
+	return found, nil
+}
+
+// find looks one key up, as of the last poll or later.
+func (r *Resolver) find(ctx context.Context, key string, now time.Time) (*link.Target, error) {
+	if e := r.cache.link(key); e != nil {
+		if r.cache.fresh(e, now) {
+			r.cacheHits.Add(1)
+			return e.target, nil
+		}
+		return r.refresh(ctx, e)
+	}
+	switch {
+	case r.guards.presence(key) == link.Absent:
+		r.ruledOut.Add(1)
+	case r.cache.missing(key, now):
+		r.missHits.Add(1)
+	default:
+		return r.load(ctx, key)
+	}
+	return nil, nil
+}
+
+// refresh reloads an old entry, and falls back on it if the database does not answer.
+func (r *Resolver) refresh(ctx context.Context, e *entry) (*link.Target, error) {
+	if r.feed.failing.Load() {
+		r.cacheHits.Add(1)
+		return e.target, nil
+	}
+	key, brief := e.target.Address(), ctx
+	if r.cache.vouchedFor(e) {
+		var cancel context.CancelFunc
+		brief, cancel = context.WithTimeout(ctx, refreshPatience)
+		defer cancel()
+	}
+	if t, err := r.load(brief, key); err == nil {
+		return t, nil
+	}
+	// The feed may have withdrawn the entry meanwhile, which leaves nothing to fall back on.
+	if e = r.cache.link(key); e == nil {
+		return r.load(ctx, key)
+	}
+	return e.target, nil
+}
+
+// findDirectly trusts nothing in memory, for when the feed is too far ahead to vouch for it.
+func (r *Resolver) findDirectly(ctx context.Context, key string, _ time.Time) (*link.Target, error) {
+	return r.query(ctx, key, true)
+}

@@ -1,0 +1,75 @@
+package resolve
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"pith/internal/base/delay"
+	"pith/internal/link"
+)
+
+// rereadPause is the first wait before reading again a row that is older than the feed says.
+const rereadPause = 2 * time.Millisecond
+
+var errBusy = errors.New("too many look-ups are waiting")
+
+// load reads key into the cache. Concurrent loads of one key share a query, which outlives a
+// caller that gives up.
+func (r *Resolver) load(ctx context.Context, key string) (*link.Target, error) {
+	f, leader := r.cache.join(key, r.now())
+	if f == nil {
+		return nil, errUnavailable(errBusy)
+	}
+	if leader {
+		r.workers.Go(func() { r.fly(f) })
+	}
+	select {
+	case <-f.done:
+		return f.target, f.err
+	case <-ctx.Done():
+		return nil, errUnavailable(ctx.Err())
+	}
+}
+
+func (r *Resolver) fly(f *flight) {
+	ctx, cancel := context.WithTimeout(r.life, patience)
+	defer cancel()
+	shared := r.shared
+	if _, _, isList := link.SplitSpellingsAddress(f.key); isList {
+		shared = nil // the tier holds only links
+	}
+	if t := shared.get(ctx, f.key); t != nil && r.cache.land(f, t, r.now()) {
+		return
+	}
+	for pause := rereadPause; ; pause *= 2 {
+		at := r.cache.stamp()
+		t, err := r.query(ctx, f.key, !r.guards.effective() && r.cache.link(f.key) == nil)
+		if err == nil && r.cache.land(f, t, r.now()) {
+			shared.offer(t, at)
+			return
+		}
+		if err == nil {
+			err = delay.For(ctx, pause)
+		}
+		if err != nil {
+			r.cache.abandon(f, errUnavailable(err))
+			return
+		}
+	}
+}
+
+// query asks the database. If paced, a look-up that finds nothing counts against the miss rate.
+func (r *Resolver) query(ctx context.Context, key string, paced bool) (*link.Target, error) {
+	if paced {
+		if err := r.pacer.take(ctx); err != nil {
+			return nil, errUnavailable(err)
+		}
+	}
+	r.lookups.Add(1)
+	t, err := r.source.Target(ctx, key)
+	if paced && t != nil {
+		r.pacer.refund()
+	}
+	return t, err
+}

@@ -1,0 +1,196 @@
+// Package resolve finds the link for a visit. A cache, a Bloom filter and a range check keep most
+// visits from the database, and the change feed keeps those three from ever hiding a link.
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"pith/internal/base/fault"
+	"pith/internal/key/keytext"
+	"pith/internal/link"
+)
+
+const (
+	// patience is the longest that a visit waits for the database before it gets 503.
+	patience = 2 * time.Second
+	// refreshPatience is how long a visit waits for a new copy of an entry that has merely aged.
+	refreshPatience = 100 * time.Millisecond
+)
+
+// Source is the record that a Resolver stands in front of.
+type Source interface {
+	// Target returns nil if the key was never used. It also answers for a link.SpellingsAddress.
+	Target(ctx context.Context, key string) (*link.Target, error)
+	Feed
+	Domains(ctx context.Context) (link.Domains, error)
+	Policy(ctx context.Context) (*link.Policy, error)
+	// ScanKeys visits at least every key and link.SpellingsAddress that was committed before the call.
+	ScanKeys(ctx context.Context, visit func(key string)) error
+	Census(ctx context.Context) (link.Census, error)
+	// CounterHighs returns the highest ID ever leased, by counter.
+	CounterHighs(ctx context.Context) (map[string]int64, error)
+}
+
+// Options are a Resolver's parts and bounds.
+type Options struct {
+	Source       Source
+	Tier         Tier // may be nil
+	Counter      CounterKeys
+	Alphabet     keytext.OneCase // of generated keys; nil if it has both cases
+	CacheEntries int64
+	CacheBytes   int64
+	CacheAge     time.Duration
+	// DefaultHost is the host name of the default domain.
+	DefaultHost string
+	// FilterBytes caps the Bloom filter; 0 turns it off.
+	FilterBytes int64
+	// MissRate caps the look-ups a second that find nothing, while no filter stands in their way.
+	MissRate int
+	Now      func() time.Time
+	Log      *slog.Logger
+}
+
+// Resolver answers look-ups. It is safe for concurrent use.
+type Resolver struct {
+	source   Source
+	alphabet keytext.OneCase
+	now      func() time.Time
+	cache    *cache
+	guards   *guards
+	feed     *follower
+	pacer    *pacer
+	shared   *sharedTier // nil without a Tier
+
+	defaultHost string
+
+	domains  mirror[link.Domains]
+	policy   mirror[*link.Policy]
+	accounts atomic.Uint64 // the epoch
+
+	lookups, cacheHits, ruledOut, missHits atomic.Int64
+
+	life    context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// Start returns a Resolver that works at once, and loads its filter in the background.
+func Start(ctx context.Context, o Options) (*Resolver, error) {
+	r := &Resolver{source: o.Source, alphabet: o.Alphabet, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), pacer: newPacer(o.MissRate)}
+	// The cursors come before the filter: whatever is committed after them arrives by the feed.
+	var err error
+	if r.feed, err = newFollower(ctx, o.Source, r, o.Log); err == nil {
+		err = r.settle(ctx)
+	}
+	if err != nil {
+		r.cache.close()
+		return nil, err
+	}
+	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if o.Tier != nil {
+		r.shared = &sharedTier{
+			tier: o.Tier, feed: o.Source, follower: r.feed, cache: r.cache, log: o.Log,
+			offers: make(chan offer, maxTierQueue), wake: make(chan struct{}, 1),
+		}
+		r.shared.round(ctx, nil)
+		r.workers.Go(func() { r.shared.keep(r.life) })
+	}
+	r.workers.Go(func() { r.feed.run(r.life) })
+	r.workers.Go(func() { r.guards.run(r.life) })
+	return r, nil
+}
+
+// Close stops the background work. No look-up may be running or follow.
+func (r *Resolver) Close() {
+	r.stop()
+	r.workers.Wait()
+	r.cache.close()
+}
+
+// Presence tells what the filter or the range check knows of key.
+func (r *Resolver) Presence(key string) link.Presence {
+	if r.feed.behind.Load() {
+		return link.Unknown
+	}
+	return r.guards.presence(key)
+}
+
+// Sync waits for a poll of the change feed that began after the call.
+func (r *Resolver) Sync(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	_, err := r.feed.sync(ctx)
+	return err
+}
+
+// Publish writes this process's own commits through.
+func (r *Resolver) Publish(targets []*link.Target) {
+	now, at := r.now(), r.cache.stamp()
+	for _, t := range targets {
+		r.guards.add(t.Address())
+		r.cache.publish(t, now)
+		// An edit would only be withdrawn again when the tier reaches it in the feed.
+		if !(Change{Version: t.Version}).isEdit() {
+			r.shared.offer(t, at)
+		}
+	}
+}
+
+func (r *Resolver) changed(c Change) {
+	if c.IsNotice() {
+		r.notice(c.Key)
+		return
+	}
+	r.guards.add(c.Key)
+	r.cache.announce(c)
+	if c.isEdit() {
+		r.shared.hurry()
+	}
+}
+
+func (r *Resolver) fellBehind() { r.cache.distrust() }
+
+func (r *Resolver) lostTrack() {
+	r.guards.reset()
+	r.cache.forget()
+	r.shared.distrust()
+	r.notice(DomainsKey, PolicyKey, AccountsKey)
+}
+
+// Stats are a Resolver's figures since it started.
+type Stats struct {
+	// Each look-up of a key is answered by the database, the cache, a guard, the cache of misses or the Tier.
+	Lookups, CacheHits, RuledOut, MissHits, TierHits int64
+
+	// FeedLag is how old a change may be that the Resolver has not heard of.
+	FeedLag      time.Duration
+	FeedFailing  bool
+	Polls        int64
+	CachedLinks  int
+	CachedMisses int
+	Filter       FilterState
+	FilterBytes  int64
+}
+
+// Stats returns the current figures.
+func (r *Resolver) Stats() Stats {
+	s := Stats{
+		Lookups: r.lookups.Load(), CacheHits: r.cacheHits.Load(), RuledOut: r.ruledOut.Load(), MissHits: r.missHits.Load(),
+		Polls: r.feed.polls.Load(), FeedLag: time.Since(*cmp.Or(r.feed.vouched.Load(), &r.feed.started)), FeedFailing: r.feed.failing.Load(),
+		CachedLinks: r.cache.links.EstimatedSize(), CachedMisses: r.cache.misses.EstimatedSize(),
+	}
+	if r.shared != nil {
+		s.TierHits = r.shared.hits.Load()
+	}
+	s.Filter, s.FilterBytes = r.guards.filterState()
+	return s
+}
+
+func errUnavailable(cause error) error {
+	return &fault.Error{Code: fault.Unavailable, Message: "the database is not answering; try again shortly", Cause: cause}
+}

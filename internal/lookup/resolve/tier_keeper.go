@@ -1,0 +1,200 @@
+package resolve
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"pith/internal/base/delay"
+)
+
+const (
+	tierRound = 200 * time.Millisecond
+	// tierGap spaces rounds out, so that offers share them.
+	tierGap = 20 * time.Millisecond
+	// tierTimeout bounds each call to the Tier in a round.
+	tierTimeout = time.Second
+)
+
+// keep runs rounds until ctx ends. Every node does: whichever comes first moves a partition on.
+func (s *sharedTier) keep(ctx context.Context) {
+	tick := time.NewTicker(tierRound)
+	defer tick.Stop()
+	var offers []offer
+	for delay.For(ctx, tierGap) == nil {
+		select {
+		case <-ctx.Done():
+		case <-tick.C:
+		case <-s.wake:
+		case o := <-s.offers:
+			offers = append(offers, o)
+		}
+		// A round is not cut short, so that what was created last still reaches the tier.
+		offers = s.round(context.WithoutCancel(ctx), s.queued(offers))
+	}
+	if offers = s.queued(offers); len(offers) > 0 {
+		s.round(context.WithoutCancel(ctx), offers)
+	}
+}
+
+func (s *sharedTier) queued(offers []offer) []offer {
+	for len(s.offers) > 0 && len(offers) < maxTierQueue {
+		offers = append(offers, <-s.offers)
+	}
+	return offers
+}
+
+// round stores the offers and brings the partitions up to this node's place in the feed. It
+// returns the offers that came too early.
+func (s *sharedTier) round(ctx context.Context, offers []offer) []offer {
+	call := func(do func(context.Context) error) error {
+		ctx, cancel := context.WithTimeout(ctx, tierTimeout)
+		defer cancel()
+		return do(ctx)
+	}
+	var states [Partitions]*TierState
+	err := call(func(ctx context.Context) (err error) {
+		states, err = s.tier.States(ctx)
+		return err
+	})
+	fills, early := s.fills(states, offers)
+	if len(fills) > 0 {
+		err = errors.Join(err, call(func(ctx context.Context) error { return s.tier.Fill(ctx, fills) }))
+	}
+
+	// Without the database nothing can be advanced, but what the tier has is as good as the cache.
+	var advances []TierAdvance
+	_ = call(func(ctx context.Context) (err error) {
+		advances, err = s.plan(ctx, states)
+		return err
+	})
+	if len(advances) > 0 {
+		advanceErr := call(func(ctx context.Context) error { return s.tier.Advance(ctx, advances) })
+		for _, a := range advances {
+			if a.From.Generation == a.To.Generation {
+				continue
+			}
+			if s.verified[a.Partition] = a.To.Generation; advanceErr != nil {
+				states[a.Partition] = nil // it holds entries that cannot be vouched for
+			}
+		}
+		err = errors.Join(err, advanceErr)
+	}
+	for partition, state := range states {
+		s.reachable[partition].Store(state != nil && (state.Generation == 0 || s.trusts(partition, state.Generation)))
+	}
+
+	switch failed := err != nil; {
+	case failed == s.failing:
+	case failed:
+		s.log.Warn("Redis is not answering; look-ups go to the database", "error", err)
+	default:
+		s.log.Info("Redis answers again")
+	}
+	s.failing = err != nil
+	return early[:min(len(early), maxTierQueue/2)]
+}
+
+func (s *sharedTier) trusts(partition int, generation uint64) bool {
+	return generation == s.verified[partition] && generation != s.condemned[partition]
+}
+
+// plan works out each partition's next state.
+func (s *sharedTier) plan(ctx context.Context, states [Partitions]*TierState) (advances []TierAdvance, err error) {
+	if s.follower.behind.Load() {
+		return nil, nil
+	}
+	at := s.follower.position.Load()
+	goal := Heads{at.cursors, at.marks}
+	heads := goal
+	for _, state := range states {
+		if state != nil && !goal.covers(state.Watermark) {
+			if heads, err = s.feed.FeedHeads(ctx); err != nil {
+				return nil, err
+			}
+			break
+		}
+	}
+	if err := s.verify(ctx, states, goal, heads); err != nil {
+		return nil, err
+	}
+
+	var next [Partitions]*TierAdvance
+	for partition, state := range states {
+		if state == nil {
+			continue
+		}
+		next[partition] = &TierAdvance{Partition: partition, From: *state, To: *state}
+		if s.doubt[partition].Load() {
+			s.reachable[partition].Store(false)
+			s.condemned[partition] = state.Generation
+			s.doubt[partition].Store(false)
+		}
+		// A watermark beyond the feed's end is from before the database was restored.
+		if state.Generation == 0 || !s.trusts(partition, state.Generation) || !heads.covers(state.Watermark) {
+			next[partition].restart(goal)
+		}
+	}
+	for lane := range Lanes {
+		if err := s.planLane(ctx, lane, goal, &next); err != nil {
+			return nil, err
+		}
+	}
+	for _, a := range next {
+		if a != nil && a.To != a.From {
+			advances = append(advances, *a)
+		}
+	}
+	return advances, nil
+}
+
+// restart empties the partition, by giving it a new generation.
+func (a *TierAdvance) restart(at Heads) {
+	a.To, a.Withdraw = TierState{TierFence{Generation: rand.Uint64() | 1, Edits: at.Cursors}, at.Cursors, at.Marks}, nil
+}
+
+func (s *sharedTier) planLane(ctx context.Context, lane int, goal Heads, next *[Partitions]*TierAdvance) error {
+	for budget := changesPerPoll; budget > 0; {
+		from := goal.Cursors[lane]
+		for _, a := range next {
+			if a != nil {
+				from = min(from, a.To.Watermark[lane])
+			}
+		}
+		if from == goal.Cursors[lane] {
+			return nil
+		}
+		commits, err := s.feed.FeedCommits(ctx, lane, from, commitsPerRead)
+		if err != nil {
+			return err
+		}
+		if !continues(commits, from) {
+			for _, a := range next {
+				if a != nil && a.To.Watermark[lane] == from {
+					a.restart(goal)
+				}
+			}
+			continue
+		}
+		for _, commit := range commits {
+			withdrawEdits(commit, lane, next)
+			budget -= 1 + len(commit.Changes)
+		}
+	}
+	s.hurry()
+	return nil
+}
+
+func withdrawEdits(commit Commit, lane int, next *[Partitions]*TierAdvance) {
+	for _, c := range commit.Changes {
+		if a := next[PartitionOf(c.Key)]; c.isEdit() && a != nil && a.To.Watermark[lane] < commit.Seq {
+			a.Withdraw, a.To.Edits[lane] = append(a.Withdraw, c.Key), commit.Seq
+		}
+	}
+	for _, a := range next {
+		if a != nil && a.To.Watermark[lane] < commit.Seq {
+			a.To.Watermark[lane], a.To.Marks[lane] = commit.Seq, commit.Mark
+		}
+	}
+}

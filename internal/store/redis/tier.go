@@ -1,0 +1,165 @@
+package redis
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redis/rueidis"
+
+	"pith/internal/link"
+	"pith/internal/lookup/resolve"
+)
+
+const (
+	// layout is part of every key. Change it when a Target or a state changes shape, so that old and
+	// new nodes keep apart.
+	layout = "2"
+	// entrySeconds lets links that nobody visits, and entries of old generations, go.
+	entrySeconds = "604800"
+	keysPerFill  = 256
+)
+
+// KEYS are the state and the entries to remove; ARGV, the expected state and the new one.
+const advanceScript = `if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
+for i = 2, #KEYS do redis.call('DEL', KEYS[i]) end
+redis.call('SET', KEYS[1], ARGV[2])
+return 1`
+
+// KEYS are the state and the entries; ARGV, the fence that the state must start with, and the values.
+const fillScript = `if string.sub(redis.call('GET', KEYS[1]) or '', 1, #ARGV[1]) ~= ARGV[1] then return 0 end
+for i = 2, #KEYS do redis.call('SET', KEYS[i], ARGV[i], 'EX', ` + entrySeconds + `) end
+return 1`
+
+// stateKey holds the partition's hash tag, which puts its entries in the same Cluster slot.
+func (c *Client) stateKey(partition int) string {
+	return "pith:" + layout + ":{" + c.instance + ":" + strconv.Itoa(partition) + "}"
+}
+
+func (c *Client) entryKey(partition int, key string) string { return c.stateKey(partition) + ":" + key }
+
+// Get reads a partition's state and a key's entry in one command.
+func (c *Client) Get(ctx context.Context, partition int, key string) (resolve.TierState, *link.Target, error) {
+	conn := c.conn.Load()
+	if conn == nil {
+		return resolve.TierState{}, nil, errNotConnected
+	}
+	// The library does not heed ctx while it redials, or while its queue is full.
+	reply := make(chan rueidis.RedisResult, 1)
+	go func() {
+		reply <- (*conn).Do(ctx, (*conn).B().Mget().Key(c.stateKey(partition), c.entryKey(partition, key)).Build())
+	}()
+	select {
+	case <-ctx.Done():
+		return resolve.TierState{}, nil, ctx.Err()
+	case r := <-reply:
+		values, err := r.AsStrSlice()
+		if err != nil || len(values) != 2 {
+			return resolve.TierState{}, nil, err
+		}
+		state := decodeState(values[0])
+		return state, decodeEntry(values[1], state.Generation, key), nil
+	}
+}
+
+// States reads every partition's state.
+func (c *Client) States(ctx context.Context) (states [resolve.Partitions]*resolve.TierState, failure error) {
+	conn, err := c.connect()
+	if err != nil {
+		return states, err
+	}
+	commands := make(rueidis.Commands, len(states))
+	for partition := range states {
+		commands[partition] = conn.B().Get().Key(c.stateKey(partition)).Build()
+	}
+	for partition, r := range conn.DoMulti(ctx, commands...) {
+		if text, err := r.ToString(); err == nil || rueidis.IsRedisNil(err) {
+			states[partition] = new(decodeState(text))
+		} else {
+			failure = err
+		}
+	}
+	return states, failure
+}
+
+// Advance applies each advance whose partition nobody else has moved.
+func (c *Client) Advance(ctx context.Context, advances []resolve.TierAdvance) error {
+	calls := make([]call, len(advances))
+	for i, a := range advances {
+		calls[i] = call{keys: []string{c.stateKey(a.Partition)}, args: []string{encodeState(a.From), encodeState(a.To)}}
+		for _, key := range a.Withdraw {
+			calls[i].keys = append(calls[i].keys, c.entryKey(a.Partition, key))
+		}
+	}
+	_, err := c.eval(ctx, advanceScript, calls...)
+	return err
+}
+
+// Fill applies each fill whose fence still stands.
+func (c *Client) Fill(ctx context.Context, fills []resolve.TierFill) error {
+	var calls []call
+	for _, f := range fills {
+		for targets := range slices.Chunk(f.Targets, keysPerFill) {
+			next := call{keys: []string{c.stateKey(f.Partition)}, args: []string{encodeFence(f.Fence)}}
+			for _, t := range targets {
+				value, err := json.Marshal(t)
+				if err != nil {
+					return err
+				}
+				next.keys = append(next.keys, c.entryKey(f.Partition, t.Address()))
+				next.args = append(next.args, encodeGeneration(f.Fence.Generation)+string(value))
+			}
+			calls = append(calls, next)
+		}
+	}
+	_, err := c.eval(ctx, fillScript, calls...)
+	return err
+}
+
+func encodeGeneration(generation uint64) string {
+	return string(binary.BigEndian.AppendUint64(nil, generation))
+}
+
+func appendCursors(b []byte, cursors resolve.Cursors) []byte {
+	for _, seq := range cursors {
+		b = binary.BigEndian.AppendUint64(b, uint64(seq))
+	}
+	return b
+}
+
+func encodeFence(f resolve.TierFence) string {
+	return encodeGeneration(f.Generation) + string(appendCursors(nil, f.Edits))
+}
+
+func encodeState(s resolve.TierState) string {
+	if s.Generation == 0 {
+		return ""
+	}
+	return encodeFence(s.TierFence) + string(appendCursors(appendCursors(nil, s.Watermark), s.Marks))
+}
+
+func decodeState(text string) (s resolve.TierState) {
+	if len(text) != 8*(1+3*resolve.Lanes) {
+		return s
+	}
+	word := func(i int) uint64 { return binary.BigEndian.Uint64([]byte(text[8*i : 8*i+8])) }
+	s.Generation = word(0)
+	for lane := range resolve.Lanes {
+		s.Edits[lane], s.Watermark[lane] = int64(word(1+lane)), int64(word(1+resolve.Lanes+lane))
+		s.Marks[lane] = int64(word(1 + 2*resolve.Lanes + lane))
+	}
+	return s
+}
+
+// decodeEntry returns nil for an entry that is absent, of another generation, or damaged.
+func decodeEntry(text string, generation uint64, key string) *link.Target {
+	value, current := strings.CutPrefix(text, encodeGeneration(generation))
+	t := &link.Target{}
+	if !current || json.Unmarshal([]byte(value), t) != nil || t.Address() != key {
+		return nil
+	}
+	return t
+}

@@ -1,0 +1,128 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+	"pith/internal/transfer/archive"
+)
+
+// These parts of a dump have no index by link, and so are read in their own order.
+
+// emitSelected passes on the rows of the links that are in the dump. Those of domains go only into a whole one.
+func (d *dump) emitSelected(ctx context.Context, rows []archive.Row) error {
+	var ids []link.ID
+	for _, r := range rows {
+		if id := r.LinkID(); id != nil {
+			ids = append(ids, *id)
+		}
+	}
+	selected, err := d.selected(ctx, ids)
+	for _, r := range rows {
+		// A tombstone is all that is left of a purged link.
+		if id := r.LinkID(); err == nil && (id != nil && selected[*id] || d.Filter == nil && (id == nil || r.Tombstone != nil)) {
+			err = d.row(r)
+		}
+	}
+	return err
+}
+
+func (d *dump) tombstones(ctx context.Context) error {
+	for last := (&link.Target{}); ; {
+		after, args := d.beyond("link_key", "domain", ">", last.Key, last.Domain)
+		page, err := collect(ctx, d.session, func(rows *sql.Rows) (archive.Row, error) {
+			last = &link.Target{Deleted: true}
+			r, controls := &link.KeyRecord{Target: last}, ""
+			err := rows.Scan(&r.Key, &r.Domain, &r.Version, &r.LinkID, &r.Owner, &r.Custom, &controls, timeColumn{&r.RecyclableFrom})
+			if err == nil {
+				r.Controls, err = link.DecodeControls(controls)
+			}
+			return archive.Row{Tombstone: r}, err
+		}, "SELECT link_key, domain, version, link_id, owner, custom, controls, recyclable_from FROM link_keys WHERE deleted AND "+after+
+			" ORDER BY link_key, domain LIMIT ?", append(args, maxInList)...)
+		if err == nil {
+			err = d.emitSelected(ctx, page)
+		}
+		if err != nil || len(page) < maxInList {
+			return err
+		}
+	}
+}
+
+// importedRows are the lasting claims that do not follow from their link's settings.
+func (d *dump) importedRows(ctx context.Context) error {
+	for last := []byte{0}; d.Filter == nil; {
+		var ids []value
+		claims, err := collect(ctx, d.session, func(rows *sql.Rows) (*link.Claim, error) {
+			c := &link.Claim{}
+			err := rows.Scan(&last, &c.Value)
+			copy(c.Hash[:], last)
+			ids = append(ids, c.Value)
+			return c, err
+		}, "SELECT hash, holder FROM claims WHERE hash > ? AND COALESCE(expires_at, 0) = 0 ORDER BY hash LIMIT ?", last, maxInList)
+		if err != nil || len(claims) == 0 {
+			return err
+		}
+		own := map[int64][]link.Claim{}
+		err = d.eachIn(ctx, func(rows *sql.Rows) error {
+			l, err := scanLink(rows)
+			if err == nil {
+				own[int64(l.ID)] = l.Claims()
+			}
+			return err
+		}, selectLinks()+" WHERE l.id IN {list}", ids)
+		for _, c := range claims {
+			if follow, exists := own[c.Value]; err == nil && exists && !slices.Contains(follow, *c) {
+				err = d.row(archive.Row{Claim: c})
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *dump) domainFigures(ctx context.Context) error {
+	if d.Filter != nil {
+		return nil
+	}
+	err := d.emit(ctx, func(rows *sql.Rows) (archive.Row, error) {
+		c := &click.Counter{}
+		return archive.Row{Total: c}, rows.Scan(&c.Subject, &c.Clicks, &c.BotClicks, timeColumn{&c.First}, timeColumn{&c.Last}, &c.FreeClicks)
+	}, "SELECT "+clicksTable().columns+" FROM link_clicks WHERE link_id < 0 ORDER BY link_id")
+	if err != nil {
+		return err
+	}
+	return d.rollups(ctx, "link_id < 0")
+}
+
+func (d *dump) journal(ctx context.Context) error {
+	for last := (*click.Label)(nil); ; {
+		page, err := d.journalLabels(ctx, last, journalPage)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		last = &page[len(page)-1]
+		batches, err := d.journalBatches(ctx, page)
+		if err != nil {
+			return err
+		}
+		for _, b := range batches {
+			records, err := b.Records()
+			rows := make([]archive.Row, len(records))
+			for i, c := range records {
+				rows[i].Pending = c
+			}
+			if err == nil {
+				err = d.emitSelected(ctx, rows)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+}

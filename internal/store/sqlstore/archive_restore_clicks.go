@@ -1,0 +1,156 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+	"pith/internal/transfer/archive"
+)
+
+// rollupsPerQuery bounds the terms of one condition.
+const rollupsPerQuery = 100
+
+// restoreBelongings writes all but links and tombstones.
+func (tx *transaction) restoreBelongings(ctx context.Context, p archive.Progress, rows []archive.Row) error {
+	domainOf, err := tx.holdSubjects(ctx, p, rows)
+	if err != nil {
+		return err
+	}
+	history, seconds := rowsOf{table: historyTable()}, rowsOf{table: table{"imported_visits", "link_id, unix_second", "link_id, unix_second, visits"}}
+	journal := rowsOf{table: journalTable()}
+	var visits []*click.Visit
+	var pending []*click.Click
+	var claims []link.Claim
+	var totals []*click.Counter
+	sums := map[click.RollupID][]*click.Rollup{}
+	for _, r := range rows {
+		var domain click.Subject
+		if id := r.LinkID(); id != nil {
+			if domain = domainOf[*id]; domain == 0 {
+				continue
+			}
+		}
+		switch l := r.Link; {
+		case l != nil && !p.Exact && (l.BotClicks > 0 || !l.FirstClickAt.IsZero()):
+			totals = append(totals, &click.Counter{Subject: domain, Clicks: l.Clicks - l.ImportedClicks, BotClicks: l.BotClicks,
+				FreeClicks: l.FreeClicks - l.ImportedClicks - l.ErasedImports, First: l.FirstClickAt, Last: l.LastClickAt})
+		case r.Total != nil:
+			totals = append(totals, r.Total)
+		case r.Change != nil:
+			c := r.Change
+			history.add(int64(c.Link), c.Version, micros(c.At), c.Actor, string(c.Action), c.Before.Encode())
+		case r.Second != nil:
+			seconds.add(int64(r.Second.Link), r.Second.At, r.Second.Visits)
+		case r.Visit != nil:
+			visits = append(visits, r.Visit)
+		case r.Pending != nil:
+			pending = append(pending, r.Pending)
+		case r.Claim != nil:
+			claims = append(claims, *r.Claim)
+		case r.Rollup != nil:
+			id := r.Rollup.RollupID
+			if sums[id] = append(sums[id], r.Rollup); !p.Exact {
+				id.Subject = domain
+				sums[id] = append(sums[id], r.Rollup)
+			}
+		}
+	}
+	if len(pending) > 0 {
+		writer := fnv.New64a()
+		_, _ = writer.Write([]byte(p.File)) // cannot fail
+		b := click.NewBatch(click.BatchID{Writer: int64(writer.Sum64() >> 1), Seq: p.Done + 1}, pending)
+		journal.add(journalRow(b)...)
+	}
+	for _, total := range totals { // one at a time, since a statement may not update a row twice
+		if err := tx.addCounters(ctx, []*click.Counter{total}); err != nil {
+			return err
+		}
+	}
+	if _, err := tx.takeClaims(ctx, claims); err != nil {
+		return err
+	}
+	if err := tx.addRollups(ctx, sums); err != nil {
+		return err
+	}
+	if err := tx.insertVisits(ctx, visits); err != nil {
+		return err
+	}
+	return tx.insertAll(ctx, history, seconds, journal)
+}
+
+// holdSubjects locks the counters that guard the rows' roll-ups, and keep their links from being
+// purged. It returns the domain of each link that exists.
+func (tx *transaction) holdSubjects(ctx context.Context, p archive.Progress, rows []archive.Row) (map[link.ID]click.Subject, error) {
+	ids, subjects := map[link.ID]bool{}, map[click.Subject]bool{}
+	for _, r := range rows {
+		if id := r.LinkID(); id != nil {
+			ids[*id] = true
+		}
+		if r.Rollup != nil {
+			subjects[r.Rollup.Subject] = true
+		} else if r.Visit != nil {
+			subjects[click.LinkSubject(r.Visit.Link)] = true
+		}
+	}
+	domainOf := map[link.ID]click.Subject{}
+	err := tx.eachIn(ctx, func(rows *sql.Rows) error {
+		var id link.ID
+		var domain string
+		err := rows.Scan(&id, &domain)
+		if domainOf[id] = click.DomainSubject(domain); !p.Exact && subjects[click.LinkSubject(id)] {
+			subjects[domainOf[id]] = true
+		}
+		return err
+	}, "SELECT id, domain FROM links WHERE id IN {list}", numbers(slices.Collect(maps.Keys(ids))))
+	if err != nil {
+		return nil, err
+	}
+	exists, err := tx.lockCounters(ctx, slices.Sorted(maps.Keys(subjects)))
+	maps.DeleteFunc(domainOf, func(id link.ID, _ click.Subject) bool {
+		return subjects[click.LinkSubject(id)] && !exists[click.LinkSubject(id)]
+	})
+	return domainOf, err
+}
+
+// addRollups adds to each roll-up, since visitors may have reached a link before its past did.
+func (tx *transaction) addRollups(ctx context.Context, sums map[click.RollupID][]*click.Rollup) error {
+	for _, width := range []time.Duration{click.DayWidth, click.QuarterWidth} {
+		ids := slices.DeleteFunc(slices.Collect(maps.Keys(sums)), func(id click.RollupID) bool { return id.Width != width })
+		for part := range slices.Chunk(ids, rollupsPerQuery) {
+			var args []value
+			for _, id := range part {
+				args = append(args, int64(id.Subject), micros(id.Start))
+			}
+			old := map[click.RollupID]*click.Rollup{}
+			err := tx.each(ctx, rollupScanner(width, true, func(r *click.Rollup) error {
+				old[r.RollupID] = &click.Rollup{Totals: r.Totals, Detail: slices.Clone(r.Detail)}
+				return nil
+			}), "SELECT "+totalsColumns+", r.detail FROM "+rollupsTable(width).name+" r WHERE "+
+				strings.TrimPrefix(strings.Repeat(" OR (r.link_id = ? AND r.starts_at = ?)", len(part)), " OR "), args...)
+			var results []*click.Rollup
+			for _, id := range part {
+				sum := old[id]
+				for _, r := range sums[id] {
+					if err == nil {
+						sum, err = r.AddedTo(id.Subject, sum)
+					}
+				}
+				results = append(results, sum)
+			}
+			if err == nil {
+				err = tx.saveRollups(ctx, width, results)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

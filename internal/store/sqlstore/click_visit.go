@@ -1,0 +1,171 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"time"
+
+	"pith/internal/analytics/click"
+)
+
+const (
+	packColumns = "id, link_id, domain, first_at, last_at, people, bots, data"
+	// A page of visits reads firstPacks packs, and then twice as many each time, up to maxInList.
+	firstPacks = 32
+)
+
+func (tx *transaction) insertVisits(ctx context.Context, visits []*click.Visit) error {
+	var rows [][]value
+	long := longDestinations{}
+	for _, p := range click.Packs(visits, long.name) {
+		rows = append(rows, []value{p.ID, int64(p.Link), p.Domain, micros(p.First), micros(p.Last), p.People, p.Bots, p.Data})
+	}
+	if err := tx.addDestinations(ctx, long); err != nil {
+		return err
+	}
+	_, err := tx.insert(ctx, table{"visit_packs", "id, link_id", packColumns}, "", rows...)
+	return err
+}
+
+// eachPack reads the packs, as v, that meet some conditions, into one Pack again and again.
+func (s session) eachPack(ctx context.Context, visit func(*click.Pack) error, rest string, args ...value) error {
+	p := &click.Pack{}
+	return s.each(ctx, func(rows *sql.Rows) error {
+		if err := rows.Scan(&p.ID, &p.Link, &p.Domain, timeColumn{&p.First}, timeColumn{&p.Last}, &p.People, &p.Bots, (*sql.RawBytes)(&p.Data)); err != nil {
+			return err
+		}
+		return visit(p)
+	}, "SELECT "+packColumns+" FROM visit_packs v"+rest, args...)
+}
+
+// packsIn selects a scope's packs.
+func packsIn(scope click.Scope) (where conditions) {
+	if scope.Link != nil {
+		where.add("v.link_id = ?", int64(scope.Link.ID))
+	}
+	if scope.Domain != nil {
+		where.add("v.domain = ?", *scope.Domain)
+	}
+	if scope.Reach != nil {
+		term, args := within(scope.Reach)
+		where.add("EXISTS (SELECT 1 FROM links l WHERE l.id = v.link_id AND "+term+")", args...)
+	}
+	if scope.Tag != "" {
+		// Packs are read in their own order, each checked by the whole of a tag's key, so that a
+		// page does not sort all of the tag's visits.
+		where.add("EXISTS (SELECT 1 FROM links l JOIN link_tags t ON t.link_id = l.id AND t.created_at = l.created_at"+
+			" WHERE l.id = v.link_id AND t.tag = ?)", scope.Tag)
+	}
+	return where
+}
+
+// packsFor selects the packs that may have visits for q, and that end no later than a time, unless it is zero.
+func packsFor(q click.VisitQuery, until time.Time) conditions {
+	where := packsIn(q.Scope)
+	if !q.From.IsZero() {
+		where.add("v.last_at >= ?", q.From.UnixMicro())
+	}
+	if latest := q.Latest(); !latest.IsZero() {
+		if where.add("v.first_at <= ?", latest.UnixMicro()); until.IsZero() {
+			until = latest.Add(click.PackSpan)
+		}
+	}
+	if !until.IsZero() {
+		where.add("v.last_at <= ?", until.UnixMicro())
+	}
+	if q.Bot != nil {
+		where.add(packedCount(q) + " > 0")
+	}
+	return where
+}
+
+// packedCount is how many of a pack's visits are of the kind that q wants.
+func packedCount(q click.VisitQuery) string {
+	switch {
+	case q.Bot == nil:
+		return "v.people + v.bots"
+	case *q.Bot:
+		return "v.bots"
+	}
+	return "v.people"
+}
+
+// Visits returns a page of visits, newest first.
+func (s *Store) Visits(ctx context.Context, q click.VisitQuery) ([]*click.Visit, error) {
+	page, more := click.Page{Query: q}, true
+	var lastAt time.Time
+	var lastID int64
+	for limit := firstPacks; more; limit = min(2*limit, maxInList) {
+		where, read := packsFor(q, lastAt), 0
+		if !lastAt.IsZero() {
+			term, args := s.dialect.beyond("v.last_at", "v.id", "<", lastAt.UnixMicro(), lastID)
+			where.add(term, args...)
+		}
+		err := s.reader.eachPack(ctx, func(p *click.Pack) (err error) {
+			if lastAt, lastID, read = p.Last, p.ID, read+1; more {
+				more, err = page.Add(p)
+			}
+			return err
+		}, where.sql()+" ORDER BY v.last_at DESC, v.id DESC LIMIT ?", append(where.args, limit)...)
+		if err != nil {
+			return nil, s.dialect.failure(err)
+		}
+		more = more && read == limit
+	}
+	return s.withDestinations(ctx, page.Visits())
+}
+
+// CountVisits returns the number of visits on all of q's pages. Only the packs at either end are opened.
+func (s *Store) CountVisits(ctx context.Context, q click.VisitQuery) (int64, error) {
+	from, to := int64(math.MinInt64), int64(math.MaxInt64)
+	if !q.From.IsZero() {
+		from = q.From.UnixMicro()
+	}
+	if latest := q.Latest(); !latest.IsZero() {
+		to = latest.UnixMicro()
+	}
+	const inside = "(v.first_at >= ? AND v.last_at < ?)"
+	whole, ends := packsFor(q, time.Time{}), packsFor(q, time.Time{})
+	whole.add(inside, from, to)
+	ends.add("NOT "+inside, from, to)
+	n, err := first(ctx, s.reader, scalar[int64], "SELECT COALESCE(SUM("+packedCount(q)+"), 0) FROM visit_packs v"+whole.sql(), whole.args...)
+	if err == nil && (!q.From.IsZero() || !q.Latest().IsZero()) {
+		err = s.reader.eachPack(ctx, func(p *click.Pack) error {
+			return p.Each(func(v *click.Visit) {
+				if q.Selects(v) {
+					n++
+				}
+			})
+		}, ends.sql(), ends.args...)
+	}
+	return n, s.dialect.failure(err)
+}
+
+// LastVisitID returns an ID that no later visit will have, or be below.
+func (s *Store) LastVisitID(ctx context.Context) (int64, error) {
+	id, err := first(ctx, s.reader, scalar[int64], "SELECT high FROM counters WHERE name = ?", visitCounter)
+	return id, s.dialect.failure(err)
+}
+
+// VisitsByID returns the scope's visits with IDs in (after, upTo], in order, and no imported ones.
+func (s *Store) VisitsByID(ctx context.Context, scope click.Scope, after, upTo int64) (visits []*click.Visit, err error) {
+	where := packsIn(scope)
+	where.add("v.id > ? AND v.id <= ? AND v.id + v.people + v.bots > ?", after-click.PackVisits, upTo, after+1)
+	err = s.reader.eachPack(ctx, func(p *click.Pack) error {
+		return p.Each(func(v *click.Visit) {
+			if v.ID > after && v.ID <= upTo && v.Flags&click.Imported == 0 {
+				visits = append(visits, new(*v))
+			}
+		})
+	}, where.sql()+" ORDER BY v.id", where.args...)
+	if err != nil {
+		return nil, s.dialect.failure(err)
+	}
+	return s.withDestinations(ctx, visits)
+}
+
+// DeleteVisits removes the packs that end before a time, a few to a transaction. Roll-ups stay.
+func (s *Store) DeleteVisits(ctx context.Context, before time.Time) error {
+	return s.dialect.failure(deleteBefore[int64](ctx, s, "visit_packs", "id", "last_at", before))
+}

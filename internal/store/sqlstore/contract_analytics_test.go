@@ -1,0 +1,135 @@
+package sqlstore_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
+)
+
+func testAnalytics(t *testing.T, db *database) {
+	const writers, rounds, elsewhere = 3, 3, "go.example"
+	a := db.draft("a", func(l *link.Link) { l.Tags = []string{"print", "web"} })
+	b := db.draft("b", func(l *link.Link) { l.Tags = []string{"Print"} })
+	c := db.draft("c", func(l *link.Link) { l.Tags, l.Domain = []string{"print"}, elsewhere })
+	s := db.open(t)
+	must(s.AddDomain(t.Context(), link.Domain{Name: elsewhere}))(t)
+	insert(t, s, a, b, c)
+	same(t, "the last ID before any visit", must(s.LastVisitID(t.Context()))(t), 0)
+
+	// Each round is a day, on which each writer has one visitor to a, b and c, and a bot to c.
+	longest := strings.Repeat("😀", 128)
+	together(t, db, writers, func(s *sqlstore.Store, writer int) {
+		queue := click.NewQueue(s, 1000)
+		for round := range rounds {
+			for i, l := range []*link.Link{a.Link, b.Link, c.Link, c.Link} {
+				queue.Add(click.Click{
+					Link: l.ID, Domain: l.Domain, At: epoch.Add(time.Duration(round) * click.DayWidth), Visitor: uint64(writer % 2), Flags: click.Prefetch * click.Flags(i/3),
+					Key: longest, Destination: strings.Repeat("x", 32<<10), Referrer: "https://a.example/\x00\xff", UserAgent: pithtest.LinuxFirefox, City: "Köln",
+				})
+			}
+			check(t, queue.Flush(t.Context()))
+			check(t, click.Fold(t.Context(), s))
+		}
+	})
+	check(t, click.Fold(t.Context(), s))
+
+	reports := click.Reports{Records: s, Now: db.now}
+	period := click.Period{From: epoch, To: epoch.Add(2*click.DayWidth + time.Second), Zone: time.UTC} // quarters, a day, and quarters
+	last := must(s.LastVisitID(t.Context()))(t)
+	for name, want := range map[string]struct {
+		scope                  click.Scope
+		people, bots, subjects int64 // for each writer and round
+		ranked                 []link.ID
+	}{
+		"link":           {click.Scope{Link: c.Link}, 1, 1, 1, nil},
+		"tag":            {click.Scope{Tag: "print"}, 2, 1, 2, []link.ID{c.Link.ID, a.Link.ID}},
+		"domain":         {click.Scope{Domain: new("")}, 2, 0, 1, []link.ID{a.Link.ID, b.Link.ID}},
+		"tag and domain": {click.Scope{Tag: "print", Domain: new(elsewhere)}, 1, 1, 1, []link.ID{c.Link.ID}},
+		"everything":     {click.Scope{}, 3, 1, 2, []link.ID{c.Link.ID, a.Link.ID, b.Link.ID}},
+	} {
+		people, bots := want.people*writers*rounds, want.bots*writers*rounds
+		r := must(reports.Report(t.Context(), want.scope, period, click.Day, 5))(t)
+		same(t, name+" totals", r.Totals, click.Totals{Clicks: people, BotClicks: bots, Visitors: want.subjects * 2 * rounds})
+		same(t, name+" cities", r.Top(click.Cities, ""), []click.Share{{Value: "Köln", Clicks: people}})
+
+		if want.ranked != nil {
+			var ranked []link.ID
+			check(t, must(reports.Rank(t.Context(), want.scope, period))(t).Each(t.Context(), 10, func(l *link.Link, totals click.Totals) error {
+				ranked = append(ranked, l.ID)
+				same(t, name+" clicks and visitors of "+l.Key, []int64{totals.Clicks, totals.Visitors}, []int{writers * rounds, 2 * rounds})
+				return nil
+			}))
+			same(t, name+" ranking", ranked, want.ranked)
+		}
+
+		var streamed []int64
+		for _, v := range must(s.VisitsByID(t.Context(), want.scope, 0, last))(t) {
+			streamed = append(streamed, v.ID)
+			same(t, "texts", []any{v.Key, len(v.Destination), v.Referrer}, []any{longest, 32 << 10, "https://a.example/"})
+		}
+		same(t, name+" visits", len(streamed), people+bots)
+		same(t, name+" visits in pages", pagedVisitIDs(t, reports, click.VisitQuery{Scope: want.scope}), streamed)
+		secondDay := click.VisitQuery{Scope: want.scope, From: epoch.Add(click.DayWidth), To: epoch.Add(2 * click.DayWidth), Bot: new(false)}
+		same(t, name+" people on one day", len(pagedVisitIDs(t, reports, secondDay)), people/rounds)
+	}
+
+	check(t, s.DeleteVisits(t.Context(), epoch.Add(click.DayWidth)))
+	same(t, "visits after retention", len(pagedVisitIDs(t, reports, click.VisitQuery{})), 4*writers*(rounds-1))
+	modify(t, s, c, link.Erase, markDeleted)
+	db.clock.Store(epoch.Add(3 * click.DayWidth).UnixMicro())
+	check(t, s.Tidy(t.Context()))
+	same(t, "visits after a purge", len(pagedVisitIDs(t, reports, click.VisitQuery{})), 2*writers*(rounds-1))
+	same(t, "the purged link's totals", must(reports.Report(t.Context(), click.Scope{Link: c.Link}, period, "", 5))(t).Totals, click.Totals{})
+
+	// Only the first day's sightings were old enough to go, so only there is a visitor new again.
+	queue := click.NewQueue(s, 1000)
+	for round := range rounds {
+		queue.Add(click.Click{Link: a.Link.ID, At: epoch.Add(time.Duration(round) * click.DayWidth), UserAgent: pithtest.LinuxFirefox})
+	}
+	check(t, queue.Flush(t.Context()))
+	check(t, click.Fold(t.Context(), s))
+	same(t, "visitors after tidying", must(reports.Report(t.Context(), click.Scope{Link: a.Link}, period, "", 5))(t).Visitors, 2*rounds+1)
+	same(t, "visits after the last ID", len(must(s.VisitsByID(t.Context(), click.Scope{}, last, last+100))(t)), rounds)
+
+	checkVisitorSecrets(t, db)
+}
+
+// pagedVisitIDs returns them sorted.
+func pagedVisitIDs(t *testing.T, reports click.Reports, q click.VisitQuery) (ids []int64) {
+	t.Helper()
+	q.Limit = 5
+	for cursor := ""; len(ids) < 1000; {
+		visits, next, err := reports.Visits(t.Context(), q, cursor)
+		check(t, err)
+		for _, v := range visits {
+			ids = append(ids, v.ID)
+		}
+		if cursor = next; next == "" {
+			break
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func checkVisitorSecrets(t *testing.T, db *database) {
+	today := epoch.Truncate(click.DayWidth)
+	tomorrow, agreed := today.Add(click.DayWidth), make([]click.Secret, 6)
+	s := together(t, db, len(agreed), func(s *sqlstore.Store, i int) {
+		var err error
+		agreed[i], err = s.VisitorSecret(t.Context(), today, click.Secret{0xff, byte(i)})
+		check(t, err)
+	})
+	same(t, fmt.Sprint("secrets among ", agreed), len(slices.Compact(agreed)), 1)
+	must(s.VisitorSecret(t.Context(), tomorrow, click.Secret{1}))(t)
+	check(t, s.DestroyVisitorSecrets(t.Context(), tomorrow))
+	same(t, "the destroyed secret", must(s.VisitorSecret(t.Context(), today, click.Secret{2}))(t), click.Secret{2})
+	same(t, "the one that was kept", must(s.VisitorSecret(t.Context(), tomorrow, click.Secret{2}))(t), click.Secret{1})
+}

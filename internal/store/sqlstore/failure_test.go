@@ -1,0 +1,187 @@
+package sqlstore_test
+
+import (
+	"database/sql"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"pith/internal/base/fault"
+	"pith/internal/link"
+	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
+)
+
+// server is a real database server, and how to talk to it.
+type server struct {
+	*testserver.SQL
+	commit    string // as its driver sends it
+	plain     string // the option that turns TLS off
+	verified  string // the options that verify TLS, up to the CA's path
+	untrusted string // those that verify it with the system's CAs
+	waiting   string // counts the transactions that wait for a lock
+}
+
+func TestServerFailures(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) server{
+		"postgres": func(t *testing.T) server {
+			return server{SQL: testserver.Postgres(t), commit: "commit", plain: "sslmode=disable",
+				verified: "sslmode=verify-full&sslrootcert=", untrusted: "sslmode=verify-full",
+				waiting: "SELECT COUNT(*) FROM pg_locks WHERE NOT granted"}
+		},
+		"mysql": func(t *testing.T) server {
+			return server{SQL: testserver.MySQL(t), commit: "COMMIT", plain: "ssl-mode=disabled",
+				verified: "ssl-mode=VERIFY_IDENTITY&ssl-ca=", untrusted: "ssl-mode=verify_ca",
+				waiting: "SELECT VARIABLE_VALUE FROM performance_schema.global_status WHERE VARIABLE_NAME = 'Innodb_row_lock_current_waits'"}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t)
+			t.Run("a commit whose outcome is unknown happens once", s.testLostCommits)
+			t.Run("a deadlock is retried", s.testDeadlock)
+			t.Run("a held lane is passed over", s.testHeldLane)
+			t.Run("TLS is verified when asked", s.testTLS)
+			t.Run("a wrong password is not repeated", s.testWrongPassword)
+			t.Run("it recovers when the server is back", s.testRestart)
+		})
+	}
+}
+
+func (s server) address(t *testing.T, options string) string {
+	address, _, _ := strings.Cut(s.NewDatabase(t), "?")
+	return address + "?" + options
+}
+
+func (s server) testLostCommits(t *testing.T) {
+	proxy := testserver.NewProxy(t, s.Addr)
+	db := &database{address: strings.Replace(s.address(t, s.plain), s.Addr, proxy.Addr, 1)}
+	store := db.open(t)
+	for i, cut := range []func([]byte){proxy.CutAfter, proxy.CutBefore} {
+		d := db.draft(fmt.Sprint(i))
+		cut([]byte(s.commit))
+		insert(t, store, d)
+
+		cut([]byte(s.commit))
+		modify(t, store, d, link.Save, func(l *link.Link) { l.Title += "once" })
+		same(t, "title", must(store.Link(t.Context(), d.Link.ID))(t).Title, "once")
+
+		cut([]byte(s.commit))
+		addClicks(t, store, d.Link.ID, 3)
+		same(t, "clicks", clicksOf(t, store, d.Link.ID), 3)
+	}
+	same(t, "cuts", proxy.Cuts(), 6)
+	same(t, "links", must(store.Count(t.Context(), link.Filter{}, epoch))(t), 2)
+	same(t, "keys counted", must(store.Census(t.Context()))(t).Total(), 2)
+}
+
+func (s server) testDeadlock(t *testing.T) {
+	db := &database{address: s.address(t, s.plain)}
+	store, d, conn := db.open(t), db.draft("key"), s.Open(t, db.address)
+	insert(t, store, d)
+
+	// The rival holds the key's row, and then wants the link's, which the edit holds. It is made
+	// the one to survive: MySQL spares the heavier, and PostgreSQL the one that checks later.
+	rival := must(conn.BeginTx(t.Context(), nil))(t)
+	defer func() { _ = rival.Rollback() }()
+	if s.commit == "commit" {
+		must(rival.Exec("SET deadlock_timeout = '1min'"))(t)
+	}
+	must(rival.Exec("UPDATE feed_lanes SET head = head + 1 WHERE lane > 0"))(t)
+	must(rival.Exec("UPDATE link_keys SET owner = 'rival' WHERE link_key = 'key'"))(t)
+	tries, done := 0, make(chan error)
+	go func() {
+		_, err := store.Modify(t.Context(), []link.ID{d.Link.ID}, link.Edit{}, func(l *link.Link) link.Verdict {
+			tries, l.Title = tries+1, "edited"
+			return link.Save
+		})
+		done <- err
+	}()
+	pithtest.Eventually(t, "the edit to wait", func() bool {
+		var n int
+		return conn.QueryRow(s.waiting).Scan(&n) == nil && n > 0
+	})
+	must(rival.Exec("UPDATE links SET notes = 'rival' WHERE id = 1"))(t)
+	check(t, rival.Rollback())
+
+	check(t, <-done)
+	same(t, "tries", tries, 2)
+	same(t, "title", must(store.Link(t.Context(), d.Link.ID))(t).Title, "edited")
+}
+
+func (s server) testHeldLane(t *testing.T) {
+	db := &database{address: s.address(t, s.plain)}
+	store := db.open(t)
+	stalled := must(s.Open(t, db.address).BeginTx(t.Context(), nil))(t)
+	defer func() { _ = stalled.Rollback() }()
+	must(stalled.Exec("UPDATE feed_lanes SET head = head + 1 WHERE lane = 0"))(t)
+
+	insert(t, store, db.draft("key"))
+	heads := must(store.FeedHeads(t.Context()))(t)
+	same(t, "heads", heads.Cursors[:2], []int{0, 1})
+}
+
+func (s server) testTLS(t *testing.T) {
+	db := &database{address: s.address(t, s.verified+url.QueryEscape(s.CAFile))}
+	insert(t, db.open(t), db.draft("key"))
+	db.address = s.address(t, s.untrusted)
+	if _, err := db.tryOpen(t); err == nil || !strings.Contains(err.Error(), "certificate") {
+		t.Errorf("with an unknown CA: %v", err)
+	}
+}
+
+func (s server) testWrongPassword(t *testing.T) {
+	u := must(url.Parse(s.address(t, s.plain)))(t)
+	u.User = url.UserPassword(u.User.Username(), "hunter2")
+	if _, err := (&database{address: u.String()}).tryOpen(t); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func (s server) testRestart(t *testing.T) {
+	db := &database{address: s.address(t, s.plain)}
+	store := db.open(t)
+	insert(t, store, db.draft("before"))
+	s.Kill()
+	_, readErr := store.Target(t.Context(), "before")
+	_, writeErr := store.Insert(t.Context(), []*link.Draft{db.draft("during")})
+	if !fault.Is(readErr, fault.Unavailable) || !fault.Is(writeErr, fault.Unavailable) {
+		t.Errorf("while it is down: %v; %v", readErr, writeErr)
+	}
+	s.Restart()
+	insert(t, store, db.draft("after"))
+	same(t, "links", listKeys(t, store, link.Filter{}, link.Sort{Field: link.ByKey}), []string{"after", "before"})
+}
+
+func TestABadAddressIsRefusedWithoutItsPassword(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, address := range []string{
+		"", ":memory:", "oracle://u:hunter2@127.0.0.1/d", "host=127.0.0.1 password=hunter2", "u:hunter2@tcp(127.0.0.1)/d",
+		"postgres://u:hunter2@127.0.0.1:port/d", "postgres://u:1/hunter2@127.0.0.1/d", "postgres://u:hunter2%zz@127.0.0.1/d",
+		"postgres://u:hunter2@127.0.0.1/d?sslmode=maybe", "postgres:/u:hunter2@127.0.0.1/d",
+		"postgres://u:p@hunter2@127.0.0.1:1/d", "u:hunter2@/d", "u:hunter2@unix(/run/socket)/d",
+		"mysql://u:hunter2@127.0.0.1", "mysql://u:hunter2@127.0.0.1:port/d", "mysql://u:hunter2%zz@127.0.0.1/d", "mysql://u:hunter2/d",
+		"mysql://u:1#hunter2@127.0.0.1/d", "mysql://u:hunter2@127.0.0.1/d?ssl-mode=maybe", "mysql://u@127.0.0.1/d?password=hunter2",
+		"mysql://u:hunter2@127.0.0.1/d?ssl-ca=missing.pem",
+	} {
+		_, err := (&database{address: address}).tryOpen(t)
+		if err == nil || !strings.HasPrefix(err.Error(), "--db") || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", address, err)
+		}
+	}
+	same(t, "files made", must(os.ReadDir("."))(t), []string{})
+}
+
+func TestANewerSchemaIsRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	db := &database{address: "pith.db"}
+	db.open(t)
+	conn := must(sql.Open("sqlite3", db.address))(t)
+	defer conn.Close()
+	must(conn.Exec("INSERT INTO schema_versions VALUES (1000)"))(t)
+	if _, err := sqlstore.Open(t.Context(), sqlstore.Options{Address: db.address}); err == nil || !strings.Contains(err.Error(), "newer Pith") {
+		t.Errorf("got %v", err)
+	}
+}

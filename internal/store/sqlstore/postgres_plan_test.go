@@ -1,0 +1,100 @@
+package sqlstore_test
+
+import (
+	"database/sql"
+	"testing"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/testserver"
+)
+
+// Every day is new to PostgreSQL's statistics, and a new table has none. A fold that read the whole day for
+// each few hundred visitors would pass its deadline in a rush, and never get through.
+func TestPostgresFoldsANewDayWithoutReadingAllOfIt(t *testing.T) {
+	t.Run("with statistics", func(t *testing.T) { foldANewDay(t, true) })
+	t.Run("without", func(t *testing.T) { foldANewDay(t, false) })
+}
+
+func foldANewDay(t *testing.T, analyzed bool) {
+	const earlier, visitors, rounds = 150_000, 12_000, 4
+	s, inspect, id := postgresWithOneLink(t, "sightings")
+	must(inspect.Exec("INSERT INTO sightings (seen_on, token) SELECT n % 3, hashint8extended(n, 0) FROM generate_series(1, CAST($1 AS BIGINT)) n", earlier))(t)
+	if analyzed {
+		must(inspect.Exec("ANALYZE sightings"))(t)
+	}
+
+	for round := range rounds {
+		queue := click.NewQueue(s, visitors)
+		for i := range visitors / rounds {
+			c := person(id, epoch)
+			c.Visitor = uint64(1 + round*visitors + i)
+			queue.Add(c)
+		}
+		check(t, queue.Flush(t.Context()))
+		check(t, click.Fold(t.Context(), s))
+	}
+
+	endConnections(t, inspect)
+	var read, added int
+	pithtest.Eventually(t, "the reads are reported", func() bool {
+		check(t, inspect.QueryRow("SELECT seq_tup_read + idx_tup_fetch, GREATEST(n_tup_ins - $1, 0) FROM pg_stat_user_tables WHERE relname = 'sightings'", earlier).Scan(&read, &added))
+		return added >= visitors*9/10
+	})
+	if read > added {
+		t.Errorf("adding %d new visitors read %d rows", added, read)
+	}
+}
+
+func TestPostgresKeepsNoPlanForAListFromWhenATableWasSmall(t *testing.T) {
+	const rows = 20_000
+	s, inspect, id := postgresWithOneLink(t, "links")
+	must(inspect.Exec("ANALYZE links"))(t)
+
+	ids := []link.ID{id, id + 1, id + 2}
+	read := func() {
+		for range 20 {
+			if found := must(s.Links(t.Context(), ids))(t); len(found) != 1 {
+				t.Fatalf("found %d links", len(found))
+			}
+		}
+	}
+	read()
+	must(inspect.Exec(`INSERT INTO links SELECT copy.* FROM links l, generate_series(1, CAST($1 AS BIGINT)) n,
+		jsonb_populate_record(l, jsonb_build_object('id', -n)) copy`, rows))(t)
+	read()
+
+	endConnections(t, inspect)
+	var scanned int
+	pithtest.Eventually(t, "the reads are reported", func() bool {
+		var scans int
+		check(t, inspect.QueryRow("SELECT seq_tup_read, seq_scan + idx_scan FROM pg_stat_user_tables WHERE relname = 'links'").Scan(&scanned, &scans))
+		return scans >= 40
+	})
+	if scanned >= rows {
+		t.Errorf("looking up three links read %d rows", scanned)
+	}
+}
+
+// postgresWithOneLink also returns a connection to the store's database. The statistics of table change
+// only when the test says so.
+func postgresWithOneLink(t *testing.T, table string) (*sqlstore.Store, *sql.DB, link.ID) {
+	t.Helper()
+	server := testserver.Postgres(t)
+	db := &database{address: server.NewDatabase(t)}
+	db.clock.Store(epoch.UnixMicro())
+	s, inspect := db.open(t), server.Open(t, db.address)
+	inspect.SetMaxOpenConns(1)
+	draft := db.draft("only")
+	insert(t, s, draft)
+	must(inspect.Exec("ALTER TABLE " + table + " SET (autovacuum_enabled = off)"))(t)
+	return s, inspect, draft.Link.ID
+}
+
+// endConnections makes the store's connections report what they have read.
+func endConnections(t *testing.T, inspect *sql.DB) {
+	t.Helper()
+	must(inspect.Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pith'"))(t)
+}

@@ -1,0 +1,249 @@
+package sqlstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"pith/internal/key/keygen"
+	"pith/internal/link"
+)
+
+// OptionsSetting holds the options for new links that the server last ran with.
+const OptionsSetting = "link_options"
+
+// Skipper says how far to move the counters on, from the backup's OptionsSetting and its age.
+type Skipper func(savedOptions string, age time.Duration) (keygen.Skip, error)
+
+// Reconciled says what was done to make a restored database safe to serve.
+type Reconciled struct {
+	// Complete is set if the replaced database was a later state of the same instance, and could be read in full.
+	Complete bool `json:"complete"`
+	// Damage is why a part of the replaced database could not be read.
+	Damage string `json:"damage,omitempty"`
+	// CountersKept is set if the replaced database said which counter IDs had been issued. Otherwise
+	// the counters were moved on by IDsSkipped.
+	CountersKept     bool   `json:"counters_kept"`
+	IDsSkipped       int64  `json:"ids_skipped"`
+	KeysReserved     int64  `json:"keys_reserved"`
+	DomainsKept      int64  `json:"domains_kept"`
+	TokensRevoked    int64  `json:"tokens_revoked"`
+	SessionsEnded    int64  `json:"sessions_ended"`
+	InvitationsEnded int64  `json:"invitations_ended"`
+	Undone           Undone `json:"undone"`
+}
+
+// Undone counts the links, users and so on whose changes since the backup are lost.
+type Undone struct {
+	Links     int64 `json:"links"`
+	Edits     int64 `json:"edits"`
+	Deletions int64 `json:"deletions"`
+	Purges    int64 `json:"purges"`
+	Takedowns int64 `json:"takedowns"`
+	// TakenDownKeys names the first of those links, each as key or domain/key.
+	TakenDownKeys  []string `json:"taken_down_keys,omitempty"`
+	KeysReassigned int64    `json:"keys_reassigned"`
+	Limits         int64    `json:"limits"`
+	Clicks         int64    `json:"clicks"`
+	UsersAdded     int64    `json:"users_added"`
+	UsersRemoved   int64    `json:"users_removed"`
+	UsersDisabled  int64    `json:"users_disabled"`
+	UsersChanged   int64    `json:"users_changed"`
+	Passwords      int64    `json:"passwords"`
+	Tokens         int64    `json:"tokens"`
+	BlockedHosts   int64    `json:"blocked_hosts"`
+	OtherHosts     int64    `json:"other_hosts"`
+	Domains        int64    `json:"domains"`
+	Webhooks       int64    `json:"webhooks"`
+}
+
+// Reconcile makes the restored database that o names safe to serve, from what the database at
+// replacedAddress knows, if that is not empty. It is safe to run again, and must be if it fails.
+func Reconcile(ctx context.Context, o Options, replacedAddress string, skip Skipper) (Reconciled, error) {
+	var old *replaced
+	if replacedAddress != "" {
+		var err error
+		if old, err = openReplaced(replacedAddress); err == nil {
+			defer old.close()
+			_, err = old.setting(ctx, InstanceSetting)
+		}
+		if err != nil {
+			return Reconciled{}, fmt.Errorf("--replaced: %s; if that database is lost, leave --replaced out", strings.TrimPrefix(strings.TrimPrefix(err.Error(), "--db"), ": "))
+		}
+	}
+	return reconcileAt(ctx, o, old, skip)
+}
+
+func reconcileAt(ctx context.Context, o Options, old *replaced, skip Skipper) (Reconciled, error) {
+	o.MustExist = true
+	store, err := Open(ctx, o)
+	if err != nil {
+		return Reconciled{}, err
+	}
+	r := &reconciliation{store: store, old: old, now: o.Now(), scheme: link.RestoredScheme, takenDown: map[link.ID]bool{}}
+	r.ids = keygen.NewSequence(store, LinkIDCounter, 1)
+	err = r.run(ctx, skip)
+	r.ids.Close()
+	return r.Reconciled, errors.Join(err, store.Close())
+}
+
+// reconciliation is one run of Reconcile.
+type reconciliation struct {
+	Reconciled
+	store *Store
+	old   *replaced // nil if there is none
+	now   time.Time
+	ids   *keygen.Sequence // of links
+
+	// related is set if both databases are of one instance, so that their IDs and accounts compare.
+	related bool
+	// accountsBehind is set if the replaced database has had fewer changes to accounts than the backup.
+	accountsBehind bool
+	// credentialsSet is set once the replaced database has said which credentials stand.
+	credentialsSet bool
+	lostUsers      link.Set
+	// unmarked are the takedowns in a replaced database of schema 1.
+	unmarked  link.Takedowns
+	takenDown map[link.ID]bool // the links counted in Undone.Takedowns
+	scheme    string           // that reserved generated keys count as
+}
+
+func (r *reconciliation) run(ctx context.Context, skip Skipper) error {
+	backedUp, err := r.store.reader.lastActive(ctx)
+	if err != nil {
+		return err
+	}
+	highs, err := r.store.CounterHighs(ctx)
+	if err != nil {
+		return err
+	}
+	if r.old != nil {
+		if err := r.carryOver(ctx); err != nil {
+			return err
+		}
+	}
+	r.Complete = r.CountersKept && r.Damage == ""
+	if !r.CountersKept {
+		if err := r.skipIDs(ctx, skip, highs, r.now.Sub(cmp.Or(backedUp, r.now))); err != nil {
+			return err
+		}
+	}
+	if !r.credentialsSet {
+		if err := r.endSessions(ctx); err != nil {
+			return err
+		}
+	}
+	_, err = r.store.breakFeed(ctx)
+	return err
+}
+
+// carryOver takes what it can from a damaged SQLite file. A server's error may pass, and so is returned.
+func (r *reconciliation) carryOver(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{
+		r.refuseItself, r.keepSettings, r.keepCounters, r.keepRevocations, r.compareUsers, r.compareHosts, r.compareWebhooks,
+		r.keepDomains, r.chooseScheme, r.findOldTakedowns, r.keepLinks, r.keepKeys,
+	} {
+		err := step(ctx)
+		_, damaged := errors.AsType[unreadableError](err)
+		switch {
+		case err == nil:
+		case !damaged:
+			return err
+		case r.old.family != sqliteFamily || ctx.Err() != nil:
+			return fmt.Errorf("reading the replaced database: %w", err)
+		case r.Damage == "":
+			r.Damage = err.Error()
+		}
+	}
+	return nil
+}
+
+// refuseItself finds two addresses of one database, which would claim that nothing was lost.
+func (r *reconciliation) refuseItself(ctx context.Context) error {
+	mine, err := r.store.breakFeed(ctx)
+	if err != nil {
+		return err
+	}
+	theirs, err := first(ctx, r.old.session, scalar[int64], "SELECT mark FROM feed_lanes WHERE lane = ?", mine.lane)
+	if theirs == mine.mark {
+		return errors.New("--replaced is the same database as --db; if the earlier one was overwritten, leave --replaced out")
+	}
+	return unreadable(err)
+}
+
+// breakFeed leaves a gap in the change feed, so that Redis and any running node drop what they have cached.
+func (s *Store) breakFeed(ctx context.Context) (last *receipt, err error) {
+	err = s.write(ctx, func(ctx context.Context, tx *transaction) error {
+		if _, err := tx.announce(ctx, nil); err != nil {
+			return err
+		}
+		if _, err := tx.exec(ctx, "DELETE FROM feed WHERE lane = ?", tx.receipt.lane); err != nil {
+			return err
+		}
+		err := tx.appendCommit(ctx, tx.receipt, nil)
+		last = tx.receipt
+		return err
+	})
+	return last, err
+}
+
+// keepSettings finds out whether the databases are related. A database gets its identity only when
+// it is first served, but its counter secret from the first command.
+func (r *reconciliation) keepSettings(ctx context.Context) error {
+	old, restored, err := readBoth(r, func(s session) (map[string]string, error) {
+		return readMap(ctx, s, scanPair[string, string], "SELECT name, value FROM settings WHERE name IN (?, ?, ?)", InstanceSetting, SecretSetting, OptionsSetting)
+	})
+	shared := func(name string) bool { return old[name] != "" && old[name] == restored[name] }
+	if r.related = shared(InstanceSetting) || shared(SecretSetting); err != nil || !r.related {
+		return err
+	}
+	// Local commands follow these options, and the earlier --public-url may be a domain by now.
+	if old[OptionsSetting] != "" {
+		return r.store.SetSetting(ctx, OptionsSetting, old[OptionsSetting])
+	}
+	return nil
+}
+
+func (r *reconciliation) keepCounters(ctx context.Context) error {
+	old, restored, err := readBoth(r, func(s session) (map[string]int64, error) {
+		return readMap(ctx, s, scanPair[string, int64], "SELECT name, high FROM counters")
+	})
+	if err != nil {
+		return err
+	}
+	// A replaced database that is older than the backup, such as a standby's, knows nothing of later keys.
+	r.CountersKept = r.related && old[LinkIDCounter] >= restored[LinkIDCounter]
+	r.accountsBehind = old[accountsCounter] < restored[accountsCounter]
+	return r.store.raiseCounters(ctx, old)
+}
+
+// skipIDs also serves Redis and ZooKeeper as sources of counter blocks, which never go below the database.
+func (r *reconciliation) skipIDs(ctx context.Context, skipper Skipper, highs map[string]int64, age time.Duration) error {
+	saved, err := r.store.Setting(ctx, OptionsSetting)
+	if err != nil {
+		return err
+	}
+	skip, err := skipper(saved, age)
+	if err != nil {
+		return err
+	}
+	r.IDsSkipped = skip.IDs
+	return r.store.raiseCounters(ctx, skip.Apply(highs))
+}
+
+func (s *Store) raiseCounters(ctx context.Context, highs map[string]int64) error {
+	var rows [][]value
+	for _, name := range slices.Sorted(maps.Keys(highs)) {
+		rows = append(rows, []value{name, highs[name]})
+	}
+	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
+		t := table{"counters", "name", "name, high"}
+		_, err := tx.insert(ctx, t, tx.upsert(t, "high = CASE WHEN {old.high} > {new.high} THEN {old.high} ELSE {new.high} END"), rows...)
+		return err
+	})
+}

@@ -1,0 +1,151 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+
+	"pith/internal/account"
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+)
+
+// lostSetting, and a credential's ID, name a setting that marks a token or an invitation which a
+// restore lost while it was valid. If a newer backup brings it back, its absence here was no revocation.
+const lostSetting = "lost_credential:"
+
+func readCredentials(ctx context.Context, s session) (map[account.Hash]*account.Credential, error) {
+	return readMap(ctx, s, func(rows *sql.Rows) (account.Hash, *account.Credential, error) {
+		c := &account.Credential{}
+		var hash []byte
+		err := rows.Scan(&hash, &c.ID, &c.Kind, timeColumn{&c.CreatedAt}, timeColumn{&c.ExpiresAt})
+		copy(c.Hash[:], hash)
+		return c.Hash, c, err
+	}, "SELECT hash, id, kind, created_at, expires_at FROM credentials")
+}
+
+// keepRevocations removes the tokens, sessions and invitations that the replaced database has removed.
+func (r *reconciliation) keepRevocations(ctx context.Context) error {
+	if !r.related {
+		return nil
+	}
+	old, restored, err := readBoth(r, func(s session) (map[account.Hash]*account.Credential, error) { return readCredentials(ctx, s) })
+	if err != nil {
+		return err
+	}
+	lost, err := readMap(ctx, r.old.session, scanPair[string, string], "SELECT name, value FROM settings WHERE name LIKE ?", lostSetting+"%")
+	if err != nil {
+		return unreadable(err)
+	}
+	active, err := r.old.lastActive(ctx)
+	if err != nil {
+		return unreadable(err)
+	}
+	var revoked []*account.Credential
+	for hash, c := range restored {
+		tooNew := r.accountsBehind && c.CreatedAt.After(active.Add(click.DayWidth))
+		if old[hash] == nil && lost[lostSetting+c.ID] == "" && !tooNew {
+			revoked = append(revoked, c)
+		}
+		delete(lost, lostSetting+c.ID)
+	}
+	for hash, c := range old {
+		if restored[hash] == nil && c.Kind != account.SessionKind {
+			lost[lostSetting+c.ID] = string(c.Kind)
+			r.Undone.Tokens += oneIf(c.Kind == account.TokenKind)
+		}
+	}
+	r.credentialsSet = true
+	return r.revoke(ctx, revoked, lost)
+}
+
+// endSessions is for when nothing says which sessions were ended and which invitations used. Both
+// are cheap to replace, which tokens are not.
+func (r *reconciliation) endSessions(ctx context.Context) error {
+	all, err := readCredentials(ctx, r.store.reader)
+	if err != nil {
+		return err
+	}
+	var ended []*account.Credential
+	for _, c := range all {
+		if c.Kind != account.TokenKind {
+			ended = append(ended, c)
+		}
+	}
+	return r.revoke(ctx, ended, nil)
+}
+
+// revoke removes credentials, and replaces the marks of lost ones.
+func (r *reconciliation) revoke(ctx context.Context, credentials []*account.Credential, lost map[string]string) error {
+	var hashes []value
+	for _, c := range credentials {
+		hashes = append(hashes, c.Hash[:])
+		if valid := c.ExpiresAt.IsZero() || c.ExpiresAt.After(r.now); valid {
+			r.TokensRevoked += oneIf(c.Kind == account.TokenKind)
+			r.SessionsEnded += oneIf(c.Kind == account.SessionKind)
+			r.InvitationsEnded += oneIf(c.Kind == account.InvitationKind)
+		}
+	}
+	var marks [][]value
+	for name, kind := range lost {
+		marks = append(marks, []value{name, kind})
+	}
+	return r.store.write(ctx, func(ctx context.Context, tx *transaction) error {
+		if err := tx.execIn(ctx, "DELETE FROM credentials WHERE hash IN {list}", hashes); err != nil {
+			return err
+		}
+		if _, err := tx.exec(ctx, "DELETE FROM settings WHERE name LIKE ?", lostSetting+"%"); err != nil {
+			return err
+		}
+		_, err := tx.insert(ctx, settingsTable(), "", marks...)
+		return err
+	})
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// userState is what can change about a user.
+type userState struct {
+	email, role, teams, password string
+	disabled                     bool
+}
+
+func (r *reconciliation) compareUsers(ctx context.Context) error {
+	old, restored, err := readBoth(r, func(s session) (map[string]userState, error) {
+		return readMap(ctx, s, func(rows *sql.Rows) (name string, u userState, err error) {
+			err = rows.Scan(&name, &u.email, &u.role, &u.teams, &u.password, &u.disabled)
+			return name, u, err
+		}, "SELECT name, email, user_role, teams, password_hash, disabled FROM users")
+	})
+	if err != nil {
+		return err
+	}
+	r.lostUsers = link.Set{}
+	for name, was := range old {
+		is, found := restored[name]
+		if !found {
+			r.lostUsers[name] = true
+			r.Undone.UsersAdded++
+		} else if r.related {
+			r.Undone.UsersDisabled += oneIf(was.disabled && !is.disabled)
+			r.Undone.Passwords += oneIf(was.password != is.password)
+			r.Undone.UsersChanged += oneIf(was.email != is.email || was.role != is.role || was.teams != is.teams || is.disabled && !was.disabled)
+		}
+	}
+	if r.related {
+		r.Undone.UsersRemoved = int64(len(restored)-len(old)) + r.Undone.UsersAdded
+	}
+	return nil
+}
+
+// heirOf gives a lost user's keys to the operator, since the name may go to someone else.
+func (r *reconciliation) heirOf(owner string) string {
+	if r.lostUsers[owner] {
+		return account.Operator
+	}
+	return owner
+}

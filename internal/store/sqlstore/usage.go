@@ -1,0 +1,41 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"pith/internal/base/fault"
+	"pith/internal/link"
+)
+
+// Usage is how much of one kind of work the database has been given.
+type Usage struct {
+	Done, Failed int64
+	Took         time.Duration
+}
+
+type meter struct{ done, failed, nanoseconds atomic.Int64 }
+
+// since counts one piece of work. A caller that left, or a refusal by the rules, is no failure of the database.
+func (m *meter) since(began time.Time, outcome *error) {
+	err := *outcome
+	m.done.Add(1)
+	m.nanoseconds.Add(int64(time.Since(began)))
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, errFoldedElsewhere) || errors.Is(err, link.ErrKeyTaken) {
+		return
+	}
+	if f, shown := errors.AsType[*fault.Error](err); !shown || f.Code == fault.Unavailable {
+		m.failed.Add(1)
+	}
+}
+
+func (m *meter) usage() Usage {
+	return Usage{m.done.Load(), m.failed.Load(), time.Duration(m.nanoseconds.Load())}
+}
+
+// Usage returns the figures since Open: for queries, and for write transactions with their retries.
+func (s *Store) Usage() (queries, transactions Usage) {
+	return s.dialect.queries.usage(), s.transactions.usage()
+}

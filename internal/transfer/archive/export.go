@@ -1,0 +1,111 @@
+package archive
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"reflect"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/link"
+)
+
+const (
+	// turnPatience is how long an export waits for another to end.
+	turnPatience = 30 * time.Second
+	// bufferBytes are written at a time, and the actor's rights checked before each write.
+	bufferBytes = 64 << 10
+)
+
+// Who says who is exporting. It is asked again and again, since rights can be withdrawn.
+type Who func(context.Context) (account.Actor, error)
+
+// Export writes the links that match f and that the actor may read, with all that belongs to them.
+// With no filter that includes deleted links and, for an admin, the rest of the instance. A file
+// is whole only if there is no error, and then says so in its last line.
+func (s *Service) Export(ctx context.Context, who Who, f link.Filter, w io.Writer) error {
+	actor, err := who(ctx)
+	if err != nil {
+		return err
+	}
+	part, err := s.partFor(ctx, actor, f)
+	if err != nil {
+		return err
+	}
+	end, err := s.takeTurn(ctx, actor)
+	if err != nil {
+		return err
+	}
+	defer end()
+
+	buffer := bufio.NewWriterSize(&watched{w, func() error { return sameRights(ctx, who, actor) }}, bufferBytes)
+	out := &writer{encoder: json.NewEncoder(buffer), secrets: actor.Can(account.Administer)}
+	out.encoder.SetEscapeHTML(false)
+	first := header{Version: Version, Scope: linksScope}
+	if part.Filter == nil {
+		first.Scope = instanceScope
+	}
+	if err := out.encoder.Encode(first); err != nil {
+		return err
+	}
+	if err := s.Store.Dump(ctx, part, out.instance, out.row); err != nil {
+		return err
+	}
+	if err := out.end(); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+func (s *Service) partFor(ctx context.Context, actor account.Actor, f link.Filter) (Part, error) {
+	if len(f.Tags) == 0 {
+		f.Tags = nil
+	}
+	if reflect.ValueOf(f).IsZero() {
+		f.State = link.AnyState
+	}
+	if reflect.DeepEqual(f, link.Filter{State: link.AnyState}) && actor.Can(account.Administer) {
+		return Part{}, nil
+	}
+	f, err := s.Links.FilterFor(ctx, actor, f)
+	return Part{Filter: &f, Now: s.Now()}, err
+}
+
+func (s *Service) takeTurn(ctx context.Context, actor account.Actor) (end func(), err error) {
+	places := s.others
+	if actor.Can(account.Administer) {
+		places = s.admins
+	}
+	select {
+	case places <- struct{}{}:
+		return func() { <-places }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(turnPatience):
+		return nil, fault.New(fault.Unavailable, "", "%d exports are running already; try again when one has ended", cap(places))
+	}
+}
+
+func sameRights(ctx context.Context, who Who, was account.Actor) error {
+	now, err := who(ctx)
+	if now.From = was.From; err == nil && !reflect.DeepEqual(now, was) {
+		return fault.New(fault.Forbidden, "", "your rights have changed; start the export again")
+	}
+	return err
+}
+
+// watched runs a check before each write.
+type watched struct {
+	io.Writer
+	check func() error
+}
+
+func (w *watched) Write(p []byte) (int, error) {
+	if err := w.check(); err != nil {
+		return 0, err
+	}
+	return w.Writer.Write(p)
+}

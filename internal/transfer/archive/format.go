@@ -1,0 +1,243 @@
+package archive
+
+import (
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+)
+
+// Version is that of the files that are written. The types here are a public format: a field may be
+// added under a higher Version, and none may be renamed, removed or given another meaning.
+const Version = 2
+
+// The scopes of a file.
+const (
+	instanceScope = "instance"
+	linksScope    = "links"
+)
+
+// header is the first line.
+type header struct {
+	Version int    `json:"pith_export"`
+	Scope   string `json:"scope"`
+}
+
+// line is each later one. One field is set.
+type line struct {
+	Generator  *Generator  `json:"generator,omitempty"`
+	Domain     *domain     `json:"domain,omitempty"`
+	Host       *listedHost `json:"listed_host,omitempty"`
+	Team       *team       `json:"team,omitempty"`
+	User       *user       `json:"user,omitempty"`
+	Token      *credential `json:"token,omitempty"`
+	Invitation *credential `json:"invitation,omitempty"`
+	Webhook    *endpoint   `json:"webhook,omitempty"`
+	SetUp      *setUp      `json:"set_up,omitempty"`
+
+	Link           *fullLink       `json:"link,omitempty"`
+	Change         *change         `json:"change,omitempty"`
+	Visit          *visit          `json:"visit,omitempty"`
+	ImportedSecond *importedSecond `json:"imported_second,omitempty"`
+	Day            *rollup         `json:"day,omitempty"`
+	Quarter        *rollup         `json:"quarter,omitempty"`
+	Tombstone      *tombstone      `json:"tombstone,omitempty"`
+	ImportedRow    *importedRow    `json:"imported_row,omitempty"`
+	DomainTotal    *domainTotal    `json:"domain_total,omitempty"`
+	PendingClick   *pendingClick   `json:"pending_click,omitempty"`
+	PendingMiss    *pendingMiss    `json:"pending_miss,omitempty"`
+
+	End *end `json:"end,omitempty"`
+}
+
+type end struct {
+	// Records counts the lines between the first and this one. Whoever edits a file may leave it out.
+	Records *int64 `json:"records"`
+}
+
+// Generator is what new keys and IDs depend on.
+type Generator struct {
+	CounterSecret string `json:"counter_secret,omitempty"`
+	// Counters holds the highest ID that each counter of keys has leased.
+	Counters    map[string]int64 `json:"counters,omitempty"`
+	LastLinkID  int64            `json:"last_link_id,omitempty"`
+	LastVisitID int64            `json:"last_visit_id,omitempty"`
+	KeyCounts   []KeyCount       `json:"key_counts,omitempty"`
+}
+
+// KeyCount is a link.KeyCount.
+type KeyCount struct {
+	Scheme string `json:"scheme"`
+	Length int    `json:"length"`
+	Keys   int64  `json:"keys"`
+}
+
+type domain struct {
+	Name        string `json:"name"`
+	RootURL     string `json:"root_url,omitempty"`
+	NotFoundURL string `json:"not_found_url,omitempty"`
+	DefaultKeys bool   `json:"default_keys,omitempty"`
+}
+
+type listedHost struct {
+	List link.HostList `json:"list"`
+	Host string        `json:"host"`
+}
+
+type team struct {
+	Name string `json:"name"`
+}
+
+type user struct {
+	Name         string    `json:"name"`
+	Email        string    `json:"email,omitempty"`
+	Role         string    `json:"role"`
+	Teams        []string  `json:"teams,omitempty"`
+	Disabled     bool      `json:"disabled,omitempty"`
+	PasswordHash string    `json:"password_hash,omitempty"`
+	Subject      string    `json:"subject,omitempty"`
+	CreatedAt    time.Time `json:"created_at"`
+}
+
+type credential struct {
+	ID         string    `json:"id"`
+	Hash       string    `json:"sha256"`
+	User       string    `json:"user"`
+	Name       string    `json:"name,omitempty"`
+	Scopes     []string  `json:"scopes,omitempty"`
+	Domain     *string   `json:"domain,omitempty"`
+	CreatedAt  time.Time `json:"created_at"`
+	ExpiresAt  time.Time `json:"expires_at,omitzero"`
+	UsedAt     time.Time `json:"used_at,omitzero"`
+	SigningKey string    `json:"signing_key,omitempty"`
+}
+
+type endpoint struct {
+	ID        string    `json:"id"`
+	URL       string    `json:"url"`
+	Secret    string    `json:"secret"`
+	Events    []string  `json:"events"`
+	Disabled  bool      `json:"disabled,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+type setUp struct {
+	FirstTokenShown bool `json:"first_token_shown"`
+}
+
+// settings are a link's at one version. Being stored too, a Snapshot's JSON form is fixed already.
+type settings struct {
+	link.Snapshot
+	// PasswordWithheld stands in for a hash that the exporter may not see.
+	PasswordWithheld bool `json:"password_withheld,omitempty"`
+}
+
+type fullLink struct {
+	ID     link.ID `json:"id"`
+	Domain string  `json:"domain,omitempty"`
+	settings
+	Origin       link.Origin `json:"origin"`
+	GeneratedKey string      `json:"generated_key,omitempty"`
+	ReuseScope   string      `json:"reuse_scope,omitempty"`
+	CreatedAt    time.Time   `json:"created_at"`
+	DeletedAt    time.Time   `json:"deleted_at,omitzero"`
+	EndsAt       time.Time   `json:"ends_at,omitzero"`
+	totals
+	ImportedClicks int64 `json:"imported_clicks,omitempty"`
+	ErasedImports  int64 `json:"erased_imports,omitempty"`
+	SpentClicks    int64 `json:"spent_clicks,omitempty"`
+}
+
+type totals struct {
+	Clicks       int64     `json:"clicks,omitempty"`
+	BotClicks    int64     `json:"bot_clicks,omitempty"`
+	FreeClicks   int64     `json:"free_clicks,omitempty"`
+	FirstClickAt time.Time `json:"first_click_at,omitzero"`
+	LastClickAt  time.Time `json:"last_click_at,omitzero"`
+}
+
+type change struct {
+	Link    link.ID     `json:"link"`
+	Version int64       `json:"version"`
+	At      time.Time   `json:"at"`
+	Actor   string      `json:"actor"`
+	Action  link.Action `json:"action"`
+	Before  settings    `json:"before"`
+}
+
+type tombstone struct {
+	Domain         string    `json:"domain,omitempty"`
+	Key            string    `json:"key"`
+	Link           link.ID   `json:"link"`
+	Version        int64     `json:"version"`
+	Owner          string    `json:"owner"`
+	Custom         bool      `json:"custom,omitempty"`
+	ForwardPath    bool      `json:"forward_path,omitempty"`
+	RecyclableFrom time.Time `json:"recyclable_from,omitzero"`
+	TakenDown      bool      `json:"taken_down,omitempty"`
+}
+
+// redirect is what a visit and a pending click have in common.
+type redirect struct {
+	Link        link.ID   `json:"link"`
+	At          time.Time `json:"at"`
+	Flags       []string  `json:"flags,omitempty"`
+	Domain      string    `json:"domain,omitempty"`
+	Key         string    `json:"key"`
+	Destination string    `json:"destination,omitempty"`
+	Variant     string    `json:"variant,omitempty"`
+	Referrer    string    `json:"referrer,omitempty"`
+	UserAgent   string    `json:"user_agent,omitempty"`
+	Language    string    `json:"language,omitempty"`
+	Country     string    `json:"country,omitempty"`
+	City        string    `json:"city,omitempty"`
+}
+
+type visit struct {
+	ID int64 `json:"id"`
+	redirect
+	Bot     bool   `json:"bot,omitempty"`
+	Browser string `json:"browser,omitempty"`
+	System  string `json:"system,omitempty"`
+	Device  string `json:"device,omitempty"`
+}
+
+type pendingClick struct {
+	redirect
+	Visitor uint64 `json:"visitor,string"`
+}
+
+type pendingMiss struct {
+	Domain string    `json:"domain,omitempty"`
+	Key    string    `json:"key"`
+	At     time.Time `json:"at"`
+	Visits uint64    `json:"visits"`
+}
+
+// rollup is of a link or else of a domain.
+type rollup struct {
+	Link      link.ID         `json:"link,omitempty"`
+	Domain    *string         `json:"domain,omitempty"`
+	Start     time.Time       `json:"start"`
+	Clicks    int64           `json:"clicks,omitempty"`
+	BotClicks int64           `json:"bot_clicks,omitempty"`
+	Visitors  int64           `json:"visitors,omitempty"`
+	Misses    int64           `json:"misses,omitempty"`
+	Lists     click.Breakdown `json:"lists,omitempty"`
+}
+
+type domainTotal struct {
+	Domain string `json:"domain"`
+	totals
+}
+
+type importedSecond struct {
+	Link   link.ID   `json:"link"`
+	At     time.Time `json:"at"`
+	Visits int64     `json:"visits"`
+}
+
+type importedRow struct {
+	Link        link.ID `json:"link"`
+	Fingerprint string  `json:"fingerprint"`
+}

@@ -1,0 +1,195 @@
+package archive
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/link"
+	"pith/internal/transfer/grace"
+	"pith/internal/transfer/scratch"
+)
+
+// A batch ends at either bound, which keeps its transaction short.
+const (
+	batchRows  = 500
+	batchBytes = 1 << 20
+)
+
+// Restoring holds the choices for one Restore, and who follows it.
+type Restoring struct {
+	DryRun bool
+	// Progress is first called once the file has been accepted.
+	Progress func(done, total int64)
+	// Remark is told of a link's line. lost means that the key did not come in.
+	Remark func(line int, key, text string, lost bool)
+}
+
+// Result says what a Restore did or, in a dry run, would do.
+type Result struct {
+	Links, Visits            int64 // in the file
+	Added, Unchanged, Failed int64
+	VisitsAdded, VisitsKnown int64
+	Notes                    []string
+}
+
+// restoration is one run through a file that has been checked.
+type restoration struct {
+	service *Service
+	Restoring
+	Result
+	actor    account.Actor
+	opening  Opening
+	progress Progress
+	rows     int64
+	// added has a bit for each link that this file has brought in.
+	added     map[link.ID]uint64
+	owners    map[string]string
+	takedowns oldTakedowns
+}
+
+// Restore reads the whole of a file before it writes anything, and never changes a key that exists.
+// An error with no Result means that nothing was written. With one, the same call goes on from there.
+func (s *Service) Restore(ctx context.Context, actor account.Actor, in io.Reader, o Restoring) (*Result, error) {
+	if !actor.Can(account.Administer) {
+		return nil, fault.New(fault.Forbidden, "", "only an admin can import Pith's own JSON lines, which set owners and history; import a CSV export instead")
+	}
+	file, err := scratch.NewFile()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r := &restoration{service: s, Restoring: o, actor: actor, added: map[link.ID]uint64{}, owners: map[string]string{}}
+	if err := r.survey(ctx, in, file); err != nil {
+		return nil, err
+	}
+	r.Progress(0, r.rows)
+	err = grace.SeeThrough(ctx, func(ctx context.Context) (err error) {
+		r.progress, err = s.Store.BeginRestore(ctx, r.opening)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if r.progress.Done > 0 {
+		r.Notes = append(r.Notes, "This file has been imported before, in whole or in part; what came in then counts as unchanged.")
+	}
+	if err := r.run(ctx, file.Reader()); err != nil {
+		return &r.Result, err
+	}
+	return &r.Result, s.Links.CatchUp(ctx)
+}
+
+// survey checks and counts the file, and keeps a copy.
+func (r *restoration) survey(ctx context.Context, in io.Reader, keep io.Writer) error {
+	digest := sha256.New()
+	file, err := newReader(io.TeeReader(in, io.MultiWriter(keep, digest)))
+	if err != nil {
+		return err
+	}
+	o := Opening{Whole: file.whole, DryRun: r.DryRun}
+	for {
+		row, err := file.next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		r.takedowns.learn(file, row)
+		if r.rows++; row.Link != nil {
+			r.Links++
+		} else if row.Visit != nil {
+			r.Visits, o.VisitIDs = r.Visits+1, max(o.VisitIDs, row.Visit.ID)
+		}
+		if id := row.LinkID(); id != nil {
+			o.LinkIDs = max(o.LinkIDs, int64(*id))
+		}
+	}
+	if host := r.service.Base.Host(); file.named["domain "+host] {
+		return fault.Bad("", "the export has %s as a domain with its own keys, and here it is the default one; give this instance another --public-url", host)
+	}
+	if g := file.Generator; g != nil {
+		o.LinkIDs, o.VisitIDs = max(o.LinkIDs, g.LastLinkID), max(o.VisitIDs, g.LastVisitID)
+	}
+	o.File = hex.EncodeToString(digest.Sum(nil))
+	o.Additions = func(here *Instance, exact bool) (add *Instance) {
+		add, r.Notes = file.additions(here, exact)
+		return add
+	}
+	r.opening = o
+	return nil
+}
+
+// entry is a Row, and where it was.
+type entry struct {
+	Row
+	line     int
+	withheld bool
+}
+
+func (r *restoration) run(ctx context.Context, in io.Reader) error {
+	file, err := newReader(in)
+	for position := int64(0); err == nil && position < r.rows; {
+		var batch []entry
+		done := position < r.progress.Done
+		for size := 0; len(batch) < batchRows && size < batchBytes && position < r.rows && done == (position < r.progress.Done); position++ {
+			row, err := file.next()
+			if err != nil {
+				return err
+			}
+			r.takedowns.mark(file, row)
+			if id := row.LinkID(); id != nil {
+				*id += link.ID(r.progress.LinkShift)
+			}
+			if row.Visit != nil {
+				row.Visit.ID += r.progress.VisitShift
+			}
+			batch, size = append(batch, entry{row, file.number, file.withheld}), size+len(file.lines.Bytes())
+		}
+		if err = r.restore(ctx, batch, position, done); err == nil {
+			r.Progress(position, r.rows)
+		}
+	}
+	return err
+}
+
+// restore writes a batch, unless it is done already, and reports on it either way.
+func (r *restoration) restore(ctx context.Context, batch []entry, upTo int64, done bool) error {
+	for tries := 1; ; tries++ {
+		p, err := r.plan(ctx, batch, done)
+		if err == nil && !done && !r.DryRun {
+			err = grace.SeeThrough(ctx, func(ctx context.Context) error { return r.service.Store.RestoreRows(ctx, r.progress, upTo, p.rows) })
+		}
+		if errors.Is(err, link.ErrKeyTaken) && tries < batchRows { // since it was looked up
+			continue
+		} else if err != nil {
+			return err
+		}
+		r.progress.Done = max(r.progress.Done, upTo)
+		r.report(p)
+		return nil
+	}
+}
+
+func (r *restoration) report(p *plan) {
+	links, visits := &r.Added, &r.VisitsAdded
+	if p.done {
+		links, visits = &r.Unchanged, &r.VisitsKnown
+	}
+	for _, row := range p.rows {
+		if l := row.Link; l != nil {
+			*links++
+			r.added[l.ID/64] |= 1 << (l.ID % 64)
+		} else if v := row.Visit; v != nil && r.added[v.Link/64]&(1<<(v.Link%64)) != 0 {
+			*visits++
+		}
+	}
+	r.Unchanged, r.Failed = r.Unchanged+p.unchanged, r.Failed+p.failed
+	for _, m := range p.remarks {
+		r.Remark(m.line, m.key, m.text, m.lost)
+	}
+}

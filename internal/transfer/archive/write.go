@@ -1,0 +1,150 @@
+package archive
+
+import (
+	"cmp"
+	"encoding/hex"
+	"encoding/json"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+)
+
+// writer turns what a store holds into lines.
+type writer struct {
+	encoder *json.Encoder
+	secrets bool
+	records int64
+	domains map[click.Subject]string
+}
+
+func (w *writer) write(l line) error {
+	w.records++
+	return w.encoder.Encode(&l)
+}
+
+func (w *writer) end() error { return w.encoder.Encode(line{End: &end{&w.records}}) }
+
+func (w *writer) instance(in *Instance) (err error) {
+	put := func(l line) {
+		if err == nil {
+			err = w.write(l)
+		}
+	}
+	if in.Generator != nil {
+		put(line{Generator: in.Generator})
+	}
+	if in.FirstToken {
+		put(line{SetUp: &setUp{FirstTokenShown: true}})
+	}
+	w.domains = map[click.Subject]string{click.DomainSubject(""): ""}
+	for _, d := range in.Domains {
+		if w.domains[click.DomainSubject(d.Name)] = d.Name; d != (link.Domain{}) {
+			put(line{Domain: new(domain(d))})
+		}
+	}
+	for _, list := range []link.HostList{link.BlockList, link.AllowList} {
+		for _, host := range in.Hosts[list] {
+			put(line{Host: &listedHost{list, host}})
+		}
+	}
+	for _, name := range in.Teams {
+		put(line{Team: &team{name}})
+	}
+	for _, u := range in.Users {
+		put(line{User: &user{u.Name, u.Email, string(u.Role), u.Teams, u.Disabled, u.PasswordHash, u.Subject, u.CreatedAt}})
+	}
+	for _, c := range in.Credentials {
+		switch shown := showCredential(c); {
+		case c.Kind == account.TokenKind:
+			put(line{Token: shown})
+		case c.Kind == account.InvitationKind && c.User != "": // the one for the first admin is made afresh
+			put(line{Invitation: shown})
+		}
+	}
+	for _, e := range in.Webhooks {
+		put(line{Webhook: &endpoint{e.ID, e.URL, e.Secret, e.Events.Names(), e.Disabled, e.CreatedAt}})
+	}
+	return err
+}
+
+func showCredential(c *account.Credential) *credential {
+	return &credential{
+		ID: c.ID, Hash: hex.EncodeToString(c.Hash[:]), User: c.User, Name: c.Name, Scopes: c.Scopes.Names(), Domain: c.Domain,
+		CreatedAt: c.CreatedAt, ExpiresAt: c.ExpiresAt, UsedAt: c.UsedAt, SigningKey: c.SigningKey,
+	}
+}
+
+func (w *writer) row(r Row) error {
+	switch {
+	case r.Link != nil:
+		return w.write(line{Link: w.link(r.Link)})
+	case r.Change != nil:
+		c := r.Change
+		return w.write(line{Change: &change{c.Link, c.Version, c.At, c.Actor, c.Action, w.settings(c.Before)}})
+	case r.Tombstone != nil:
+		t := r.Tombstone
+		return w.write(line{Tombstone: &tombstone{t.Domain, t.Key, t.LinkID, t.Version, t.Owner, t.Custom, t.Controls != nil && t.Controls.ForwardPath, t.RecyclableFrom, t.TakenDown()}})
+	case r.Visit != nil:
+		v := r.Visit
+		return w.write(line{Visit: &visit{v.ID, showRedirect(&v.Click), v.Bot, v.Browser, v.System, v.Device}})
+	case r.Second != nil:
+		return w.write(line{ImportedSecond: &importedSecond{r.Second.Link, time.Unix(r.Second.At, 0).UTC(), r.Second.Visits}})
+	case r.Claim != nil:
+		return w.write(line{ImportedRow: &importedRow{link.ID(r.Claim.Value), hex.EncodeToString(r.Claim.Hash[:])}})
+	case r.Rollup != nil:
+		return w.rollup(r.Rollup)
+	case r.Total != nil:
+		return w.total(r.Total)
+	case !r.Pending.IsMiss():
+		return w.write(line{PendingClick: &pendingClick{showRedirect(r.Pending), r.Pending.Visitor}})
+	}
+	return w.write(line{PendingMiss: &pendingMiss{r.Pending.Domain, r.Pending.Key, r.Pending.At, r.Pending.Visitor}})
+}
+
+func (w *writer) settings(s *link.Snapshot) settings {
+	shown := settings{Snapshot: *s}
+	if !w.secrets && s.PasswordHash != "" {
+		shown.PasswordHash, shown.PasswordWithheld = "", true
+	}
+	return shown
+}
+
+func (w *writer) link(l *link.Link) *fullLink {
+	return &fullLink{
+		ID: l.ID, Domain: l.Domain, settings: w.settings(l.Snapshot()), Origin: l.Origin, GeneratedKey: l.Generated, ReuseScope: l.Scope,
+		CreatedAt: l.CreatedAt, DeletedAt: l.DeletedAt, EndsAt: l.EndsAt,
+		totals: totals{l.Clicks, l.BotClicks, l.FreeClicks, l.FirstClickAt, l.LastClickAt}, ImportedClicks: l.ImportedClicks, ErasedImports: l.ErasedImports, SpentClicks: l.Spent,
+	}
+}
+
+func showRedirect(c *click.Click) redirect {
+	return redirect{c.Link, c.At, c.Flags.Names(), c.Domain, c.Key, c.Destination, c.Variant, c.Referrer, c.UserAgent, c.Language, c.Country, c.City}
+}
+
+// rollup and total leave out a domain that has been removed, which never had a key.
+func (w *writer) rollup(r *click.Rollup) error {
+	lists, err := r.Breakdown()
+	shown := &rollup{Start: r.Start, Clicks: r.Clicks, BotClicks: r.BotClicks, Visitors: r.Visitors, Misses: r.Misses, Lists: lists}
+	switch name, known := w.domains[r.Subject]; {
+	case r.Subject > 0:
+		shown.Link = link.ID(r.Subject)
+	case known:
+		shown.Domain = &name
+	default:
+		return err
+	}
+	if r.Width == click.DayWidth {
+		return cmp.Or(err, w.write(line{Day: shown}))
+	}
+	return cmp.Or(err, w.write(line{Quarter: shown}))
+}
+
+func (w *writer) total(c *click.Counter) error {
+	name, known := w.domains[c.Subject]
+	if !known {
+		return nil
+	}
+	return w.write(line{DomainTotal: &domainTotal{name, totals{c.Clicks, c.BotClicks, c.FreeClicks, c.First, c.Last}}})
+}

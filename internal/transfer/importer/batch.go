@@ -1,0 +1,135 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"pith/internal/link"
+	"pith/internal/transfer/source"
+)
+
+// pending is a link in the batch. One that is settled already waits there too, so that remarks come in the file's order.
+type pending struct {
+	line int
+	place
+	link.Import
+	rowHost   string
+	written   string // the destination as the file has it
+	aliasRows []aliasRow
+	warnings  []string
+	lost      []error
+	// err fails the link, and repeated says that an earlier row has made it.
+	err      error
+	repeated bool
+	last     bool // of its row's links
+}
+
+func (p *pending) settled() bool { return p.err != nil || p.repeated }
+
+func failed(rec *source.Record, err error) []pending {
+	return []pending{{line: rec.Line, place: place{keys: rec.Keys}, written: orZero(rec.Fields.URL), err: err}}
+}
+
+// linksOf returns a row's links, or the line of a row that has to be in first.
+func (r *run) linksOf(row int, rec *source.Record) (links []pending, waitsFor int) {
+	if rec.Err != nil {
+		return failed(rec, rec.Err), 0
+	}
+	written, fields := *rec.Fields.URL, rec.Fields
+	var c chain
+	if r.mayHaveChains {
+		c = r.unchain(&fields)
+	}
+	if c.err != nil {
+		return failed(rec, c.err), 0
+	}
+	var copied string
+	if slices.Contains(c.through, *fields.URL) {
+		copied, _ = r.chainEnd(written)
+	}
+	for i, place := range r.places(rec) {
+		p := pending{line: rec.Line, place: place, rowHost: rec.Host, written: written, Import: link.Import{
+			Fields: r.onto(fields), Domain: place.domain, CreatedAt: rec.CreatedAt, Locked: rec.Locked, Through: c.through, Copied: copied,
+		}}
+		if i == 0 {
+			p.Clicks, p.OwnClicks, p.warnings = rec.Clicks, r.file.FromPith(), slices.Concat(rec.Warnings, c.warnings)
+		}
+		c.waitsFor = max(c.waitsFor, r.shareKeys(row, written, &p))
+		links = append(links, p)
+	}
+	return links, c.waitsFor
+}
+
+// shareKeys leaves a link the keys that no other row has been given. If it only repeats a row
+// that is not in yet, that row's line is returned.
+func (r *run) shareKeys(row int, url string, p *pending) (waitsFor int) {
+	for _, key := range p.keys {
+		switch h, _ := r.holder(link.Address(p.domain, key.Name)); {
+		case h.row == row && !slices.Contains(p.Keys, key.Name):
+			p.Keys = append(p.Keys, key.Name)
+		case h.row == row:
+		case h.url == url:
+			if r.notes.Get(linkEntry+link.Address(p.domain, key.Name)) == nil {
+				waitsFor = h.line
+			}
+			p.warnings = append(p.warnings, fmt.Sprintf("key: %.140q is on line %d too, with the same destination; that row was used", key.Name, h.line))
+		case h.host != key.Host && r.hosts.inFile[key.Host].Fate == Moved:
+			p.lost = append(p.lost, fmt.Errorf("key: %.140q is on line %d too, for another host; to keep them apart, pass --keep-domains", key.Name, h.line))
+		default:
+			p.lost = append(p.lost, fmt.Errorf("key: %.140q is on line %d too, with another destination", key.Name, h.line))
+		}
+	}
+	switch {
+	case len(p.keys) == 0, len(p.Keys) > 0:
+	case len(p.lost) > 0:
+		p.err = p.lost[0]
+	default:
+		p.repeated = true
+		return waitsFor
+	}
+	return 0
+}
+
+func (r *run) flush(ctx context.Context) error {
+	batch := r.batch
+	r.batch, r.bytes = r.batch[:0], 0
+	if err := r.scratchErr(); err != nil || len(batch) == 0 {
+		return err
+	}
+	var imports []link.Import
+	for _, p := range batch {
+		if !p.settled() {
+			imports = append(imports, p.Import)
+		}
+	}
+	var answers []link.Imported
+	err := r.commit(ctx, func(ctx context.Context) (err error) {
+		answers, err = r.Links.Import(ctx, r.actor, imports, link.ImportMode{
+			Overwrite: r.Overwrite, DryRun: r.DryRun, Planned: r.hosts.kept(), Headroom: r.headroom,
+			Count: func(name string) uint64 { return r.notes.Count(repeatEntry + name) },
+		})
+		return err
+	})
+	rows := 0
+	for _, p := range batch {
+		answer := link.Imported{Err: p.err}
+		if !p.settled() {
+			if len(answers) == 0 {
+				break
+			}
+			answer, answers = answers[0], answers[1:]
+		}
+		if answer.Arrival == link.Unfinished {
+			continue
+		}
+		r.account(&p, answer)
+		r.accountAliases(&p, answer)
+		if rows += len(p.aliasRows); p.last {
+			rows++
+		}
+	}
+	r.advance(rows)
+	return cmp.Or(err, r.scratchErr())
+}

@@ -1,0 +1,152 @@
+package importer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pith/internal/link"
+	"pith/internal/transfer/source"
+)
+
+// maxHops bounds a chain of links that lead to each other. Browsers give up at 20.
+const maxHops = 10
+
+func orZero[T any](v *T) (zero T) {
+	if v == nil {
+		return zero
+	}
+	return *v
+}
+
+func isPlain(rec *source.Record) bool {
+	f := rec.Fields
+	return !rec.Locked && !orZero(f.Disabled) && orZero(f.MaxClicks) == 0 && len(orZero(f.Rules))+len(orZero(f.Variants)) == 0 &&
+		orZero(f.StartsAt).IsZero() && orZero(f.ExpiresAt).IsZero()
+}
+
+// chain is what comes of a row's destinations being other rows' short URLs, if the row is no alias.
+type chain struct {
+	through  []string
+	warnings []string
+	// waitsFor is the line of a row that has to be in first.
+	waitsFor int
+	err      error
+}
+
+// step is a short URL of the file, and the row that has it.
+type step struct {
+	holder
+	key     source.Key
+	address string
+}
+
+// lookUp reports whether a destination is one of the file's short URLs.
+func (r *run) lookUp(url string) (s step, ok bool) {
+	if s.key, ok = r.file.SplitShortURL(url); !ok || r.hosts.domainOf(s.key.Host) == "" {
+		return s, false
+	}
+	s.address, s.holder, ok = r.find(r.withoutBase(s.key))
+	return s, ok && r.isShortURL(s.key, s.holder)
+}
+
+// lookUpLink is lookUp, with the row of an alias's link in place of the alias's own.
+func (r *run) lookUpLink(url string) (step, bool) {
+	s, ok := r.lookUp(url)
+	if !ok {
+		return s, false
+	}
+	if alias, found := recall[aliasRow](r, aliasEntry, s.row); found {
+		s.holder, _ = r.holder(alias.Root)
+	}
+	return s, true
+}
+
+// unchain settles each of f's destinations that is another row's short URL.
+func (r *run) unchain(f *link.Fields) (c chain) {
+	f.URL = new(r.follow(*f.URL, &c))
+	if f.FallbackURL != nil {
+		f.FallbackURL = new(r.follow(*f.FallbackURL, &c))
+	}
+	for i, rule := range orZero(f.Rules) {
+		(*f.Rules)[i].URL = r.follow(rule.URL, &c)
+	}
+	for i, variant := range orZero(f.Variants) {
+		(*f.Variants)[i].URL = r.follow(variant.URL, &c)
+	}
+	return c
+}
+
+// mayChain reports whether any of a row's destinations could be another row's short URL.
+func (r *run) mayChain(f link.Fields) bool {
+	key, ok := r.file.SplitShortURL(*f.URL)
+	return ok && r.hosts.domainOf(key.Host) != "" || orZero(f.FallbackURL) != "" || len(orZero(f.Rules))+len(orZero(f.Variants)) > 0
+}
+
+// chainEnd returns the destination that visitors to a URL reach in the end, and false for a loop.
+func (r *run) chainEnd(url string) (string, bool) {
+	for range maxHops {
+		s, ok := r.lookUpLink(url)
+		if !ok {
+			return url, true
+		}
+		url = s.url
+	}
+	return "", false
+}
+
+// follow keeps a short URL that this instance will answer, so that an edit of that link moves this one too.
+// On any other host it goes past plain links, so that the row works whatever becomes of the host.
+// It never goes past a link with controls, since that would open what they guard.
+func (r *run) follow(start string, c *chain) string {
+	if _, ends := r.chainEnd(start); !ends {
+		c.err = fmt.Errorf("url: %.200s leads in a circle, or through more than %d links of this file", start, maxHops)
+		return start
+	}
+	for url := start; ; {
+		s, ok := r.lookUpLink(url)
+		served := r.hosts.serves(s.key.Host)
+		switch {
+		case !ok:
+			if url != start {
+				c.warn("led to %.200s, which this instance does not answer, and now goes straight to that link's destination", start)
+			}
+		case s.plain && !strings.ContainsAny(url, "?#") && (!served || s.key.Place != r.keyHere(s.key).Place):
+			url = s.url
+			continue
+		case !served:
+			c.warn("leads to %.200s, the link on line %d, and works for as long as that address does", url, s.line)
+		case r.notes.Get(linkEntry+s.address) == nil:
+			c.waitsFor = s.line
+		default:
+			c.through = append(c.through, url)
+		}
+		return url
+	}
+}
+
+// keyHere returns a key with the port and the path that its short URL has on this instance.
+func (r *run) keyHere(key source.Key) source.Key {
+	here, _ := r.file.SplitShortURL(r.Base.ShortURL(r.withoutBase(key).Name))
+	return here
+}
+
+// isShortURL tells a link's short URL from a page that only has its host and its name, such as
+// example.com/about beside a service in example.com/go.
+func (r *run) isShortURL(url source.Key, target holder) bool {
+	here := r.keyHere(url)
+	switch own := r.hosts.own(url.Host); {
+	case target.host == "":
+		return url.Place == here.Place
+	case target.place != "":
+		return url.Place == target.place || own && url.Place == here.Place
+	default:
+		return url.Name == here.Name || !own // the source gives a host, and no port or folder
+	}
+}
+
+func (c *chain) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, text) {
+		c.warnings = append(c.warnings, text)
+	}
+}

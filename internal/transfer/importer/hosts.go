@@ -1,0 +1,154 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/link"
+)
+
+// maxHosts bounds those in one file. More are a sign that the wrong column was taken for the short URLs.
+const maxHosts = 1000
+
+// Host counts the links that had a key on one host.
+type Host struct {
+	Name  string // "" for links that name none
+	Links int64
+	Fate  Fate
+	// Domain is the host name of the domain that the host's keys go to, unless a link has another key on a domain of its own.
+	Domain string
+	// added means that a Kept host has become a domain or, in a dry run, would have.
+	added bool
+}
+
+// Fate says who answers a host's short URLs after the import.
+type Fate string
+
+// The fates.
+const (
+	Served    Fate = "served"    // it is a domain of this instance
+	Kept      Fate = "kept"      // the import made it one
+	Moved     Fate = "moved"     // its keys are on another domain
+	Elsewhere Fate = "elsewhere" // as Moved, and it belongs to a service that will go on answering it
+)
+
+// isService reports whether a host is shared by a service's customers, so that none can point it here.
+func isService(host string) bool {
+	return strings.HasSuffix(host, ".short.gy") || slices.Contains([]string{
+		"bit.ly", "bitly.com", "bitly.is", "j.mp", "amzn.to", "dub.sh", "dub.link", "rebrand.ly", "rb.gy", "short.gy", "kutt.it", "kutt.to",
+		"tinyurl.com", "t.ly", "cutt.ly", "is.gd", "v.gd", "ow.ly", "buff.ly", "goo.gl", "t.co",
+	}, strings.TrimPrefix(host, "www."))
+}
+
+// hosts decides where keys go.
+type hosts struct {
+	home    string            // the host name of the domain for keys that have no other
+	domains map[string]string // the host name of the domain that answers each host, www. twins included
+	keep    bool
+	inFile  map[string]*Host
+}
+
+func (r *run) newHosts(ctx context.Context) (*hosts, error) {
+	home, err := r.Links.DomainFor(ctx, r.actor, "")
+	if err != nil {
+		return nil, err
+	}
+	h := &hosts{home: r.Links.HostOf(home), domains: map[string]string{}, keep: r.KeepDomains, inFile: map[string]*Host{}}
+	domains, err := r.Links.Domains(ctx)
+	byName := link.Domains{}
+	for _, d := range domains {
+		byName[d.Name], h.domains[r.Links.HostOf(d.Name)] = d, r.Links.HostOf(d.Name)
+	}
+	for twin, name := range byName.Twins(r.Links.HostOf("")) {
+		h.domains[twin] = r.Links.HostOf(name)
+	}
+	return h, err
+}
+
+// note takes in a host of the file.
+func (h *hosts) note(name string) error {
+	if h.inFile[name] != nil {
+		return nil
+	}
+	if len(h.inFile) == maxHosts {
+		return fault.Bad("map", "the short URLs are on more than %d hosts; if that column holds something else, leave it out with --map short_url=", maxHosts)
+	}
+	host := &Host{Name: name, Fate: Moved, Domain: h.home}
+	switch _, invalid := weburl.ParseHostname(name); {
+	case h.domains[name] != "":
+		host.Fate, host.Domain = Served, h.domains[name]
+	case name == "":
+		host.Fate = Served
+	case isService(name):
+		host.Fate = Elsewhere
+	case h.keep && invalid == nil && strings.Contains(name, "."):
+		host.Fate, host.Domain = Kept, name
+	}
+	h.inFile[name] = host
+	return nil
+}
+
+// own reports whether a key on this host has to be on exactly one domain.
+func (h *hosts) own(name string) bool {
+	host := h.inFile[name]
+	return host != nil && (host.Fate == Served || host.Fate == Kept)
+}
+
+// domainOf returns the host name of the domain for a host's keys, or "" if the host has nothing to do with the import.
+func (h *hosts) domainOf(name string) string {
+	if host := h.inFile[name]; host != nil {
+		return host.Domain
+	}
+	return h.domains[name]
+}
+
+// serves reports whether this instance will answer a host, whether or not the file has keys on it.
+func (h *hosts) serves(name string) bool { return h.domains[name] != "" || h.own(name) }
+
+func (h *hosts) kept() (names []string) {
+	for name, host := range h.inFile {
+		if host.Fate == Kept {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (h *hosts) list() (list []Host) {
+	for host := range maps.Values(h.inFile) {
+		if host.Links > 0 || host.added {
+			list = append(list, *host)
+		}
+	}
+	slices.SortFunc(list, func(a, b Host) int { return cmp.Or(cmp.Compare(b.Links, a.Links), cmp.Compare(a.Name, b.Name)) })
+	return list
+}
+
+// addDomains adds many at a time, since each waits for every node to hear of it.
+func (r *run) addDomains(ctx context.Context) error {
+	var group errgroup.Group
+	group.SetLimit(32)
+	for _, name := range r.hosts.kept() {
+		group.Go(func() error {
+			return r.commit(ctx, func(ctx context.Context) error { return r.addDomain(ctx, r.hosts.inFile[name]) })
+		})
+	}
+	return group.Wait()
+}
+
+func (r *run) addDomain(ctx context.Context, host *Host) error {
+	if !r.DryRun {
+		if _, err := r.Links.AddDomain(ctx, r.actor, host.Name, link.DomainFields{}); err != nil && !fault.Is(err, fault.Conflict) {
+			return err
+		}
+	}
+	host.added = true
+	return nil
+}

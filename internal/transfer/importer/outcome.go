@@ -1,0 +1,96 @@
+package importer
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"pith/internal/link"
+	"pith/internal/transfer/source"
+)
+
+// account puts what became of a link into the summary.
+func (r *run) account(p *pending, answer link.Imported) {
+	say := r.remarker(p.line, p.keys, p.written)
+	if answer.Err != nil {
+		r.summary.Failed++
+		say(true, textOf(answer.Err))
+		return
+	}
+	sayLosses(say, append(p.lost, answer.Lost...), p.warnings)
+	switch answer.Arrival {
+	case link.Added:
+		if r.summary.Added++; p.Locked {
+			say(false, "had a password, which cannot be carried over, so it is disabled; give it one and enable it")
+		}
+	case link.Updated:
+		r.summary.Updated++
+	case link.Unchanged:
+		r.summary.Unchanged++
+	case link.Differs:
+		r.summary.Differing++
+		say(false, "is here already with other settings, which were kept; to take the file's, pass --overwrite")
+	}
+	if p.repeated {
+		return
+	}
+	r.show(p, answer)
+	arrived := slices.Clone(p.keys)
+	for _, alias := range p.aliasRows {
+		arrived = append(arrived, alias.Keys...)
+	}
+	arrived = slices.DeleteFunc(arrived, func(k source.Key) bool { return !slices.Contains(answer.Keys, k.Name) })
+	for _, host := range hostsOf(p.rowHost, arrived) {
+		if h := r.hosts.inFile[host]; h != nil {
+			h.Links++
+		}
+	}
+	if !r.asksForLinks || len(p.keys) == 0 {
+		return
+	}
+	for _, key := range answer.Keys {
+		r.notes.Put(linkEntry+link.Address(p.domain, key), binary.BigEndian.AppendUint64(nil, uint64(answer.ID)))
+	}
+}
+
+// remarker returns a function that adds a remark about one row.
+func (r *run) remarker(line int, keys []source.Key, url string) func(isError bool, text string) {
+	return func(isError bool, text string) {
+		remark := Remark{Line: line, URL: url, Text: text, Error: isError}
+		if len(keys) > 0 {
+			remark.Key = keys[0].Name
+		}
+		r.summary.remark(r.watcher, remark)
+	}
+}
+
+// sayLosses reports on a row that came in.
+func sayLosses(say func(isError bool, text string), lostKeys []error, warnings []string) {
+	for _, err := range lostKeys {
+		say(true, textOf(err)+" (the link's other keys came in)")
+	}
+	for _, text := range warnings {
+		say(false, text)
+	}
+}
+
+// show adds a link to a dry run's preview, and to the changes if its destination is replaced.
+func (r *run) show(p *pending, answer link.Imported) {
+	previewed := r.DryRun && len(r.summary.Preview) < maxPreview
+	if !previewed && answer.Was == "" {
+		return
+	}
+	redirect := Redirect{Line: p.line, URL: answer.URL, Was: answer.Was}
+	if len(answer.Keys) > 0 {
+		base := r.Base
+		if p.domain != r.Links.HostOf("") {
+			base = base.On(p.domain)
+		}
+		redirect.ShortURL, redirect.Aliases = base.ShortURL(answer.Keys[0]), answer.Keys[1:]
+	}
+	if previewed {
+		r.summary.Preview = append(r.summary.Preview, redirect)
+	}
+	if answer.Was != "" {
+		r.summary.change(r.watcher, redirect)
+	}
+}

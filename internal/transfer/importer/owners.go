@@ -1,0 +1,66 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+
+	"pith/internal/base/fault"
+	"pith/internal/link"
+	"pith/internal/transfer/source"
+)
+
+// maxNames bounds the owners and teams whose verdicts a run remembers.
+const maxNames = 10_000
+
+// assignment is a row's owner or team.
+type assignment struct{ field, name string }
+
+// assignOwner sets the owner and the team that a row names. A name that is unknown here, or that the
+// actor may not assign, is left out with a warning, so that it costs no link.
+func (r *run) assignOwner(ctx context.Context, rec *source.Record) error {
+	if rec.Owner != "" && r.Owner == "" {
+		refusal, err := r.refusalOf(ctx, assignment{"owner", rec.Owner}, link.Fields{Owner: &rec.Owner})
+		switch {
+		case err != nil:
+			return err
+		case refusal == "":
+			rec.Fields.Owner = &rec.Owner
+		default:
+			rec.Warnings = append(rec.Warnings, fmt.Sprintf("%s, so a new link goes to %s", refusal, r.actor.Owner))
+		}
+	}
+	if rec.Team != "" && r.Team == "" {
+		refusal, err := r.refusalOf(ctx, assignment{"team", rec.Team}, link.Fields{Team: &rec.Team})
+		switch {
+		case err != nil:
+			return err
+		case refusal == "":
+			rec.Fields.Team = &rec.Team
+		default:
+			rec.Warnings = append(rec.Warnings, fmt.Sprintf("team: %.70q is unknown here, or is not one of yours, so the link is not shared with it", rec.Team))
+		}
+	}
+	return nil
+}
+
+// refusalOf returns why the rules for links refuse an assignment, or "".
+func (r *run) refusalOf(ctx context.Context, a assignment, f link.Fields) (string, error) {
+	refusal, known := r.refusals[a]
+	if known {
+		return refusal, nil
+	}
+	if err := r.Links.CheckFields(ctx, r.actor, f); isFailure(err) {
+		return "", err
+	} else if err != nil {
+		refusal = textOf(err)
+	}
+	if len(r.refusals) < maxNames && len(a.name) <= link.MaxExternalID {
+		r.refusals[a] = refusal
+	}
+	return refusal, nil
+}
+
+// isFailure tells an error that stops the import from one that is about a row.
+func isFailure(err error) bool {
+	return fault.Is(err, fault.Internal) || fault.Is(err, fault.Unavailable)
+}

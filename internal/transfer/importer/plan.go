@@ -1,0 +1,225 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"iter"
+	"slices"
+	"strings"
+
+	"pith/internal/key/keytext"
+	"pith/internal/link"
+	"pith/internal/transfer/scratch"
+	"pith/internal/transfer/source"
+)
+
+// place is where some of a row's keys go. A row makes one link for each.
+type place struct {
+	domain string // its host name
+	keys   []source.Key
+}
+
+// places keeps a row's keys together, unless they have to be on different domains.
+func (r *run) places(rec *source.Record) []place {
+	first := rec.Host
+	if i := slices.IndexFunc(rec.Keys, func(k source.Key) bool { return r.hosts.own(k.Host) }); i >= 0 {
+		first = rec.Keys[i].Host
+	}
+	places := []place{{domain: cmp.Or(r.hosts.domainOf(first), r.hosts.home)}}
+	for _, key := range rec.Keys {
+		domain := places[0].domain
+		if r.hosts.own(key.Host) {
+			domain = r.hosts.domainOf(key.Host)
+		}
+		i := slices.IndexFunc(places, func(p place) bool { return p.domain == domain })
+		if i < 0 {
+			i, places = len(places), append(places, place{domain: domain})
+		}
+		places[i].keys = append(places[i].keys, r.withoutBase(key))
+	}
+	return places
+}
+
+func (r *run) withoutBase(key source.Key) source.Key {
+	if base := r.Base.Path(); key.WholePath && base != "" {
+		key.Name = strings.TrimPrefix(key.Name, keytext.Decode(base[1:])+"/")
+	}
+	return key
+}
+
+// The kinds of entry in a run's holders.
+const (
+	holderEntry = "h" // by address: the row that has the key
+	strayEntry  = "s" // by host and key: its domain, if not the host's
+	stepEntry   = "n" // by row: the address that it could be an alias of
+	aliasEntry  = "a" // by row: its aliasRow
+	groupEntry  = "g" // by row: its aliasGroup
+)
+
+// The kinds of entry in a run's notes.
+const (
+	linkEntry   = "l" // by address: the ID of the link, once it is in
+	waitEntry   = "w" // by row: whether it still waits for another
+	repeatEntry = "r" // by settings: the rows with no key so far
+	secondEntry = "v" // by link and second: the visits so far
+)
+
+// holder is the row that has a key.
+type holder struct {
+	row, line int
+	host, url string
+	place     string // of its short URL
+	shared    string // from sharedSettings
+	keys      int    // that the row has
+	// plain means that the link does nothing but lead to url.
+	plain    bool
+	disabled bool
+}
+
+func (h holder) encode() []byte {
+	b := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(h.row)), uint64(h.line))
+	if b = append(b, 0); h.plain {
+		b[16] = 1
+	} else if h.disabled {
+		b[16] = 2
+	}
+	b = binary.BigEndian.AppendUint32(b, uint32(h.keys))
+	return append(b, h.host+"\x00"+h.place+"\x00"+h.shared+"\x00"+h.url...)
+}
+
+func (r *run) holder(address string) (h holder, found bool) {
+	b := r.holders.Get(holderEntry + address)
+	if b == nil {
+		return h, false
+	}
+	h = holder{row: int(binary.BigEndian.Uint64(b)), line: int(binary.BigEndian.Uint64(b[8:])), plain: b[16] == 1, disabled: b[16] == 2}
+	texts := strings.SplitN(string(b[21:]), "\x00", 4)
+	h.keys, h.host, h.place, h.shared, h.url = int(binary.BigEndian.Uint32(b[17:])), texts[0], texts[1], texts[2], texts[3]
+	return h, true
+}
+
+// find returns the address that a key of the source has here, and the row that has it.
+func (r *run) find(key source.Key) (string, holder, bool) {
+	domain, own := r.hosts.domainOf(key.Host), key.Host == "" || r.hosts.serves(key.Host)
+	if key.Host == "" {
+		domain = r.hosts.home
+	} else if !own && domain != "" {
+		domain = cmp.Or(string(r.holders.Get(strayEntry+link.Address(key.Host, key.Name))), domain)
+	}
+	if domain == "" {
+		return "", holder{}, false
+	}
+	at := link.Address(domain, key.Name)
+	h, found := r.holder(at)
+	return at, h, found && (own || h.host == key.Host)
+}
+
+// eachRecord numbers the rows, since a dump has many on one line.
+func (r *run) eachRecord(ctx context.Context, records iter.Seq2[*source.Record, error], visit func(row int, rec *source.Record) error) error {
+	row := 0
+	for rec, err := range records {
+		if row++; err == nil {
+			err = ctx.Err()
+		}
+		if err == nil {
+			err = visit(row, rec)
+		}
+		if err != nil {
+			return err
+		}
+		if row%batchLinks == 0 {
+			r.advance(0) // so that a proxy sees the answer go on
+		}
+	}
+	return nil
+}
+
+// survey finds the file's hosts, and makes room for what has to be remembered of its rows.
+func (r *run) survey(ctx context.Context) (err error) {
+	if r.hosts, err = r.newHosts(ctx); err != nil {
+		return err
+	}
+	home := r.Base
+	if r.hosts.home != home.Host() {
+		home = home.On(r.hosts.home)
+	}
+	if err := r.file.ResolvePaths(ctx, home.ShortURL); err != nil {
+		return err
+	}
+	keys, strays := 0, 0
+	err = r.eachRecord(ctx, r.file.Outlines(), func(_ int, rec *source.Record) error {
+		if len(rec.Keys) > 1 || rec.Host != "" {
+			strays += len(rec.Keys)
+		}
+		if keys += len(rec.Keys); rec.Err != nil {
+			return nil //nolint:nilerr // the row is reported in its turn
+		}
+		for _, host := range hostsOf(rec.Host, rec.Keys) {
+			r.mostLinks++
+			if err := r.hosts.note(host); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		r.holders, err = scratch.NewMap(keys + strays + 2*r.file.Rows)
+	}
+	if err != nil {
+		return err
+	}
+	if r.notes, err = scratch.NewMap(3*keys + 3*r.file.Rows + r.file.Visits); err != nil {
+		_ = r.holders.Close() // err says more
+	}
+	return err
+}
+
+// hostsOf returns the hosts of keys, or with no keys the row's own.
+func hostsOf(rowHost string, keys []source.Key) (names []string) {
+	if len(keys) == 0 {
+		return []string{rowHost}
+	}
+	for _, key := range keys {
+		if !slices.Contains(names, key.Host) {
+			names = append(names, key.Host)
+		}
+	}
+	return names
+}
+
+// outranks puts a row whose short URL this instance will answer before one whose key has only been moved
+// there, and then a live link before a deleted one that had its key.
+func (r *run) outranks(h, earlier holder) bool {
+	if own := r.hosts.own(h.host); own != r.hosts.own(earlier.host) {
+		return own
+	}
+	return earlier.disabled && !h.disabled
+}
+
+// plan gives each key to the first row that has it, unless a later one outranks that.
+func (r *run) plan(ctx context.Context) error {
+	err := r.eachRecord(ctx, r.file.Outlines(), func(row int, rec *source.Record) error {
+		if rec.Err != nil {
+			return nil //nolint:nilerr // the row is reported in its turn
+		}
+		r.mayHaveChains = r.mayHaveChains || r.mayChain(rec.Fields)
+		r.asksForLinks = r.asksForLinks || r.mayHaveChains
+		shared := r.sharedSettings(rec)
+		for _, p := range r.places(rec) {
+			for _, key := range p.keys {
+				at := link.Address(p.domain, key.Name)
+				other, taken := r.holder(at)
+				h := holder{row, rec.Line, key.Host, *rec.Fields.URL, key.Place, shared, len(rec.Keys), isPlain(rec), orZero(rec.Fields.Disabled)}
+				if r.asksForLinks = r.asksForLinks || taken; !taken || r.outranks(h, other) {
+					r.holders.Put(holderEntry+at, h.encode())
+				}
+				if p.domain != r.hosts.domainOf(key.Host) {
+					r.holders.Put(strayEntry+link.Address(key.Host, key.Name), []byte(p.domain))
+				}
+			}
+		}
+		return nil
+	})
+	return cmp.Or(err, r.holders.Err())
+}

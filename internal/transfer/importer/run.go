@@ -1,0 +1,153 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"pith/internal/account"
+	"pith/internal/link"
+	"pith/internal/transfer/grace"
+	"pith/internal/transfer/scratch"
+	"pith/internal/transfer/source"
+)
+
+// A batch ends at either bound, which keeps its transaction short and its memory small.
+const (
+	batchLinks = 500
+	batchBytes = 2 << 20
+)
+
+// run is one import of another service's file.
+type run struct {
+	*Importer
+	Options
+	actor          account.Actor
+	watcher        Watcher
+	file           *source.File
+	hosts          *hosts
+	holders, notes *scratch.Map
+	// asksForLinks means that a visit or a row may need to know that a link is in.
+	asksForLinks              bool
+	mayHaveChains, hasAliases bool
+	refusals                  map[assignment]string
+	// mostLinks is how many links the file could add at most.
+	mostLinks int64
+	headroom  *link.Headroom
+	// counting marks a dry run that only counts the new links for another run.
+	counting bool
+	summary  Summary
+	// accepted is set once nothing in the file can stop the import as a whole.
+	accepted bool
+	done     int64
+
+	batch []pending
+	bytes int
+}
+
+func (im *Importer) newRun(actor account.Actor, file *source.File, o Options, w Watcher) *run {
+	return &run{
+		Importer: im, Options: o, actor: actor, watcher: w, file: file,
+		summary: Summary{Description: file.Description}, refusals: map[assignment]string{},
+	}
+}
+
+func (im *Importer) importSource(ctx context.Context, actor account.Actor, in io.Reader, o Options, w Watcher) (*Summary, error) {
+	file, err := source.Open(ctx, in, o.Reading)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return im.newRun(actor, file, o, w).importFile(ctx)
+}
+
+func (r *run) importFile(ctx context.Context) (*Summary, error) {
+	if err := r.survey(ctx); err != nil {
+		return nil, err
+	}
+	defer r.holders.Close()
+	defer r.notes.Close()
+	if !r.counting {
+		if err := r.checkHeadroom(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r.accepted, r.asksForLinks = true, r.file.Visits > 0
+	r.advance(0)
+	stages := []func(context.Context) error{r.plan, r.planAliases, r.addDomains, r.importLinks}
+	if !r.counting {
+		stages = append(stages, r.shareDefaultKeys, r.importVisits)
+	}
+	var err error
+	for _, stage := range stages {
+		if err = stage(ctx); err != nil {
+			break
+		}
+	}
+	r.summary.Hosts = r.hosts.list()
+	slices.SortStableFunc(r.summary.Remarks, func(a, b Remark) int { return cmp.Compare(a.Line, b.Line) })
+	return &r.summary, err
+}
+
+// commit sees a write through to its end. A dry run has none to wait for, and stops with its client.
+func (r *run) commit(ctx context.Context, write func(context.Context) error) error {
+	if r.DryRun {
+		return write(ctx)
+	}
+	return grace.SeeThrough(ctx, write)
+}
+
+// scratchErr has to be asked before a write: after a failure a map finds nothing.
+func (r *run) scratchErr() error { return cmp.Or(r.holders.Err(), r.notes.Err()) }
+
+func (r *run) advance(n int) {
+	if r.done += int64(n); r.accepted {
+		r.watcher.Progress(r.done, int64(r.file.Rows+r.file.Visits))
+	}
+}
+
+// importLinks goes through the file again while rows that wait for others are getting in.
+func (r *run) importLinks(ctx context.Context) error {
+	for pass, last, before := 0, false, 0; ; pass++ {
+		waiting := 0
+		err := r.eachRecord(ctx, r.file.Links(), func(row int, rec *source.Record) error {
+			name := waitEntry + strconv.Itoa(row)
+			if pass > 0 && string(r.notes.Get(name)) != "waits" {
+				return nil
+			}
+			if _, isAlias := recall[aliasRow](r, aliasEntry, row); isAlias {
+				return nil // it comes in with its link
+			}
+			if err := r.assignOwner(ctx, rec); err != nil {
+				return err
+			}
+			links, waitsFor := r.linksOf(row, rec)
+			switch {
+			case waitsFor > 0 && !last:
+				waiting++
+				r.notes.Put(name, []byte("waits"))
+				return nil
+			case waitsFor > 0:
+				links = failed(rec, fmt.Errorf("repeats or leads to the link on line %d, which did not come in", waitsFor))
+			case pass > 0:
+				r.notes.Put(name, []byte("done"))
+			}
+			r.attachAliases(row, links)
+			links[len(links)-1].last = true
+			if r.batch, r.bytes = append(r.batch, links...), r.bytes+rec.Size; len(r.batch) < batchLinks && r.bytes < batchBytes {
+				return nil
+			}
+			return r.flush(ctx)
+		})
+		if err == nil {
+			err = r.flush(ctx)
+		}
+		if err != nil || waiting == 0 {
+			return err
+		}
+		last, before = waiting == before || pass == maxHops, waiting
+	}
+}

@@ -1,0 +1,84 @@
+package importer
+
+import (
+	"fmt"
+
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/transfer/source"
+)
+
+const (
+	// maxRemarks is how many errors a Summary keeps, how many warnings, and how many changes.
+	maxRemarks = 100
+	maxPreview = 10
+)
+
+// Summary says what an import did or, in a dry run, would do.
+type Summary struct {
+	source.Description
+	// Each link counts in one of these. A row with keys on two domains makes two links.
+	Added, Updated, Unchanged, Differing, Failed int64
+	// Aliased counts the rows that are aliases of another row's link, and so are in none of those counts.
+	Aliased int64
+	// VisitsAdded are new, and VisitsKnown came with an earlier import. The rest of the file's
+	// visits are for no link that came in, or could not be read.
+	VisitsAdded, VisitsKnown int64
+	Hosts                    []Host
+	Errors, Warnings         int64
+	Remarks                  []Remark
+	// Preview has the first links of a dry run.
+	Preview []Redirect
+	// Changed counts the links whose destination is replaced, and Changes has the first of them.
+	Changed int64
+	Changes []Redirect
+}
+
+// Redirect says where a link leads after the import.
+type Redirect struct {
+	Line     int
+	ShortURL string // "" if its key is yet to be generated
+	Aliases  []string
+	URL      string
+	Was      string // its destination before, if the import replaces that
+}
+
+func (s *Summary) change(w Watcher, r Redirect) {
+	if s.Changed++; s.Changed <= maxRemarks {
+		s.Changes = append(s.Changes, r)
+	}
+	w.Change(r)
+}
+
+// Column is a column of the file, and what it was read as.
+type Column = source.Column
+
+// Remark is about one row.
+type Remark struct {
+	Line int
+	Key  string // the row's main key, if it has one
+	URL  string // the row's destination, as the file has it
+	Text string
+	// Error means that the row, or one of its keys, did not come in.
+	Error bool
+}
+
+func (s *Summary) remark(w Watcher, r Remark) {
+	count := &s.Warnings
+	if r.Error {
+		count = &s.Errors
+	}
+	r.Key, r.URL = fmt.Sprintf("%.140s", r.Key), fmt.Sprintf("%.*s", weburl.MaxLength, r.URL)
+	if *count++; *count <= maxRemarks {
+		s.Remarks = append(s.Remarks, r)
+	}
+	w.Remark(r)
+}
+
+// textOf takes a fault, or the error of a record, whose text is the reader's own.
+func textOf(err error) string {
+	if fault.Is(err, fault.Internal) {
+		return err.Error()
+	}
+	return fault.From(err).Text()
+}

@@ -1,0 +1,228 @@
+// Package api is the JSON API under /api/v1. It translates between HTTP and the rule packages,
+// and its exported types are the wire format, which the CLI shares.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"pith/internal/account"
+	"pith/internal/analytics/click"
+	"pith/internal/base/limit"
+	"pith/internal/base/weburl"
+	"pith/internal/link"
+	"pith/internal/transfer/archive"
+	"pith/internal/transfer/importer"
+	"pith/internal/webhook"
+)
+
+// Prefix starts every route.
+const Prefix = "/api/v1"
+
+// requestTimeout bounds every request but a bulk change.
+const requestTimeout = 45 * time.Second
+
+// Options are the parts of the API.
+type Options struct {
+	Links    *link.Service
+	Reports  click.Reports
+	Accounts *account.Service
+	Imports  *importer.Importer
+	Archives *archive.Service
+	Webhooks *webhook.Service
+	// From gives a keyed hash of the network that a request came from.
+	From func(*http.Request) uint64
+	// Status is nil in a process that serves no redirects.
+	Status func(context.Context) Status
+	// Stopping ends the live streams. It may be nil.
+	Stopping context.Context
+	// Base starts short URLs, and Home invitations.
+	Base, Home weburl.Base
+	Version    string
+	Log        *slog.Logger
+}
+
+type handler struct {
+	Options
+	mux     *http.ServeMux
+	huma    huma.API
+	streams atomic.Int32
+}
+
+// New returns the API's handler. It expects paths with the base path already removed.
+func New(o Options) http.Handler {
+	h := &handler{Options: o, mux: http.NewServeMux()}
+	config := huma.DefaultConfig("Pith", o.Version)
+	config.Info.Description = "Make, change and measure short links. Errors follow RFC 9457."
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.RejectUnknownQueryParameters = true
+	config.Tags = []*huma.Tag{{Name: "Links"}, {Name: "Clicks"}, {Name: "Domains"}, {Name: "Accounts"}, {Name: "Webhooks"}, {Name: "Instance"}}
+	config.Transformers = []huma.Transformer{restateProblem}
+	// Relative, so that the docs page calls the host that it was loaded from.
+	config.Servers = []*huma.Server{{URL: o.Base.Path() + "/"}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"token": {}}}
+	h.huma = humago.New(h.mux, config)
+
+	h.linkRoutes()
+	h.createRoutes()
+	h.bulkRoutes()
+	h.importRoutes()
+	h.exportRoutes()
+	h.historyRoutes()
+	h.qrRoutes()
+	h.statsRoutes()
+	h.visitRoutes()
+	h.liveRoutes()
+	h.domainRoutes()
+	h.userRoutes()
+	h.teamRoutes()
+	h.tokenRoutes()
+	h.hostRoutes()
+	h.webhookRoutes()
+	h.instanceRoutes()
+	delete(config.Components.Schemas.Map(), "ErrorModel")
+	delete(config.Components.Schemas.Map(), "ErrorDetail")
+	omitUnset(config.Components.Schemas)
+	return h
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if r.URL.Path == Prefix+"/openapi.json" && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(h.huma.OpenAPI()) // fails only if the client has gone
+		return
+	}
+
+	r, err := h.admit(r)
+	if err != nil {
+		h.problem(r.Context(), err).write(w)
+		return
+	}
+	if !h.routes(r) {
+		h.noRoute(w, r)
+		return
+	}
+	// A pair that cannot be read would be dropped in silence, and a filter with it.
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		newProblem(http.StatusBadRequest, "", "the query string is not percent-encoded properly").write(w)
+		return
+	}
+	for _, name := range []string{"key", "external_id", "tag", "owner", "team"} {
+		if slices.Contains(query[name], "") {
+			h.problem(r.Context(), errEmptyFilter(name)).write(w)
+			return
+		}
+	}
+	if r.URL.Path != Prefix+importPath {
+		r.Body = http.MaxBytesReader(w, limit.Body(r.Context(), actorOf(r.Context()).Owner, r.Body, r.ContentLength, MaxBody), MaxBody)
+	}
+	h.mux.ServeHTTP(w, r)
+}
+
+// routes reports whether a route takes r as it is. The mux would redirect an untidy path, out of
+// the base path and perhaps to another link.
+func (h *handler) routes(r *http.Request) bool {
+	_, pattern := h.mux.Handler(r)
+	return pattern != "" && path.Clean(r.URL.EscapedPath()) == r.URL.EscapedPath()
+}
+
+func (h *handler) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
+		probe := *r
+		probe.Method = method
+		if h.routes(&probe) {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		message := "there is no such route"
+		if key, ok := strings.CutPrefix(r.URL.Path, Prefix+"/links/"); ok && strings.Contains(key, "/") {
+			message += "; a slash in a key must be written %2F"
+		}
+		newProblem(http.StatusNotFound, "", message).write(w)
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	newProblem(http.StatusMethodNotAllowed, "", "this route takes only "+strings.Join(allowed, ", ")).write(w)
+}
+
+// route describes an operation.
+type route struct {
+	method, path, id, summary, description string
+	example                                string         // of the request's body
+	status                                 int            // of success, if not the usual one
+	otherwise                              map[int]string // further statuses with the same body
+	json                                   reflect.Type   // of a body that the handler writes itself
+	media                                  []string       // other types of body
+	unbounded                              bool           // by requestTimeout
+}
+
+func (r route) section() string {
+	switch last := path.Base(r.path); {
+	case last == "stats", last == "visits", last == "live", strings.HasPrefix(r.path, "/stats"):
+		return "Clicks"
+	case strings.HasPrefix(r.path, "/links"), r.path == importPath, r.path == exportPath:
+		return "Links"
+	case strings.HasPrefix(r.path, "/domains"):
+		return "Domains"
+	case strings.HasPrefix(r.path, "/webhooks"):
+		return "Webhooks"
+	case slices.Contains([]string{"me", "users", "teams", "tokens"}, strings.Split(r.path, "/")[1]):
+		return "Accounts"
+	}
+	return "Instance"
+}
+
+// reply is a response with a body.
+type reply[T any] struct {
+	Body T
+}
+
+// register adds a route whose errors come out as a Problem. The types that I embeds must be
+// exported, or huma would pass over their parameters.
+func register[I, O any](h *handler, r route, serve func(context.Context, *I) (*O, error)) {
+	op := huma.Operation{
+		Method: r.method, Path: Prefix + r.path, OperationID: r.id, Summary: r.summary, Description: r.description,
+		DefaultStatus: r.status, Responses: map[string]*huma.Response{}, Tags: []string{r.section()},
+	}
+	if r.unbounded {
+		op.Middlewares = huma.Middlewares{liftWriteDeadline}
+	}
+	huma.Register(h.huma, op, func(ctx context.Context, in *I) (*O, error) {
+		bounded := ctx
+		if !r.unbounded {
+			var cancel context.CancelFunc
+			bounded, cancel = context.WithTimeout(ctx, requestTimeout)
+			defer cancel()
+		}
+		out, err := serve(bounded, in)
+		if err != nil {
+			return nil, h.problem(ctx, err)
+		}
+		return out, nil
+	})
+	h.describe(r, reflect.TypeFor[I]())
+}
+
+func liftWriteDeadline(ctx huma.Context, next func(huma.Context)) {
+	_, w := humago.Unwrap(ctx)
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // a call within the process has none
+	next(ctx)
+}

@@ -1,0 +1,137 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"pith/internal/base/fault"
+)
+
+const (
+	// MaxBody is the limit on a request's body, in bytes.
+	MaxBody = 8 << 20
+	// maxValues bounds what decoding allocates: the three bytes of an empty object in a list grow to fifty.
+	maxValues = 250_000
+)
+
+// Payload is embedded in an input to give it a JSON body of type T. We decode bodies ourselves so
+// that the rule packages alone judge values, and one bad link does not fail its batch.
+type Payload[T any] struct {
+	reader io.Reader
+	// patches is set if null clears a field. In a creation it means absent.
+	patches bool
+}
+
+// Resolve is how huma hands over the request.
+func (p *Payload[T]) Resolve(ctx huma.Context) []error {
+	p.reader, p.patches = ctx.BodyReader(), ctx.Method() == http.MethodPatch
+	return nil
+}
+
+func (*Payload[T]) bodyType() reflect.Type { return reflect.TypeFor[T]() }
+
+func (p *Payload[T]) decode() (body T, err error) {
+	raw, err := p.read()
+	if err == nil {
+		err = decodeStrictly(raw, &body)
+	}
+	if !p.patches {
+		dropNulls(reflect.ValueOf(&body).Elem())
+	}
+	return body, err
+}
+
+// read returns the body if it is well-formed JSON.
+func (p *Payload[T]) read() ([]byte, error) {
+	raw, err := io.ReadAll(p.reader)
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case tooLarge:
+		return nil, newProblem(http.StatusRequestEntityTooLarge, "", fmt.Sprintf("the body is larger than the limit of %d MiB", MaxBody>>20))
+	case fault.Is(err, fault.Limited):
+		return nil, err
+	case err != nil:
+		return nil, newProblem(http.StatusBadRequest, "", "the body did not arrive whole")
+	case !utf8.Valid(raw): // the decoder would put U+FFFD in a destination and say nothing
+		return nil, newProblem(http.StatusBadRequest, "", "the body is not UTF-8")
+	}
+	if raw = bytes.TrimPrefix(raw, []byte("\uFEFF")); !json.Valid(raw) {
+		detail := "the body must be JSON"
+		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(raw, &struct{}{})); ok && len(raw) > 0 {
+			detail += fmt.Sprintf(": %v, at byte %d", syntax, syntax.Offset)
+		}
+		return nil, newProblem(http.StatusBadRequest, "", detail)
+	}
+	if hasTooManyValues(raw) {
+		return nil, newProblem(http.StatusRequestEntityTooLarge, "", fmt.Sprintf("the body has more than the limit of %d JSON values", maxValues))
+	}
+	return raw, nil
+}
+
+// hasTooManyValues counts the commas between the values of well-formed JSON.
+func hasTooManyValues(raw []byte) bool {
+	if bytes.Count(raw, []byte(",")) < maxValues {
+		return false
+	}
+	commas, inString := 0, false
+	for i := 0; i < len(raw); i++ {
+		switch {
+		case raw[i] == '\\':
+			i++
+		case raw[i] == '"':
+			inString = !inString
+		case raw[i] == ',' && !inString:
+			commas++
+		}
+	}
+	return commas >= maxValues
+}
+
+// decodeStrictly decodes well-formed JSON, and names any field that is unknown or of the wrong type.
+func decodeStrictly[T any](raw []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if err == nil {
+		return nil
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if wrong.Field == "" {
+			return fault.Bad("", "expected a JSON object")
+		}
+		// The decoder's path names embedded structs too, and only those start with a capital.
+		path := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(name string) bool { return name != strings.ToLower(name) })
+		return fault.Bad(strings.Join(path, "."), "expected %s", jsonName(wrong.Type))
+	}
+	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		name, _ := strconv.Unquote(quoted)
+		return fault.Bad(fmt.Sprintf("%.64s", name), "is not a field that can be set here")
+	}
+	return err
+}
+
+func jsonName(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Slice:
+		return "an array"
+	default:
+		return "an object"
+	}
+}

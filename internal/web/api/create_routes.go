@@ -1,0 +1,153 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"reflect"
+
+	"pith/internal/base/fault"
+	"pith/internal/key/keygen"
+	"pith/internal/link"
+)
+
+// NewLink asks for a link.
+type NewLink struct {
+	Fields
+	Domain   string `json:"domain,omitempty" doc:"The domain, if not the default one."`
+	Key      string `json:"key,omitempty" doc:"A custom key, up to 128 characters. Without it one is generated."`
+	Strategy string `json:"strategy,omitempty" doc:"random, hash or counter. The default is the server's."`
+	Length   int    `json:"length,omitempty" doc:"The length of the generated key, obeyed however full that length is."`
+	Reuse    bool   `json:"reuse,omitempty" doc:"Return the existing link with this URL and these settings, if there is one."`
+}
+
+// Batch asks for several links.
+type Batch struct {
+	Links []NewLink `json:"links" nullable:"false" maxItems:"1000"`
+}
+
+// BatchResult holds either a link or an error.
+type BatchResult struct {
+	Link   *Link    `json:"link,omitempty"`
+	Reused bool     `json:"reused,omitempty" doc:"The link existed already."`
+	Error  *Problem `json:"error,omitempty"`
+}
+
+// BatchResults are in the order of the request.
+type BatchResults struct {
+	Results []BatchResult `json:"results" nullable:"false"`
+}
+
+type createInput[T any] struct {
+	IdempotencyKey string `header:"Idempotency-Key" maxLength:"255" doc:"For 24 hours, the same request with the same key returns the same links."`
+	Payload[T]
+}
+
+type createdLink struct {
+	Status   int
+	Location string `header:"Location"`
+	Body     *Link
+}
+
+func (h *handler) createRoutes() {
+	register(h, route{
+		method: http.MethodPost, path: "/links", id: "create-link", summary: "Create a link",
+		description: "The link is on disk before the answer is sent.",
+		status:      http.StatusCreated, otherwise: map[int]string{http.StatusOK: "An existing link was reused"},
+		example: `{"url": "https://example.com/a/long/address"}`,
+	}, h.createLink)
+	register(h, route{
+		method: http.MethodPost, path: "/links/batch", id: "create-links", summary: "Create up to 1,000 links",
+		description: "A bad link gets its own error, and the others are created.",
+		example:     `{"links": [{"url": "https://example.com/a"}, {"url": "https://example.com/b", "tags": ["sale"]}]}`,
+	}, h.createLinks)
+}
+
+func (h *handler) createLink(ctx context.Context, in *createInput[NewLink]) (*createdLink, error) {
+	raw, err := in.read()
+	if err != nil {
+		return nil, err
+	}
+	results, err := h.create(ctx, in.IdempotencyKey, "one", []json.RawMessage{raw})
+	if err != nil {
+		return nil, err
+	}
+	result := results[0]
+	if result.Error != nil {
+		return nil, result.Error
+	}
+	out := &createdLink{Status: http.StatusCreated, Location: h.Base.Path() + Prefix + "/links/id:" + result.Link.ID, Body: result.Link}
+	if result.Reused {
+		out.Status = http.StatusOK
+	}
+	return out, nil
+}
+
+func (h *handler) createLinks(ctx context.Context, in *createInput[Batch]) (*reply[BatchResults], error) {
+	raw, err := in.read()
+	if err != nil {
+		return nil, err
+	}
+	var batch struct {
+		Links json.RawMessage `json:"links"`
+	}
+	if err := decodeStrictly(raw, &batch); err != nil {
+		return nil, err
+	}
+	items, err := splitBatch(batch.Links)
+	if err != nil {
+		return nil, err
+	}
+	results, err := h.create(ctx, in.IdempotencyKey, "batch", items)
+	return &reply[BatchResults]{BatchResults{results}}, err
+}
+
+// splitBatch stops one past the limit, which is enough for the batch to be refused.
+func splitBatch(array json.RawMessage) (items []json.RawMessage, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(array))
+	if open, _ := decoder.Token(); open != json.Delim('[') {
+		return nil, fault.Bad("links", "expected an array")
+	}
+	for err == nil && decoder.More() && len(items) <= link.MaxBatch {
+		items = append(items, nil)
+		err = decoder.Decode(&items[len(items)-1])
+	}
+	return items, err
+}
+
+func (h *handler) create(ctx context.Context, idempotencyKey, route string, items []json.RawMessage) ([]BatchResult, error) {
+	once := link.Idempotency{Key: idempotencyKey, Request: []byte(route)}
+	requests := make([]link.Request, len(items))
+	for i, raw := range items {
+		var n NewLink
+		r := &requests[i]
+		if r.Err = decodeStrictly(raw, &n); r.Err == nil {
+			dropNulls(reflect.ValueOf(&n).Elem())
+			r.Fields, r.Err = n.fields()
+		}
+		r.Domain, r.Key, r.Strategy, r.Length, r.Reuse = n.Domain, n.Key, keygen.Strategy(n.Strategy), n.Length, n.Reuse
+		if once.Key != "" {
+			// Written out again, so that a repeat may differ in spacing and in the order of fields.
+			if n.Password.value != nil && *n.Password.value != "" {
+				n.Password = Set(new("set")) // the rules compare it, with the slow hash
+			}
+			canonical, err := json.Marshal(n)
+			if err != nil {
+				return nil, err
+			}
+			once.Request = append(once.Request, canonical...)
+		}
+	}
+
+	created, err := h.Links.Create(ctx, actorOf(ctx), requests, once)
+	results := make([]BatchResult, len(created))
+	for i, c := range created {
+		if c.Err != nil {
+			results[i].Error = h.problem(ctx, c.Err)
+		} else {
+			results[i] = BatchResult{Link: h.show(c.Link), Reused: c.Reused}
+		}
+	}
+	return results, err
+}

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"pith/internal/link"
+	"pith/internal/web/wire"
+)
+
+// Domain is a host name with its own keys.
+type Domain struct {
+	Name        string  `json:"name" example:"go.example.com"`
+	Default     bool    `json:"default" doc:"The host of --public-url, which also answers for any unknown host."`
+	URL         string  `json:"url" doc:"What its short URLs start with."`
+	RootURL     *string `json:"root_url"`
+	NotFoundURL *string `json:"not_found_url"`
+	DefaultKeys bool    `json:"default_keys"`
+}
+
+// Domains are all of an instance's domains, the default one first.
+type Domains struct {
+	Domains []Domain `json:"domains" nullable:"false"`
+}
+
+// DomainChanges is an edit of a domain. An absent field is kept, and null clears it.
+type DomainChanges struct {
+	RootURL     Optional[string] `json:"root_url,omitzero" doc:"Where a visit with no key goes."`
+	NotFoundURL Optional[string] `json:"not_found_url,omitzero" doc:"Where a visit to an unknown key goes."`
+	DefaultKeys Optional[bool]   `json:"default_keys,omitzero" doc:"Answer the default domain's keys where this domain has none of its own."`
+}
+
+func (c DomainChanges) fields() link.DomainFields {
+	return link.DomainFields{RootURL: c.RootURL.or(""), NotFoundURL: c.NotFoundURL.or(""), DefaultKeys: c.DefaultKeys.or(false)}
+}
+
+// NewDomain asks for a domain.
+type NewDomain struct {
+	Name string `json:"name"`
+	DomainChanges
+}
+
+type addDomainInput struct {
+	Payload[NewDomain]
+}
+
+type editDomainInput struct {
+	NamePath
+	Payload[DomainChanges]
+}
+
+func (h *handler) domainRoutes() {
+	register(h, route{method: http.MethodGet, path: "/domains", id: "list-domains", summary: "List domains"},
+		func(ctx context.Context, _ *struct{}) (*reply[Domains], error) {
+			domains, err := h.Links.Domains(ctx)
+			return &reply[Domains]{Domains{wire.List(domains, h.showDomain)}}, err
+		})
+	register(h, route{
+		method: http.MethodPost, path: "/domains", id: "add-domain", summary: "Add a domain", status: http.StatusCreated,
+		description: "Takes a second, by when every node serves it.", example: `{"name": "go.example.com", "root_url": "https://example.com"}`,
+	}, func(ctx context.Context, in *addDomainInput) (*reply[Domain], error) {
+		body, err := in.decode()
+		if err != nil {
+			return nil, err
+		}
+		return h.replyWithDomain(h.Links.AddDomain(ctx, actorOf(ctx), body.Name, body.fields()))
+	})
+	register(h, route{method: http.MethodGet, path: "/domains/{name}", id: "get-domain", summary: "Read a domain"},
+		func(ctx context.Context, in *NamePath) (*reply[Domain], error) {
+			return h.replyWithDomain(h.Links.Domain(ctx, in.Name))
+		})
+	register(h, route{
+		method: http.MethodPatch, path: "/domains/{name}", id: "edit-domain", summary: "Edit a domain", example: `{"not_found_url": "https://example.com/search"}`,
+	}, func(ctx context.Context, in *editDomainInput) (*reply[Domain], error) {
+		body, err := in.decode()
+		if err != nil {
+			return nil, err
+		}
+		return h.replyWithDomain(h.Links.EditDomain(ctx, actorOf(ctx), in.Name, body.fields()))
+	})
+	register(h, route{method: http.MethodDelete, path: "/domains/{name}", id: "remove-domain", summary: "Remove a domain that has never had a link"},
+		func(ctx context.Context, in *NamePath) (*struct{}, error) {
+			return nil, h.Links.RemoveDomain(ctx, actorOf(ctx), in.Name)
+		})
+}
+
+func (h *handler) showDomain(d *link.Domain) Domain {
+	return Domain{
+		Name: h.Links.HostOf(d.Name), Default: d.Name == "", URL: h.Base.On(d.Name).String(),
+		RootURL: wire.OrNull(d.RootURL), NotFoundURL: wire.OrNull(d.NotFoundURL), DefaultKeys: d.DefaultKeys,
+	}
+}
+
+func (h *handler) replyWithDomain(d *link.Domain, err error) (*reply[Domain], error) {
+	if err != nil {
+		return nil, err
+	}
+	return &reply[Domain]{h.showDomain(d)}, nil
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"pith/internal/analytics/click"
+	"pith/internal/base/fault"
+)
+
+const (
+	eventStream = "text/event-stream"
+	// maxStreams bounds the queries that watchers cause.
+	maxStreams = 100
+	// keepAlive keeps proxies from closing a quiet stream.
+	keepAlive = 15 * time.Second
+)
+
+// Resume lets a stream carry on where one broke off.
+type Resume struct {
+	LastEventID int64 `header:"Last-Event-ID" minimum:"0" doc:"The id of the last event received."`
+}
+
+type linkLiveInput struct {
+	LinkPath
+	Resume
+}
+
+type liveInput struct {
+	Group
+	Resume
+}
+
+func (h *handler) liveRoutes() {
+	r := route{method: http.MethodGet, description: "Server-sent events named click, from all nodes, each with a visit as its data.", media: []string{eventStream}}
+	r.path, r.id, r.summary = "/links/{key}/live", "link-live", "Watch a link's clicks"
+	register(h, r, func(ctx context.Context, in *linkLiveInput) (*huma.StreamResponse, error) {
+		return h.live(ctx, in.LinkPath, in.LastEventID)
+	})
+	r.path, r.id, r.summary = "/live", "live", "Watch the clicks of a tag, a domain or everything"
+	register(h, r, func(ctx context.Context, in *liveInput) (*huma.StreamResponse, error) {
+		return h.live(ctx, in.Group, in.LastEventID)
+	})
+}
+
+func (h *handler) live(ctx context.Context, who scoper, after int64) (*huma.StreamResponse, error) {
+	if _, err := who.scope(ctx, h.Links); err != nil {
+		return nil, err
+	}
+	scope := func(ctx context.Context) (click.Scope, error) {
+		ctx, err := afresh(ctx)
+		if err != nil {
+			return click.Scope{}, err
+		}
+		return who.scope(ctx, h.Links)
+	}
+	last, err := h.Reports.Records.LastVisitID(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if after == 0 || after > last {
+		after = last
+	}
+	if h.streams.Add(1) > maxStreams {
+		h.streams.Add(-1)
+		return nil, fault.New(fault.Unavailable, "", "this node has reached its limit of %d live streams", maxStreams)
+	}
+	return h.stream(eventStream, func(ctx context.Context, out *streamWriter) error {
+		defer h.streams.Add(-1)
+		out.header.Set("X-Accel-Buffering", "no") // or nginx would hold the events back
+		var wrote time.Time
+		return h.Reports.Follow(ctx, scope, after, func(visits []*click.Visit) error {
+			var events bytes.Buffer
+			for _, v := range visits {
+				fmt.Fprintf(&events, "id: %d\nevent: click\ndata: ", v.ID)
+				if err := newEncoder(&events).Encode(h.showVisit(v, time.UTC)); err != nil {
+					return err
+				}
+				events.WriteByte('\n')
+			}
+			if len(visits) == 0 {
+				if time.Since(wrote) < keepAlive {
+					return nil
+				}
+				events.WriteString(": waiting for clicks\n\n")
+			}
+			wrote = time.Now()
+			_, err := out.Write(events.Bytes())
+			return err
+		})
+	}), nil
+}

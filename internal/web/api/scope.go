@@ -1,0 +1,49 @@
+package api
+
+import (
+	"context"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+)
+
+// Group selects the links of a tag, of a domain, of both, or all of them.
+type Group struct {
+	Tag    string `query:"tag" doc:"Only the links that have this tag now."`
+	Domain string `query:"domain" doc:"Only the links of this domain."`
+}
+
+// scoper is the part of a request that says whose clicks it is about.
+type scoper interface {
+	scope(ctx context.Context, links *link.Service) (click.Scope, error)
+}
+
+func (g Group) scope(ctx context.Context, links *link.Service) (click.Scope, error) {
+	return click.GroupScope(ctx, links, actorOf(ctx), g.Tag, g.Domain)
+}
+
+func (p LinkPath) scope(ctx context.Context, links *link.Service) (click.Scope, error) {
+	return click.LinkScope(ctx, links, actorOf(ctx), p.ref())
+}
+
+// Span is a period, as parameters.
+type Span struct {
+	From string `query:"from" doc:"An RFC 3339 time, or the first day."`
+	To   string `query:"to" doc:"An RFC 3339 time, or the last day."`
+	Zone string `query:"tz" doc:"An IANA time zone. The default is UTC."`
+}
+
+// read returns what a request for a report is about.
+func (s Span) read(ctx context.Context, links *link.Service, who scoper) (scope click.Scope, p click.Period, err error) {
+	if p.Zone, err = click.Zone(s.Zone); err != nil {
+		return scope, p, err
+	}
+	if p.From, err = parseBound("from", s.From, p.Zone, click.StartOfDay); err != nil {
+		return scope, p, err
+	}
+	if p.To, err = parseBound("to", s.To, p.Zone, click.EndOfDay); err != nil {
+		return scope, p, err
+	}
+	scope, err = who.scope(ctx, links)
+	return scope, p, err
+}

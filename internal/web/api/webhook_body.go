@@ -1,0 +1,58 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/base/weburl"
+	"pith/internal/link"
+	"pith/internal/web/wire"
+	"pith/internal/webhook"
+)
+
+// WebhookBody is what a receiver is sent.
+type WebhookBody struct {
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      struct {
+		*LinkChange
+		Clicks []Visit `json:"clicks,omitempty"`
+		Actor  string  `json:"actor,omitempty"`
+	} `json:"data"`
+}
+
+// LinkChange is the data of an event about a link.
+type LinkChange struct {
+	ID       string `json:"id"`
+	Domain   string `json:"domain"`
+	Key      string `json:"key"`
+	ShortURL string `json:"short_url"`
+	Version  int64  `json:"version"`
+	// Purged means that the link's settings were erased before the event was sent.
+	Purged   bool      `json:"purged"`
+	Link     *Settings `json:"link"`
+	Previous *Settings `json:"previous"`
+}
+
+// WebhookEncoder returns what gives a message its wire form.
+func WebhookEncoder(links *link.Service, base weburl.Base) func(webhook.Message) ([]byte, error) {
+	h := &handler{Options: Options{Links: links, Base: base}}
+	return func(m webhook.Message) ([]byte, error) {
+		body := WebhookBody{Type: m.Kind.String(), Timestamp: m.At}
+		body.Data.Actor = m.Actor
+		body.Data.Clicks = wire.List(m.Visits, func(v *click.Visit) Visit { return h.showVisit(v, time.UTC) })
+		if m.Kind&webhook.LinkEvents != 0 {
+			change := &LinkChange{
+				ID: m.Link.String(), Domain: links.HostOf(m.Domain), Key: m.Key, ShortURL: h.shortURL(m.Domain, m.Key), Version: m.Version, Purged: m.After == nil,
+			}
+			if body.Data.LinkChange = change; m.After != nil {
+				change.Link = new(showSettings(m.After))
+			}
+			if m.Before != nil && m.Kind == webhook.Edited {
+				change.Previous = new(showSettings(m.Before))
+			}
+		}
+		return json.Marshal(body)
+	}
+}

@@ -1,0 +1,132 @@
+// Package compat holds what the translations of other shorteners' APIs share. Each API is a
+// package below this one. None holds a rule, and none logs a request, whose query may hold a secret.
+package compat
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/analytics/click"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
+	"pith/internal/base/weburl"
+	"pith/internal/link"
+)
+
+const requestTimeout = 45 * time.Second
+
+// Options are the parts of an API.
+type Options struct {
+	Links    *link.Service
+	Accounts *account.Service
+	Reports  click.Reports
+	Logbook  click.Logbook
+	// From gives a keyed hash of the network that a request came from.
+	From func(*http.Request) uint64
+	// Ready returns an error while the database is not answering.
+	Ready func(context.Context) error
+	Base  weburl.Base
+	Log   *slog.Logger
+}
+
+// Call is one request and its answer.
+type Call struct {
+	*Options
+	Ctx   context.Context
+	W     http.ResponseWriter
+	R     *http.Request
+	Actor account.Actor
+}
+
+// Begin starts a call, which end must follow.
+func (o *Options) Begin(w http.ResponseWriter, r *http.Request) (c *Call, end func()) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	ctx, end := context.WithTimeout(r.Context(), requestTimeout)
+	return &Call{Options: o, Ctx: ctx, W: w, R: r}, end
+}
+
+// Admit sets the Actor to a token's holder.
+func (c *Call) Admit(token string) (err error) {
+	c.Actor, err = c.Accounts.Client(c.Ctx, token, c.From(c.R))
+	return err
+}
+
+// ReserveAnswer is for a list that is held whole before it is sent.
+func (c *Call) ReserveAnswer(size int) error { return limit.ReserveAnswer(c.Ctx, c.Actor.Owner, size) }
+
+// Preflight lets pages of any origin call, which is safe where no cookie counts. With credentials
+// they may bring what a proxy in front asks for, so only an API that always needs a token allows that.
+// It reports whether the request only asked about all this, and has been answered.
+func (c *Call) Preflight(credentials bool) bool {
+	h := c.W.Header()
+	h.Set("Vary", "Origin")
+	h.Set("Access-Control-Allow-Origin", "*")
+	if origin := c.R.Header.Get("Origin"); credentials && origin != "" {
+		h.Set("Access-Control-Allow-Origin", origin)
+		h.Set("Access-Control-Allow-Credentials", "true")
+	}
+	if c.R.Method != http.MethodOptions {
+		return false
+	}
+	h.Set("Access-Control-Allow-Methods", "GET,POST,PUT,PATCH,DELETE")
+	h["Access-Control-Allow-Headers"] = c.R.Header["Access-Control-Request-Headers"]
+	h.Set("Access-Control-Max-Age", "3600")
+	c.W.WriteHeader(http.StatusNoContent)
+	return true
+}
+
+// Fault returns what may be shown of err. It logs the rest, and sets Retry-After.
+func (c *Call) Fault(err error) *fault.Error {
+	f := fault.From(err)
+	if f.Cause != nil && c.R.Context().Err() == nil {
+		c.Log.Error("a request to a compatible API failed", "error", f.Cause)
+	}
+	if f.Wait > 0 {
+		c.W.Header().Set("Retry-After", strconv.FormatInt(f.RetryAfter(), 10))
+	}
+	return f
+}
+
+// Send answers with a body.
+func (c *Call) Send(status int, mediaType, body string) {
+	c.W.Header().Set("Content-Type", mediaType)
+	c.W.WriteHeader(status)
+	_, _ = c.W.Write([]byte(body)) // fails only if the client has gone
+}
+
+// The media types that the APIs share.
+const (
+	JSONType = "application/json"
+	TextType = "text/plain; charset=utf-8"
+)
+
+// Encode returns a wire type as JSON.
+func Encode[T any](v T) string {
+	text, _ := json.Marshal(v) // they hold only text, integers and booleans
+	return string(text)
+}
+
+// Reply answers with JSON, unless there is an error to return.
+func Reply[T any](c *Call, body T, err error) error {
+	if err == nil {
+		c.Send(http.StatusOK, JSONType, Encode(body))
+	}
+	return err
+}
+
+// ShortURL returns the URL of a key.
+func (c *Call) ShortURL(domain, key string) string { return c.Base.On(domain).ShortURL(key) }
+
+// Stamp writes a time in UTC, and returns nil for the zero time.
+func Stamp(t time.Time, layout string) *string {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC().Format(layout))
+}

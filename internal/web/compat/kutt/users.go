@@ -1,0 +1,39 @@
+package kutt
+
+import (
+	"cmp"
+
+	"pith/internal/analytics/click"
+	"pith/internal/web/compat"
+)
+
+// domain has no dates to give.
+type domain struct {
+	ID        string  `json:"id"`
+	Address   string  `json:"address"`
+	Homepage  string  `json:"homepage"`
+	Banned    bool    `json:"banned"`
+	CreatedAt *string `json:"created_at"`
+	UpdatedAt *string `json:"updated_at"`
+}
+
+// user gives back the key that was sent, which is the only one that it can know.
+func (c *call) user(string) error {
+	email, err := c.Accounts.Email(c.Ctx, c.Actor)
+	if err != nil {
+		return err
+	}
+	all, err := c.Links.Domains(c.Ctx)
+	domains := []domain{}
+	for _, d := range all {
+		if d.Name != "" && (c.Actor.Domain == nil || *c.Actor.Domain == d.Name) {
+			id := uuid(int64(-click.DomainSubject(d.Name)) % uuidNumbers)
+			domains = append(domains, domain{ID: id, Address: d.Name, Homepage: cmp.Or(d.RootURL, c.Links.HostOf(""))})
+		}
+	}
+	return compat.Reply(c.Call, struct {
+		APIKey  string   `json:"apikey"`
+		Email   string   `json:"email"`
+		Domains []domain `json:"domains"`
+	}{c.key, cmp.Or(email, c.Actor.Owner), domains}, err)
+}

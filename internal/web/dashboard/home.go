@@ -1,0 +1,147 @@
+package dashboard
+
+import (
+	"fmt"
+	"html/template"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/link"
+	"pith/internal/web/wire"
+)
+
+const recentLinks = 5
+
+func homeRoutes() []route {
+	return []route{
+		{method: http.MethodGet, pattern: "/{$}", handle: (*request).home},
+		{method: http.MethodPost, pattern: "/links", handle: (*request).shorten},
+	}
+}
+
+type homePage struct {
+	choices
+	Made   []shownLink
+	Failed []failedLine
+	// Unfinished keeps the password in its field, since the server never sends one back.
+	Unfinished  bool
+	OtherDomain bool
+	Recent      []shownLink
+	Bookmarklet template.URL
+}
+
+type failedLine struct{ Line, Problem string }
+
+// Copy is every new short URL, one to a line.
+func (p homePage) Copy() string {
+	return strings.Join(wire.List(p.Made, func(l shownLink) string { return l.ShortURL }), "\n")
+}
+
+// Expired reports whether the new links were given an expiry in the past. They share their settings, so the first stands for all.
+func (p homePage) Expired() bool { return len(p.Made) > 0 && p.Made[0].Status == link.Expired }
+
+// home fills the form in from the query, which is how the bookmarklet works.
+func (c *request) home() error {
+	c.form, c.posted = url.Values{"url": {c.form.Get("url")}, "title": {c.form.Get("title")}}, true
+	return c.showHome(homePage{}, nil)
+}
+
+func (c *request) showHome(page homePage, problem error) (err error) {
+	if page.choices, err = c.choices("", ""); err == nil {
+		page.Recent, _, err = c.listLinks(link.Filter{}, "", "", recentLinks)
+	}
+	if err != nil && len(page.Made) == 0 { // links that were made must be shown, whatever else fails
+		return err
+	}
+	page.OtherDomain = c.form.Get("domain") != "" && c.form.Get("domain") != c.Links.HostOf("")
+	page.Bookmarklet = template.URL(fmt.Sprintf("javascript:void(open(decodeURIComponent('%s')+'?'+new URLSearchParams({url:location.href,title:document.title})))",
+		url.QueryEscape(url.QueryEscape(c.Home.String()+Prefix+"/")))) // twice, since the browser decodes the address before it runs it
+	if page.Unfinished = problem != nil || len(page.Failed) > 0; problem != nil {
+		return c.reject(problem, "home", page)
+	}
+	return c.render("home", page)
+}
+
+// shorten makes a link of each line.
+func (c *request) shorten() error {
+	if err := c.user.Need(account.Create); err != nil {
+		return err
+	}
+	lines, requests, err := c.linkRequests()
+	if err == nil {
+		err = c.checkDeletedKeys(requests[0].Domain, 0, requests[0].Key, nil)
+	}
+	if err != nil {
+		return c.showHome(homePage{}, err)
+	}
+	results, err := c.Links.Create(c.ctx, c.user.Actor, requests, link.Idempotency{})
+	if err != nil {
+		return c.showHome(homePage{}, err)
+	}
+	var page homePage
+	for i, r := range results {
+		if r.Err == nil {
+			page.Made = append(page.Made, c.show(r.Link))
+			continue
+		}
+		_, f := c.explain(r.Err)
+		page.Failed = append(page.Failed, failedLine{lines[i], c.sentence(c.term(f.Field), f.Message)})
+	}
+	switch {
+	case len(page.Failed) == 0:
+		c.form, c.retaking = url.Values{}, nil
+	case len(page.Made) == 0 && (len(lines) == 1 || fault.From(results[0].Err).Field != "url"):
+		return c.showHome(homePage{}, results[0].Err)
+	default: // what is left in the form can be corrected and sent again
+		c.form.Set("url", strings.Join(wire.List(page.Failed, func(f failedLine) string { return f.Line }), "\n"))
+	}
+	return c.showHome(page, nil)
+}
+
+func (c *request) linkRequests() (lines []string, requests []link.Request, err error) {
+	f := formReader{request: c}
+	for line := range f.lines("url") {
+		if lines = append(lines, line); len(lines) > link.MaxBatch {
+			break
+		}
+	}
+	switch {
+	case len(lines) == 0:
+		f.refuse("url", c.t("home.no_url"))
+	case len(lines) > link.MaxBatch:
+		f.refuse("url", c.t("home.too_many", c.text.Number(link.MaxBatch)))
+	case len(lines) > 1 && f.line("key") != "":
+		f.refuse("key", c.t("home.one_key"))
+	}
+	shared := link.Request{Domain: f.line("domain"), Key: f.line("key"), Fields: link.Fields{
+		Title: new(f.line("title")), Tags: new(f.list("tags")), Team: new(c.form.Get("team")),
+		ExpiresAt: new(f.moment("expires_at")), MaxClicks: new(f.count("max_clicks")), Password: new(c.form.Get("password")),
+	}}
+	campaign := f.campaign()
+	return lines, wire.List(lines, func(line string) link.Request {
+		if !notAPage.MatchString(line) {
+			line = weburl.MergeQuery(line, campaign)
+		}
+		shared.URL = &line
+		return shared
+	}), f.err
+}
+
+// notAPage matches the destinations that campaign parameters would only break.
+var notAPage = regexp.MustCompile(`^(?i:mailto|tel|sms|magnet):`)
+
+// campaign is the query that the UTM builder describes.
+func (f *formReader) campaign() string {
+	var parameters []string
+	for _, name := range []string{"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"} {
+		if value := f.line(name); value != "" {
+			parameters = append(parameters, name+"="+url.QueryEscape(value))
+		}
+	}
+	return strings.Join(parameters, "&")
+}

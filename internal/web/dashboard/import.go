@@ -1,0 +1,153 @@
+package dashboard
+
+import (
+	"bufio"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/transfer/importer"
+	"pith/internal/web/wire"
+)
+
+// importAnswerTimeout is how long a browser may take to receive the outcome, with its lists.
+const importAnswerTimeout = 10 * time.Minute
+
+func importRoutes() []route {
+	return []route{
+		{method: http.MethodGet, pattern: "/import", handle: (*request).showImport},
+		{method: http.MethodPost, pattern: "/import", handle: (*request).runImport, upload: importer.MaxBytes + uploadMemory, long: true},
+	}
+}
+
+// importPage is the form, and what came of it.
+type importPage struct {
+	Fields, Encodings, Formats []option
+	Menus                      []columnMenu
+	MenuState                  string
+	DryRun                     bool
+	// OtherColumns means that the menus were set for another file, so the import was only a dry run.
+	OtherColumns bool
+	// Limited means that the rate limit does not allow the whole file.
+	Limited bool
+	// Stopped says why the import did not reach its end.
+	Stopped                            string
+	ChangeList, ErrorList, WarningList *rowList
+	*importer.Summary
+}
+
+// Unlisted counts the remarks that the summary has not kept.
+func (p importPage) Unlisted() int64 { return p.Errors + p.Warnings - int64(len(p.Remarks)) }
+
+// UnlistedChanges does the same for the changes.
+func (p importPage) UnlistedChanges() int64 { return p.Changed - int64(len(p.Changes)) }
+
+func (c *request) newImportPage() importPage {
+	return importPage{
+		Fields:  wire.List(importer.Fields(), func(field string) option { return option{field, c.fieldLabel(field)} }),
+		Formats: wire.List(importer.Formats(), func(format string) option { return option{format, c.t("import.format." + format)} }),
+		Encodings: wire.List(importer.Encodings(), func(e importer.Encoding) option {
+			return option{e.Name, c.t("import.encoding", e.Script, e.Name)}
+		}),
+		ChangeList: newRowList("line", "short_url", "old_url", "url"),
+		ErrorList:  newRowList("line", "key", "url", "error"), WarningList: newRowList("line", "key", "url", "warning"),
+	}
+}
+
+func (c *request) showImport() error {
+	if err := c.user.Need(account.Write); err != nil {
+		return err
+	}
+	return c.render("import", c.newImportPage())
+}
+
+func (c *request) importOptions() importer.Options {
+	f := formReader{request: c}
+	return importer.Options{
+		Reading: importer.Reading{
+			Format: f.line("format"), Encoding: f.line("encoding"), Quotes: f.line("quotes"),
+			DateOrder: f.line("date_order"), TZ: f.line("tz"), Table: f.line("table"),
+		},
+		Owner: f.line("owner"), Team: f.line("team"), Tags: f.list("add_tags"),
+		KeepDomains: f.ticked("keep_domains"), Overwrite: f.ticked("overwrite"), Partial: f.ticked("partial"), DryRun: f.ticked("dry_run"),
+	}
+}
+
+// importWatcher fills the page's lists.
+func (c *request) importWatcher(page *importPage) importer.Watcher {
+	return importer.Watcher{
+		Change: func(r importer.Redirect) { page.ChangeList.add(strconv.Itoa(r.Line), r.ShortURL, r.Was, r.URL) },
+		Remark: func(r importer.Remark) {
+			list := page.WarningList
+			if r.Error {
+				list = page.ErrorList
+			}
+			list.add(strconv.Itoa(r.Line), r.Key, r.URL, c.labelFlags(r.Text))
+		},
+	}
+}
+
+// sendProgress writes counts that the script reads as they come. To htmx they are comments before the answer.
+func (c *request) sendProgress(done, total int64) {
+	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	c.w.Header().Set("X-Accel-Buffering", "no")
+	control := http.NewResponseController(c.w)
+	_ = control.SetWriteDeadline(time.Now().Add(requestTimeout))
+	fmt.Fprintf(c.w, "<!--%d/%d-->", done, total)
+	_ = control.Flush() // a browser that has gone ends the request
+}
+
+func (c *request) runImport() error {
+	turn, err := c.Imports.Begin(c.user.Actor)
+	if err != nil {
+		return err
+	}
+	defer turn.End()
+	page, name, options, menus := c.newImportPage(), "import", c.importOptions(), c.sentMenus()
+	lists := []*rowList{page.ChangeList, page.ErrorList, page.WarningList}
+	for _, list := range lists {
+		defer list.close()
+	}
+	watcher, streaming := c.importWatcher(&page), false
+	if c.partial() {
+		name, watcher.Progress = "import-form", func(done, total int64) {
+			c.sendProgress(done, total)
+			streaming = true
+		}
+	}
+	if c.upload == nil {
+		return c.reject(fault.Bad(uploadField, "is required"), name, page)
+	}
+	page.OtherColumns = !c.applyMenus(turn, &menus, &options)
+	options.DryRun = options.DryRun || page.OtherColumns
+
+	page.Summary, err = turn.Import(c.ctx, c.upload.Reader(), options, watcher)
+	menus.update(page.Summary, err)
+	page.Menus, page.MenuState = c.showMenus(menus)
+	page.DryRun, page.Limited = options.DryRun, options.Partial || fault.Is(err, fault.Limited)
+	if page.Summary == nil && !streaming {
+		return c.reject(c.withoutFlags(err), name, page)
+	} else if err != nil {
+		_, f := c.explain(err)
+		page.Stopped = c.sentence("", f.Text())
+	}
+	if page.Summary != nil {
+		for i := range page.Remarks {
+			page.Remarks[i].Text = c.labelFlags(page.Remarks[i].Text)
+		}
+		page.Notes = wire.List(page.Notes, c.labelFlags)
+	}
+	html, err := c.execute(name, page)
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(importAnswerTimeout))
+	if out := bufio.NewWriter(c.w); writeWithLists(out, html, lists...) == nil {
+		_ = out.Flush() // either fails only if the browser has gone
+	}
+	return nil
+}

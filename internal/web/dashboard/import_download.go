@@ -1,0 +1,87 @@
+package dashboard
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/csv"
+	"io"
+
+	"pith/internal/transfer/formula"
+	"pith/internal/transfer/scratch"
+	"pith/internal/web/wire"
+)
+
+// maxListBytes bounds one list, since the browser has to hold it.
+const maxListBytes = 64 << 20
+
+// rowList is a CSV file that goes into the page as a data: URL. The server keeps nothing for a later
+// request, which another node might get.
+type rowList struct {
+	// Mark stands in the page for the list's address.
+	Mark string
+	// Rows are in the list. Cut means that there were more.
+	Rows int64
+	Cut  bool
+
+	header []string
+	file   *scratch.File
+	out    *csv.Writer
+	size   int
+}
+
+func newRowList(header ...string) *rowList { return &rowList{Mark: rand.Text(), header: header} }
+
+func (l *rowList) add(cells ...string) {
+	for _, cell := range cells {
+		l.size += len(cell) + 1
+	}
+	if l.Cut = l.Cut || l.size > maxListBytes; !l.Cut && l.file == nil {
+		l.open()
+	}
+	if l.Cut = l.Cut || l.out.Write(wire.List(cells, formula.Guard)) != nil; !l.Cut {
+		l.Rows++
+	}
+}
+
+// open starts with a byte order mark, without which Excel does not read UTF-8.
+func (l *rowList) open() {
+	var err error
+	if l.file, err = scratch.NewFile(); err == nil {
+		l.out = csv.NewWriter(l.file)
+		if _, err = l.file.WriteString("\uFEFF"); err == nil {
+			err = l.out.Write(l.header)
+		}
+	}
+	l.Cut = err != nil
+}
+
+func (l *rowList) close() {
+	if l.file != nil {
+		_ = l.file.Close() // nothing in it is needed any more
+	}
+}
+
+// writeWithLists writes a page, with each list in place of its mark. The lists are in the page's order.
+func writeWithLists(w io.Writer, html []byte, lists ...*rowList) error {
+	for _, l := range lists {
+		before, after, found := bytes.Cut(html, []byte(l.Mark))
+		if !found {
+			continue
+		}
+		if _, err := w.Write(append(bytes.Clone(before), "data:text/csv;charset=utf-8;base64,"...)); err != nil {
+			return err
+		}
+		l.out.Flush()
+		encoder := base64.NewEncoder(base64.StdEncoding, w)
+		if _, err := io.Copy(encoder, l.file.Reader()); err != nil {
+			return err
+		}
+		if err := encoder.Close(); err != nil {
+			return err
+		}
+		html = after
+	}
+	_, err := w.Write(html)
+	return err
+}

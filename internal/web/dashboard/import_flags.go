@@ -1,0 +1,56 @@
+package dashboard
+
+import (
+	"regexp"
+	"strings"
+
+	"pith/internal/base/fault"
+)
+
+// withoutFlags puts a fault beside the control that settles it, in the words of the form.
+func (c *request) withoutFlags(err error) error {
+	f := *fault.From(err)
+	if f.Code != fault.Invalid && f.Code != fault.Limited {
+		return err
+	}
+	if f.Field == "" {
+		f.Field = uploadField
+	}
+	f.Message = c.labelFlags(f.Message)
+	return &f
+}
+
+// These start at a word, since a key or a destination in the same message may hold two hyphens too.
+var (
+	flagInText = regexp.MustCompile(`(^| )(pass )?--(date-order|encoding|quotes|tz|table|map|format|overwrite|keep-domains|partial)\b[= ]?`)
+	mapInText  = regexp.MustCompile(`(^| )(?:pass |with )?--map '?([a-z_]+)=("[^"]*"|[^']*'|[^\s,;]*[^\s,;.]|)`)
+)
+
+// labelFlags names the form's controls where a message names the command's flags.
+func (c *request) labelFlags(text string) string {
+	text = mapInText.ReplaceAllStringFunc(text, func(match string) string {
+		parts := mapInText.FindStringSubmatch(match)
+		switch field, column := c.fieldLabel(parts[2]), strings.Trim(parts[3], `"'`); column {
+		case "":
+			return parts[1] + c.t("import.map.none", field)
+		case "COLUMN", "FIELD", "NUMBER":
+			return parts[1] + c.t("import.map.any", field)
+		default:
+			return parts[1] + c.t("import.map.column", field, column)
+		}
+	})
+	return flagInText.ReplaceAllStringFunc(text, func(match string) string {
+		parts := flagInText.FindStringSubmatch(match)
+		label := c.t("import.option." + strings.ReplaceAll(parts[3], "-", "_"))
+		if label = "“" + label + "”"; parts[2] != "" {
+			label = c.t("import.use", label)
+		}
+		switch takesValue := !strings.Contains("overwrite keep-domains partial", parts[3]); {
+		case takesValue && strings.ContainsAny(match[len(match)-1:], "= "):
+			label += ": "
+		case strings.HasSuffix(match, " "):
+			label += " "
+		}
+		return parts[1] + label
+	})
+}

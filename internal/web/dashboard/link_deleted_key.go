@@ -1,0 +1,43 @@
+package dashboard
+
+import (
+	"strings"
+
+	"pith/internal/base/fault"
+	"pith/internal/link"
+)
+
+// retakeField is the box by which a person agrees to take the keys of deleted links. Its value names
+// them, so a tick does not carry over to other keys.
+const retakeField = "retake"
+
+// retaking is for the template "retake".
+type retaking struct {
+	Names  string
+	Agreed bool
+}
+
+// checkDeletedKeys refuses the keys of deleted links, beside the field with the first of them, until the
+// person has ticked the box that the form then shows.
+func (c *request) checkDeletedKeys(domain string, id link.ID, key string, aliases []string) error {
+	if key == "" && len(aliases) == 0 {
+		return nil
+	}
+	deleted, err := c.Links.DeletedKeys(c.ctx, c.user.Actor, domain, id, append([]string{key}, aliases...))
+	if err != nil || len(deleted) == 0 {
+		return err
+	}
+	var names []string
+	for _, key := range deleted {
+		names = append(names, strings.TrimPrefix(domain+"/"+key, "/"))
+	}
+	c.retaking = &retaking{Names: strings.Join(names, ", ")}
+	if c.retaking.Agreed = c.form.Get(retakeField) == c.retaking.Names; c.retaking.Agreed {
+		return nil
+	}
+	field := "aliases"
+	if len(aliases) == 0 || deleted[0] == key {
+		field = "key"
+	}
+	return fault.New(fault.Conflict, field, "%s", c.n("retake.problem", int64(len(deleted)), strings.Join(deleted, ", ")))
+}

@@ -1,0 +1,116 @@
+package dashboard
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/link"
+	"pith/internal/web/wire"
+)
+
+const eventsPerPage = 25
+
+type historyPage struct {
+	linkPage
+	Events []shownEvent
+	Older  string
+}
+
+type shownEvent struct {
+	link.Event
+	Changes             []change
+	Current, Restorable bool
+}
+
+// change is one field before and after an event.
+type change struct{ Field, Before, After string }
+
+func (c *request) history() (err error) {
+	var page historyPage
+	if page.linkPage, err = c.openLink("history", account.Read); err != nil {
+		return err
+	}
+	cursor := c.form.Get("cursor")
+	events, next, err := c.Links.History(c.ctx, c.user.Actor, page.ID.Ref(), cursor, eventsPerPage)
+	if err != nil {
+		return err
+	}
+	for i, e := range events {
+		current := i == 0 && cursor == ""
+		page.Events = append(page.Events, shownEvent{
+			Event: e, Changes: c.changes(e.Before, e.After), Current: current, Restorable: !current && !e.After.Deleted && c.user.Can(account.Write),
+		})
+	}
+	if next != "" {
+		page.Older = withQuery(page.Page+"/history", "cursor", next)
+	}
+	return c.render("history", page)
+}
+
+func (c *request) changes(before, after *link.Snapshot) (changes []change) {
+	if before == nil {
+		before = &link.Snapshot{Settings: link.Settings{RedirectStatus: link.DefaultStatus}}
+	}
+	old := c.describe(before)
+	for i, now := range c.describe(after) {
+		if now.key == "edit.password" && before.PasswordHash != after.PasswordHash && now.text == old[i].text {
+			now.text = c.t("history.new_password")
+		}
+		if now.text != old[i].text {
+			changes = append(changes, change{c.t(now.key), old[i].text, now.text})
+		}
+	}
+	return changes
+}
+
+// described is a field in words, with the catalogue's key for its name.
+type described struct{ text, key string }
+
+func (c *request) describe(s *link.Snapshot) []described {
+	word := func(is bool, key string) string {
+		if is {
+			return c.t(key)
+		}
+		return ""
+	}
+	moment := func(t time.Time) string {
+		if t.IsZero() {
+			return ""
+		}
+		return c.format(t, "layout.moment")
+	}
+	rules := wire.List(s.Rules, func(r link.Rule) string {
+		return c.t("history.rule", strings.Join(wire.List(r.When, func(when link.Condition) string {
+			return joinKnown(" ", c.t("condition."+when.Type), when.Name, joinList(when.Values))
+		}), c.t("history.and")), r.URL)
+	})
+	variants := wire.List(s.Variants, func(v link.Variant) string { return c.t("history.variant", v.Name, c.text.Number(v.Weight), v.URL) })
+	return []described{
+		{s.URL, "edit.url"}, {s.Key, "edit.key"}, {joinList(s.Aliases), "edit.aliases"}, {s.Title, "edit.title"}, {joinList(s.Tags), "edit.tags"},
+		{s.Notes, "edit.notes"}, {s.ExternalID, "edit.external_id"}, {s.Owner, "edit.owner"}, {s.Team, "edit.team"},
+		{word(s.Disabled, "history.on"), "state.disabled"}, {word(s.TakenDown, "history.on"), "link.taken_down"},
+		{moment(s.StartsAt), "edit.starts_at"}, {moment(s.ExpiresAt), "edit.expires_at"},
+		{countValue(s.MaxClicks), "edit.max_clicks"}, {s.FallbackURL, "edit.fallback_url"}, {word(s.PasswordHash != "", "history.set"), "edit.password"},
+		{strings.Join(rules, "\n"), "routing.rules"}, {strings.Join(variants, "\n"), "routing.variants"},
+		{strconv.Itoa(s.RedirectStatus), "edit.redirect_status"},
+		{word(s.ForwardQuery, "history.on"), "edit.forward_query"}, {word(s.ForwardPath, "history.on"), "edit.forward_path"},
+	}
+}
+
+func (c *request) restore() error {
+	page, err := c.openLink("", account.Write)
+	if err != nil {
+		return err
+	}
+	form := formReader{request: c}
+	version := form.count("version")
+	if form.err != nil {
+		return form.err
+	}
+	if _, err := c.Links.Restore(c.ctx, c.user.Actor, page.ID.Ref(), version); err != nil {
+		return err
+	}
+	return c.done(page.Page+"/history", c.t("history.restored"))
+}

@@ -1,0 +1,102 @@
+package dashboard
+
+import (
+	"cmp"
+	"strconv"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/link"
+	"pith/internal/web/wire"
+)
+
+// namedLinks is how many links a question names.
+const namedLinks = 8
+
+// changeLinks acts on the links that are ticked, or with "all" on every one that the filter matches.
+// The field "ask" names an action to ask about, and "confirm" one to carry out.
+func (c *request) changeLinks() error {
+	if err := c.user.Need(account.Write); err != nil {
+		return err
+	}
+	action := cmp.Or(c.form.Get("confirm"), c.form.Get("ask"))
+	bulk, err := c.readBulk(action)
+	if err != nil {
+		return err
+	}
+	if action != "tag" && action != "untag" {
+		n, err := c.countLinks(bulk)
+		if err != nil {
+			return err
+		}
+		if n == 0 && !c.confirmed(n) {
+			return fault.Bad("", "%s", c.t("bulk.gone"))
+		}
+		if !c.confirmed(n) {
+			buttons := map[string]string{"enable": c.t("bulk.enable"), "disable": c.t("bulk.disable"), "delete": c.t("bulk.delete")}
+			return c.askAbout(bulk.Filter, question{
+				Title: c.n("bulk.title."+action, n), Text: c.n("bulk.text."+action, n), Button: buttons[action], Confirm: action, Count: n, Back: c.listPage(""),
+			})
+		}
+	}
+	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
+	if err != nil {
+		return err
+	}
+	message := c.n("bulk.done."+action, result.Changed)
+	if result.Skipped > 0 {
+		message += " " + c.n("bulk.skipped", result.Skipped)
+	}
+	return c.done(c.listPage(""), message)
+}
+
+func (c *request) readBulk(action string) (link.Bulk, error) {
+	form := formReader{request: c}
+	bulk := link.Bulk{Filter: c.filter(), All: true, Action: link.EditAction}
+	if !form.ticked("all") {
+		bulk.Filter = link.Filter{}
+		for _, text := range c.form["id"] {
+			id, err := strconv.ParseInt(text, 10, 64)
+			if err != nil {
+				return bulk, c.unreadable()
+			}
+			bulk.Filter.IDs = append(bulk.Filter.IDs, link.ID(id))
+		}
+		if n := len(bulk.Filter.IDs); n == 0 || n > link.MaxPage {
+			return bulk, fault.Bad("", "%s", c.t("bulk.select", c.text.Number(link.MaxPage)))
+		}
+	}
+	switch action {
+	case "tag":
+		bulk.Changes.AddTags = form.list("tags")
+	case "untag":
+		bulk.Changes.RemoveTags = form.list("tags")
+	case "disable", "enable":
+		bulk.Changes.Disabled = new(action == "disable")
+	case "delete":
+		bulk.Action = link.DeleteAction
+	default:
+		return bulk, c.unreadable()
+	}
+	if (action == "tag" || action == "untag") && len(form.list("tags")) == 0 {
+		return bulk, fault.Bad("", "%s", c.t("bulk.no_tags"))
+	}
+	return bulk, nil
+}
+
+// countLinks returns how many links a change would reach, or why it would be refused.
+func (c *request) countLinks(bulk link.Bulk) (int64, error) {
+	bulk.DryRun = true
+	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
+	return result.Matched, err
+}
+
+// askAbout asks a question that names the first of the links which a filter matches.
+func (c *request) askAbout(f link.Filter, q question) error {
+	links, _, err := c.Links.List(c.ctx, c.user.Actor, f, "", "", namedLinks)
+	if err != nil {
+		return err
+	}
+	q.Names = wire.List(links, func(l *link.Link) string { return c.show(l).Name() })
+	return c.ask(q)
+}

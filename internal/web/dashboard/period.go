@@ -1,0 +1,125 @@
+package dashboard
+
+import (
+	"cmp"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/base/fault"
+)
+
+const (
+	usualRange = "30d"
+	wholeLife  = "all"
+)
+
+// picker is the range picker. Page and Kept make the address that a choice is added to.
+type picker struct {
+	Page, Label    string
+	Kept           []parameter
+	Ranges         []option
+	Chosen         string
+	From, To, Last string
+}
+
+// Address is the page with a range.
+func (p picker) Address(name string) string {
+	return withParameters(p.Page, append([]parameter{{"range", name}}, p.Kept...)...)
+}
+
+// period reads the form: a first and a last day, or else a named range. With a fault it returns the usual one.
+func (c *request) period(scope click.Scope) (p click.Period, name string, err error) {
+	now := c.now()
+	year, month, today := now.Date()
+	start := func(month time.Month, day int) time.Time { return click.DayStart(year, month, day, c.zone) }
+	p = click.Period{From: start(month, today-29), To: now.Add(time.Microsecond), Zone: c.zone}
+	if c.form.Get("from")+c.form.Get("to") != "" {
+		from, err := c.day("from", click.StartOfDay)
+		if err != nil {
+			return p, usualRange, err
+		}
+		to, err := c.day("to", click.EndOfDay)
+		switch {
+		case err != nil:
+			return p, usualRange, err
+		case from.After(now):
+			return p, usualRange, fault.Bad("from", "%s", c.t("period.future"))
+		case !from.Before(to):
+			return p, usualRange, fault.Bad("to", "%s", c.t("period.backwards"))
+		case to.Before(p.To):
+			p.To = to
+		}
+		p.From = from
+		return p, "", nil
+	}
+	switch name = cmp.Or(c.form.Get("range"), usualRange); {
+	case name == "24h":
+		p.From = now.Add(-23*time.Hour - time.Duration(now.Minute())*time.Minute)
+	case name == "7d":
+		p.From = start(month, today-6)
+	case name == "90d":
+		p.From = start(month, today-89)
+	case name == "12m":
+		p.From = start(month-11, 1)
+	case name == "month":
+		p.From = start(month, 1)
+	case name == "last_month":
+		p.From, p.To = start(month-1, 1), start(month, 1)
+	case name == wholeLife && scope.Link != nil:
+		p.From = now
+		for _, t := range []time.Time{scope.Link.CreatedAt, scope.Link.FirstClickAt} {
+			if !t.IsZero() && t.Before(p.From) {
+				p.From = t
+			}
+		}
+	case name != usualRange:
+		return p, usualRange, fault.Bad("", "%s", c.t("period.unknown"))
+	}
+	return p, name, nil
+}
+
+// day reads a date, and returns one edge of that day.
+func (c *request) day(field string, edge click.Edge) (time.Time, error) {
+	date, err := time.Parse(time.DateOnly, c.form.Get(field))
+	if err != nil || date.Year() < 1971 {
+		return date, fault.Bad(field, "%s", c.t("period.not_date"))
+	}
+	return edge.Of(date, c.zone), nil
+}
+
+// intervalFor keeps the bars few enough to tell apart.
+func intervalFor(p click.Period, name string) click.Interval {
+	switch length := p.To.Sub(p.From); {
+	case name == "12m" || length > 2*366*day:
+		return click.Month
+	case length > 125*day:
+		return click.Week
+	case length > 2*day+time.Hour:
+		return click.Day
+	}
+	return click.Hour
+}
+
+func (c *request) pickerFor(scope click.Scope, p click.Period, name string) picker {
+	ranges := []string{"24h", "7d", usualRange, "90d", "12m", "month", "last_month"}
+	if scope.Link != nil {
+		ranges = append(ranges, wholeLife)
+	}
+	pick := picker{
+		Label: c.days(p), Ranges: c.labelled("range.", ranges...), Chosen: name, Last: c.now().Format(time.DateOnly),
+		From: p.From.In(c.zone).Format(time.DateOnly), To: p.To.Add(-time.Microsecond).In(c.zone).Format(time.DateOnly),
+	}
+	if name != "" {
+		pick.Label = c.t("range." + name)
+	}
+	return pick
+}
+
+// days names a period by its first and last day.
+func (c *request) days(p click.Period) string {
+	first, last := c.format(p.From, "layout.date"), c.format(p.To.Add(-time.Microsecond), "layout.date")
+	if first == last {
+		return first
+	}
+	return c.t("period.days", first, last)
+}

@@ -1,0 +1,154 @@
+package dashboard
+
+import (
+	"math"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"pith/internal/analytics/click"
+	"pith/internal/web/wire"
+)
+
+const (
+	// A top list shows its first values, and unfolds to show the rest.
+	firstValues = 6
+	allValues   = 50
+	// noValue stands for the clicks that have none. Nothing that is recorded has a control character.
+	noValue = "\x00"
+)
+
+// report is the figures, the chart and the top lists of a link or an overview.
+type report struct {
+	*click.Report
+	Picker  picker
+	Days    string
+	Figures []figure
+	Chart   chart
+	Lists   []topList
+	// problem is a fault in the range that was asked for, in place of which the usual one is shown.
+	problem error
+}
+
+type figure struct {
+	Label  string
+	Value  int64
+	Change string // since the period before, if that had any
+	Fell   bool
+}
+
+type topList struct {
+	Title       string
+	First, Rest []share
+}
+
+type share struct {
+	Label, Code    string
+	Clicks         int64
+	Percent, Width string
+}
+
+func (c *request) report(scope click.Scope) (*report, error) {
+	period, name, problem := c.period(scope)
+	sums, err := c.Reports.Report(c.ctx, scope, period, intervalFor(period, name), allValues)
+	if err != nil {
+		return nil, err
+	}
+	before := sums.PreviousTotals
+	r := &report{
+		Report: sums, Picker: c.pickerFor(scope, period, name), Days: c.days(period), Chart: c.chartOf(sums), problem: problem,
+		Figures: []figure{
+			c.figure(c.t("report.clicks"), sums.Clicks, before.Clicks),
+			c.figure(c.t("report.visitors"), sums.Visitors, before.Visitors),
+			c.figure(c.t("report.bots"), sums.BotClicks, before.BotClicks),
+		},
+	}
+	if problem != nil {
+		r.Picker.From, r.Picker.To = c.form.Get("from"), c.form.Get("to")
+	}
+	for _, list := range []struct {
+		click.List
+		title, blank string
+		// An optional list is left out unless it has something to tell.
+		optional bool
+	}{
+		{click.Referrers, "top.referrers", "top.direct", false}, {click.Countries, "top.countries", "top.unknown", false},
+		{click.Cities, "top.cities", "top.unknown", true}, {click.Devices, "top.devices", "top.unknown", false},
+		{click.Browsers, "top.browsers", "top.unknown", false}, {click.Systems, "top.systems", "top.unknown", true},
+		{click.Languages, "top.languages", "top.unknown", true}, {click.Sources, "top.sources", "top.link", true},
+	} {
+		if !list.optional || len(sums.Top(list.List, "")) > 0 {
+			r.Lists = append(r.Lists, c.topList(c.t(list.title), list.List, sums.Top(list.List, noValue), c.t(list.blank)))
+		}
+	}
+	return r, nil
+}
+
+// showReport renders a page that has a report.
+func (c *request) showReport(r *report, name string, page any) error {
+	if r.problem != nil {
+		return c.reject(r.problem, name, page)
+	}
+	return c.render(name, page)
+}
+
+func (c *request) figure(label string, now, before int64) figure {
+	f := figure{Label: label, Value: now, Fell: now < before}
+	if before > 0 && now != before {
+		f.Change = c.percentage(max(now-before, before-now), before)
+	}
+	return f
+}
+
+func (c *request) percentage(part, whole int64) string {
+	rounded := int64(math.Round(100 * float64(part) / float64(max(whole, 1))))
+	if rounded == 0 && part > 0 {
+		return c.t("report.tiny")
+	}
+	return c.t("report.percent", c.text.Number(rounded))
+}
+
+func (c *request) topList(title string, list click.List, values []click.Share, blank string) topList {
+	var most, total int64
+	for _, v := range values {
+		most, total = max(most, v.Clicks), total+v.Clicks
+	}
+	shares := wire.List(values, func(v click.Share) share {
+		s := share{Label: c.valueName(list, v.Value), Clicks: v.Clicks, Percent: c.percentage(v.Clicks, total), Width: percent(float64(v.Clicks) / float64(most))}
+		if v.Value == noValue {
+			s.Label = blank
+		} else if list == click.Countries && v.Value != click.Other {
+			s.Code = v.Value
+		}
+		return s
+	})
+	first := min(len(shares), firstValues)
+	return topList{title, shares[:first], shares[first:]}
+}
+
+// valueName is what people call a list's value. Countries and languages are in English, since the
+// tables for every language would add megabytes to the binary.
+func (c *request) valueName(list click.List, value string) (name string) {
+	switch {
+	case value == click.Other:
+		return c.t("top.other")
+	case list == click.Countries:
+		if region, err := language.ParseRegion(value); err == nil {
+			name = display.English.Regions().Name(region)
+		}
+	case list == click.Languages:
+		if tag, err := language.Parse(value); err == nil {
+			name = display.English.Languages().Name(tag)
+		}
+	case list != click.Devices && list != click.Systems && list != click.Browsers && list != click.Sources:
+	case c.text.Has("agent." + value):
+		name = c.t("agent." + value)
+	case value != "":
+		name = strings.ToUpper(value[:1]) + value[1:]
+	}
+	if name == "" {
+		return value
+	}
+	return name
+}

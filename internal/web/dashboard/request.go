@@ -1,0 +1,171 @@
+package dashboard
+
+import (
+	"context"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/transfer/scratch"
+	"pith/internal/web/i18n"
+)
+
+const (
+	// A script sets these two.
+	zoneCookie  = "pith_zone"
+	themeCookie = "pith_theme"
+
+	flashCookie = "pith_flash"
+	maxFlash    = 2000 // bytes
+
+	// maxCookie bounds a value. Browsers drop a cookie of more than 4,096 bytes with its name.
+	maxCookie = 4000
+)
+
+// request is one request and who made it. Handlers are its methods.
+type request struct {
+	*Dashboard
+	w   http.ResponseWriter
+	r   *http.Request
+	ctx context.Context
+
+	user     user // the zero user unless signedIn
+	signedIn bool
+	text     *i18n.Catalog
+	zone     *time.Location
+
+	// form is the body of a POST, and otherwise the query.
+	form url.Values
+	// posted makes controls show what is in form, in place of their own values.
+	posted  bool
+	problem *problem
+	// upload is the file of a multipart form, if one was sent.
+	upload *scratch.File
+	// asked means that the answer is a question, and that nothing has been changed.
+	asked bool
+	// retaking is set if the form names the keys of deleted links.
+	retaking *retaking
+}
+
+func (d *Dashboard) newRequest(w http.ResponseWriter, r *http.Request) *request {
+	c := &request{Dashboard: d, w: w, r: r, ctx: r.Context(), text: d.catalogs.For(r.Header.Get("Accept-Language")), zone: time.UTC}
+	if zone, err := click.Zone(c.cookie(zoneCookie)); err == nil {
+		c.zone = zone
+	}
+	return c
+}
+
+// t returns a text from the catalogue.
+func (c *request) t(key string, args ...string) string { return c.logged(c.text.Text(key, args...)) }
+
+// n returns a text that counts something.
+func (c *request) n(key string, n int64, args ...string) string {
+	return c.logged(c.text.Count(key, n, args...))
+}
+
+func (c *request) logged(text string, err error) string {
+	if err != nil {
+		c.Log.Error("a page lacks a text", "error", err)
+	}
+	return text
+}
+
+// now is the time in the viewer's zone.
+func (c *request) now() time.Time { return c.Reports.Now().In(c.zone) }
+
+// path returns the address of a page, such as "/links", on whichever host the browser used.
+func (c *request) path(page string) string { return c.Base.Path() + Prefix + page }
+
+// withQuery adds names and values in turn, leaving out the empty values.
+func withQuery(address string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Add(pairs[i], pairs[i+1])
+		}
+	}
+	return strings.TrimSuffix(address+"?"+query.Encode(), "?")
+}
+
+// parameter is one field of a query, which a link or a form carries along.
+type parameter struct{ Name, Value string }
+
+func withParameters(address string, parameters ...parameter) string {
+	var pairs []string
+	for _, p := range parameters {
+		pairs = append(pairs, p.Name, p.Value)
+	}
+	return withQuery(address, pairs...)
+}
+
+// partial reports whether htmx is asking, and so for a part of a page.
+func (c *request) partial() bool {
+	return c.r.Header.Get("HX-Request") != "" && c.r.Header.Get("HX-History-Restore-Request") == ""
+}
+
+// goTo sends the browser to a page, such as "/links".
+func (c *request) goTo(page string) {
+	if c.partial() {
+		c.w.Header().Set("HX-Redirect", c.path(page))
+		c.w.WriteHeader(http.StatusNoContent)
+		return
+	}
+	c.w.Header().Set("Location", c.path(page))
+	c.w.WriteHeader(http.StatusSeeOther)
+}
+
+// done ends a handler by going to a page, which shows message once if there is one.
+func (c *request) done(page, message string) error {
+	if message != "" {
+		c.setCookie(flashCookie, base64.RawURLEncoding.EncodeToString([]byte(message[:min(len(message), maxFlash)])), time.Minute)
+	}
+	c.goTo(page)
+	return nil
+}
+
+func (c *request) takeFlash() string {
+	message, err := base64.RawURLEncoding.DecodeString(c.cookie(flashCookie))
+	if err != nil || len(message) == 0 {
+		return ""
+	}
+	c.clearCookie(flashCookie)
+	return strings.ToValidUTF8(string(message), "")
+}
+
+// pageIn returns the page that an address from a form stands for, such as that in ?next=. The
+// result is safe to go to: it is "/" for any address outside the dashboard.
+func (c *request) pageIn(address string) string {
+	page, inside := strings.CutPrefix(address, c.path("/"))
+	u, err := url.Parse("/" + page)
+	if !inside || err != nil || u.Host != "" || strings.Contains(u.Path, "..") || strings.Contains(u.Path, `\`) {
+		return "/"
+	}
+	return u.RequestURI()
+}
+
+func (c *request) cookie(name string) string {
+	if cookie, err := c.r.Cookie(name); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+// setCookie sets a cookie that only the dashboard gets and no script can read. It is Secure unless
+// the browser is on plain HTTP, where it would refuse such a cookie.
+func (c *request) setCookie(name, value string, age time.Duration) {
+	origin := c.r.Header.Get("Origin")
+	if !strings.HasPrefix(origin, "http") {
+		origin = c.Home.String()
+	}
+	http.SetCookie(c.w, &http.Cookie{
+		Name: name, Value: value, Path: c.path("/"), MaxAge: int(age / time.Second),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.r.TLS != nil || strings.HasPrefix(origin, "https:"),
+	})
+}
+
+func (c *request) clearCookie(name string) {
+	http.SetCookie(c.w, &http.Cookie{Name: name, Path: c.path("/"), MaxAge: -1, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+}

@@ -1,0 +1,112 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
+	"pith/internal/web/wire"
+)
+
+const (
+	maxForm = 2 << 20
+	// maxPublicForm holds the longest destination, escaped. It is all that a stranger can make the server keep.
+	maxPublicForm  = 128 << 10
+	requestTimeout = 45 * time.Second
+)
+
+// route is a row of the table.
+type route struct {
+	method string
+	// pattern is for a ServeMux, and follows Prefix.
+	pattern string
+	// handle answers the request, or returns an error to be shown in place of an answer.
+	handle func(*request) error
+	// public lets the signed-out in.
+	public bool
+	// upload bounds a multipart form, whose files handle gets from c.r.FormFile. Any other form is bounded by maxForm.
+	upload int64
+	// readOnly marks a POST that changes nothing, so that its repeats need not be recognised.
+	readOnly bool
+	// long lifts requestTimeout and the deadline for the answer, for work that grows with the links.
+	long bool
+}
+
+func (rt route) String() string { return rt.method + " " + Prefix + rt.pattern }
+
+// routes is the table. Each feature adds its rows.
+func routes() []route {
+	return slices.Concat(
+		signInRoutes(), publicRoutes(), settingsRoutes(),
+		homeRoutes(), linksRoutes(), linkRoutes(), overviewRoutes(),
+		assetRoutes(),
+		importRoutes(), exportRoutes(),
+	)
+}
+
+// Routes lists every route as "METHOD pattern".
+func Routes() []string {
+	return wire.List(routes(), route.String)
+}
+
+func (d *Dashboard) serve(w http.ResponseWriter, r *http.Request, rt route) {
+	if rt.long {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // fails only if there is none
+	} else {
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
+		r = r.WithContext(ctx)
+	}
+	c := d.newRequest(w, r)
+	err := c.admit(rt)
+	if err == nil && rt.upload > 0 {
+		err = c.handleUpload(rt)
+	} else if err == nil {
+		err = c.handleOnce(rt)
+	}
+	if err != nil {
+		c.fail(err)
+	}
+}
+
+// admit does all that comes before a handler.
+func (c *request) admit(rt route) (err error) {
+	if c.origins.Check(c.r) != nil {
+		return refusal{http.StatusForbidden, c.t("error.cross_origin")}
+	}
+	c.user, err = c.authenticate(c.r)
+	switch c.signedIn = err == nil; {
+	case c.signedIn, rt.public:
+	case fault.Is(err, fault.Unauthorized):
+		return errSignedOut
+	default:
+		return err
+	}
+	if c.form, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
+		return c.unreadable()
+	}
+	if c.r.Method != http.MethodPost || rt.upload > 0 {
+		return nil
+	}
+	most := int64(maxForm)
+	if !c.signedIn {
+		most = maxPublicForm
+	}
+	c.r.Body = http.MaxBytesReader(c.w, limit.Body(c.ctx, c.user.Actor.Owner, c.r.Body, c.r.ContentLength, most), most)
+	if err = c.r.ParseForm(); err == nil {
+		c.form, c.posted = c.r.PostForm, true
+	} else if _, large := errors.AsType[*http.MaxBytesError](err); !large && !fault.Is(err, fault.Limited) {
+		return c.unreadable()
+	}
+	return err
+}
+
+func (c *request) noRoute() error { return refusal{http.StatusNotFound, c.t("error.no_page")} }
+
+// unreadable refuses what no page of the dashboard would have sent.
+func (c *request) unreadable() error { return refusal{http.StatusBadRequest, c.t("error.unreadable")} }

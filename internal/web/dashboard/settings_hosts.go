@@ -1,0 +1,124 @@
+package dashboard
+
+import (
+	"net/url"
+	"strings"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/link"
+	"pith/internal/web/wire"
+)
+
+type domainRow struct {
+	*link.Domain
+	Host string
+}
+
+// Opened is the domain's form as it is first shown.
+func (d domainRow) Opened() string {
+	return url.Values{"root_url": {d.RootURL}, "not_found_url": {d.NotFoundURL}, "default_keys": {checkbox(d.DefaultKeys)}}.Encode()
+}
+
+func (c *request) domainsPage(refused error) error {
+	if err := c.user.Need(account.Administer); err != nil {
+		return err
+	}
+	domains, err := c.Links.Domains(c.ctx)
+	if err != nil {
+		return err
+	}
+	return c.showForm("settings-domains", wire.List(domains, func(d *link.Domain) domainRow { return domainRow{d, c.Links.HostOf(d.Name)} }), refused)
+}
+
+func (c *request) addDomain() error {
+	d, err := c.Links.AddDomain(c.ctx, c.user.Actor, strings.TrimSpace(c.form.Get("name")), link.DomainFields{})
+	if err != nil {
+		return c.domainsPage(err)
+	}
+	return c.done("/settings/domains", c.t("settings.added", d.Name))
+}
+
+func (c *request) editDomain() error {
+	ch, err := c.formChanges()
+	if err != nil {
+		return err
+	}
+	fields := link.DomainFields{RootURL: when(ch.changed, "root_url", c.form.Get), NotFoundURL: when(ch.changed, "not_found_url", c.form.Get)}
+	fields.DefaultKeys = when(ch.changed, "default_keys", c.form.Has)
+	if _, err := c.Links.EditDomain(c.ctx, c.user.Actor, c.r.PathValue("name"), fields); err != nil {
+		return c.domainsPage(err)
+	}
+	return c.done("/settings/domains", c.t("settings.saved"))
+}
+
+func (c *request) removeDomain() error {
+	name := c.r.PathValue("name")
+	if err := c.Links.RemoveDomain(c.ctx, c.user.Actor, name); err != nil {
+		c.posted = false
+		return c.domainsPage(err)
+	}
+	return c.done("/settings/domains", c.t("settings.removed", name))
+}
+
+// shownHosts is the most of one list on the page. A search finds the others.
+const shownHosts = 200
+
+type hostList struct {
+	Name   string
+	Hosts  []string
+	Total  int
+	Hidden int
+}
+
+type hostsView struct {
+	Lists  []hostList
+	Search string
+	Long   bool
+}
+
+func (c *request) hostsPage(refused error) error {
+	v := hostsView{Search: c.r.URL.Query().Get("q")}
+	for _, name := range []link.HostList{link.BlockList, link.AllowList} {
+		hosts, err := c.Links.Hosts(c.ctx, c.user.Actor, name)
+		if err != nil {
+			return err
+		}
+		list := hostList{Name: string(name), Total: len(hosts)}
+		for _, host := range hosts {
+			switch {
+			case !strings.Contains(host, strings.ToLower(v.Search)):
+			case len(list.Hosts) == shownHosts:
+				list.Hidden++
+			default:
+				list.Hosts = append(list.Hosts, host)
+			}
+		}
+		v.Lists, v.Long = append(v.Lists, list), v.Long || list.Total > shownHosts
+	}
+	return c.showForm("settings-hosts", v, refused)
+}
+
+func (c *request) editHosts() error {
+	add := strings.Fields(strings.ReplaceAll(c.form.Get("add"), ",", " "))
+	list, remove := c.r.PathValue("list"), c.form["remove"]
+	_, n, err := c.Links.StoppedByHosts(c.ctx, c.user.Actor, link.HostList(list), add, remove)
+	if err == nil && n > 0 && !c.confirmed(n) {
+		button := c.t("settings.hosts.button." + list)
+		if len(add) == 0 {
+			button = c.t("settings.remove")
+		}
+		return c.ask(question{
+			Title: c.n("settings.hosts.stop_title", n), Text: c.t("settings.hosts.stop." + list), Button: button, Confirm: list, Count: n, Back: "/settings/hosts",
+		})
+	}
+	if err == nil {
+		_, err = c.Links.EditHosts(c.ctx, c.user.Actor, link.HostList(list), add, remove)
+	}
+	if fault.Is(err, fault.Invalid) {
+		return c.hostsPage(err)
+	} else if err != nil {
+		return err
+	}
+	return c.done("/settings/hosts", c.t("settings.saved"))
+}

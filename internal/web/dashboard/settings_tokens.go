@@ -1,0 +1,70 @@
+package dashboard
+
+import (
+	"strconv"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+)
+
+type tokenRow struct {
+	*account.Credential
+	Host    string // empty for any
+	Expired bool
+}
+
+type tokensView struct {
+	Tokens          []tokenRow
+	Scopes, Domains []option
+	// Secret is that of a token just made.
+	Secret string
+}
+
+func (c *request) tokensPage(secret string, refused error) error {
+	tokens, err := c.Accounts.Tokens(c.ctx, c.user.Actor)
+	if err != nil {
+		return err
+	}
+	domains, err := c.Links.Domains(c.ctx)
+	if err != nil {
+		return err
+	}
+	v := tokensView{Secret: secret}
+	for _, token := range tokens {
+		row := tokenRow{Credential: token, Expired: token.Expired(c.now())}
+		if token.Domain != nil {
+			row.Host = c.Links.HostOf(*token.Domain)
+		}
+		v.Tokens = append(v.Tokens, row)
+	}
+	for _, name := range c.user.Scopes.Names() {
+		v.Scopes = append(v.Scopes, option{name, c.t("settings.scope." + name)})
+	}
+	for _, d := range domains {
+		v.Domains = append(v.Domains, option{c.Links.HostOf(d.Name), c.Links.HostOf(d.Name)})
+	}
+	return c.showForm("settings-tokens", v, refused)
+}
+
+func (c *request) addToken() error {
+	wanted := account.NewToken{Name: c.form.Get("name"), Scopes: c.form["scopes"], Domain: c.form.Get("domain")}
+	if text := c.form.Get("expires_at"); text != "" {
+		days, err := strconv.ParseUint(text, 10, 12)
+		if err != nil {
+			return c.tokensPage("", fault.Bad("expires_at", "must be a number of days"))
+		}
+		wanted.ExpiresAt = c.now().AddDate(0, 0, int(days))
+	}
+	token, err := c.Accounts.AddToken(c.ctx, c.user.Actor, wanted)
+	if err != nil {
+		return c.tokensPage("", err)
+	}
+	return c.tokensPage(token.Secret, nil)
+}
+
+func (c *request) revokeToken() error {
+	if err := c.Accounts.RevokeToken(c.ctx, c.user.Actor, c.r.PathValue("id")); err != nil {
+		return err
+	}
+	return c.done("/settings/tokens", c.t("settings.tokens.revoked"))
+}

@@ -1,0 +1,190 @@
+package dashboard
+
+import (
+	"net/url"
+	"slices"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/link"
+	"pith/internal/web/wire"
+)
+
+// handover is an invitation that has just been made.
+type handover struct {
+	User, URL string
+	Until     time.Time
+}
+
+func (c *request) handoverOf(i account.Issued) handover {
+	return handover{i.User, c.Home.String() + account.JoinPath + i.Secret, i.ExpiresAt}
+}
+
+func (c *request) roleOptions() []option {
+	return wire.List(account.Roles(), func(r account.Role) option { return option{string(r), c.t("settings.role_does." + string(r))} })
+}
+
+type usersView struct {
+	Users      []*account.User
+	Roles      []option
+	Invitation handover
+}
+
+func (c *request) usersPage(invitation handover, refused error) error {
+	users, err := c.Accounts.Users(c.ctx, c.user.Actor)
+	if err != nil {
+		return err
+	}
+	return c.showForm("settings-users", usersView{users, c.roleOptions(), invitation}, refused)
+}
+
+func (c *request) addUser() error {
+	_, invitation, err := c.Accounts.AddUser(c.ctx, c.user.Actor, c.form.Get("name"), account.UserFields{Email: new(c.form.Get("email")), Role: new(c.role("role"))})
+	if err != nil {
+		return c.usersPage(handover{}, err)
+	}
+	return c.usersPage(c.handoverOf(invitation), nil)
+}
+
+type membership struct {
+	Team string
+	In   bool
+}
+
+type userView struct {
+	*account.User
+	Roles, Heirs []option
+	Memberships  []membership
+	Invitation   handover
+}
+
+// Opened is the user's form as it is first shown.
+func (v userView) Opened() string {
+	return url.Values{"email": {v.Email}, "role": {string(v.Role)}, "teams": v.Teams}.Encode()
+}
+
+func (c *request) userPage(invitation handover, refused error) error {
+	users, err := c.Accounts.Users(c.ctx, c.user.Actor)
+	if err != nil {
+		return err
+	}
+	v := userView{Roles: c.roleOptions(), Invitation: invitation}
+	if v.User, err = c.Accounts.User(c.ctx, c.user.Actor, c.r.PathValue("name")); err != nil {
+		return err
+	}
+	teams, err := c.Accounts.Teams(c.ctx, c.user.Actor)
+	if err != nil {
+		return err
+	}
+	in := v.Teams
+	if refused != nil && c.form.Has("role") {
+		in = c.form["teams"]
+	}
+	v.Memberships = wire.List(teams, func(t account.Team) membership { return membership{t.Name, slices.Contains(in, t.Name)} })
+	for _, u := range users {
+		if u.Name != v.Name && !u.Disabled {
+			v.Heirs = append(v.Heirs, option{u.Name, u.Name})
+		}
+	}
+	return c.showForm("settings-user", v, refused)
+}
+
+func (c *request) changeUser(f account.UserFields, message string) error {
+	u, err := c.Accounts.EditUser(c.ctx, c.user.Actor, c.r.PathValue("name"), f)
+	if err != nil {
+		return c.userPage(handover{}, err)
+	}
+	return c.done(pageOfUser(u), message)
+}
+
+func (c *request) editUser() error {
+	ch, err := c.formChanges()
+	if err != nil {
+		return err
+	}
+	u, err := c.namedUser()
+	if err != nil {
+		return err
+	}
+	return c.changeUser(account.UserFields{
+		Email: when(ch.changed, "email", c.form.Get), Role: when(ch.changed, "role", c.role), Teams: ch.ticks("teams", u.Teams),
+	}, c.t("settings.saved"))
+}
+
+func (c *request) role(field string) account.Role { return account.Role(c.form.Get(field)) }
+
+// namedUser is the one that the path names, for an admin.
+func (c *request) namedUser() (*account.User, error) {
+	if err := c.user.Need(account.Administer); err != nil {
+		return nil, err
+	}
+	return c.Accounts.User(c.ctx, c.user.Actor, c.r.PathValue("name"))
+}
+
+func pageOfUser(u *account.User) string { return "/settings/users/" + url.PathEscape(u.Name) }
+
+func (c *request) disableUser() error {
+	if c.form.Has("enable") {
+		return c.changeUser(account.UserFields{Disabled: new(false)}, c.t("settings.user.enabled"))
+	}
+	u, err := c.namedUser()
+	if err != nil {
+		return err
+	}
+	n, err := c.Links.StoppedByDisabling(c.ctx, c.user.Actor, u)
+	if err != nil {
+		return err
+	}
+	if c.confirmed(n) {
+		return c.changeUser(account.UserFields{Disabled: new(true)}, c.t("settings.user.disabled"))
+	}
+	q := question{
+		Title: c.t("settings.user.disable_title", u.Name), Text: c.t("settings.user.disable_no_links"),
+		Button: c.t("settings.user.disable"), Confirm: "disable", Count: n, Back: pageOfUser(u),
+	}
+	if n == 0 {
+		return c.ask(q)
+	}
+	q.Title, q.Text = c.n("settings.user.disable_links", n, u.Name), c.t("settings.user.disable_text")
+	return c.askAbout(link.Filter{Owner: u.Name}, q)
+}
+
+func (c *request) inviteUser() error {
+	invitation, err := c.Accounts.Invite(c.ctx, c.user.Actor, c.r.PathValue("name"))
+	if err != nil {
+		return c.userPage(handover{}, err)
+	}
+	return c.userPage(c.handoverOf(invitation), nil)
+}
+
+func (c *request) handLinksOver() error {
+	u, err := c.namedUser()
+	if err != nil {
+		return err
+	}
+	heir := c.form.Get("owner")
+	if heir == "" {
+		return c.userPage(handover{}, fault.Bad("owner", "is required"))
+	}
+	bulk := link.Bulk{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}}
+	n, err := c.countLinks(bulk)
+	switch {
+	case fault.Is(err, fault.Invalid):
+		return c.userPage(handover{}, err)
+	case err != nil:
+		return err
+	case n == 0:
+		return c.done(pageOfUser(u), c.t("settings.user.no_links", u.Name))
+	case !c.confirmed(n):
+		return c.askAbout(bulk.Filter, question{
+			Title: c.n("settings.user.hand_title", n, u.Name, heir), Text: c.t("settings.user.hand_text"),
+			Button: c.t("settings.user.hand_button"), Confirm: "hand", Count: n, Back: pageOfUser(u),
+		})
+	}
+	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
+	if err != nil {
+		return err
+	}
+	return c.done(pageOfUser(u), c.n("settings.user.handed", result.Changed, heir))
+}

@@ -1,0 +1,146 @@
+package dashboard
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+)
+
+const (
+	// ReturnPath is where the OpenID provider sends people back to.
+	ReturnPath = Prefix + "/sign-in/return"
+
+	providerCookie = "pith_provider"
+	// providerPatience is how long someone may spend at the provider.
+	providerPatience = 15 * time.Minute
+)
+
+// Provider is an OpenID Connect provider. secret ties a sign-in to the browser that began it.
+type Provider interface {
+	Name() string
+	Begin(ctx context.Context, secret string) (address string, err error)
+	Finish(ctx context.Context, secret string, query url.Values) (account.Identity, error)
+}
+
+func signInRoutes() []route {
+	return []route{
+		{method: http.MethodGet, pattern: "/sign-in", handle: (*request).signInPage, public: true},
+		{method: http.MethodPost, pattern: "/sign-in", handle: (*request).signIn, public: true},
+		{method: http.MethodGet, pattern: "/sign-in/provider", handle: (*request).leaveForProvider, public: true},
+		{method: http.MethodGet, pattern: strings.TrimPrefix(ReturnPath, Prefix), handle: (*request).returnFromProvider, public: true},
+		{method: http.MethodPost, pattern: "/sign-out", handle: (*request).signOut},
+		{method: http.MethodGet, pattern: "/join/{secret}", handle: (*request).joinPage, public: true},
+		{method: http.MethodPost, pattern: "/join/{secret}", handle: (*request).join, public: true},
+	}
+}
+
+type signInView struct {
+	Next, Provider        string
+	NeedsSetUp, Anonymous bool
+}
+
+func (c *request) signInView() signInView {
+	v := signInView{Next: c.path(c.pageIn(c.form.Get("next")))}
+	if c.Provider != nil {
+		v.Provider = c.Provider.Name()
+	}
+	_, closed := c.Accounts.Stranger()
+	v.Anonymous = closed == nil
+	v.NeedsSetUp, _ = c.Accounts.NeedsSetUp(c.ctx) // it is only a hint
+	return v
+}
+
+func (c *request) signInPage() error {
+	if c.signedIn {
+		return c.done(c.pageIn(c.form.Get("next")), "")
+	}
+	return c.render("sign-in", c.signInView())
+}
+
+func (c *request) signIn() error {
+	session, err := c.Accounts.SignIn(c.ctx, c.form.Get("name"), c.form.Get("password"), c.From(c.r))
+	if f := fault.From(err); f.Code == fault.Unauthorized {
+		err = fault.Bad(f.Field, "%s", f.Message) // a 401 is for HTTP's own ways of signing in
+	}
+	if err != nil {
+		return c.reject(err, "sign-in", c.signInView())
+	}
+	return c.enter(session, c.pageIn(c.form.Get("next")))
+}
+
+func (c *request) leaveForProvider() error {
+	if c.Provider == nil {
+		return c.noRoute()
+	}
+	secret := rand.Text()
+	address, err := c.Provider.Begin(c.ctx, secret)
+	if err != nil {
+		return c.reject(err, "sign-in", c.signInView())
+	}
+	begun := url.Values{"secret": {secret}, "next": {c.form.Get("next")}}
+	if len(begun.Encode()) > maxCookie {
+		begun.Del("next") // to arrive at Home is better than to lose the secret
+	}
+	c.setCookie(providerCookie, begun.Encode(), providerPatience)
+	c.w.Header().Set("Location", address)
+	c.w.WriteHeader(http.StatusSeeOther)
+	return nil
+}
+
+func (c *request) returnFromProvider() error {
+	if c.Provider == nil {
+		return c.noRoute()
+	}
+	begun, _ := url.ParseQuery(c.cookie(providerCookie)) // a bad one has no secret
+	c.clearCookie(providerCookie)
+	var session account.Issued
+	identity, err := c.Provider.Finish(c.ctx, begun.Get("secret"), c.form)
+	if err == nil {
+		session, err = c.Accounts.SignInAs(c.ctx, identity)
+	}
+	if c.form = begun; err != nil {
+		return c.reject(err, "sign-in", c.signInView())
+	}
+	return c.enter(session, c.pageIn(begun.Get("next")))
+}
+
+func (c *request) signOut() error {
+	if err := c.Accounts.SignOut(c.ctx, c.user.Actor); err != nil {
+		return err
+	}
+	c.clearCookie(sessionCookie)
+	return c.done("/sign-in", c.t("sign_in.signed_out"))
+}
+
+// joinView has no User for the first admin.
+type joinView struct {
+	User        *account.User
+	MinPassword int
+}
+
+func (c *request) joinPage() error {
+	invitee, err := c.Accounts.Invitee(c.ctx, c.r.PathValue("secret"))
+	if err != nil {
+		return err
+	}
+	return c.render("join", joinView{invitee, account.MinPassword})
+}
+
+func (c *request) join() error {
+	secret := c.r.PathValue("secret")
+	invitee, err := c.Accounts.Invitee(c.ctx, secret)
+	if err != nil {
+		return err
+	}
+	session, err := c.Accounts.Join(c.ctx, secret, c.form.Get("name"), c.form.Get("password"))
+	if err != nil {
+		return c.reject(err, "join", joinView{invitee, account.MinPassword})
+	}
+	return c.enter(session, "/")
+}

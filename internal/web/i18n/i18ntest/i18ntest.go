@@ -1,0 +1,96 @@
+// Package i18ntest checks a package's catalogues against its source.
+package i18ntest
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pith/internal/web/i18n"
+)
+
+var (
+	literal = regexp.MustCompile(`"([a-z][a-z0-9_]*\.[a-z0-9_.]*)"`)
+	// lookup is {{t "key"}} or {{n "key" …}} in a template, and x.t("key") or x.n("key", …) in Go.
+	lookup      = regexp.MustCompile(`(?:[{(] ?[tn] |\.[tn]\()"([^"]*[^".])"`)
+	placeholder = regexp.MustCompile(`\{\d\}`)
+)
+
+// Check fails for a key that the files matching the patterns look up and the catalogues lack, for a
+// key that they never name, and for a language whose keys, arguments or plural forms are amiss.
+// A literal that ends in a dot, such as "state.", names all the keys that start with it.
+func Check(t *testing.T, set i18n.Set, patterns ...string) {
+	t.Helper()
+	source, main := read(t, patterns), set[i18n.Fallback]
+	for _, match := range lookup.FindAllStringSubmatch(source, -1) {
+		if !main.Has(match[1]) {
+			t.Errorf("there is no text for %s", match[1])
+		}
+	}
+	literals := literal.FindAllStringSubmatch(source, -1)
+	for key := range main.Entries {
+		names := func(m []string) bool {
+			return m[1] == key || strings.HasSuffix(m[1], ".") && strings.HasPrefix(key, m[1])
+		}
+		if !slices.ContainsFunc(literals, names) {
+			t.Errorf("nothing uses the text %s", key)
+		}
+	}
+	for _, c := range set {
+		compare(t, c, main)
+	}
+}
+
+func read(t *testing.T, patterns []string) string {
+	t.Helper()
+	var source strings.Builder
+	for _, pattern := range patterns {
+		names, err := filepath.Glob(pattern)
+		if err != nil || len(names) == 0 {
+			t.Fatalf("no file matches %s: %v", pattern, err)
+		}
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+			raw, err := os.ReadFile(name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			source.Write(raw)
+		}
+	}
+	return source.String()
+}
+
+func compare(t *testing.T, c, main *i18n.Catalog) {
+	t.Helper()
+	forms := map[string]bool{}
+	for n := range int64(200) {
+		forms[c.Form(n)] = true
+	}
+	for key := range c.Entries {
+		if !main.Has(key) {
+			t.Errorf("only %s has the text %s", c.Language, key)
+		}
+	}
+	for key, model := range main.Entries {
+		want, text := slices.Sorted(maps.Keys(forms)), model["other"]
+		if plain, ok := model[""]; ok {
+			want, text = []string{""}, plain
+		}
+		if got := slices.Sorted(maps.Keys(c.Entries[key])); !slices.Equal(got, want) {
+			t.Errorf("%s has %s in the forms %q, want %q", c.Language, key, got, want)
+		}
+		for _, translated := range c.Entries[key] {
+			if !slices.Equal(arguments(translated), arguments(text)) {
+				t.Errorf("%s has other arguments in %s: %s", c.Language, key, translated)
+			}
+		}
+	}
+}
+
+func arguments(text string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(placeholder.FindAllString(text, -1))))
+}

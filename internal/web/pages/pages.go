@@ -1,0 +1,179 @@
+// Package pages holds what browsers are shown: the pages that visitors see, and the API reference.
+// All of it is embedded, and none of it loads anything from another host.
+package pages
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"errors"
+	"html/template"
+	"net/http"
+	"strconv"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/base/weburl"
+	"pith/internal/web/i18n"
+)
+
+// The fields of the forms. Every form has the first, which carries the visit's referrer along. Its
+// name is one that no other site's form has, since a 307 link must pass those on.
+const (
+	ReferrerField = "pith_referrer"
+	PasswordField = "password"
+	// NonceField is random each time that a form is shown, which tells a double click from a second visitor.
+	NonceField = "pith_nonce"
+)
+
+var (
+	//go:embed templates/notice.html
+	noticeTemplate string
+	//go:embed templates/notice.css
+	noticeStyle string
+	//go:embed templates/notice.js
+	noticeScript string
+	//go:embed text
+	texts embed.FS
+)
+
+// Kind is a page that says more than its status does.
+type Kind int
+
+// The kinds.
+const (
+	StatusOnly Kind = iota
+	NotYet
+	Continue
+	Password
+	LockedOut
+	Preview
+)
+
+// Page is what to show a visitor.
+type Page struct {
+	Kind     Kind
+	Opens    time.Time     // NotYet
+	Referrer string        // Continue, Password
+	Wrong    bool          // Password
+	Wait     time.Duration // LockedOut, or a plain 429
+	// For a Preview. Destination is empty if it is a secret.
+	ShortURL, Destination string
+	Varies                bool
+}
+
+// Options say what the front page links to.
+type Options struct {
+	BasePath string
+	// Anonymous is set if anybody may shorten links.
+	Anonymous bool
+	// LinksOnly is set where neither the dashboard nor the API is served.
+	LinksOnly bool
+}
+
+// Pages are the pages that visitors see.
+type Pages struct {
+	options  Options
+	catalogs i18n.Set
+	editions map[*i18n.Catalog]*edition
+	policy   string
+}
+
+// edition is the pages in one language.
+type edition struct {
+	*i18n.Catalog
+	template *template.Template
+	byStatus map[int][]byte // rendered once, for floods
+}
+
+// NewPages prepares the pages in every language.
+func NewPages(o Options) (*Pages, error) {
+	catalogs, err := i18n.Load(texts, "text")
+	if err != nil {
+		return nil, err
+	}
+	p := &Pages{
+		options: o, catalogs: catalogs, editions: map[*i18n.Catalog]*edition{},
+		// There is no form-action, since it would also bind the redirect that follows a form.
+		policy: "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'; style-src " + source(noticeStyle) + "; script-src " + source(noticeScript),
+	}
+	for _, c := range catalogs {
+		e := &edition{Catalog: c, byStatus: map[int][]byte{}}
+		if e.template, err = template.New("notice").Funcs(template.FuncMap{"t": c.Text}).Parse(noticeTemplate); err != nil {
+			return nil, err
+		}
+		for status, w := range statusWordings() {
+			if e.byStatus[status], err = p.render(e, status, w, Page{}); err != nil {
+				return nil, err
+			}
+		}
+		p.editions[c] = e
+	}
+	return p, nil
+}
+
+func source(inline string) string {
+	sum := sha256.Sum256([]byte(inline))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+func (p *Pages) render(e *edition, status int, w wording, page Page) ([]byte, error) {
+	page.Referrer = weburl.Referrer(page.Referrer)
+	page.Referrer = page.Referrer[:min(len(page.Referrer), click.MaxReferrer)]
+	w, err := w.in(e.Catalog, status, page)
+	var nonce string
+	if w.Form {
+		nonce = rand.Text()
+	}
+	var html bytes.Buffer
+	err = errors.Join(err, e.template.Execute(&html, struct {
+		wording
+		Page
+		Options
+		Language, Host, Nonce string
+		Style                 template.CSS
+		Script                template.JS
+	}{w, page, p.options, e.Language, weburl.HostOf(page.Destination), nonce, template.CSS(noticeStyle), template.JS(noticeScript)}))
+	return html.Bytes(), err
+}
+
+// Status writes the page for a status. That for 200 is the front page.
+func (p *Pages) Status(w http.ResponseWriter, r *http.Request, status int) {
+	p.Write(w, r.Header.Get("Accept-Language"), status, Page{})
+}
+
+// Write writes a page in the language that the visitor prefers. It is never to be cached.
+func (p *Pages) Write(w http.ResponseWriter, acceptLanguage string, status int, page Page) {
+	e := p.editions[p.catalogs.For(acceptLanguage)]
+	body := e.byStatus[status]
+	if page.Kind != StatusOnly {
+		var err error
+		if body, err = p.render(e, status, page.wording(), page); err != nil {
+			status, body = http.StatusServiceUnavailable, e.byStatus[http.StatusServiceUnavailable]
+		}
+	}
+	header, pairs := w.Header(), [][2]string{
+		{"Content-Language", e.Language},
+		{"Vary", "Accept-Language"},
+		{"Content-Type", "text/html; charset=utf-8"},
+		{"Content-Length", strconv.Itoa(len(body))},
+		{"Content-Security-Policy", p.policy},
+		{"Cache-Control", "no-store"},
+	}
+	// Header.Set would check each name and allocate each value, which tells in a flood of unknown keys.
+	for i := range pairs {
+		header[pairs[i][0]] = pairs[i][1:]
+	}
+	switch status {
+	case http.StatusServiceUnavailable:
+		header.Set("Retry-After", "2")
+	case http.StatusTooManyRequests:
+		header.Set("Retry-After", strconv.Itoa(int(page.Wait/time.Second)+1))
+	case http.StatusMethodNotAllowed:
+		header.Set("Allow", "GET, HEAD")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // fails only if the visitor has gone
+}

@@ -1,0 +1,104 @@
+package redirect
+
+import (
+	"context"
+	"net/http"
+
+	"pith/internal/analytics/click"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keytext"
+	"pith/internal/link"
+	"pith/internal/visitor/agent"
+	"pith/internal/web/pages"
+)
+
+// controlled answers for a live link that has controls. A plain link never comes here.
+func (d *decision) controlled(ctx context.Context) Answer {
+	c := d.Target.Controls
+	if _, ok := weburl.AppendPath(d.Target.URL, d.Rest); !ok {
+		return d.nowhere()
+	}
+	var client agent.Agent
+	if c.Personal() {
+		client = agent.Parse(d.UserAgent)
+	}
+	destination, variant := d.Target.URL, ""
+	if c.Varies() {
+		place := d.place()
+		destination, variant = d.Target.Choose(&link.Visitor{
+			Address: d.Address, UserAgent: d.UserAgent, Agent: client, AcceptLanguage: d.AcceptLanguage,
+			Country: place.Country, City: place.City, Query: d.Query, Now: d.now,
+		})
+	}
+	if d.Policy.Bars(destination) {
+		return notice(http.StatusGone)
+	}
+	if c.Guarded() {
+		if answer, through := d.guard(ctx, client, destination); !through {
+			return answer
+		}
+	}
+	return d.send(destination, variant)
+}
+
+// guard lets a visitor through to a link with a password or a limit, or else says what they get.
+// A click is spent last, when nothing else can stop the redirect.
+func (d *decision) guard(ctx context.Context, client agent.Agent, destination string) (_ Answer, through bool) {
+	c := d.Target.Controls
+	posted := d.Method == http.MethodPost
+	if !posted && !d.reads() {
+		return notice(http.StatusMethodNotAllowed), false
+	}
+	d.Submitted = posted && (d.Submitted || d.Password != "" || !client.Bot)
+	form := Answer{Status: http.StatusOK, Page: pages.Page{Kind: pages.Continue, Referrer: d.Referrer}}
+	if c.PasswordHash != "" {
+		form.Page.Kind = pages.Password
+	}
+	ticket := link.NewTicket(d.Nonce, d.Address, d.UserAgent, d.Path, d.Query, destination)
+	asks := d.Submitted || d.Method == http.MethodGet && !d.Prefetch && !client.Bot && c.PasswordHash == ""
+	if asks = asks && d.Use != keytext.Preview; !asks || c.PasswordHash != "" {
+		if answer, open := d.open(ctx, ticket, false); !open {
+			return answer, false
+		}
+	}
+	if !asks {
+		return form, d.Use == keytext.Preview
+	}
+
+	if c.PasswordHash != "" && d.Oversized {
+		form.Status = http.StatusRequestEntityTooLarge
+		return form, false
+	}
+	if c.PasswordHash != "" {
+		right, wait, err := d.Gate.Unlock(ctx, d.Target, d.Recorder.Who(link.Network(d.Address), d.now), d.Password, d.now)
+		switch {
+		case err != nil:
+			return notice(http.StatusServiceUnavailable), false
+		case wait > 0:
+			return Answer{Status: http.StatusTooManyRequests, Page: pages.Page{Kind: pages.LockedOut, Wait: wait}}, false
+		case !right:
+			form.Status, form.Page.Wrong = http.StatusForbidden, true
+			return form, false
+		}
+	}
+	answer, open := d.open(ctx, ticket, true)
+	if open {
+		d.flags, d.Prefetch = d.flags|click.Confirmed, false
+		if c.MaxClicks > 0 {
+			d.flags |= click.Limited
+		}
+	}
+	return answer, open
+}
+
+func (d *decision) open(ctx context.Context, ticket link.Ticket, spend bool) (Answer, bool) {
+	admission, err := d.Gate.Open(ctx, d.Target, ticket, spend, d.now)
+	switch {
+	case err != nil:
+		return notice(http.StatusServiceUnavailable), false
+	case !admission.Granted:
+		return d.ended(), false
+	}
+	d.repeat = admission.Repeat
+	return Answer{}, true
+}

@@ -1,0 +1,249 @@
+// Package redirect answers visitors. Decide takes a few fields of a request and nothing of any HTTP
+// library, so any listener can use it.
+package redirect
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/base/weburl"
+	"pith/internal/key/keytext"
+	"pith/internal/link"
+	"pith/internal/visitor/agent"
+	"pith/internal/visitor/geo"
+	"pith/internal/web/pages"
+)
+
+const noStore = "no-store"
+
+// Resolver finds what a host and a raw path lead to. An error means that it cannot tell.
+// It keeps neither string, as they may lie in a buffer that is used again.
+type Resolver interface {
+	Resolve(ctx context.Context, host, path string, now time.Time) (link.Found, error)
+}
+
+// Redirector decides answers and records their clicks.
+type Redirector struct {
+	Resolver Resolver
+	Gate     *link.Gate
+	Recorder click.Recorder
+	Geo      *geo.DB // may be nil
+	Base     weburl.Base
+	Misses   MissLimit
+	// MaxAge is the longest that a browser may keep a permanent redirect.
+	MaxAge time.Duration
+	Now    func() time.Time
+
+	permanent atomic.Pointer[string] // the Cache-Control for MaxAge
+}
+
+// Visit is what an answer depends on.
+type Visit struct {
+	Method string
+	Host   string
+	Path   string // as sent, without the base path and the slash after it
+	Query  string // as sent
+
+	Address        netip.Addr
+	Country        string // from a trusted proxy, if any
+	UserAgent      string
+	Referrer       string
+	AcceptLanguage string
+	Prefetch       bool
+
+	// Submitted is set for a POST of one of our own forms.
+	Submitted bool
+	Password  string
+	Nonce     string // tells one showing of a form from another
+	// Oversized is set for a POST of a form that was too large to read.
+	Oversized bool
+}
+
+// Answer is a redirect if it has a Location, and otherwise a page.
+type Answer struct {
+	Status       int
+	Location     string
+	CacheControl string
+	Page         pages.Page
+}
+
+func notice(status int) Answer { return Answer{Status: status} }
+
+// decision is one visit on its way to an Answer.
+type decision struct {
+	*Redirector
+	Visit
+	link.Found
+	now   time.Time
+	flags click.Flags
+	// repeat marks a form that was sent twice, whose click has been counted.
+	repeat bool
+	// forwarded is the part of the query that may be passed on.
+	forwarded string
+}
+
+// Decide answers a visit, and counts it if it is a click.
+func (r *Redirector) Decide(ctx context.Context, v Visit) Answer {
+	d := decision{Redirector: r, Visit: v, now: r.Now()}
+	if wait := d.heldBack(); wait > 0 {
+		return Answer{Status: http.StatusTooManyRequests, Page: pages.Page{Wait: wait}}
+	}
+	var err error
+	if d.Found, err = r.Resolver.Resolve(ctx, v.Host, v.Path, d.now); err != nil {
+		return notice(http.StatusServiceUnavailable)
+	}
+	if d.Target == nil {
+		d.countMiss(ctx)
+		return d.nowhere()
+	}
+	if d.PathQuery != "" {
+		d.Query = strings.TrimSuffix(d.PathQuery+"&"+d.Query, "&")
+	}
+	var scanned bool
+	if d.forwarded, scanned = weburl.CutFlag(d.Query, link.ScanFlag); scanned {
+		d.flags |= click.Scanned
+	}
+
+	switch state := d.Target.State(d.now); {
+	case d.Policy.Disabled[d.Target.Owner]:
+		return notice(http.StatusGone)
+	case state == link.Scheduled:
+		return Answer{Status: http.StatusNotFound, Page: pages.Page{Kind: pages.NotYet, Opens: d.Target.Controls.StartsAt}}
+	case state != link.Active:
+		return d.ended()
+	case d.Target.Controls != nil:
+		return d.controlled(ctx)
+	case d.Policy.Bars(d.Target.URL):
+		return notice(http.StatusGone)
+	}
+	return d.send(d.Target.URL, "")
+}
+
+func (d *decision) reads() bool { return d.Method == http.MethodGet || d.Method == http.MethodHead }
+
+// nowhere answers a domain's root, or a path that no link takes.
+func (d *decision) nowhere() Answer {
+	status, target := http.StatusNotFound, d.Domain.NotFoundURL
+	if d.Path == "" {
+		if status, target = http.StatusOK, d.Domain.RootURL; !d.reads() {
+			return notice(http.StatusMethodNotAllowed)
+		}
+	} else if path := keytext.Decode(d.Path); keytext.Reserved(path) {
+		return notice(status) // such as an icon, which no visitor asked for
+	} else if d.Method != http.MethodHead {
+		d.Recorder.Miss(d.Domain.Name, path, d.Address, d.now)
+	}
+	if target == "" || !d.reads() {
+		return notice(status)
+	}
+	target, ok := d.Base.On(d.Domain.Name).FillIn(target, d.Path)
+	if !ok {
+		return notice(status)
+	}
+	return Answer{Status: http.StatusFound, Location: target, CacheControl: noStore}
+}
+
+// ended answers for a link that has expired, is used up, or was disabled or deleted.
+func (d *decision) ended() Answer {
+	fallback := d.Target.Fallback()
+	if fallback == "" || d.Policy.Bars(fallback) || d.Use == keytext.Preview || !d.reads() && !d.Submitted {
+		return notice(http.StatusGone)
+	}
+	d.flags |= click.Fallback
+	d.record(fallback, "")
+	if d.Submitted {
+		return Answer{Status: http.StatusSeeOther, Location: fallback, CacheControl: noStore}
+	}
+	return Answer{Status: http.StatusFound, Location: fallback, CacheControl: noStore}
+}
+
+func (d *decision) preview(destination string) Answer {
+	if !d.reads() {
+		return notice(http.StatusMethodNotAllowed)
+	}
+	t := d.Target
+	page := pages.Page{Kind: pages.Preview, ShortURL: d.Base.On(t.Domain).ShortURL(t.Key)}
+	if c := t.Controls; c == nil || !c.Guarded() {
+		page.Destination, page.Varies = destination, c != nil && c.Varies()
+	}
+	return Answer{Status: http.StatusOK, Page: page}
+}
+
+// send redirects to the destination that was chosen, with the visitor's path and query if the link takes them.
+func (d *decision) send(destination, variant string) Answer {
+	if d.Use == keytext.Preview {
+		return d.preview(destination)
+	}
+	t := d.Target
+	answer := Answer{Status: t.Status, Location: destination, CacheControl: d.cacheControl()}
+	switch {
+	case d.Submitted: // a 307 would hand the password on
+		answer.Status, answer.CacheControl = http.StatusSeeOther, noStore
+	case !d.reads() && !carriesBody(t.Status, d.Method):
+		return notice(http.StatusMethodNotAllowed)
+	}
+	if d.Use == keytext.Forward {
+		answer.Location, _ = weburl.AppendPath(destination, d.Rest) // controlled has checked the rest
+	}
+	if t.ForwardQuery {
+		answer.Location = weburl.MergeQuery(answer.Location, d.forwarded)
+	}
+	d.record(destination, variant)
+	return answer
+}
+
+func carriesBody(status int, method string) bool {
+	switch method {
+	case http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
+		return status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
+	}
+	return false
+}
+
+// cacheControl bounds a permanent redirect, which a browser would otherwise keep for good.
+func (d *decision) cacheControl() string {
+	t := d.Target
+	if t.Status != http.StatusMovedPermanently && t.Status != http.StatusPermanentRedirect || t.Controls != nil && t.Controls.Personal() {
+		return noStore
+	}
+	if left := t.ExpiresAt.Sub(d.now); !t.ExpiresAt.IsZero() && left < d.MaxAge {
+		return keepFor(left)
+	}
+	if d.permanent.Load() == nil {
+		d.permanent.Store(new(keepFor(d.MaxAge)))
+	}
+	return *d.permanent.Load()
+}
+
+func keepFor(age time.Duration) string {
+	return "private, max-age=" + strconv.FormatInt(int64(age/time.Second), 10)
+}
+
+// place lets a proxy's word on the country stand, and keeps a city only if it agrees.
+func (d *decision) place() geo.Place {
+	place := d.Geo.Lookup(d.Address)
+	if d.Country != "" && d.Country != place.Country {
+		return geo.Place{Country: d.Country}
+	}
+	return place
+}
+
+func (d *decision) record(destination, variant string) {
+	if d.repeat || d.Method == http.MethodHead {
+		return
+	}
+	if d.Prefetch {
+		d.flags |= click.Prefetch
+	}
+	place := d.place()
+	d.Recorder.Click(click.Click{
+		Link: d.Target.LinkID, At: d.now, Flags: d.flags, Domain: d.Target.Domain, Key: d.Target.Key, Destination: destination, Variant: variant,
+		Referrer: d.Referrer, UserAgent: d.UserAgent, Language: agent.Language(d.AcceptLanguage), Country: place.Country, City: place.City,
+	}, d.Address)
+}
