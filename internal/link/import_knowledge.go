@@ -29,7 +29,7 @@ func newKnowledge(ctx context.Context, s *Service, mode ImportMode) (*knowledge,
 			domains[name] = &Domain{Name: name}
 		}
 	}
-	return &knowledge{Index: s.index, alphabet: s.alphabet, domains: domains, targets: map[string]*Target{}, links: map[ID]*Link{}}, nil
+	return &knowledge{Index: s.index, alphabet: s.keys.OneCase(), domains: domains, targets: map[string]*Target{}, links: map[ID]*Link{}}, nil
 }
 
 func (k *knowledge) Domains(context.Context) (Domains, error) { return k.domains, nil }

@@ -39,7 +39,6 @@ type Service struct {
 	people       account.Reader
 	limits       Limits
 	keys         *keygen.Generator
-	alphabet     keytext.OneCase
 	ids          *keygen.Sequence
 	urls         *weburl.Policy
 	base         weburl.Base
@@ -55,7 +54,7 @@ type Service struct {
 func NewService(o Options) *Service {
 	return &Service{
 		store: o.Store, index: o.Index, keys: o.Keys, ids: o.IDs, urls: o.URLs, base: o.Base, host: o.Base.Host(),
-		alphabet: o.Keys.OneCase(), people: o.People, limits: o.Limits, hasher: passhash.NewSlots(),
+		people: o.People, limits: o.Limits, hasher: passhash.NewSlots(),
 		recycleAfter: o.RecycleAfter, clock: o.Now, recycling: make(chan struct{}, 1),
 	}
 }

@@ -64,7 +64,7 @@ func (d Domains) sharingKeysWith(name string) []string {
 // shadowedOn searches one domain. It passes over the key itself unless exact is set.
 func (s *Service) shadowedOn(ctx context.Context, owner, domain, key string, exact bool) (*Target, error) {
 	own := Address(domain, key)
-	search := Search{Alphabet: s.alphabet, Read: func(address string) (*Target, error) {
+	search := Search{Alphabet: s.keys.OneCase(), Read: func(address string) (*Target, error) {
 		if address == own && !exact || s.index.Presence(address) == Absent {
 			return nil, nil
 		}

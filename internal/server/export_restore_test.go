@@ -179,7 +179,7 @@ func TestADamagedExportIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		{strings.Join(lines[:last], ""), "cut short"}, {file[:len(file)/2], "cut short"}, {file[:len(file)-3], "cut short"}, {lines[0][:18], "cut short"},
 		{zipped(file)[:900], "cut short"}, {zipped(file)[:len(zipped(file))-4], "cut short"},
 		{strings.Join(lines[:last-1], "") + lines[last], "its last line says"}, {file + file, "after the end"},
-		{edited(`"pith_export":2`, `"pith_export":99`), "upgrade it first"},
+		{edited(`"pith_export":1`, `"pith_export":99`), "upgrade it first"},
 		{edited(`"title":"Edited"`, `"colour":"red"`), `"colour" is not part of the format`},
 		{edited(`"title":"Edited"`, `"title":7`), "title cannot be a JSON number"},
 		{edited(`"notes":"one`, `"notes":"\u0000`), "NUL"},

@@ -35,11 +35,11 @@ type router struct {
 
 // newLinksRouter returns a router that lacks the API and the dashboard.
 func (s *Server) newLinksRouter(linksOnly bool) (*router, error) {
-	pages, err := pages.NewPages(pages.Options{BasePath: s.base.Path(), Anonymous: s.serve.AllowAnonymous, LinksOnly: linksOnly})
+	visitorPages, err := pages.NewPages(pages.Options{BasePath: s.base.Path(), Anonymous: s.serve.AllowAnonymous, LinksOnly: linksOnly})
 	return &router{
-		Server: s, basePath: s.base.Path(), linksOnly: linksOnly, pages: pages,
+		Server: s, basePath: s.base.Path(), linksOnly: linksOnly, pages: visitorPages,
 		visits: &redirect.Handler{
-			Pages: pages, Proxies: s.proxies, CountryHeader: s.serve.countryHeader(), Log: s.Log,
+			Pages: visitorPages, Proxies: s.proxies, CountryHeader: s.serve.countryHeader(), Log: s.Log,
 			Redirector: &redirect.Redirector{
 				Resolver: s.resolver, Gate: link.NewGate(s.store, s.countClicks), Recorder: click.Recorder{Queue: s.clicks, Visitors: s.visitors},
 				Geo: s.places, Base: s.base, MaxAge: s.serve.RedirectMaxAge, Now: s.Now,
