@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,6 +92,38 @@ func TestCertificatesAreIssuedForConfiguredDomainsOnly(t *testing.T) {
 	other := startNode(t, db, flags...)
 	client = testserver.TrustingClient(t, ca.Roots, strings.TrimPrefix(other.Base, "http://"))
 	same(t, "a visit to another node, with the authority gone", leadsTo(t, client, "GET", "https://added.test/a"), "HTTP/2.0 302 "+numberedURL(1))
+}
+
+func TestANodeAnswersTheChallengesOfAnother(t *testing.T) {
+	t.Parallel()
+	for _, port := range []string{"80", "443"} {
+		t.Run(port, func(t *testing.T) {
+			t.Parallel()
+			ca, db := testserver.Pebble(t), newSQLite(t)
+			flags := []string{"--public-url", "https://short.test", "--acme", "--acme-directory", ca.Directory, "--log-level", "debug"}
+			listen, plain := ca.TLSAddr, loopbackPort(t)
+			if port == "80" {
+				listen, plain = plain, ca.HTTPAddr
+			}
+			// Without --acme-root this node cannot order, and it is the only one that the authority reaches.
+			front := startNode(t, db, append(flags, "--listen", listen, "--http-listen", plain, "--metrics-listen", "127.0.0.1:0")...)
+			m := metricsOf(t, front)
+			awaitMetric(t, m, `pith_certificate_failing{host="short.test"}`, 1, 1)
+			awaitMetric(t, m, `pith_task_failing{task="renewing certificates"}`, 1, 1)
+
+			home := t.TempDir()
+			back := &node{db: db, env: []string{"HOME=" + home, "XDG_DATA_HOME=" + home}}
+			back.flags = slices.Concat(flags, []string{"--acme-root", ca.Own.RootFile, "--http-listen", "127.0.0.1:0"})
+			back.start(t)
+			client := testserver.TrustingClient(t, ca.Roots, listen)
+			pithtest.Eventually(t, "the first node serves the certificate", func() bool { return answers(client, "https://short.test") })
+			back.stop(t)
+			front.stop(t)
+			same(t, "files in the home directory", len(filesIn(t, home)), 0)
+			answer := regexp.MustCompile(`.*certmagic: served key authentication.*`).FindString(front.log.String())
+			same(t, "the answer is logged, without the client's address", []bool{answer != "", strings.Contains(answer, "127.0.0")}, []bool{true, false})
+		})
+	}
 }
 
 func TestMistakesAboutHTTPSStopTheStart(t *testing.T) {

@@ -88,6 +88,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} fails at {{ $labels.task }}."
 
+      # One alert for each domain, so that silencing a retired domain hides no other.
+      - alert: PithCertificateFailing
+        expr: max without (instance) (pith_certificate_failing) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The certificate for {{ $labels.host }} cannot be ordered or renewed."
+
       - alert: PithWebhookFailing
         expr: max without (instance) (pith_webhook_failing) == 1
         for: 30m

@@ -23,6 +23,7 @@ tests:
       - {series: 'pith_key_space_fill_ratio{longest="false"}', values: 1x40}
       - {series: 'pith_key_space_fill_ratio{longest="true"}', values: 0.1x40}
       - {series: pith_task_failing, values: 0x40}
+      - {series: pith_certificate_failing, values: 0x35 1x4}
       - {series: pith_webhook_failing, values: 0x35 1x4}
       - {series: pith_webhook_dropped_total, values: 7x40}
     promql_expr_test:
@@ -50,6 +51,9 @@ tests:
       - {series: 'pith_filter_state{state="overfull"}', values: 1x40}
       - {series: 'pith_key_space_fill_ratio{longest="true"}', values: 0.6x40}
       - {series: pith_task_failing, values: 1x40}
+      - {series: 'pith_certificate_failing{host="old.example", instance="a"}', values: 1x40}
+      - {series: 'pith_certificate_failing{host="old.example", instance="b"}', values: 1x40}
+      - {series: 'pith_certificate_failing{host="new.example", instance="a"}', values: 1x40}
       - {series: pith_webhook_failing, values: 1x40}
       - {series: pith_webhook_dropped_total, values: 0+1x40}
     promql_expr_test:
@@ -68,5 +72,6 @@ tests:
           - {labels: '{alertname="PithFilterNotGuarding"}', value: 1}
           - {labels: '{alertname="PithKeySpaceFilling"}', value: 1}
           - {labels: '{alertname="PithTaskFailing"}', value: 1}
+          - {labels: '{alertname="PithCertificateFailing"}', value: 2}
           - {labels: '{alertname="PithWebhookFailing"}', value: 1}
           - {labels: '{alertname="PithWebhookEventsDropped"}', value: 1}

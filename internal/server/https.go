@@ -67,10 +67,10 @@ func isDomainName(host string) bool { return strings.Contains(host, ".") && net.
 
 // https is the state behind HTTPSOptions. Its zero value is plain HTTP.
 type https struct {
-	files     *certs.Files
-	authority *http.Client
-	manager   *certs.Manager
-	plain     net.Listener
+	files   *certs.Files
+	roots   *x509.CertPool
+	manager *certs.Manager
+	plain   net.Listener
 }
 
 // openHTTPS checks the options, reads their files and takes their port.
@@ -78,8 +78,8 @@ func (o ServeOptions) openHTTPS(publicURL string) (h https, err error) {
 	if err = o.HTTPSOptions.check(publicURL); err == nil && o.TLSCert != "" {
 		h.files, err = certs.OpenFiles(o.TLSCert, o.TLSKey)
 	}
-	if err == nil && o.ACME {
-		h.authority, err = o.authorityClient()
+	if err == nil && o.ACME && o.ACMERoot != "" {
+		h.roots, err = readRoots(o.ACMERoot)
 	}
 	if err == nil && o.HTTPListen != "" {
 		if h.plain, err = listen(o.HTTPListen); err != nil {
@@ -90,24 +90,24 @@ func (o ServeOptions) openHTTPS(publicURL string) (h https, err error) {
 }
 
 func (h https) close() {
+	if h.manager != nil {
+		h.manager.Close()
+	}
 	if h.plain != nil {
 		_ = h.plain.Close() // its server may have closed it
 	}
 }
 
-func (o HTTPSOptions) authorityClient() (*http.Client, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
-	if o.ACMERoot != "" {
-		roots, err := os.ReadFile(o.ACMERoot)
-		if err != nil {
-			return nil, fmt.Errorf("--acme-root: %w", err)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(roots) {
-			return nil, fmt.Errorf("--acme-root: %s holds no PEM certificate", o.ACMERoot)
-		}
+func readRoots(file string) (*x509.CertPool, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("--acme-root: %w", err)
 	}
-	return &http.Client{Transport: transport}, nil
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(text) {
+		return nil, fmt.Errorf("--acme-root: %s holds no PEM certificate", file)
+	}
+	return roots, nil
 }
 
 // secure returns nil unless TLS was asked for.
@@ -116,10 +116,14 @@ func (s *Server) secure() *tls.Config {
 	case s.https.files != nil:
 		return s.https.files.TLSConfig()
 	case s.serve.ACME:
-		s.https.manager = certs.NewManager(certs.Options{
-			Directory: s.serve.ACMEDirectory, Email: s.serve.ACMEEmail, Client: s.https.authority, Store: s.store,
-			Hosts: s.hosts, Optional: s.twins, OverHTTP: s.https.plain != nil, Now: s.Now, Log: s.Log,
-		})
+		o := certs.Options{
+			Directory: s.serve.ACMEDirectory, Email: s.serve.ACMEEmail, Roots: s.https.roots, Store: s.store,
+			Hosts: s.hosts, Optional: s.twins, TLSAddr: s.listener.Addr().(*net.TCPAddr), Now: s.Now, Log: s.Log,
+		}
+		if s.https.plain != nil {
+			o.HTTPAddr = s.https.plain.Addr().(*net.TCPAddr)
+		}
+		s.https.manager = certs.NewManager(o)
 		return s.https.manager.TLSConfig()
 	}
 	return nil
@@ -154,7 +158,7 @@ func (s *Server) reloadCertificate(context.Context) error {
 	return err
 }
 
-// upgrade answers plain HTTP beside HTTPS. It leads only to this instance's own hosts, and leaves
+// upgrade redirects plain HTTP to HTTPS. It redirects only to this instance's own hosts, and leaves
 // the path and the query as they were sent.
 func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
 	path := sentPath(r)

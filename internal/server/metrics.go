@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"pith/internal/account"
@@ -67,6 +68,11 @@ func (s *Server) reportBackground(out metrics.Scrape) {
 	}
 	for name, failing := range s.monitor.failing.Range {
 		out.Flag("pith_task_failing", "1 if a background job's last round failed.", failing.(bool), metrics.Labels{"task": name.(string)})
+	}
+	if m := s.https.manager; m != nil {
+		for _, host := range slices.Compact(slices.Sorted(slices.Values(s.hosts()))) {
+			out.Flag("pith_certificate_failing", "1 if a domain needs a certificate and its last order failed.", m.OrderFailed(host), metrics.Labels{"host": host})
+		}
 	}
 	if s.monitor.access != nil {
 		out.Counter("pith_access_log_dropped_total", "Lines that the access log could not take.", float64(s.monitor.access.Dropped()), nil)

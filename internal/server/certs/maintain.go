@@ -2,143 +2,131 @@ package certs
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
-	"maps"
+	"io/fs"
 	"slices"
 	"time"
+
+	"github.com/caddyserver/certmagic"
 )
 
 const (
-	orderTimeout = 2 * time.Minute
-	// lease is how long the other nodes leave an order to a node that may have died.
-	lease = orderTimeout + time.Minute
-	// firstBackoff is multiplied by four after each failure, which makes five tries in the first
-	// hour: as many failures as Let's Encrypt allows.
-	firstBackoff = 15 * time.Second
-	// rest is the longest back-off. It also follows each success, lest a wrong clock order without end.
-	rest = time.Hour
-	// saveTimeout is for noting an order's outcome, which is done even during a stop.
-	saveTimeout = 5 * time.Second
+	// A host's record is read every checkEvery, or every checkDueEvery while it needs a certificate.
+	checkEvery    = 10 * time.Minute
+	checkDueEvery = 15 * time.Second
 )
 
-// Maintain takes up the certificates that other nodes have got, and orders those that are missing or
-// due. It is for one goroutine to call again and again. It logs a failed order, and returns only the
-// store's errors.
+// hostState is what this node knows about one host.
+type hostState struct {
+	nextCheck time.Time
+	// asked is set if a client has wanted a certificate that was missing or expired, since the last order.
+	asked    bool
+	ordering bool
+	// failed and unreachable describe the last order, by any node.
+	failed, unreachable bool
+	// storeError is why this node's last order could not begin.
+	storeError error
+}
+
+// change edits a host's state under the lock, and returns the result.
+func (m *Manager) change(host string, edit func(*hostState)) hostState {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.hosts[host] == nil {
+		m.hosts[host] = &hostState{}
+	}
+	edit(m.hosts[host])
+	return *m.hosts[host]
+}
+
+func (m *Manager) state(host string) hostState {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if h := m.hosts[host]; h != nil {
+		return *h
+	}
+	return hostState{}
+}
+
+// Maintain loads the certificates that other nodes have got, and starts an order for each that is
+// missing or due. The orders run until ctx ends. One goroutine should call Maintain every second or
+// so. It returns only the store's errors.
 func (m *Manager) Maintain(ctx context.Context) error {
 	hosts, optional := m.Hosts(), m.Optional()
 	m.forgetAllBut(slices.Concat(hosts, optional))
-	for _, host := range slices.Concat(hosts, m.askedFor(optional)) {
-		due, err := m.review(ctx, host)
-		if due != nil {
-			err = m.renew(ctx, due)
+	optional = slices.DeleteFunc(optional, func(host string) bool { return !m.state(host).asked && m.held(host) == nil })
+	for _, host := range slices.Concat(hosts, optional) {
+		if h := m.state(host); h.ordering || m.Now().Before(h.nextCheck) {
+			continue
 		}
-		if err != nil && !errors.Is(err, errOvertaken) {
+		if err := m.check(ctx, host); err != nil {
 			return err
 		}
+	}
+	return m.storage.saveIssued(ctx)
+}
+
+func (m *Manager) forgetAllBut(hosts []string) {
+	slices.Sort(hosts)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for host := range m.hosts {
+		if _, wanted := slices.BinarySearch(hosts, host); !wanted {
+			delete(m.hosts, host)
+			m.cache.RemoveManaged([]certmagic.SubjectIssuer{{Subject: host}})
+		}
+	}
+}
+
+// check reads what the nodes share about a host, and starts an order if one is due.
+func (m *Manager) check(ctx context.Context, host string) error {
+	r, err := m.storage.record(ctx, host)
+	if err != nil {
+		return err
+	}
+	stored, err := m.load(ctx, host)
+	missing := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !missing {
+		return err
+	}
+	if !missing && !stored.NeedsRenewal(m.config) {
+		m.change(host, func(h *hostState) { *h = hostState{nextCheck: m.Now().Add(checkEvery)} })
+		return nil
+	}
+	order := m.backoffIsOver(host, r)
+	m.change(host, func(h *hostState) {
+		h.nextCheck, h.ordering = m.Now().Add(checkDueEvery), order
+		h.failed, h.unreachable = r.Failures > 0, r.Unreachable
+	})
+	if order {
+		if missing && r.PEM != "" {
+			m.Log.Warn("the stored certificate cannot be read, and will be replaced", "host", host)
+		}
+		m.orders.Go(func() { m.order(ctx, host) })
 	}
 	return nil
 }
 
-// askedFor returns those of the optional names that a client has asked for, or that have a certificate to renew.
-func (m *Manager) askedFor(optional []string) []string {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return slices.DeleteFunc(slices.Clone(optional), func(host string) bool { return !m.asked[host] && m.held[host] == nil })
+// backoffIsOver ignores a back-off from before this node started, since the operator has probably fixed something.
+func (m *Manager) backoffIsOver(host string, r record) bool {
+	return r.Failures > 0 && r.TriedAt.Before(m.started) || !m.Now().Before(r.TriedAt.Add(r.backoff(m.state(host).asked)))
 }
 
-// Failing returns an error while a host's last order has failed. It is for Maintain's goroutine.
+// OrderFailed reports whether a host needs a certificate and its last order, on any node, failed.
+func (m *Manager) OrderFailed(host string) bool { return m.state(host).failed }
+
+// Failing returns an error while a host that is not optional cannot get its certificate. It leaves
+// out a name that does not lead here, other than the first host: such a domain may stay in the
+// database for ever, and the next failure would go unnoticed behind it.
 func (m *Manager) Failing() error {
-	for _, host := range m.Hosts() {
-		if m.failed[host] {
+	for i, host := range m.Hosts() {
+		switch h := m.state(host); {
+		case h.storeError != nil:
+			return fmt.Errorf("cannot order a certificate for %s: %w", host, h.storeError)
+		case h.failed && (i == 0 || !h.unreachable):
 			return fmt.Errorf("the last order of a certificate for %s failed", host)
 		}
 	}
 	return nil
-}
-
-func (m *Manager) forgetAllBut(hosts []string) {
-	wanted := make(map[string]bool, len(hosts))
-	for _, host := range hosts {
-		wanted[host] = true
-	}
-	maps.DeleteFunc(m.nextLook, func(host string, _ time.Time) bool { return !wanted[host] })
-	maps.DeleteFunc(m.failed, func(host string, _ bool) bool { return !wanted[host] })
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	maps.DeleteFunc(m.asked, func(host string, _ bool) bool { return !wanted[host] })
-	maps.DeleteFunc(m.held, func(host string, _ *certificate) bool { return !wanted[host] })
-}
-
-// review returns a host's record if this node may order a certificate for it now.
-func (m *Manager) review(ctx context.Context, host string) (*record, error) {
-	now := m.Now()
-	next, seen := m.nextLook[host]
-	if now.Before(next) {
-		return nil, nil
-	}
-	r, err := m.read(ctx, host)
-	if err != nil {
-		return nil, err
-	}
-	m.nextLook[host], m.failed[host] = now, r.Failures > 0
-	c, err := m.adopt(r)
-	if err != nil {
-		m.Log.Warn("the stored certificate cannot be read, and will be replaced", "host", host, "error", err)
-	}
-	switch {
-	case c != nil && now.Before(c.renewAt()):
-		if c.pem != r.PEM { // the store failed when it was issued
-			r.PEM, r.Order, r.Failures = c.pem, nil, 0
-			if err := m.save(ctx, r); err != nil {
-				return nil, err
-			}
-		}
-		m.nextLook[host], m.failed[host] = c.renewAt(), false
-	case !now.Before(r.NotBefore), !seen && r.Order == nil && r.Failures > 0:
-		// A restart cuts a back-off short: the operator has probably mended something.
-		return r, nil
-	case r.Order == nil:
-		m.nextLook[host] = now.Add(firstBackoff)
-	}
-	return nil, nil
-}
-
-// renew takes the lease, orders, and stores the outcome.
-func (m *Manager) renew(ctx context.Context, r *record) error {
-	r.Order, r.NotBefore = &order{ID: rand.Text()}, m.Now().Add(lease)
-	if err := m.save(ctx, r); err != nil {
-		return err
-	}
-	c, err := m.obtain(ctx, r)
-	r.Order = nil
-	switch {
-	case err == nil:
-		m.mu.Lock()
-		m.held[r.host] = c
-		m.mu.Unlock()
-		r.PEM, r.Failures, r.NotBefore = c.pem, 0, m.Now().Add(rest)
-		m.Log.Info("got a certificate", "host", r.host, "expires", c.Leaf.NotAfter)
-	case errors.Is(err, errOvertaken):
-		return err
-	case ctx.Err() != nil:
-		r.NotBefore = m.Now()
-	default:
-		wait := min(firstBackoff<<(2*min(r.Failures, 4)), rest)
-		r.Failures, r.NotBefore = r.Failures+1, m.Now().Add(wait)
-		level := slog.LevelError
-		if !slices.Contains(m.Hosts(), r.host) { // any scanner can ask for an optional name
-			level = slog.LevelInfo
-			m.mu.Lock()
-			delete(m.asked, r.host)
-			m.mu.Unlock()
-		}
-		m.Log.Log(ctx, level, "cannot get a certificate; check that the name leads here, on port 80 or 443", "host", r.host, "retry_in", wait.String(), "error", err)
-	}
-	m.failed[r.host] = r.Failures > 0
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
-	defer cancel()
-	return m.save(ctx, r)
 }

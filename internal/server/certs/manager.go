@@ -2,151 +2,115 @@ package certs
 
 import (
 	"context"
-	"crypto/tls"
-	"fmt"
-	"io"
+	"crypto/x509"
 	"log/slog"
-	"net/http"
-	"slices"
-	"strings"
+	"net"
 	"sync"
 	"time"
 
-	"golang.org/x/crypto/acme"
+	"github.com/caddyserver/certmagic"
+	"github.com/mholt/acmez/v3/acme"
+	"go.uber.org/zap"
 )
-
-// ChallengePath is where an authority asks for proof over plain HTTP.
-const ChallengePath = "/.well-known/acme-challenge/"
-
-const lookupTimeout = 5 * time.Second
 
 // Options configure a Manager.
 type Options struct {
 	Directory string
 	Email     string
-	Client    *http.Client
-	Store     Store
+	// Roots verify the authority's own certificate. Nil stands for the system's roots.
+	Roots *x509.CertPool
+	Store Store
 	// Hosts lists the names that always get a certificate. The first also serves clients that name none.
 	Hosts func() []string
-	// Optional lists further names, which may have no DNS record. One of them gets a certificate once
-	// a client has asked for it. No other name does. It may be nil.
+	// Optional lists further names, which may have no DNS record. Each gets a certificate once a
+	// client has asked for it. Names on neither list never get one.
 	Optional func() []string
-	// OverHTTP is set if port 80 leads to ServeChallenge.
-	OverHTTP bool
-	Now      func() time.Time
-	Log      *slog.Logger
+	// TLSAddr is where TLSConfig is served, and HTTPAddr, which may be nil, where ServeChallenge is.
+	TLSAddr, HTTPAddr *net.TCPAddr
+	Now               func() time.Time
+	Log               *slog.Logger
 }
 
-// Manager keeps a certificate for each host. Only Maintain talks to the authority, so no visitor
-// can cause an order for an unlisted name, or ahead of a back-off.
+// Manager keeps a certificate for each host. certmagic speaks ACME, answers challenges and says when
+// a certificate is due. The Manager decides when to order, so that all nodes share one back-off and
+// no visitor can cause an order ahead of it.
 type Manager struct {
 	Options
+	started time.Time
+	storage *storage
+	cache   *certmagic.Cache
+	config  *certmagic.Config
+	issuer  *certmagic.ACMEIssuer
 
-	mu   sync.RWMutex
-	held map[string]*certificate
-	// asked has the optional names that clients have asked for since their last failed order.
-	asked map[string]bool
 	// lookup lets visitors cause one query at a time.
 	lookup chan struct{}
-	// nextLook, which belongs to Maintain, is when each host's record is to be read again.
-	nextLook map[string]time.Time
-	// failed, which does too, has the hosts whose last order failed, on any node.
-	failed map[string]bool
+	// slots bounds the orders that are under way.
+	slots  chan struct{}
+	orders sync.WaitGroup
+
+	mu    sync.Mutex
+	hosts map[string]*hostState
 }
 
-// NewManager returns a manager that holds no certificate yet.
+// NewManager returns a manager that holds no certificate yet. Close must follow.
 func NewManager(o Options) *Manager {
-	if o.Optional == nil {
-		o.Optional = func() []string { return nil }
+	m := &Manager{
+		Options: o, started: o.Now(), storage: newStorage(o), hosts: map[string]*hostState{},
+		lookup: make(chan struct{}, 1), slots: make(chan struct{}, ordersAtOnce),
 	}
-	return &Manager{
-		Options: o, held: map[string]*certificate{}, asked: map[string]bool{}, lookup: make(chan struct{}, 1),
-		nextLook: map[string]time.Time{}, failed: map[string]bool{},
+	log := zap.New(libraryLog{o.Log})
+	// The cache's goroutine keeps the authority's renewal information (RFC 9773) up to date.
+	m.cache = certmagic.NewCache(certmagic.CacheOptions{
+		GetConfigForCert: func(certmagic.Certificate) (*certmagic.Config, error) { return m.config, nil }, Logger: log,
+	})
+	m.config = certmagic.New(m.cache, certmagic.Config{
+		Storage: m.storage, Logger: log, OnEvent: m.onEvent,
+		DisableStorageCheck: true, // its probe is binary, and settings are text
+		OCSP:                certmagic.OCSPConfig{DisableStapling: true},
+	})
+
+	// certmagic opens a listener for each challenge unless the address is in use, so it is given ours.
+	issuer := certmagic.ACMEIssuer{
+		CA: o.Directory, Email: o.Email, Agreed: true, TrustedRoots: o.Roots, NewAccountFunc: m.useSharedKey, Logger: log,
+		AltTLSALPNPort: o.TLSAddr.Port, DisableHTTPChallenge: o.HTTPAddr == nil,
 	}
+	if o.HTTPAddr != nil {
+		issuer.AltHTTPPort = o.HTTPAddr.Port
+	}
+	if o.HTTPAddr == nil || o.HTTPAddr.IP.Equal(o.TLSAddr.IP) {
+		issuer.ListenHost = o.TLSAddr.IP.String()
+	}
+	m.issuer = certmagic.NewACMEIssuer(m.config, issuer)
+	m.issuer.TestCA = "" // by default a retry goes to Let's Encrypt's staging authority
+	m.config.Issuers = []certmagic.Issuer{m.issuer}
+	return m
 }
 
-// TLSConfig serves the certificates, and answers TLS-ALPN-01 challenges.
-func (m *Manager) TLSConfig() *tls.Config { return tlsConfig(m.choose, acme.ALPNProto) }
-
-func (m *Manager) choose(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-	host := strings.ToLower(hello.ServerName)
-	if host == "" {
-		host = m.Hosts()[0]
-	}
-	challenge := slices.Equal(hello.SupportedProtos, []string{acme.ALPNProto})
-	if c := m.holding(host); c != nil && !challenge {
-		return &c.Certificate, nil
-	}
-	r, err := m.lookUp(hello.Context(), host)
-	if err != nil {
-		return nil, err
-	}
-	var c *certificate
-	if challenge && r.Order != nil {
-		c, err = parseCertificate(r.Order.ALPNPEM)
-	} else if !challenge {
-		c, err = m.adopt(r)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if c == nil {
-		return nil, fmt.Errorf("there is no certificate for %s yet", host)
-	}
-	return &c.Certificate, nil
-}
-
-// ServeChallenge answers an HTTP-01 challenge for a host.
-func (m *Manager) ServeChallenge(w http.ResponseWriter, req *http.Request, host string) {
-	r, err := m.lookUp(req.Context(), host)
-	if err != nil || r.Order == nil || r.Order.HTTPPath != req.URL.Path {
-		http.NotFound(w, req)
-		return
-	}
-	w.Header().Set("Content-Type", "text/plain")
-	_, _ = io.WriteString(w, r.Order.HTTPAnswer) // the authority reports an answer that was cut off
-}
-
-// lookUp reads a record for a visitor.
-func (m *Manager) lookUp(ctx context.Context, host string) (*record, error) {
-	if !slices.Contains(m.Hosts(), host) {
-		if !slices.Contains(m.Optional(), host) {
-			return nil, fmt.Errorf("%q is not a domain of this instance", host)
-		}
-		m.mu.Lock()
-		m.asked[host] = true
-		m.mu.Unlock()
-	}
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
+// Close waits for the orders under way, so the context of Maintain must have ended.
+func (m *Manager) Close() {
+	m.orders.Wait()
+	stopped := make(chan struct{})
+	go func() {
+		m.cache.Stop()
+		close(stopped)
+	}()
 	select {
-	case m.lookup <- struct{}{}:
-		defer func() { <-m.lookup }()
-		return m.read(ctx, host)
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	case <-stopped:
+	case <-time.After(storeTimeout): // Stop cannot interrupt a request for renewal information
 	}
 }
 
-func (m *Manager) holding(host string) *certificate {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.held[host]
-}
-
-// adopt starts to serve a record's certificate, unless the one in use is newer. It returns the
-// one in use, which may be nil.
-func (m *Manager) adopt(r *record) (*certificate, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	held := m.held[r.host]
-	if r.PEM == "" || held != nil && held.pem == r.PEM {
-		return held, nil
+// useSharedKey makes every registration use one key, which the authority answers with the existing
+// account. certmagic alone would make a new account for each e-mail address.
+func (m *Manager) useSharedKey(ctx context.Context, _ *certmagic.ACMEIssuer, account acme.Account) (acme.Account, error) {
+	proposal, err := certmagic.PEMEncodePrivateKey(account.PrivateKey)
+	if err != nil {
+		return account, err
 	}
-	c, err := parseCertificate(r.PEM)
-	if err != nil || held != nil && c.Leaf.NotBefore.Before(held.Leaf.NotBefore) {
-		return held, err
+	key, err := m.Store.SettingOr(ctx, m.storage.settingName("account"), string(proposal))
+	if err != nil {
+		return account, err
 	}
-	m.held[r.host] = c
-	return c, nil
+	account.PrivateKey, err = certmagic.PEMDecodePrivateKey([]byte(key))
+	return account, err
 }

@@ -1,168 +1,173 @@
 package certs_test
 
 import (
-	"context"
-	"crypto/tls"
-	"errors"
+	"encoding/json"
 	"io"
-	"log"
-	"log/slog"
-	"net"
 	"net/http"
-	"net/http/httptest"
-	"path/filepath"
-	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"pith/internal/server/certs"
-	"pith/internal/store/sqlstore"
 	"pith/internal/testkit/pithtest"
-	"pith/internal/testkit/testserver"
 )
 
-const host = "short.test"
-
-// cluster is nodes on one database and one clock, and an authority whose orders are counted.
-type cluster struct {
-	*testing.T
-	*sqlstore.Store
-	authority      *testserver.Authority
-	ahead          atomic.Int64
-	orders         atomic.Int32
-	refuseFinished atomic.Bool // makes the store fail to take a new certificate
-	onOrder        func()
-}
-
-func newCluster(t *testing.T) *cluster {
-	t.Parallel()
-	c := &cluster{T: t, authority: testserver.Pebble(t), onOrder: func() {}}
-	var err error
-	c.Store, err = sqlstore.Open(t.Context(), sqlstore.Options{Address: filepath.Join(t.TempDir(), "pith.db"), Now: time.Now})
+// adviseRenewal stores what an authority's renewal information says before it revokes a certificate.
+func (c *cluster) adviseRenewal() {
+	name := settingName(c.directory(), "host/"+c.host)
+	text, err := c.Setting(c.Context(), name)
 	c.must(err)
-	t.Cleanup(func() { c.Close() })
-	return c
-}
-
-func (c *cluster) must(err error) {
-	c.Helper()
-	if err != nil {
-		c.Fatal(err)
-	}
-}
-
-func (c *cluster) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.URL.Path == "/order-plz" {
-		c.orders.Add(1)
-		c.onOrder()
-	}
-	return c.authority.Client.Transport.RoundTrip(r)
-}
-
-func (c *cluster) SwapSetting(ctx context.Context, name, old, text string) (bool, error) {
-	if c.refuseFinished.Load() && strings.Contains(text, `"pem"`) {
-		return false, errors.New("disk full")
-	}
-	return c.Store.SwapSetting(ctx, name, old, text)
-}
-
-func (c *cluster) node() *certs.Manager {
-	return certs.NewManager(certs.Options{
-		Directory: c.authority.Directory, Client: &http.Client{Transport: c}, Store: c, OverHTTP: true,
-		Hosts: func() []string { return []string{host} }, Log: slog.New(slog.NewTextHandler(c.Output(), nil)),
-		Now: func() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) },
-	})
-}
-
-// expose lets the authority reach a node at one of its two addresses.
-func (c *cluster) expose(m *certs.Manager, addr string) {
-	listener, err := net.Listen("tcp", addr)
+	var record map[string]json.RawMessage
+	c.must(json.Unmarshal([]byte(text), &record))
+	record["meta"] = []byte(`{"issuer_data":{"renewal_info":{"_selectedTime":"2020-01-01T12:00:00Z",
+		"suggestedWindow":{"start":"2020-01-01T00:00:00Z","end":"2020-01-02T00:00:00Z"}}}}`)
+	edited, err := json.Marshal(record)
 	c.must(err)
-	if addr == c.authority.TLSAddr {
-		listener = tls.NewListener(listener, m.TLSConfig())
-	}
-	server := &http.Server{ErrorLog: log.New(io.Discard, "", 0), Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { m.ServeChallenge(w, r, host) })}
-	go server.Serve(listener) //nolint:errcheck // it ends with the test
-	c.Cleanup(func() { server.Close() })
-}
-
-// maintain expects the number of orders that have been placed by its end.
-func (c *cluster) maintain(m *certs.Manager, later time.Duration, orders int32) {
-	c.Helper()
-	c.ahead.Add(int64(later))
-	c.must(m.Maintain(c.Context()))
-	if got := c.orders.Load(); got != orders {
-		c.Fatalf("%d orders were placed, want %d", got, orders)
-	}
-}
-
-// served returns the serial number and the lifetime of what a node shows a verifying client.
-func (c *cluster) served(m *certs.Manager) (string, time.Duration) {
-	c.Helper()
-	near, far := net.Pipe()
-	defer near.Close()
-	go func() {
-		defer far.Close()
-		_ = tls.Server(far, m.TLSConfig()).Handshake() // the client reports a failure
-	}()
-	client := tls.Client(near, &tls.Config{ServerName: host, RootCAs: c.authority.Roots})
-	c.must(client.Handshake())
-	leaf := client.ConnectionState().PeerCertificates[0]
-	return leaf.SerialNumber.String(), leaf.NotAfter.Sub(leaf.NotBefore)
+	c.must(c.SetSetting(c.Context(), name, string(edited)))
 }
 
 func TestNodesShareOneOrderAndOneRenewal(t *testing.T) {
 	c := newCluster(t)
 	nodes := []*certs.Manager{c.node(), c.node(), c.node()}
-	c.expose(c.node(), c.authority.HTTPAddr) // the authority reaches a node that never orders
-	agreed := func(later time.Duration, orders int32) (serial string, lifetime time.Duration) {
+	c.open()
+	agreed := func(later time.Duration, orders int32) string {
 		c.ahead.Add(int64(later))
 		pithtest.Parallel(t, len(nodes), func(i int) error { return nodes[i].Maintain(t.Context()) })
 		for _, m := range nodes {
-			c.maintain(m, 0, orders)
+			m.AwaitOrders()
 		}
-		serial, lifetime = c.served(c.node())
+		serial := c.served(c.node())
 		for _, m := range nodes {
-			if got, _ := c.served(m); got != serial {
+			c.maintain(m, 0, orders)
+			if got := c.served(m); got != serial {
 				t.Fatalf("a node serves %s, and the store has %s", got, serial)
 			}
 		}
-		return serial, lifetime
+		return serial
 	}
-	first, lifetime := agreed(0, 1)
-	agreed(lifetime/2, 1)
-	if renewed, _ := agreed(lifetime/4, 2); renewed == first {
+	first := agreed(0, 1)
+	agreed(2*time.Hour, 1)
+	c.adviseRenewal()
+	if agreed(time.Hour, 2) == first {
 		t.Fatal("the certificate was not renewed")
+	}
+	if n := c.accounts.Load(); n != 1 {
+		t.Fatalf("%d accounts were made", n)
 	}
 }
 
-func TestFailedOrderWaitsAndThenTriesTheOtherPort(t *testing.T) {
-	c := newCluster(t)
-	m := c.node()
-	c.expose(c.node(), c.authority.TLSAddr)
-	c.maintain(m, 0, 1)
-	c.maintain(m, -time.Hour, 1)
-	if m.Failing() == nil {
-		t.Fatal("the failure is not reported during the back-off")
+func TestEitherPortIsEnough(t *testing.T) {
+	for _, port := range []string{"80", "443"} {
+		t.Run(port, func(t *testing.T) {
+			c := newCluster(t)
+			m := c.node()
+			c.expose(m, map[string]string{"80": c.authority.HTTPAddr, "443": c.authority.TLSAddr}[port])
+			c.round(m, 0)
+			c.must(m.Failing())
+			c.served(m)
+		})
 	}
-	c.maintain(m, time.Hour+time.Minute, 2)
+}
+
+func TestNodesShareTheBackOffAndARestartEndsIt(t *testing.T) {
+	c := newCluster(t)
+	m, other := c.node(tlsOnly), c.node(tlsOnly)
+	c.must(other.Maintain(t.Context()))
+	c.round(m, 0)
+	other.AwaitOrders()
+	for _, node := range []*certs.Manager{m, other} {
+		c.maintain(node, 15*time.Second, 1)
+		if node.Failing() == nil {
+			t.Fatal("the failure is not reported during the back-off")
+		}
+	}
+	c.maintain(m, time.Minute, 2)
+	c.open()
+	c.maintain(m, time.Minute, 2)
+	c.maintain(c.node(), 0, 3)
+	c.maintain(m, time.Minute, 3)
 	c.must(m.Failing())
 	c.served(m)
+}
+
+func TestANameThatKeepsFailingIsTriedDailyUnlessAClientAsksForIt(t *testing.T) {
+	c := newCluster(t)
+	c.onOrder = func(_ int32, w http.ResponseWriter) bool { return rateLimit(w) }
+	m := c.node(tlsOnly)
+	for i := range int32(9) {
+		c.maintain(m, 24*time.Hour, i+1)
+	}
+	c.maintain(m, 23*time.Hour, 9)
+	c.maintain(m, time.Hour, 10)
+	if _, err := c.handshake(m, c.host); err == nil {
+		t.Fatal("a certificate was served")
+	}
+	c.maintain(m, 50*time.Minute, 10)
+	c.maintain(m, 10*time.Minute, 11)
+}
+
+func rateLimit(w http.ResponseWriter) bool {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.Header().Set("Retry-After", "3600")
+	w.WriteHeader(http.StatusTooManyRequests)
+	_, _ = io.WriteString(w, `{"type":"urn:ietf:params:acme:error:rateLimited","status":429}`) // the order fails either way
+	return true
+}
+
+func TestARateLimitedOrSlowOrderHoldsUpNoOtherHost(t *testing.T) {
+	c := newCluster(t)
+	hosts := []string{"a." + c.host, "b." + c.host, c.host}
+	m := c.node(tlsOnly, func(o *certs.Options) { o.Hosts = func() []string { return hosts } })
+	c.expose(m, c.authority.TLSAddr)
+	c.onOrder = func(n int32, w http.ResponseWriter) bool {
+		if n == 1 {
+			<-t.Context().Done()
+		}
+		return n <= 2 && rateLimit(w)
+	}
+	c.must(m.Maintain(t.Context()))
+	pithtest.Eventually(t, "the third order is served, and the second reported", func() bool {
+		served := false
+		for _, host := range hosts {
+			_, err := c.handshake(m, host)
+			served = served || err == nil
+		}
+		return served && m.Failing() != nil
+	})
+}
+
+func TestADomainThatLeadsElsewhereHidesNoOtherFailure(t *testing.T) {
+	c := newCluster(t)
+	c.open() // answers for c.host alone
+	gone, added := "gone."+c.host, "added."+c.host
+	hosts := []string{c.host, gone}
+	c.onOrder = func(n int32, w http.ResponseWriter) bool { return n > 2 && rateLimit(w) }
+	m := c.node(tlsOnly, func(o *certs.Options) { o.Hosts = func() []string { return hosts } })
+	c.maintain(m, 0, 2)
+	c.must(m.Failing())
+	if !m.OrderFailed(gone) || m.OrderFailed(c.host) {
+		t.Fatal("the hosts are not reported one by one")
+	}
+	hosts = append(hosts, added)
+	c.maintain(m, 0, 3)
+	if m.Failing() == nil {
+		t.Fatal("the rate limit is not reported")
+	}
 }
 
 func TestOrderOfANodeThatDiedIsTakenOver(t *testing.T) {
 	c := newCluster(t)
 	stuck, heir := c.node(), c.node()
-	c.expose(heir, c.authority.HTTPAddr)
-	c.onOrder = func() {
-		c.onOrder = func() {}
-		c.maintain(heir, 0, 1)
-		c.maintain(heir, time.Hour, 2)
+	c.open()
+	c.onOrder = func(n int32, _ http.ResponseWriter) bool {
+		if n == 1 {
+			<-t.Context().Done()
+		}
+		return n == 1
 	}
-	c.maintain(stuck, 0, 2)
-	want, _ := c.served(heir)
-	if got, _ := c.served(c.node()); got != want {
+	c.must(stuck.Maintain(t.Context()))
+	pithtest.Eventually(t, "the first order is placed", func() bool { return c.orders.Load() == 1 })
+	c.maintain(heir, 3*time.Minute, 2)
+	if got, want := c.served(c.node()), c.served(heir); got != want {
 		t.Fatalf("the store has %s, want %s", got, want)
 	}
 }
@@ -170,34 +175,37 @@ func TestOrderOfANodeThatDiedIsTakenOver(t *testing.T) {
 func TestCertificateThatCannotBeStoredIsServedAndStoredLater(t *testing.T) {
 	c := newCluster(t)
 	m := c.node()
-	c.expose(m, c.authority.HTTPAddr)
+	c.open()
 	c.refuseFinished.Store(true)
+	c.maintain(m, 0, 1)
 	if m.Maintain(t.Context()) == nil {
 		t.Fatal("the store's failure was not reported")
 	}
-	want, _ := c.served(m)
+	want := c.served(m)
 	c.refuseFinished.Store(false)
-	c.maintain(m, 0, 1)
-	if got, _ := c.served(c.node()); got != want {
+	c.maintain(m, time.Hour, 1)
+	if got := c.served(c.node()); got != want {
 		t.Fatalf("the store has %s, want %s", got, want)
 	}
 }
 
 func TestAnOptionalNameIsOrderedOnlyWhenAskedForAndNeverAheadOfItsBackOff(t *testing.T) {
 	c := newCluster(t)
-	m := c.node()
-	m.Hosts, m.Optional = func() []string { return nil }, func() []string { return []string{host} }
-	ask := func() {
-		m.ServeChallenge(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), host)
+	m := c.node(tlsOnly, func(o *certs.Options) { o.Hosts, o.Optional = o.Optional, o.Hosts })
+	ask := func(host string) {
+		if _, err := c.handshake(m, host); err == nil {
+			t.Fatal("a certificate was served")
+		}
 	}
+	ask("stranger.test")
 	c.maintain(m, 0, 0)
-	ask()
+	ask(c.host)
 	c.maintain(m, 0, 1) // and fails, as the authority reaches nobody
 	c.must(m.Failing())
 	c.maintain(m, 2*time.Hour, 1)
-	ask()
-	c.maintain(m, -3*time.Hour, 1)
+	ask(c.host)
+	c.maintain(m, -2*time.Hour+30*time.Second, 1)
 	c.expose(m, c.authority.TLSAddr)
-	c.maintain(m, 2*time.Hour, 2)
+	c.maintain(m, time.Minute, 2)
 	c.served(m)
 }

@@ -2,153 +2,112 @@ package certs
 
 import (
 	"context"
-	"crypto"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
-	"fmt"
+	"log/slog"
 	"slices"
+	"time"
 
-	"golang.org/x/crypto/acme"
+	"github.com/caddyserver/certmagic"
+	"github.com/mholt/acmez/v3/acme"
 )
 
 const (
-	httpChallenge = "http-01"
-	alpnChallenge = "tls-alpn-01"
+	ordersAtOnce = 8
+	// orderTimeout includes the wait for the host's lock. No order begins with under half of it left.
+	orderTimeout = 2 * time.Minute
 )
 
-// obtain goes through one order, for a record whose lease this node holds.
-func (m *Manager) obtain(ctx context.Context, r *record) (*certificate, error) {
-	ctx, cancel := context.WithTimeout(ctx, orderTimeout)
+var errNotNow = errors.New("this is not the time for an order")
+
+// attempt is one call of order. It reaches onEvent in the context, under attemptKey.
+type attempt struct {
+	host string
+	// end keeps certmagic from retrying, which it would do for 30 days while it holds the host's lock.
+	end      context.CancelFunc
+	obtained bool
+}
+
+type attemptKey struct{}
+
+// order makes one attempt to get or renew a host's certificate, unless another node does so first.
+func (m *Manager) order(ctx context.Context, host string) {
+	m.slots <- struct{}{} // never blocks for long once ctx has ended, since every order then returns
+	defer func() { <-m.slots }()
+	orderCtx, cancel := context.WithTimeout(ctx, orderTimeout)
 	defer cancel()
-	client, err := m.signIn(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("registering at %s: %w", m.Directory, err)
-	}
-	placed, err := client.AuthorizeOrder(ctx, acme.DomainIDs(r.host))
-	if err != nil {
-		return nil, err
-	}
-	for _, authorization := range placed.AuthzURLs {
-		if err := m.prove(ctx, client, r, authorization); err != nil {
-			return nil, err
-		}
-	}
-	if _, err := client.WaitOrder(ctx, placed.URI); err != nil {
-		return nil, err
-	}
-
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	request, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{DNSNames: []string{r.host}}, key)
-	if err != nil {
-		return nil, err
-	}
-	chain, _, err := client.CreateCertFromOrder(ctx, placed, request, true)
-	if err != nil {
-		return nil, err
-	}
-	text, err := encode(key, chain)
-	if err != nil {
-		return nil, err
-	}
-	c, err := parseCertificate(text)
-	if err != nil {
-		return nil, err
-	}
-	return c, c.Leaf.VerifyHostname(r.host)
-}
-
-// signIn returns a client for the account that all nodes share, which it makes if need be.
-func (m *Manager) signIn(ctx context.Context) (*acme.Client, error) {
-	key, err := m.accountKey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	client := &acme.Client{Key: key, DirectoryURL: m.Directory, HTTPClient: m.Client, UserAgent: "pith"}
-	account := &acme.Account{}
-	if m.Email != "" {
-		account.Contact = []string{"mailto:" + m.Email}
-	}
-	if _, err := client.Register(ctx, account, acme.AcceptTOS); err != nil && !errors.Is(err, acme.ErrAccountAlreadyExists) {
-		return nil, err
-	}
-	return client, nil
-}
-
-func (m *Manager) accountKey(ctx context.Context) (crypto.Signer, error) {
-	proposal, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	text, err := encode(proposal, nil)
-	if err != nil {
-		return nil, err
-	}
-	if text, err = m.Store.SettingOr(ctx, m.settingName("account"), text); err != nil {
-		return nil, err
-	}
-	if block, _ := pem.Decode([]byte(text)); block != nil {
-		key, _ := x509.ParsePKCS8PrivateKey(block.Bytes) // nil is no signer
-		if signer, ok := key.(crypto.Signer); ok {
-			return signer, nil
-		}
-	}
-	return nil, errors.New("the stored account key cannot be read")
-}
-
-// prove shows the authority that the host leads here. Failures take turns between the two ways,
-// since a firewall or a proxy may block one.
-func (m *Manager) prove(ctx context.Context, client *acme.Client, r *record, url string) error {
-	authorization, err := client.GetAuthorization(ctx, url)
-	if err != nil || authorization.Status == acme.StatusValid {
-		return err
-	}
-	kind := alpnChallenge
-	if m.OverHTTP && r.Failures%2 == 0 {
-		kind = httpChallenge
-	}
-	i := slices.IndexFunc(authorization.Challenges, func(c *acme.Challenge) bool { return c.Type == kind })
-	if i < 0 {
-		return fmt.Errorf("the authority does not offer %s", kind)
-	}
-	challenge := authorization.Challenges[i]
-	if err := r.Order.prepare(client, challenge, r.host); err != nil {
-		return err
-	}
-	if err := m.save(ctx, r); err != nil {
-		return err
-	}
-	if _, err := client.Accept(ctx, challenge); err != nil {
-		return err
-	}
-	_, err = client.WaitAuthorization(ctx, url)
-	return err
-}
-
-func (o *order) prepare(client *acme.Client, challenge *acme.Challenge, host string) (err error) {
-	if challenge.Type == httpChallenge {
-		o.HTTPPath = client.HTTP01ChallengePath(challenge.Token)
-		o.HTTPAnswer, err = client.HTTP01ChallengeResponse(challenge.Token)
-		return err
-	}
-	proof, err := client.TLSALPN01ChallengeCert(challenge.Token, host)
+	a := &attempt{host: host, end: cancel}
+	// RenewCertAsync also gets a first certificate. It blocks; the Sync variant would prompt on the terminal.
+	err := m.config.RenewCertAsync(context.WithValue(orderCtx, attemptKey{}, a), host, false)
 	if err == nil {
-		o.ALPNPEM, err = encode(proof.PrivateKey, proof.Certificate)
+		if stored, err := m.load(ctx, host); err == nil && a.obtained { // after an error, the next check loads it
+			m.Log.Info("got a certificate", "host", host, "expires", stored.Leaf.NotAfter)
+		}
 	}
-	return err
+	m.change(host, func(h *hostState) {
+		h.ordering, h.asked, h.storeError = false, false, nil
+		if err == nil {
+			h.failed = false
+		} else if orderCtx.Err() == nil { // onEvent ends the context after every other failure
+			h.storeError = err
+		}
+	})
 }
 
-func encode(key crypto.PrivateKey, chain [][]byte) (string, error) {
-	der, err := x509.MarshalPKCS8PrivateKey(key)
-	text := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
-	for _, der := range chain {
-		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
+// onEvent is called by certmagic. The events of an order come while this node holds the host's lock.
+func (m *Manager) onEvent(ctx context.Context, event string, data map[string]any) error {
+	a, ours := ctx.Value(attemptKey{}).(*attempt)
+	switch {
+	case !ours && event == "cert_obtaining": // the cache's goroutine knows nothing of the shared back-off
+		return certmagic.ErrNoRetry{Err: errNotNow}
+	case !ours:
+	case event == "cert_obtaining" && !m.mayOrder(ctx, a.host):
+		a.end()
+		return errNotNow
+	case event == "cert_obtained":
+		a.obtained = true
+	case event == "cert_failed":
+		if err, _ := data["error"].(error); !errors.Is(ctx.Err(), context.Canceled) { // a shutdown is no failure
+			m.noteFailure(ctx, a.host, err)
+		}
+		a.end()
 	}
-	return string(text), err
+	return nil
+}
+
+// mayOrder checks the back-off again, because another node may have failed while this one waited for the lock.
+func (m *Manager) mayOrder(ctx context.Context, host string) bool {
+	deadline, _ := ctx.Deadline()
+	r, err := m.storage.record(ctx, host)
+	return err == nil && m.backoffIsOver(host, r) && time.Until(deadline) > orderTimeout/2
+}
+
+func (m *Manager) noteFailure(ctx context.Context, host string, failure error) {
+	problem, _ := errors.AsType[acme.Problem](failure)
+	_, validation := problem.Resource.(acme.Authorization)
+	unreachable := validation && slices.Contains([]string{
+		acme.ProblemTypeConnection, acme.ProblemTypeDNS, acme.ProblemTypeIncorrectResponse, acme.ProblemTypeTLS, acme.ProblemTypeUnauthorized,
+	}, problem.Type)
+
+	var wait time.Duration
+	err := m.storage.updateRecord(ctx, host, func(r *record) {
+		r.TriedAt, r.Failures, r.Unreachable = m.Now(), r.Failures+1, unreachable
+		wait = r.backoff(false)
+	})
+	m.change(host, func(h *hostState) {
+		h.failed, h.unreachable = true, unreachable
+		if err != nil { // the back-off is not stored, so this node keeps one by itself
+			h.nextCheck = m.Now().Add(checkEvery)
+		}
+	})
+
+	level, message := slog.LevelError, "cannot get a certificate"
+	if unreachable {
+		message += "; check that the name leads here, on port 80 or 443"
+	}
+	if i := slices.Index(m.Hosts(), host); i < 0 { // any scanner can ask for an optional name
+		level = slog.LevelInfo
+	} else if i > 0 && unreachable {
+		level = slog.LevelWarn
+	}
+	m.Log.Log(ctx, level, message, "host", host, "retry_in", wait.String(), "error", errors.Join(failure, err))
 }

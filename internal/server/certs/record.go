@@ -2,94 +2,81 @@ package certs
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/tls"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
 )
 
-// Store keeps named texts for all nodes. One that was never set is "".
-type Store interface {
-	Setting(ctx context.Context, name string) (string, error)
-	// SettingOr stores proposal if there is no text yet, and returns the one that is stored.
-	SettingOr(ctx context.Context, name, proposal string) (string, error)
-	// SwapSetting stores text if the stored one is still old, and reports whether text is stored.
-	SwapSetting(ctx context.Context, name, old, text string) (bool, error)
-}
+const (
+	// askedBackoff caps the back-off of a name that clients ask for, since its DNS may have moved here.
+	askedBackoff = time.Hour
+	// restAfterIssue keeps a node with a wrong clock from ordering without end.
+	restAfterIssue = time.Hour
+)
 
-var errOvertaken = errors.New("another node took the order over")
-
-// record is what the nodes share about one host.
+// record is what the nodes share about one host. The key and the chain are in one setting, so that
+// a crash cannot leave a key beside the wrong certificate.
 type record struct {
-	// PEM is the key and the chain.
+	// PEM is the private key, followed by the chain.
 	PEM string `json:"pem,omitempty"`
-	// Order is set while a node is getting a certificate.
-	Order *order `json:"order,omitempty"`
-	// NotBefore is the earliest time for the next order, by any node.
-	NotBefore time.Time `json:"not_before"`
-	Failures  int       `json:"failures,omitempty"`
-
-	host string
-	// stored is the text that this was read from.
-	stored string
+	// Meta is certmagic's description of the certificate, with the authority's renewal information.
+	Meta json.RawMessage `json:"meta,omitempty"`
+	// TriedAt is when the last order ended, on any node.
+	TriedAt time.Time `json:"tried_at,omitzero"`
+	// Failures counts the failed orders since the last success.
+	Failures int `json:"failures,omitempty"`
+	// Unreachable is set if the last order failed because the name did not lead the authority here.
+	Unreachable bool `json:"unreachable,omitempty"`
 }
 
-// order lets any node answer the authority, which may reach another than the one that asked.
-type order struct {
-	ID         string `json:"id"`
-	HTTPPath   string `json:"http_path,omitempty"`
-	HTTPAnswer string `json:"http_answer,omitempty"`
-	ALPNPEM    string `json:"alpn_pem,omitempty"`
+// backoff is the time from TriedAt to the next order: a minute, then 15 minutes, doubling up to a
+// day. An order may fail two challenges, and Let's Encrypt allows five failures an hour.
+func (r record) backoff(asked bool) time.Duration {
+	switch r.Failures {
+	case 0:
+		return restAfterIssue
+	case 1:
+		return time.Minute
+	}
+	wait := min(15*time.Minute<<min(r.Failures-2, 7), 24*time.Hour)
+	if asked {
+		return min(wait, askedBackoff)
+	}
+	return wait
 }
 
-// settingName depends on the authority, so that leaving a staging one brings new certificates.
-func (m *Manager) settingName(of string) string {
-	authority := sha256.Sum256([]byte(m.Directory))
-	return fmt.Sprintf("acme/%x/%s", authority[:6], of)
-}
+func recordKey(host string) string { return "host/" + host }
 
-func (m *Manager) read(ctx context.Context, host string) (r *record, err error) {
-	r = &record{host: host}
-	if r.stored, err = m.Store.Setting(ctx, m.settingName("host/"+host)); err == nil && r.stored != "" {
-		err = json.Unmarshal([]byte(r.stored), r)
+func decodeRecord(text string) (r record, err error) {
+	if text != "" {
+		err = json.Unmarshal([]byte(text), &r)
 	}
 	return r, err
 }
 
-// save returns errOvertaken if the record has changed since it was read.
-func (m *Manager) save(ctx context.Context, r *record) error {
-	text, err := json.Marshal(r)
+// record prefers a certificate that this node got and could not store yet.
+func (s *storage) record(ctx context.Context, host string) (record, error) {
+	s.mu.Lock()
+	r, unsaved := s.unsaved[host]
+	s.mu.Unlock()
+	if unsaved {
+		return r, nil
+	}
+	text, err := s.get(ctx, recordKey(host))
 	if err != nil {
-		return err
+		return record{}, err
 	}
-	saved, err := m.Store.SwapSetting(ctx, m.settingName("host/"+r.host), r.stored, string(text))
-	if err != nil {
-		return err
-	}
-	if !saved {
-		return errOvertaken
-	}
-	r.stored = string(text)
-	return nil
+	return decodeRecord(text)
 }
 
-// certificate is a pair that is ready for use, and the text that it came from.
-type certificate struct {
-	tls.Certificate
-	pem string
-}
-
-func parseCertificate(pem string) (*certificate, error) {
-	pair, err := tls.X509KeyPair([]byte(pem), []byte(pem))
-	if err != nil {
-		return nil, err
-	}
-	return &certificate{pair, pem}, nil
-}
-
-// renewAt leaves a third of the lifetime for renewal, however long the authority makes that.
-func (c *certificate) renewAt() time.Time {
-	return c.Leaf.NotAfter.Add(-c.Leaf.NotAfter.Sub(c.Leaf.NotBefore) / 3)
+// updateRecord stores a change even during a shutdown, since the change is the outcome of an order.
+func (s *storage) updateRecord(ctx context.Context, host string, change func(*record)) error {
+	return s.update(context.WithoutCancel(ctx), recordKey(host), func(old string) (string, error) {
+		r, err := decodeRecord(old)
+		if err != nil {
+			return "", err
+		}
+		change(&r)
+		text, err := json.Marshal(r)
+		return string(text), err
+	})
 }

@@ -9,7 +9,7 @@ import (
 
 func testSwapSetting(t *testing.T, db *database) {
 	one, two := db.open(t), db.open(t)
-	for round := range 2 { // first with no row, and then with one
+	for round := range 3 { // with no row, with a row, and after the row has been deleted
 		old, err := one.Setting(t.Context(), "lease")
 		check(t, err)
 		var winners atomic.Int32
@@ -27,5 +27,14 @@ func testSwapSetting(t *testing.T, db *database) {
 		}
 		wg.Wait()
 		same(t, "winners", winners.Load(), 1)
+		if round == 1 {
+			held, err := one.Setting(t.Context(), "lease")
+			check(t, err)
+			for _, from := range []string{"stale", held} {
+				deleted, err := two.SwapSetting(t.Context(), "lease", from, "")
+				check(t, err)
+				same(t, "deleted from "+from, deleted, from == held)
+			}
+		}
 	}
 }
