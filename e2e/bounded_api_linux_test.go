@@ -122,7 +122,9 @@ func TestFloodsOfConnectionsAreBoundedInMemory(t *testing.T) {
 		for _, address := range []string{strings.TrimPrefix(n.Base, "http://"), fast[1]} {
 			for _, head := range []string{cookie + strings.Repeat("x", 30<<10), cookie + strings.Repeat("x", 30<<10) + "\r\n\r\n"} {
 				expectFewKept(t, address, head, limit/2, limit/10)
-				n.VisitingAt(address).ExpectRedirect(t, l.Key, l.URL)
+				visitor := pithtest.NewClient("http://"+address, "") // with no idle connection, which a flood may close
+				visitor.ExpectRedirect(t, l.Key, l.URL)
+				visitor.Close()
 			}
 		}
 		expectFewKept(t, fast[1], "", limit/2, limit/4)

@@ -79,6 +79,7 @@ func furnish(t testing.TB) furnished {
 	in.addUser(t, "former", "member")
 	f.invitation = in.addUser(t, "invited", "viewer")
 	call[api.Domain](t, in.Client, http.MethodPost, "/domains", object{"name": secondDomain, "root_url": someURL + "root", "not_found_url": someURL + "404"})
+	call[api.Domain](t, in.Client, http.MethodPost, "/domains", object{"name": "sharing.example", "default_keys": true})
 	call[api.Domain](t, in.Client, http.MethodPatch, "/domains/127.0.0.1", object{"root_url": someURL + "home"})
 	in.token(t, object{"signing": true, "domain": secondDomain, "expires_at": in.clock.in(400 * day)})
 	call[api.Webhook](t, in.Client, http.MethodPost, "/webhooks", object{"url": "nowhere.test", "events": []string{"link.edited"}, "disabled": true})
@@ -104,6 +105,8 @@ func furnish(t testing.TB) furnished {
 	in.Patch(t, renamed.Key, object{"key": "renamed"})
 	in.Patch(t, "renamed", object{"remove_aliases": []string{renamed.Key}, "title": "Edited"})
 	in.load(t, "url,clicks\nhttps://example.com/keyless,7\n", "")
+	in.load(t, "key,url,clicks\nerased,https://example.com/erased,4\n", "")
+	same(t, "erasing visits", in.Do(t, http.MethodDelete, "/rest/v3/short-urls/erased/visits", nil, "X-Api-Key", in.Token).Status, http.StatusOK)
 	in.load(t, "CREATE TABLE `yourls_url` (`keyword` text, `url` text, `clicks` int);\nINSERT INTO `yourls_url` (`keyword`,`url`,`clicks`) VALUES ('old','https://example.com/old',3);\n"+
 		"INSERT INTO `yourls_log` (`click_time`,`shorturl`,`country_code`) VALUES ('2029-05-06 07:08:09','old','DE');\n", "tz=UTC")
 

@@ -45,7 +45,11 @@ func testByteComparison(t *testing.T, db *database) {
 	slices.Sort(keys)
 	same(t, "by key", listKeys(t, s, link.Filter{}, link.Sort{Field: link.ByKey}), keys)
 	scanned := map[string]bool{}
-	check(t, s.ScanKeys(t.Context(), func(key string) { scanned[key] = true }))
+	check(t, s.ScanKeys(t.Context(), func(address string) {
+		if _, _, isSpellings := link.SplitSpellingsAddress(address); !isSpellings {
+			scanned[address] = true
+		}
+	}))
 	same(t, "keys scanned", len(scanned), len(keys))
 }
 
