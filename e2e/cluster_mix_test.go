@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/netip"
 	"strings"
 	"sync"
 	"testing"
@@ -127,7 +128,8 @@ func (m *visitMix) visit(i int) error {
 	if m.raw[v]++; undated {
 		m.undated++
 	}
-	visitor := fmt.Sprint(day, " ", address, " ", who.header)
+	network := netip.PrefixFrom(address, min(address.BitLen(), 64)).Masked() // an IPv6 visitor counts by its /64
+	visitor := fmt.Sprint(day, " ", network, " ", who.header)
 	m.count(pithtest.LinkPath(v.key)+"/stats", v, who, host, visitor)
 	v.variant = "" // only a link's own report has them
 	m.count(api.Prefix+"/stats", v, who, host, visitor)
