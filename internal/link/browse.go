@@ -49,7 +49,7 @@ func (s *Service) selectionFor(ctx context.Context, actor account.Actor, sel Sel
 	sel.Filter, err = s.FilterFor(ctx, actor, sel.Filter)
 	for _, tags := range []*[]string{&sel.AnyTag, &sel.NoTag, &sel.NotAllTags} {
 		if err == nil {
-			*tags, err = cleanTags("tag", *tags)
+			*tags, err = CleanTags("tag", *tags)
 		}
 	}
 	return sel, err

@@ -66,12 +66,12 @@ func (s *Service) bulk(ctx context.Context, actor account.Actor, b Bulk) (BulkRe
 		if err != nil {
 			return result, err
 		}
-		result.Stops = b.Action != EditAction || b.Changes.stops(policy, s.now())
+		result.Stops = b.Action != EditAction || b.Changes.Stops(policy, s.now())
 		result.Matched, err = s.store.Count(ctx, b.Filter, s.now())
 		return result, err
 	}
 
-	for links, err := range s.chunks(ctx, b.Filter, min(bulkChunk, 1+MaxPageBytes/(1+b.Changes.size()))) {
+	for links, err := range s.chunks(ctx, b.Filter, min(bulkChunk, 1+MaxPageBytes/(1+b.Changes.AddedSize()))) {
 		if err == nil {
 			links, err = s.admitChunk(ctx, actor, links, b.Changes, &result)
 		}
@@ -184,18 +184,18 @@ func (s *Service) checkBulk(ctx context.Context, actor account.Actor, b *Bulk) (
 	if unfiltered && !b.All {
 		return nil, fault.Bad("filter", `is empty; to change every link, say so with "all": true`)
 	}
-	if b.Action != EditAction && !b.Changes.empty() {
+	if b.Action != EditAction && !b.Changes.Empty() {
 		return nil, fault.Bad("changes", `goes only with the action "edit"`)
 	}
 	switch b.Action {
 	case EditAction:
-		if b.Changes.empty() {
+		if b.Changes.Empty() {
 			return nil, fault.Bad("changes", "must name at least one field to change")
 		}
 		if b.Changes.Rename != nil || b.Changes.Aliases != nil || len(b.Changes.AddAliases) > 0 {
 			return nil, fault.Bad("changes", "cannot set key or aliases, since a key leads to one link")
 		}
-		b.Changes, err = s.clean(ctx, actor, b.Changes)
+		b.Changes, err = s.validator.Clean(ctx, actor, b.Changes)
 		return func(l *Link) (Verdict, error) {
 			if l.Deleted() {
 				return Keep, nil

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 
 	"pith/internal/account"
@@ -81,4 +82,20 @@ func (s *Service) KeySpace(ctx context.Context, actor account.Actor, links int64
 		return keygen.Space{}, err
 	}
 	return s.keys.Space(census.byLength()), nil
+}
+
+// RestoredScheme marks keys that another instance generated in a way of its own.
+const RestoredScheme = "restored"
+
+// RestoredSchemeOf returns what the main key of a link from another instance counts as in the Census.
+func (s *Service) RestoredSchemeOf(l *Link) string {
+	if l.Origin == Origin(keygen.Counter) {
+		return RestoredScheme
+	}
+	return s.scheme(l)
+}
+
+// CatchUp makes this process see what has been written to the store behind the Service's back.
+func (s *Service) CatchUp(ctx context.Context) error {
+	return cmp.Or(s.index.Sync(ctx), s.RefreshCensus(ctx))
 }

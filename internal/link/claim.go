@@ -95,7 +95,7 @@ func (l *Link) identity() []byte {
 
 // standsFor reports whether l can be handed to someone who asked for want.
 func (l *Link) standsFor(want *Link, now time.Time) bool {
-	if l == nil || l.TakenDown || !bytes.Equal(l.identity(), want.identity()) || len(amend(want.Aliases, nil, l.Keys())) > 0 {
+	if l == nil || l.TakenDown || !bytes.Equal(l.identity(), want.identity()) || len(Amend(want.Aliases, nil, l.Keys())) > 0 {
 		return false
 	}
 	state := l.State(now)

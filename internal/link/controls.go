@@ -86,8 +86,8 @@ func (c *Controls) size() int {
 	return len(running.Encode())
 }
 
-// checkWhole judges what depends on more than one field.
-func (l *Link) checkWhole() error {
+// CheckWhole checks what depends on more than one field.
+func (l *Link) CheckWhole() error {
 	tooDeep := func(key string) bool { return strings.Count(key, "/") >= keytext.MaxForwardDepth }
 	switch {
 	case len(l.Tags) > MaxTags:
@@ -115,7 +115,7 @@ type Variant struct {
 	Weight int64  `json:"weight"`
 }
 
-func (c cleaner) variants(raw []Variant) ([]Variant, error) {
+func (c Validation) variants(raw []Variant) ([]Variant, error) {
 	if len(raw) > MaxVariants {
 		return nil, fault.Bad("variants", "a link can have at most %d", MaxVariants)
 	}
@@ -126,7 +126,7 @@ func (c cleaner) variants(raw []Variant) ([]Variant, error) {
 		if v.Name = strings.TrimSpace(v.Name); v.Name == "" {
 			v.Name = string(rune('A' + i))
 		}
-		err := checkLine(field+".name", v.Name, maxVariantName)
+		err := CheckLine(field+".name", v.Name, maxVariantName)
 		if err == nil {
 			v.URL, err = c.url(field+".url", v.URL)
 		}
@@ -156,7 +156,7 @@ func (t *Target) Choose(v *Visitor) (url, variant string) {
 		total += arm.Weight
 	}
 	// A share of the whole, so that a change of weights moves only as many visitors as it must.
-	ticket := int64(lot(t.LinkID, v.Address, v.UserAgent) * uint64(total) >> 32)
+	ticket := int64(visitorHash(t.LinkID, v.Address, v.UserAgent) * uint64(total) >> 32)
 	for _, arm := range t.Controls.Variants {
 		if ticket -= arm.Weight; ticket < 0 {
 			return arm.URL, arm.Name
@@ -165,8 +165,8 @@ func (t *Target) Choose(v *Visitor) (url, variant string) {
 	return t.URL, ""
 }
 
-// lot is 32 bits that are the same for one visitor and link on every node and every day. It is never stored.
-func lot(id ID, address netip.Addr, userAgent string) uint64 {
+// visitorHash is 32 bits that are the same for one visitor and link on every node and every day. It is never stored.
+func visitorHash(id ID, address netip.Addr, userAgent string) uint64 {
 	network := Network(address).As16()
 	h := fnv.New64a()
 	_, _ = h.Write(append(strconv.AppendInt(network[:], int64(id), 10), userAgent...)) // cannot fail

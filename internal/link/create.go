@@ -37,7 +37,9 @@ type Created struct {
 
 // creation is one call of Create. Each round sends every open item to the store in one commit.
 type creation struct {
-	cleaner
+	*Service
+	actor      account.Actor
+	validation Validation
 	started    time.Time
 	synced     bool
 	recycler   *recycler
@@ -67,14 +69,14 @@ func (s *Service) Create(ctx context.Context, actor account.Actor, requests []Re
 	if len(requests) > MaxBatch {
 		return nil, fault.Bad("links", "a batch can hold at most %d links", MaxBatch)
 	}
-	cleaner, err := s.newCleaner(ctx, actor)
+	validation, err := s.validator.Begin(ctx, actor)
 	if err == nil {
 		err = s.limits.charge(ctx, actor, len(requests))
 	}
 	if err != nil {
 		return nil, err
 	}
-	c := &creation{cleaner: cleaner, started: s.now(), matches: map[comparison]bool{}}
+	c := &creation{Service: s, actor: actor, validation: validation, started: s.now(), matches: map[comparison]bool{}}
 	defer c.stopRecycling()
 
 	onceClaims := once.claimsFor(actor, c.started)
@@ -105,7 +107,7 @@ func (s *Service) Create(ctx context.Context, actor account.Actor, requests []Re
 		}
 		if results[i] = it.Created; it.Created.Link != nil {
 			results[i].Link, answered = it.Created.Link.shownTo(actor, it.Draft.Link), true
-			c.policy.mark(results[i].Link)
+			c.validation.Policy.mark(results[i].Link)
 		}
 	}
 	// Links that an earlier round stored must be reported, whatever happened to the rest.
@@ -133,13 +135,13 @@ func (c *creation) describe(ctx context.Context, it *item, r Request) error {
 	if err := checkStranger(c.actor, r); err != nil {
 		return err
 	}
-	fields, err := c.fields(ctx, r.Fields)
+	fields, err := c.validation.Clean(ctx, r.Fields)
 	if err == nil && r.Key != "" {
 		l.Origin = Custom
-		l.Key, err = cleanKey("key", r.Key)
+		l.Key, err = CleanKey("key", r.Key)
 	}
 	if err == nil {
-		err = fields.apply(l, c.started)
+		err = fields.Apply(l, c.started)
 	}
 	if err != nil {
 		return err

@@ -88,7 +88,7 @@ func (c *creation) replay(ctx context.Context, it *item, l *Link, reused bool) e
 	if it.password != nil && l.PasswordHash != "" {
 		pair := comparison{l.PasswordHash, *it.password}
 		if _, known := c.matches[pair]; !known {
-			if err := c.hasher.Do(ctx, func() { c.matches[pair] = passhash.Matches(pair.hash, pair.password) }); err != nil {
+			if err := c.validator.Hasher.Do(ctx, func() { c.matches[pair] = passhash.Matches(pair.hash, pair.password) }); err != nil {
 				return err
 			}
 		}

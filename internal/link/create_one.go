@@ -23,11 +23,11 @@ func (s *Service) Existing(ctx context.Context, actor account.Actor, r Request) 
 	if err := actor.Need(account.Create); err != nil {
 		return nil, err
 	}
-	cleaner, err := s.newCleaner(ctx, actor)
+	validation, err := s.validator.Begin(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	c := &creation{cleaner: cleaner, started: s.now()}
+	c := &creation{Service: s, actor: actor, validation: validation, started: s.now()}
 	it := c.begin(ctx, Request{Fields: r.Fields, Domain: r.Domain, Reuse: true})
 	if it.Err != nil {
 		return nil, it.Err
@@ -73,7 +73,7 @@ func (s *Service) unusedKey(ctx context.Context, actor account.Actor, domain, pr
 	} else if err != nil {
 		return "", err
 	}
-	if key, err = cleanKey("key", prefix+key); err != nil {
+	if key, err = CleanKey("key", prefix+key); err != nil {
 		return "", err
 	}
 	if domain, err = s.DomainFor(ctx, actor, domain); fault.Is(err, fault.Invalid) {

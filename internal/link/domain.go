@@ -68,17 +68,17 @@ func (s *Service) AddDomain(ctx context.Context, actor account.Actor, raw string
 	if err != nil {
 		return nil, err
 	}
-	c, err := s.newCleaner(ctx, actor)
+	c, err := s.validator.Begin(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	if len(c.domains) > maxDomains {
+	if len(c.Domains) > maxDomains {
 		return nil, fault.Bad("name", "an instance can have at most %d domains", maxDomains)
 	}
 	d := &Domain{Name: name}
-	c.domains = maps.Clone(c.domains)
-	c.domains[name] = d
-	if fields, err = c.domainFields(d, fields); err != nil {
+	c.Domains = maps.Clone(c.Domains)
+	c.Domains[name] = d
+	if fields, err = s.domainFields(c, d, fields); err != nil {
 		return nil, err
 	}
 	assign(&d.RootURL, fields.RootURL)
@@ -110,9 +110,9 @@ func (s *Service) EditDomain(ctx context.Context, actor account.Actor, raw strin
 	if d.Name == "" && fields.DefaultKeys != nil && *fields.DefaultKeys {
 		return nil, fault.Bad("default_keys", "is for other domains than the default one")
 	}
-	c, err := s.newCleaner(ctx, actor)
+	c, err := s.validator.Begin(ctx, actor)
 	if err == nil {
-		fields, err = c.domainFields(d, fields)
+		fields, err = s.domainFields(c, d, fields)
 	}
 	if err == nil {
 		err = s.store.EditDomain(ctx, d.Name, fields)
@@ -150,8 +150,8 @@ func (s *Service) RemoveDomain(ctx context.Context, actor account.Actor, raw str
 }
 
 // domainFields cleans new values for d's fields. A value that d has already is not judged again, as a form sends both.
-func (c cleaner) domainFields(d *Domain, f DomainFields) (_ DomainFields, err error) {
-	c.policy = &Policy{} // the lists are for links
+func (s *Service) domainFields(c Validation, d *Domain, f DomainFields) (_ DomainFields, err error) {
+	c.Policy = &Policy{} // the lists are for links
 	clean := func(field, current, visited string, loops func(path string) bool) func(string) (string, error) {
 		return func(raw string) (string, error) {
 			if raw == current {
@@ -160,15 +160,15 @@ func (c cleaner) domainFields(d *Domain, f DomainFields) (_ DomainFields, err er
 			if weburl.PlaceholderInHost(raw) {
 				return "", fault.Bad(field, "can have a placeholder only after its host, as in https://example.com/{ORIGINAL_PATH}")
 			}
-			url, err := c.optionalURL(field, raw)
-			filled, _ := c.base.On(d.Name).FillIn(url, visited)
-			if path, ok := c.within(filled); ok && loops(path) {
+			url, err := c.OptionalURL(field, raw)
+			filled, _ := s.base.On(d.Name).FillIn(url, visited)
+			if path, ok := c.Within(filled); ok && loops(path) {
 				return "", fault.Bad(field, "leads back to this instance, which answers for %s, and could loop", weburl.HostOf(url))
 			}
 			return url, err
 		}
 	}
-	tidy(&err, &f.RootURL, clean("root_url", d.RootURL, "", func(path string) bool { return !keytext.Reserved(keytext.Decode(path)) }))
-	tidy(&err, &f.NotFoundURL, clean("not_found_url", d.NotFoundURL, "unknown", func(path string) bool { return path != "" }))
+	cleanField(&err, &f.RootURL, clean("root_url", d.RootURL, "", func(path string) bool { return !keytext.Reserved(keytext.Decode(path)) }))
+	cleanField(&err, &f.NotFoundURL, clean("not_found_url", d.NotFoundURL, "unknown", func(path string) bool { return path != "" }))
 	return f, err
 }

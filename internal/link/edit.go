@@ -14,7 +14,7 @@ import (
 func (s *Service) Edit(ctx context.Context, actor account.Actor, ref Ref, fields Fields) (*Link, error) {
 	l, err := s.find(ctx, actor, account.Write, ref, undeleted)
 	if err == nil {
-		fields, err = s.clean(ctx, actor, fields.sparing(l))
+		fields, err = s.validator.Clean(ctx, actor, fields.Exempting(l))
 	}
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (s *Service) modify(ctx context.Context, ids []ID, edit Edit, change func(*
 
 func (l *Link) edit(fields Fields, now time.Time) (Verdict, error) {
 	before := l.Clone()
-	if err := fields.apply(l, now); err != nil {
+	if err := fields.Apply(l, now); err != nil {
 		return Keep, err
 	}
 	if l.Snapshot().Encode() == before.Snapshot().Encode() {

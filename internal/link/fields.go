@@ -41,13 +41,14 @@ type Fields struct {
 	TakenDown bool
 
 	passwordHash *string
-	spared       spared
+	exempt       exempt
 }
 
-func (f Fields) empty() bool { return reflect.ValueOf(f).IsZero() }
+// Empty reports whether no field is set.
+func (f Fields) Empty() bool { return reflect.ValueOf(f).IsZero() }
 
-// keys returns the keys that f would have lead to the link.
-func (f Fields) keys() (keys []string) {
+// GivenKeys returns the keys that f gives the link.
+func (f Fields) GivenKeys() (keys []string) {
 	if f.Rename != nil {
 		keys = append(keys, *f.Rename)
 	}
@@ -57,8 +58,8 @@ func (f Fields) keys() (keys []string) {
 	return append(keys, f.AddAliases...)
 }
 
-// apply writes cleaned fields into l.
-func (f Fields) apply(l *Link, now time.Time) error {
+// Apply writes cleaned fields into l.
+func (f Fields) Apply(l *Link, now time.Time) error {
 	ended := l.lastUse()
 	assign(&l.URL, f.URL)
 	assign(&l.Owner, f.Owner)
@@ -80,21 +81,21 @@ func (f Fields) apply(l *Link, now time.Time) error {
 	assign(&l.Rules, f.Rules)
 	assign(&l.Variants, f.Variants)
 	l.TakenDown = l.TakenDown || f.TakenDown && l.Disabled
-	l.Tags = amend(l.Tags, f.AddTags, f.RemoveTags)
+	l.Tags = Amend(l.Tags, f.AddTags, f.RemoveTags)
 
-	l.Aliases = amend(l.Aliases, f.AddAliases, f.RemoveAliases)
+	l.Aliases = Amend(l.Aliases, f.AddAliases, f.RemoveAliases)
 	if f.Rename != nil && *f.Rename != l.Key {
 		if l.Origin != Custom {
 			l.Generated = cmp.Or(l.Generated, l.Key)
 		}
-		l.Key, l.Aliases, l.Scope = *f.Rename, amend(l.Aliases, []string{l.Key}, nil), ""
+		l.Key, l.Aliases, l.Scope = *f.Rename, Amend(l.Aliases, []string{l.Key}, nil), ""
 	}
-	l.Aliases = amend(l.Aliases, nil, []string{l.Key})
+	l.Aliases = Amend(l.Aliases, nil, []string{l.Key})
 
 	if !l.lastUse().Equal(ended) {
-		l.restartEnding(now)
+		l.RestartEnding(now)
 	}
-	return l.checkWhole()
+	return l.CheckWhole()
 }
 
 // lastUse is the link's expiry, unless it has keys or a fallback that recycling would take away.
@@ -105,7 +106,8 @@ func (l *Link) lastUse() time.Time {
 	return l.ExpiresAt
 }
 
-func (l *Link) restartEnding(now time.Time) {
+// RestartEnding sets EndsAt from the link's expiry, but never to a time before now.
+func (l *Link) RestartEnding(now time.Time) {
 	if l.EndsAt = l.lastUse(); !l.EndsAt.IsZero() && l.EndsAt.Before(now) {
 		l.EndsAt = now
 	}
@@ -117,8 +119,8 @@ func assign[T any](field, value *T) {
 	}
 }
 
-// amend returns a copy of list without remove, and then with add.
-func amend(list, add, remove []string) (amended []string) {
+// Amend returns a copy of list without remove, and then with add.
+func Amend(list, add, remove []string) (amended []string) {
 	for _, item := range list {
 		if !slices.Contains(remove, item) {
 			amended = append(amended, item)
@@ -131,3 +133,17 @@ func amend(list, add, remove []string) (amended []string) {
 	}
 	return amended
 }
+
+// Stops reports whether an edit with the cleaned fields f turns visitors away, at once or later.
+func (f Fields) Stops(p *Policy, now time.Time) bool {
+	return f.Disabled != nil && *f.Disabled ||
+		f.ExpiresAt != nil && !f.ExpiresAt.IsZero() ||
+		f.StartsAt != nil && f.StartsAt.After(now) ||
+		f.MaxClicks != nil && *f.MaxClicks > 0 ||
+		f.Password != nil && *f.Password != "" ||
+		f.Owner != nil && p.Disabled[*f.Owner] ||
+		len(f.RemoveAliases) > 0
+}
+
+// StoredTime returns t at the precision that the store keeps.
+func StoredTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }

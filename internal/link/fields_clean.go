@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/key/keytext"
@@ -33,35 +32,8 @@ const (
 // RedirectStatuses returns those that a link can have: the temporary ones first, and the default before all.
 func RedirectStatuses() []int { return []int{DefaultStatus, 307, 301, 308} }
 
-// cleaner checks the input of one call.
-type cleaner struct {
-	*Service
-	actor         account.Actor
-	domains       Domains
-	policy        *Policy
-	owners, teams memo
-	hashes        map[string]string // by password
-	spared        spared
-}
-
-func (s *Service) newCleaner(ctx context.Context, actor account.Actor) (c cleaner, err error) {
-	c = cleaner{Service: s, actor: actor, owners: memo{}, teams: memo{}, hashes: map[string]string{}}
-	if c.domains, err = s.index.Domains(ctx); err == nil {
-		c.policy, err = s.index.Policy(ctx)
-	}
-	return c, err
-}
-
-func (s *Service) clean(ctx context.Context, actor account.Actor, f Fields) (Fields, error) {
-	c, err := s.newCleaner(ctx, actor)
-	if err != nil {
-		return f, err
-	}
-	return c.fields(ctx, f)
-}
-
-// tidy replaces a field that is set with its cleaned form, unless there has been an error already.
-func tidy[T any](err *error, field **T, clean func(T) (T, error)) {
+// cleanField replaces a field that is set with its cleaned form, unless *err is set already.
+func cleanField[T any](err *error, field **T, clean func(T) (T, error)) {
 	if *err == nil && *field != nil {
 		var cleaned T
 		cleaned, *err = clean(**field)
@@ -69,28 +41,28 @@ func tidy[T any](err *error, field **T, clean func(T) (T, error)) {
 	}
 }
 
-// fields returns f as it would be stored, or the first fault in it.
-func (c cleaner) fields(ctx context.Context, f Fields) (_ Fields, err error) {
-	c.spared = f.spared
+// Clean returns f as it would be stored, or the first fault in it.
+func (c Validation) Clean(ctx context.Context, f Fields) (_ Fields, err error) {
+	c.exempt = f.exempt
 	if err = f.check(); err == nil {
 		err = c.handover(ctx, &f)
 	}
-	tidy(&err, &f.URL, func(url string) (string, error) { return c.url("url", url) })
-	tidy(&err, &f.FallbackURL, func(url string) (string, error) { return c.optionalURL("fallback_url", url) })
-	tidy(&err, &f.Tags, func(tags []string) ([]string, error) { return cleanTags("tags", tags) })
-	tidy(&err, &f.Rename, func(key string) (string, error) { return c.spared.key("key", key) })
-	tidy(&err, &f.Aliases, func(keys []string) ([]string, error) { return c.aliases("aliases", keys) })
-	tidy(&err, &f.Rules, c.rules)
-	tidy(&err, &f.Variants, c.variants)
+	cleanField(&err, &f.URL, func(url string) (string, error) { return c.url("url", url) })
+	cleanField(&err, &f.FallbackURL, func(url string) (string, error) { return c.OptionalURL("fallback_url", url) })
+	cleanField(&err, &f.Tags, func(tags []string) ([]string, error) { return CleanTags("tags", tags) })
+	cleanField(&err, &f.Rename, func(key string) (string, error) { return c.exempt.key("key", key) })
+	cleanField(&err, &f.Aliases, func(keys []string) ([]string, error) { return c.aliases("aliases", keys) })
+	cleanField(&err, &f.Rules, c.rules)
+	cleanField(&err, &f.Variants, c.variants)
 	for _, t := range []**time.Time{&f.ExpiresAt, &f.StartsAt} {
-		tidy(&err, t, func(t time.Time) (time.Time, error) { return storedTime(t), nil })
+		cleanField(&err, t, func(t time.Time) (time.Time, error) { return StoredTime(t), nil })
 	}
 	for _, list := range []struct {
 		field string
 		items *[]string
 		clean func(string, []string) ([]string, error)
 	}{
-		{"add_tags", &f.AddTags, cleanTags}, {"remove_tags", &f.RemoveTags, cleanTags},
+		{"add_tags", &f.AddTags, CleanTags}, {"remove_tags", &f.RemoveTags, CleanTags},
 		{"add_aliases", &f.AddAliases, c.aliases}, {"remove_aliases", &f.RemoveAliases, c.aliases},
 	} {
 		if err == nil {
@@ -99,19 +71,19 @@ func (c cleaner) fields(ctx context.Context, f Fields) (_ Fields, err error) {
 	}
 	if f.Password != nil {
 		f.passwordHash = f.Password
-		tidy(&err, &f.passwordHash, func(password string) (string, error) { return c.password(ctx, password) })
+		cleanField(&err, &f.passwordHash, func(password string) (string, error) { return c.password(ctx, password) })
 	}
 	return f, err
 }
 
 func (f Fields) check() error {
 	if f.Title != nil {
-		if err := checkLine("title", *f.Title, MaxTitle); err != nil {
+		if err := CheckLine("title", *f.Title, MaxTitle); err != nil {
 			return err
 		}
 	}
 	if f.ExternalID != nil {
-		if err := checkLine("external_id", *f.ExternalID, MaxExternalID); err != nil {
+		if err := CheckLine("external_id", *f.ExternalID, MaxExternalID); err != nil {
 			return err
 		}
 	}
@@ -150,39 +122,41 @@ func CheckTime(field string, t time.Time) error {
 // ErrClickLimit is the fault in a max_clicks that is out of range.
 var ErrClickLimit error = fault.Bad("max_clicks", "must be from 1 to 2^53, or null for no limit")
 
-func (c cleaner) url(field, raw string) (string, error) {
-	url, err := c.spared.normalize(c.urls, raw)
+func (c Validation) url(field, raw string) (string, error) {
+	url, err := c.exempt.normalize(c.validator.URLs, raw)
 	if err != nil {
 		return "", fault.Bad(field, "%v", err)
 	}
 	if host := weburl.HostOf(url); (host == "http" || host == "https") && strings.Contains(url, "://"+host+"//") {
 		return "", fault.Bad(field, "has its scheme twice")
 	}
-	if path, ok := c.within(url); ok && path != "" && !keytext.Reserved(keytext.Decode(path)) && !slices.Contains(c.spared.urls, raw) {
+	if path, ok := c.Within(url); ok && path != "" && !keytext.Reserved(keytext.Decode(path)) && !slices.Contains(c.exempt.urls, raw) {
 		return "", fault.Bad(field, "is a short link of this instance; give its destination instead")
 	}
-	if c.policy.Bars(url) {
+	if c.Policy.Bars(url) {
 		return "", fault.Bad(field, "leads to %s, which this instance does not allow", weburl.HostOf(url))
 	}
 	return url, nil
 }
 
-func (c cleaner) optionalURL(field, raw string) (string, error) {
+// OptionalURL returns a destination as it would be stored. It accepts "" for none.
+func (c Validation) OptionalURL(field, raw string) (string, error) {
 	if raw == "" {
 		return "", nil
 	}
 	return c.url(field, raw)
 }
 
-// within is Base.Within for all the domains.
-func (c cleaner) within(url string) (path string, ok bool) {
-	if len(c.domains) > 1 {
-		return c.base.On(c.domains.For(weburl.HostOf(url), c.host).Name).Within(url)
+// Within returns the path of a URL that is on one of this instance's domains.
+func (c Validation) Within(url string) (path string, ok bool) {
+	if len(c.Domains) > 1 {
+		return c.validator.Base.On(c.Domains.For(weburl.HostOf(url), c.validator.Base.Host()).Name).Within(url)
 	}
-	return c.base.Within(url)
+	return c.validator.Base.Within(url)
 }
 
-func cleanKey(field, raw string) (string, error) {
+// CleanKey returns a custom key as it would be stored. A fault names field.
+func CleanKey(field, raw string) (string, error) {
 	key, err := keytext.Check(raw)
 	if err != nil {
 		return "", fault.Bad(field, "%v", err)
@@ -190,26 +164,27 @@ func cleanKey(field, raw string) (string, error) {
 	return key, nil
 }
 
-func (c cleaner) aliases(field string, raw []string) (keys []string, err error) {
+func (c Validation) aliases(field string, raw []string) (keys []string, err error) {
 	for _, key := range raw {
-		if key, err = c.spared.key(field, key); err != nil {
+		if key, err = c.exempt.key(field, key); err != nil {
 			return nil, err
 		}
-		if keys = amend(keys, []string{key}, nil); len(keys) > MaxAliases+1 { // one may be the main key
+		if keys = Amend(keys, []string{key}, nil); len(keys) > MaxAliases+1 { // one may be the main key
 			return nil, tooManyAliases()
 		}
 	}
 	return keys, nil
 }
 
-func cleanTags(field string, raw []string) ([]string, error) {
+// CleanTags returns tags as they would be stored, each once. A fault names field.
+func CleanTags(field string, raw []string) ([]string, error) {
 	var tags []string
 	for _, tag := range raw {
 		tag = norm.NFC.String(strings.TrimSpace(tag))
 		if tag == "" {
 			return nil, fault.Bad(field, "a tag cannot be empty")
 		}
-		if err := checkLine(field, tag, MaxTag); err != nil {
+		if err := CheckLine(field, tag, MaxTag); err != nil {
 			return nil, err
 		}
 		if !slices.Contains(tags, tag) {
@@ -224,7 +199,7 @@ func cleanTags(field string, raw []string) ([]string, error) {
 
 // CleanTag returns a tag as links have it.
 func CleanTag(raw string) (string, error) {
-	tags, err := cleanTags("tag", []string{raw})
+	tags, err := CleanTags("tag", []string{raw})
 	return strings.Join(tags, ""), err
 }
 
@@ -232,7 +207,8 @@ func tooManyTags(field string) error {
 	return fault.Bad(field, "a link can have at most %d tags", MaxTags)
 }
 
-func checkLine(field, text string, limit int) error {
+// CheckLine refuses text that is not one line of up to limit characters.
+func CheckLine(field, text string, limit int) error {
 	if utf8.RuneCountInString(text) > limit {
 		return fault.Bad(field, "is longer than the limit of %d characters", limit)
 	}

@@ -2,7 +2,6 @@ package link
 
 import (
 	"context"
-	"encoding/json"
 	"math"
 	"strconv"
 	"time"
@@ -11,33 +10,6 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/base/limit"
 )
-
-// Snapshot is what can be edited of a link, at one version. Its JSON form is stored.
-type Snapshot struct {
-	Version int64    `json:"version"`
-	Key     string   `json:"key"`
-	Aliases []string `json:"aliases,omitempty"`
-	Title   string   `json:"title,omitempty"`
-	Notes   string   `json:"notes,omitempty"`
-	Owner   string   `json:"owner"`
-	Team    string   `json:"team,omitempty"`
-	Deleted bool     `json:"deleted,omitempty"`
-	Settings
-}
-
-// Snapshot returns the link as it is.
-func (l *Link) Snapshot() *Snapshot {
-	return &Snapshot{Version: l.Version, Key: l.Key, Aliases: l.Aliases, Title: l.Title, Notes: l.Notes, Owner: l.Owner, Team: l.Team, Deleted: l.Deleted(), Settings: l.Settings}
-}
-
-// Encode returns the stored form.
-func (s *Snapshot) Encode() string { return encodeJSON(s) }
-
-// DecodeSnapshot undoes Encode.
-func DecodeSnapshot(text string) (*Snapshot, error) {
-	s := &Snapshot{}
-	return s, json.Unmarshal([]byte(text), s)
-}
 
 // Event is one entry of a link's history. Only Before is stored: After is the next one's Before,
 // and the creation is not stored at all, so a link that is never edited costs nothing here.
@@ -109,17 +81,12 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, ref Ref, ver
 	case old.Deleted:
 		return nil, fault.Bad("version", "the link was deleted at version %d; choose an earlier one", version)
 	}
-	fields, err := s.clean(ctx, actor, Fields{
-		URL: &old.URL, Title: &old.Title, Notes: &old.Notes, Tags: &old.Tags, ExternalID: &old.ExternalID, ExpiresAt: &old.ExpiresAt,
-		RedirectStatus: &old.RedirectStatus, ForwardQuery: &old.ForwardQuery, Rename: &old.Key, AddAliases: old.Aliases,
-		StartsAt: &old.StartsAt, Disabled: &old.Disabled, FallbackURL: &old.FallbackURL, MaxClicks: &old.MaxClicks,
-		passwordHash: &old.PasswordHash, ForwardPath: &old.ForwardPath, Rules: &old.Rules, Variants: &old.Variants,
-	}.sparing(l, append([]string{old.Key}, old.Aliases...)...))
+	fields, err := s.validator.Clean(ctx, actor, old.Restoring(l))
 	if err != nil {
 		return nil, err
 	}
 	if l.Deleted() {
-		fields.AddAliases = amend(fields.AddAliases, append([]string{l.Key}, l.Aliases...), nil)
+		fields.AddAliases = Amend(fields.AddAliases, append([]string{l.Key}, l.Aliases...), nil)
 	}
 	return s.editKeys(ctx, actor, l, fields, RestoreAction, func(l *Link) (Verdict, error) {
 		revived := l.Deleted()
@@ -129,7 +96,7 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, ref Ref, ver
 		}
 		verdict, err := l.edit(fields, s.now())
 		if revived && err == nil {
-			l.restartEnding(s.now())
+			l.RestartEnding(s.now())
 			return Save, nil
 		}
 		return verdict, err

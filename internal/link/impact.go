@@ -2,8 +2,6 @@ package link
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	"pith/internal/account"
 )
@@ -23,7 +21,7 @@ func (s *Service) StoppedByHosts(ctx context.Context, actor account.Actor, list 
 		return edit.hosts, 0, nil
 	}
 	err = s.store.ScanDestinations(ctx, func(settings *Settings) {
-		if settings.anyDestination(func(url string) bool { return after.Bars(url) && !before.Bars(url) }) {
+		if settings.AnyDestination(func(url string) bool { return after.Bars(url) && !before.Bars(url) }) {
 			stopped++
 		}
 	})
@@ -55,22 +53,4 @@ func (s Set) coversAll(hosts Set) bool {
 		}
 	}
 	return true
-}
-
-// anyDestination reports whether test holds for the URL, the fallback, or a rule's or a variant's URL.
-func (s *Settings) anyDestination(test func(url string) bool) bool {
-	return test(s.URL) || test(s.FallbackURL) ||
-		slices.ContainsFunc(s.Rules, func(r Rule) bool { return test(r.URL) }) ||
-		slices.ContainsFunc(s.Variants, func(v Variant) bool { return test(v.URL) })
-}
-
-// stops reports whether an edit with the cleaned fields f turns visitors away, at once or later.
-func (f Fields) stops(p *Policy, now time.Time) bool {
-	return f.Disabled != nil && *f.Disabled ||
-		f.ExpiresAt != nil && !f.ExpiresAt.IsZero() ||
-		f.StartsAt != nil && f.StartsAt.After(now) ||
-		f.MaxClicks != nil && *f.MaxClicks > 0 ||
-		f.Password != nil && *f.Password != "" ||
-		f.Owner != nil && p.Disabled[*f.Owner] ||
-		len(f.RemoveAliases) > 0
 }

@@ -149,7 +149,7 @@ func (s *Service) Import(ctx context.Context, actor account.Actor, imports []Imp
 
 // CheckFields returns the fault that fields would cause in any link of the actor's.
 func (s *Service) CheckFields(ctx context.Context, actor account.Actor, f Fields) error {
-	_, err := s.clean(ctx, actor, f)
+	_, err := s.validator.Clean(ctx, actor, f)
 	return err
 }
 
@@ -162,9 +162,11 @@ func (s *Service) newImporting(ctx context.Context, actor account.Actor, mode Im
 		return nil, err
 	}
 	informed := *s
-	informed.index = known
-	cleaner, err := informed.newCleaner(ctx, actor)
-	c := &creation{cleaner: cleaner, started: s.now(), synced: true, matches: map[comparison]bool{}}
+	validator := *s.validator
+	validator.Index = known
+	informed.index, informed.validator = known, &validator
+	validation, err := validator.Begin(ctx, actor)
+	c := &creation{Service: &informed, actor: actor, validation: validation, started: s.now(), synced: true, matches: map[comparison]bool{}}
 	return &importing{creation: c, mode: mode, known: known, clicks: map[ID]int64{}}, err
 }
 
@@ -181,18 +183,18 @@ func (a *arrival) fail(err error) error {
 func (b *importing) prepare(ctx context.Context, a *arrival) (err error) {
 	l := &Link{Owner: b.actor.Owner, Origin: Custom, CreatedAt: b.started, Settings: Settings{RedirectStatus: DefaultStatus}}
 	if !a.CreatedAt.IsZero() && a.CreatedAt.Before(b.started) {
-		l.CreatedAt = storedTime(a.CreatedAt)
+		l.CreatedAt = StoredTime(a.CreatedAt)
 	}
 	if a.Fields.URL == nil {
 		return fault.Bad("url", "is required")
 	}
-	if a.spared.urls = a.Through; len(a.Joining) > 0 {
+	if a.Fields = a.ExemptingURLs(a.Through); len(a.Joining) > 0 {
 		a.NotJoined = map[string]error{}
 	}
 	if a.Copied != "" {
 		a.Copied, _ = b.urls.Normalize(a.Copied) // a bad one is reported with its own row
 	}
-	if a.Fields, err = b.fields(ctx, a.Fields); err != nil {
+	if a.Fields, err = b.validation.Clean(ctx, a.Fields); err != nil {
 		return err
 	}
 	if l.Domain, err = b.DomainFor(ctx, b.actor, a.Domain); err != nil {
@@ -211,7 +213,7 @@ func (b *importing) prepare(ctx context.Context, a *arrival) (err error) {
 	} else if len(a.Lost) > 0 {
 		return a.Lost[0]
 	}
-	if err := a.fieldsFor(l).apply(l, b.started); err != nil {
+	if err := a.fieldsFor(l).Apply(l, b.started); err != nil {
 		return err
 	}
 	if a.want = l; l.Key == "" {

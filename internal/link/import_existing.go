@@ -15,7 +15,7 @@ import (
 
 // importedKey also lets through the punctuation that other services allow, since the key may be in print.
 func importedKey(raw string) (string, error) {
-	key, err := cleanKey("key", raw)
+	key, err := CleanKey("key", raw)
 	if err == nil || keytext.Reserved(raw) {
 		return key, err
 	}
@@ -71,7 +71,7 @@ func (b *importing) settle(ctx context.Context, a *arrival) error {
 	for _, raw := range a.Joining {
 		key, err := importedKey(raw)
 		if err == nil {
-			err = (&Link{Key: key, Settings: a.want.Settings}).checkWhole()
+			err = (&Link{Key: key, Settings: a.want.Settings}).CheckWhole()
 		}
 		if err == nil {
 			err = take(key)

@@ -18,7 +18,7 @@ func (s *Service) DeletedKeys(ctx context.Context, actor account.Actor, domain s
 		return nil, err
 	}
 	for _, raw := range keys[:min(len(keys), MaxAliases+1)] {
-		key, invalid := cleanKey("key", raw)
+		key, invalid := CleanKey("key", raw)
 		if invalid != nil || slices.Contains(deleted, key) {
 			continue
 		}

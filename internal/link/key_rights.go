@@ -11,7 +11,7 @@ import (
 func (s *Service) admit(ctx context.Context, actor account.Actor, l *Link, f Fields) (Takes, error) {
 	takes, synced, forwards := Takes{}, false, l.ForwardPath
 	assign(&forwards, f.ForwardPath)
-	for _, key := range f.keys() {
+	for _, key := range f.GivenKeys() {
 		field := "aliases"
 		if f.Rename != nil && key == *f.Rename {
 			field = "key"
@@ -98,4 +98,14 @@ func captureOf(actor account.Actor, l *Link, field, key string, victim *Target) 
 		return nil
 	}
 	return fault.New(fault.Conflict, field, "%q would capture visits meant for %q, %s", key, victim.Key, why)
+}
+
+// RefuseCapture returns a Conflict if a free key would take, for owner, the visits that reach
+// another owner's link today. It overlooks the links for which ignore returns true.
+func (s *Service) RefuseCapture(ctx context.Context, owner, domain, key string, ignore func(ID) bool) error {
+	victim, err := s.shadowed(ctx, owner, domain, key, new(true))
+	if err != nil || victim == nil || ignore(victim.LinkID) {
+		return err
+	}
+	return captureOf(account.Admin(), &Link{Owner: owner}, "", key, victim)
 }

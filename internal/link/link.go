@@ -163,3 +163,10 @@ func (l *Link) Record(key string, now time.Time) KeyRecord {
 
 // Target returns what the link's main key leads to.
 func (l *Link) Target() *Target { return l.Record(l.Key, time.Time{}).Target }
+
+// AnyDestination reports whether test holds for the URL, the fallback, or a rule's or a variant's URL.
+func (s *Settings) AnyDestination(test func(url string) bool) bool {
+	return test(s.URL) || test(s.FallbackURL) ||
+		slices.ContainsFunc(s.Rules, func(r Rule) bool { return test(r.URL) }) ||
+		slices.ContainsFunc(s.Variants, func(v Variant) bool { return test(v.URL) })
+}

@@ -64,23 +64,23 @@ func (f Filter) empty() bool {
 // FilterFor returns f as a Store takes it, kept to the links that the actor may read.
 func (s *Service) FilterFor(ctx context.Context, actor account.Actor, f Filter) (_ Filter, err error) {
 	err = actor.Need(account.Read)
-	tidy(&err, &f.Domain, func(raw string) (string, error) { return s.DomainFor(ctx, actor, raw) })
+	cleanField(&err, &f.Domain, func(raw string) (string, error) { return s.DomainFor(ctx, actor, raw) })
 	f.Reach, f.Domain = actor.Reach(), cmp.Or(f.Domain, actor.Domain)
 	f.Owner, f.Team = strings.ToLower(f.Owner), norm.NFC.String(f.Team)
-	if err = cmp.Or(err, checkLine("owner", f.Owner, MaxTag), checkLine("team", f.Team, MaxTag)); err != nil {
+	if err = cmp.Or(err, CheckLine("owner", f.Owner, MaxTag), CheckLine("team", f.Team, MaxTag)); err != nil {
 		return f, err
 	}
 	if len(f.IDs) > MaxPage {
 		return f, fault.Bad("ids", "can name at most %d links", MaxPage)
 	}
-	if f.Tags, err = cleanTags("tag", f.Tags); err != nil {
+	if f.Tags, err = CleanTags("tag", f.Tags); err != nil {
 		return f, err
 	}
-	if err := checkLine("q", f.Search, maxSearch); err != nil {
+	if err := CheckLine("q", f.Search, maxSearch); err != nil {
 		return f, err
 	}
 	f.Key = norm.NFC.String(f.Key)
-	if err := checkLine("key", f.Key, keytext.MaxLength); err != nil {
+	if err := CheckLine("key", f.Key, keytext.MaxLength); err != nil {
 		return f, err
 	}
 	if len(f.Words()) > maxWords {
@@ -89,7 +89,7 @@ func (s *Service) FilterFor(ctx context.Context, actor account.Actor, f Filter) 
 	if !slices.Contains([]State{"", Active, Scheduled, Expired, UsedUp, Disabled, DeletedState, AnyState}, f.State) {
 		return f, fault.Bad("state", "must be active, scheduled, expired, used_up, disabled, deleted or any")
 	}
-	if err := checkLine("external_id", f.ExternalID, MaxExternalID); err != nil {
+	if err := CheckLine("external_id", f.ExternalID, MaxExternalID); err != nil {
 		return f, err
 	}
 	f.Named, err = s.linksNamedIn(ctx, f.Search)

@@ -62,9 +62,9 @@ func (l *Link) Size() int { return l.Snapshot().Size() }
 // Size counts Before three times, since an event is shown with the link and both sides of each change.
 func (e Event) Size() int { return 3 * e.Before.Size() }
 
-// size is about the bytes that the fields add to each link that they are applied to.
-func (f Fields) size() int {
+// AddedSize is about the bytes that the fields add to each link that they are applied to.
+func (f Fields) AddedSize() int {
 	l := &Link{}
-	_ = f.apply(l, time.Time{}) // a fault concerns the whole link, and the fields are set by then
+	_ = f.Apply(l, time.Time{}) // a fault concerns the whole link, and the fields are set by then
 	return l.Size()
 }

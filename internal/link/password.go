@@ -11,15 +11,15 @@ import (
 const maxPasswords = 100
 
 // password returns the hash for a password, which links made in one call share.
-func (c cleaner) password(ctx context.Context, password string) (string, error) {
-	if err := checkLine("password", password, passhash.MaxLength); err != nil || password == "" {
+func (c Validation) password(ctx context.Context, password string) (string, error) {
+	if err := CheckLine("password", password, passhash.MaxLength); err != nil || password == "" {
 		return "", err
 	}
 	if _, known := c.hashes[password]; !known {
 		if len(c.hashes) == maxPasswords {
 			return "", fault.Bad("password", "a batch can hold at most %d different passwords", maxPasswords)
 		}
-		if err := c.hasher.Do(ctx, func() { c.hashes[password] = passhash.Hash(password) }); err != nil {
+		if err := c.validator.Hasher.Do(ctx, func() { c.hashes[password] = passhash.Hash(password) }); err != nil {
 			return "", err
 		}
 	}

@@ -106,7 +106,7 @@ func (p *Policy) mark(l *Link) {
 	switch l.Blocked = ""; {
 	case p.Disabled[l.Owner]:
 		l.Blocked = OwnerBlocked
-	case l.anyDestination(p.Bars):
+	case l.AnyDestination(p.Bars):
 		l.Blocked = HostBlocked
 	}
 }

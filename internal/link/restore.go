@@ -2,37 +2,13 @@ package link
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
-	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
-	"pith/internal/key/keygen"
 	"pith/internal/key/keytext"
 )
-
-// RestoredScheme marks keys that another instance generated in a way of its own.
-const RestoredScheme = "restored"
-
-// RestoredSchemeOf returns what the main key of a link from another instance counts as in the Census.
-func (s *Service) RestoredSchemeOf(l *Link) string {
-	if l.Origin == Origin(keygen.Counter) {
-		return RestoredScheme
-	}
-	return s.scheme(l)
-}
-
-// RefuseCapture returns a Conflict if a free key would take, for owner, the visits that reach
-// another owner's link today. Links that spared picks do not count.
-func (s *Service) RefuseCapture(ctx context.Context, owner, domain, key string, spared func(ID) bool) error {
-	victim, err := s.shadowed(ctx, owner, domain, key, new(true))
-	if err != nil || victim == nil || spared(victim.LinkID) {
-		return err
-	}
-	return captureOf(account.Admin(), &Link{Owner: owner}, "", key, victim)
-}
 
 // CheckStored says why no instance could have stored the snapshot. It is looser than the rules for
 // new links, which differ between instances and between versions.
@@ -45,9 +21,9 @@ func (s *Snapshot) CheckStored() error {
 		return fault.Bad("owner", "is required")
 	case slices.ContainsFunc(keys, func(key string) bool { return !keytext.Storable(key) }):
 		return fault.Bad("key", "it and each alias must be one line of 1 to %d characters", keytext.MaxLength)
-	case len(amend(nil, keys, nil)) < len(keys):
+	case len(Amend(nil, keys, nil)) < len(keys):
 		return fault.Bad("aliases", "name a key twice")
-	case len(amend(nil, s.Tags, nil)) < len(s.Tags), slices.Contains(s.Tags, ""), !isText(strings.Join(s.Tags, ""), ""):
+	case len(Amend(nil, s.Tags, nil)) < len(s.Tags), slices.Contains(s.Tags, ""), !isText(strings.Join(s.Tags, ""), ""):
 		return fault.Bad("tags", "must each be one line, and differ")
 	}
 	err := cmp.Or(
@@ -80,9 +56,4 @@ func CheckStoredURL(field, url string) error {
 		return fault.Bad(field, "%v", err)
 	}
 	return nil
-}
-
-// CatchUp makes this process see what has been written to the store behind the Service's back.
-func (s *Service) CatchUp(ctx context.Context) error {
-	return cmp.Or(s.index.Sync(ctx), s.RefreshCensus(ctx))
 }

@@ -1,10 +1,8 @@
 package link
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
@@ -57,7 +55,7 @@ func (l Limits) charge(ctx context.Context, actor account.Actor, n int) error {
 // to whoever checks it and another to everyone else.
 func checkStranger(actor account.Actor, r Request) error {
 	r.URL = nil
-	if actor.Role == "" && (!r.empty() || r.Key != "" || r.Domain != "" || r.Strategy != "" || r.Length != 0) {
+	if actor.Role == "" && (!r.Empty() || r.Key != "" || r.Domain != "" || r.Strategy != "" || r.Length != 0) {
 		return fault.New(fault.Forbidden, "", "without a token, a link can have only a url")
 	}
 	return nil
@@ -76,49 +74,6 @@ func (s *Service) DomainFor(ctx context.Context, actor account.Actor, raw string
 		return "", fault.New(fault.Forbidden, "domain", "this token works only on %s", s.HostOf(*actor.Domain))
 	}
 	return name, err
-}
-
-// handover checks what only some may set: the owner, the team and a takedown.
-func (c cleaner) handover(ctx context.Context, f *Fields) (err error) {
-	f.TakenDown = f.TakenDown && c.actor.Role == account.AdminRole
-	tidy(&err, &f.Owner, func(name string) (string, error) {
-		if name == c.actor.Owner {
-			return name, nil
-		}
-		if c.actor.Role != account.AdminRole {
-			return "", fault.New(fault.Forbidden, "owner", "only an admin can hand a link to another owner")
-		}
-		return c.owners.of(name, func() (string, error) {
-			u, err := account.Owner(ctx, c.people, name)
-			if u == nil || err != nil {
-				return "", cmp.Or[error](err, fault.Bad("owner", "there is no user %.70q", name))
-			}
-			return u.Name, nil
-		})
-	})
-	tidy(&err, &f.Team, func(name string) (string, error) {
-		if name == "" || slices.Contains(c.actor.Teams, name) {
-			return name, nil
-		}
-		if c.actor.Role != account.AdminRole {
-			return "", fault.New(fault.Forbidden, "team", "you can share a link only with a team that you are in")
-		}
-		return c.teams.of(name, func() (string, error) { return account.KnownTeam(ctx, c.people, "team", name) })
-	})
-	return err
-}
-
-// memo saves a batch from asking about one name again and again.
-type memo map[string]string
-
-func (m memo) of(name string, find func() (string, error)) (found string, err error) {
-	if m[name] == "" {
-		if found, err = find(); err != nil {
-			return "", err
-		}
-		m[name] = found
-	}
-	return m[name], nil
 }
 
 // permitted wraps a change so that it is judged on the link as it is under the lock.

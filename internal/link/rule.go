@@ -74,7 +74,7 @@ func parseSpan(text string) (from, to time.Time, ok bool) {
 	return from, to, ok && (from.Before(to) || to.IsZero() && !from.IsZero())
 }
 
-func (c cleaner) rules(raw []Rule) ([]Rule, error) {
+func (c Validation) rules(raw []Rule) ([]Rule, error) {
 	if len(raw) > MaxRules {
 		return nil, fault.Bad("rules", "a link can have at most %d", MaxRules)
 	}
@@ -111,7 +111,7 @@ func (c Condition) clean() (Condition, error) {
 	}
 	cleaned := Condition{Type: c.Type, Name: c.Name}
 	for _, raw := range c.Values {
-		if err := checkLine("values", raw, maxValue); err != nil {
+		if err := CheckLine("values", raw, maxValue); err != nil {
 			return c, err
 		}
 		value, expected := cleanValue(c.Type, raw)
@@ -120,7 +120,7 @@ func (c Condition) clean() (Condition, error) {
 		}
 		cleaned.Values = append(cleaned.Values, value)
 	}
-	return cleaned, checkLine("name", c.Name, maxValue)
+	return cleaned, CheckLine("name", c.Name, maxValue)
 }
 
 // cleanValue returns a value as it is compared, or else what was expected.

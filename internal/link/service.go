@@ -36,14 +36,13 @@ type Options struct {
 type Service struct {
 	store        Store
 	index        Index
-	people       account.Reader
+	validator    *Validator
 	limits       Limits
 	keys         *keygen.Generator
 	ids          *keygen.Sequence
 	urls         *weburl.Policy
 	base         weburl.Base
 	host         string // of the default domain
-	hasher       passhash.Slots
 	recycleAfter time.Duration
 	clock        func() time.Time
 	// recycling admits one creation at a time to the oldest keys, which all would otherwise race for.
@@ -54,15 +53,13 @@ type Service struct {
 func NewService(o Options) *Service {
 	return &Service{
 		store: o.Store, index: o.Index, keys: o.Keys, ids: o.IDs, urls: o.URLs, base: o.Base, host: o.Base.Host(),
-		people: o.People, limits: o.Limits, hasher: passhash.NewSlots(),
+		limits: o.Limits, validator: &Validator{Index: o.Index, People: o.People, URLs: o.URLs, Base: o.Base, Hasher: passhash.NewSlots()},
 		recycleAfter: o.RecycleAfter, clock: o.Now, recycling: make(chan struct{}, 1),
 	}
 }
 
 // now is the time at the precision that the store keeps.
-func (s *Service) now() time.Time { return storedTime(s.clock()) }
-
-func storedTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+func (s *Service) now() time.Time { return StoredTime(s.clock()) }
 
 // Ref names a link.
 type Ref struct {

@@ -64,7 +64,7 @@ func (s *Service) RenameTag(ctx context.Context, actor account.Actor, from, to s
 func (s *Service) DeleteTags(ctx context.Context, actor account.Actor, tags []string) error {
 	err := actor.Need(account.Write)
 	if err == nil {
-		tags, err = cleanTags("tag", tags)
+		tags, err = CleanTags("tag", tags)
 	}
 	for _, tag := range tags {
 		if err == nil {

@@ -46,7 +46,7 @@ func (s *Service) Untitled(ctx context.Context, id ID) (string, error) {
 
 // OfferTitle gives a link the title of the page at url, if it still leads there and still has none.
 func (s *Service) OfferTitle(ctx context.Context, id ID, url, title string) error {
-	if err := checkLine("title", title, MaxTitle); err != nil {
+	if err := CheckLine("title", title, MaxTitle); err != nil {
 		return err
 	}
 	_, err := s.modify(ctx, []ID{id}, Edit{Actor: TitleActor, Action: EditAction}, func(l *Link) Verdict {

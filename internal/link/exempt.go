@@ -1,0 +1,46 @@
+package link
+
+import (
+	"slices"
+
+	"pith/internal/base/weburl"
+)
+
+// exempt holds keys and destinations that a link may keep although a new link could not have them: a
+// key with punctuation, a mistyped host, or a short link of this instance.
+type exempt struct{ keys, urls []string }
+
+// Exempting returns f for an edit of l. Validation then accepts l's keys and destinations as they are,
+// and the former keys given.
+func (f Fields) Exempting(l *Link, keys ...string) Fields {
+	f.exempt = exempt{keys: slices.Concat(keys, []string{l.Key}, l.Aliases), urls: []string{l.URL, l.FallbackURL}}
+	for _, rule := range l.Rules {
+		f.exempt.urls = append(f.exempt.urls, rule.URL)
+	}
+	for _, variant := range l.Variants {
+		f.exempt.urls = append(f.exempt.urls, variant.URL)
+	}
+	return f
+}
+
+// ExemptingURLs returns f with destinations that validation accepts although a new link could not have them.
+func (f Fields) ExemptingURLs(urls []string) Fields {
+	f.exempt.urls = urls
+	return f
+}
+
+func (e exempt) key(field, raw string) (string, error) {
+	if slices.Contains(e.keys, raw) {
+		return raw, nil
+	}
+	return CleanKey(field, raw)
+}
+
+func (e exempt) normalize(policy *weburl.Policy, raw string) (string, error) {
+	if slices.Contains(e.urls, raw) {
+		if url, err := policy.NormalizeStored(raw); err == nil && url == raw {
+			return url, nil
+		}
+	}
+	return policy.Normalize(raw)
+}

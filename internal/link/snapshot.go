@@ -1,0 +1,41 @@
+package link
+
+import "encoding/json"
+
+// Snapshot is what can be edited of a link, at one version. Its JSON form is stored.
+type Snapshot struct {
+	Version int64    `json:"version"`
+	Key     string   `json:"key"`
+	Aliases []string `json:"aliases,omitempty"`
+	Title   string   `json:"title,omitempty"`
+	Notes   string   `json:"notes,omitempty"`
+	Owner   string   `json:"owner"`
+	Team    string   `json:"team,omitempty"`
+	Deleted bool     `json:"deleted,omitempty"`
+	Settings
+}
+
+// Snapshot returns the link as it is.
+func (l *Link) Snapshot() *Snapshot {
+	return &Snapshot{Version: l.Version, Key: l.Key, Aliases: l.Aliases, Title: l.Title, Notes: l.Notes, Owner: l.Owner, Team: l.Team, Deleted: l.Deleted(), Settings: l.Settings}
+}
+
+// Encode returns the stored form.
+func (s *Snapshot) Encode() string { return encodeJSON(s) }
+
+// DecodeSnapshot undoes Encode.
+func DecodeSnapshot(text string) (*Snapshot, error) {
+	s := &Snapshot{}
+	return s, json.Unmarshal([]byte(text), s)
+}
+
+// Restoring returns the edit that puts l back as it was at the snapshot. It keeps l's owner and team,
+// and the keys that l has gained since.
+func (s *Snapshot) Restoring(l *Link) Fields {
+	return Fields{
+		URL: &s.URL, Title: &s.Title, Notes: &s.Notes, Tags: &s.Tags, ExternalID: &s.ExternalID, ExpiresAt: &s.ExpiresAt,
+		RedirectStatus: &s.RedirectStatus, ForwardQuery: &s.ForwardQuery, Rename: &s.Key, AddAliases: s.Aliases,
+		StartsAt: &s.StartsAt, Disabled: &s.Disabled, FallbackURL: &s.FallbackURL, MaxClicks: &s.MaxClicks,
+		passwordHash: &s.PasswordHash, ForwardPath: &s.ForwardPath, Rules: &s.Rules, Variants: &s.Variants,
+	}.Exempting(l, append([]string{s.Key}, s.Aliases...)...)
+}
