@@ -90,6 +90,11 @@ linters:
           allow: [pith/internal/web, pith/internal/transfer, pith/internal/webhook, pith/internal/analytics, pith/internal/lookup, pith/internal/link, pith/internal/account, pith/internal/key, pith/internal/visitor, pith/internal/base]
           deny:
             - {pkg: pith/, desc: a folder imports only lower layers}
+        interfaces:
+          list-mode: lax
+          files: ["**/internal/web/{dashboard,compat}/**", "!$test"]
+          deny:
+            - {pkg: pith/internal/web/api, desc: "the dashboard and the compatible APIs call the rules, never the API's handlers"}
         server:
           list-mode: lax
           files: ["**/internal/server/**", "!$test", "!**/*test/*.go"]
@@ -98,7 +103,7 @@ linters:
             - {pkg: pith/, desc: a folder imports only lower layers}
         rules:
           list-mode: lax
-          files: ["**/internal/{account,link,webhook}/*.go", "**/internal/{analytics,key,lookup}/**", "**/internal/transfer/{archive,importer,source}/*.go", "!$test", "!**/*test/*.go"]
+          files: ["**/internal/{account,link,webhook}/*.go", "**/internal/{analytics,key,lookup}/**", "**/internal/transfer/{archive,export,importer,source}/*.go", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: net/http, desc: the rules know no transport}
             - {pkg: database/sql, desc: the rules know no database}

@@ -68,11 +68,11 @@ func drawQR(in *invocation, client *client, ref linkRef) error {
 		}
 		l.ShortURL = base.ShortURL(key)
 	}
-	drawing, err := qr.Terminal(api.ScanURL(l.ShortURL))
+	drawing, err := qr.Terminal(qr.ScanURL(l.ShortURL))
 	if err != nil {
 		return err
 	}
 	_, err = fmt.Fprint(in.stdout, drawing)
-	fmt.Fprintln(in.stderr, printable(api.ScanURL(l.ShortURL)))
+	fmt.Fprintln(in.stderr, printable(qr.ScanURL(l.ShortURL)))
 	return err
 }

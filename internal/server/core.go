@@ -15,6 +15,7 @@ import (
 	"pith/internal/link"
 	"pith/internal/store/sqlstore"
 	"pith/internal/transfer/archive"
+	"pith/internal/transfer/export"
 	"pith/internal/web/api"
 	"pith/internal/webhook"
 )
@@ -109,9 +110,11 @@ func (c *core) startRules(ctx context.Context, index link.Index, limits link.Lim
 }
 
 func (c *core) apiOptions() api.Options {
+	reports := click.Reports{Records: c.store, Now: c.Now}
 	return api.Options{
-		Links: c.links, Accounts: c.accounts, Archives: c.archives, Webhooks: c.webhooks, Reports: click.Reports{Records: c.store, Now: c.Now},
-		Base: c.base, Home: c.home, Version: c.Version, Log: c.Log,
+		Links: c.links, Accounts: c.accounts, Webhooks: c.webhooks, Reports: reports,
+		Exports: export.Exporter{Links: c.links, Archives: c.archives, Reports: reports, Base: c.base},
+		Base:    c.base, Home: c.home, Version: c.Version, Log: c.Log,
 	}
 }
 

@@ -61,7 +61,7 @@ func (s *Server) newRouter() (*router, error) {
 	rt.api, rt.compat = api.New(options), s.newCompatibles(options.Reports)
 	rt.dashboard, err = dashboard.New(dashboard.Options{
 		Links: s.links, Reports: options.Reports, Accounts: s.accounts, Provider: s.provider(), From: s.from,
-		API: rt.api, Imports: options.Imports, Webhooks: s.webhooks, Base: s.base, Home: s.home, Log: s.Log,
+		Exports: options.Exports, Imports: options.Imports, Webhooks: s.webhooks, Base: s.base, Home: s.home, Log: s.Log,
 		Submissions: once.Ledger{Store: s.store, Log: s.Log}, Limiter: s.limiter,
 	})
 	return rt, err

@@ -23,7 +23,7 @@ import (
 	"pith/internal/base/limit"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
-	"pith/internal/transfer/archive"
+	"pith/internal/transfer/export"
 	"pith/internal/transfer/importer"
 	"pith/internal/webhook"
 )
@@ -40,7 +40,7 @@ type Options struct {
 	Reports  click.Reports
 	Accounts *account.Service
 	Imports  *importer.Importer
-	Archives *archive.Service
+	Exports  export.Exporter
 	Webhooks *webhook.Service
 	// From gives a keyed hash of the network that a request came from.
 	From func(*http.Request) uint64

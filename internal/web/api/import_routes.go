@@ -14,14 +14,15 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
+	"pith/internal/transfer/export"
 	"pith/internal/transfer/importer"
+	"pith/internal/web/stream"
 	"pith/internal/web/upload"
 )
 
 const (
 	// importPath is the one route whose body MaxBody does not bound.
 	importPath = "/import"
-	linesType  = "application/jsonl"
 )
 
 type importInput struct {
@@ -35,7 +36,7 @@ func (h *handler) importRoutes() {
 		description: "The body is the file itself, of up to 2 GiB: CSV, TSV, xlsx, JSON, JSON lines, YAML, a YOURLS dump, _redirects, .htaccess or a list of URLs, with or without gzip. " +
 			"A file that is ambiguous gets 422 before anything is written, and field names the parameter that settles it. " +
 			"Bad rows are reported, and do not fail the request. If it is cut off, send it again to finish.",
-		json: reflect.TypeFor[ImportSummary](), media: []string{linesType}, unbounded: true,
+		json: reflect.TypeFor[ImportSummary](), media: []string{export.JSONLines}, unbounded: true,
 	}, func(_ context.Context, in *importInput) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			r, w := humago.Unwrap(ctx)
@@ -62,12 +63,11 @@ func (h *handler) runImport(w http.ResponseWriter, r *http.Request, in *importIn
 		h.problem(ctx, err).write(w)
 		return
 	}
-	stream := newStreamWriter(w, r)
-	out, streaming := newEncoder(stream), false
+	out, streaming := newEncoder(stream.NewWriter(w, r)), false
 	send := func(event ImportEvent) {
 		if !streaming {
-			_ = stream.control.EnableFullDuplex() // a call within the process always is
-			w.Header().Set("Content-Type", linesType)
+			_ = http.NewResponseController(w).EnableFullDuplex() // a call within the process always is
+			w.Header().Set("Content-Type", export.JSONLines)
 			w.Header().Set("X-Accel-Buffering", "no")
 		}
 		if streaming = true; out.Encode(event) != nil {

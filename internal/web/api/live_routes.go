@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -70,9 +71,8 @@ func (h *handler) live(ctx context.Context, who scoper, after int64) (*huma.Stre
 		h.streams.Add(-1)
 		return nil, fault.New(fault.Unavailable, "", "this node has reached its limit of %d live streams", maxStreams)
 	}
-	return h.stream(eventStream, func(ctx context.Context, out *streamWriter) error {
+	return h.events(func(ctx context.Context, out io.Writer) error {
 		defer h.streams.Add(-1)
-		out.header.Set("X-Accel-Buffering", "no") // or nginx would hold the events back
 		var wrote time.Time
 		return h.Reports.Follow(ctx, scope, after, func(visits []*click.Visit) error {
 			var events bytes.Buffer

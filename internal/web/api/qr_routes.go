@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"pith/internal/base/fault"
-	"pith/internal/link"
 	"pith/internal/web/qr"
 )
 
@@ -29,9 +28,6 @@ func (h *handler) qrRoutes() {
 	}, h.drawQR)
 }
 
-// ScanURL is what a short URL's QR code holds.
-func ScanURL(shortURL string) string { return shortURL + "?" + link.ScanFlag }
-
 func (h *handler) drawQR(ctx context.Context, in *qrInput) (*image, error) {
 	if in.Size < qr.MinSize || in.Size > qr.MaxSize {
 		return nil, fault.Bad("size", "must be from %d to %d", qr.MinSize, qr.MaxSize)
@@ -44,7 +40,7 @@ func (h *handler) drawQR(ctx context.Context, in *qrInput) (*image, error) {
 	if in.Format == "svg" {
 		out.ContentType, draw = "image/svg+xml", qr.SVG
 	}
-	if out.Body, err = draw(ScanURL(h.shortURL(l.Domain, in.ref().KeyIn(l))), in.Size); errors.Is(err, qr.ErrTooLong) {
+	if out.Body, err = draw(qr.ScanURL(h.shortURL(l.Domain, in.ref().KeyIn(l))), in.Size); errors.Is(err, qr.ErrTooLong) {
 		return nil, fault.Bad("key", "makes a short URL that is too long for a QR code")
 	}
 	return out, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"reflect"
-	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -12,6 +11,7 @@ import (
 	"pith/internal/analytics/click"
 	"pith/internal/base/limit"
 	"pith/internal/link"
+	"pith/internal/transfer/export"
 	"pith/internal/web/wire"
 )
 
@@ -129,7 +129,7 @@ func (h *handler) statsRoutes() {
 	})
 	register(h, route{
 		method: http.MethodGet, path: "/stats/links", id: "stats-by-link", summary: "Count clicks by link", description: "By default, in the last 30 days.",
-		json: reflect.TypeFor[Ranking](), media: []string{csvType},
+		json: reflect.TypeFor[Ranking](), media: []string{export.CSV},
 	}, h.ranking)
 }
 
@@ -152,7 +152,7 @@ func (h *handler) stats(ctx context.Context, who scoper, shape Shape) (*reply[St
 
 		Referrers: top(click.Referrers, direct), Countries: top(click.Countries, Unknown), Cities: top(click.Cities, Unknown),
 		Browsers: top(click.Browsers, Unknown), Systems: top(click.Systems, Unknown), Devices: top(click.Devices, Unknown),
-		Languages: top(click.Languages, Unknown), Sources: top(click.Sources, linkSource),
+		Languages: top(click.Languages, Unknown), Sources: top(click.Sources, click.LinkSource),
 	}
 	if before := r.PreviousTotals.Clicks; before > 0 {
 		stats.Change = new(float64(r.Clicks-before) / float64(before))
@@ -178,13 +178,7 @@ func (h *handler) ranking(ctx context.Context, in *rankingInput) (*huma.StreamRe
 		return nil, err
 	}
 	if in.csv() {
-		header := []string{"id", "short_url", "url", "title", "clicks", "bot_clicks", "daily_visitors"}
-		return h.csvReply("clicks-by-link.csv", header, func(ctx context.Context, row func(...string) error) error {
-			number := func(n int64) string { return strconv.FormatInt(n, 10) }
-			return r.Each(ctx, r.Len(), func(l *link.Link, t click.Totals) error {
-				return row(l.ID.String(), h.shortURL(l.Domain, l.Key), l.URL, l.Title, number(t.Clicks), number(t.BotClicks), number(t.Visitors))
-			})
-		}), nil
+		return h.download(h.Exports.RankingCSV(r)), nil
 	}
 	shown := Ranking{From: r.From, To: r.To, Total: r.Len(), Links: []RankedLink{}}
 	size := 0

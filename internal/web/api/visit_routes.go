@@ -12,11 +12,9 @@ import (
 	"pith/internal/analytics/click"
 	"pith/internal/base/limit"
 	"pith/internal/link"
+	"pith/internal/transfer/export"
 	"pith/internal/web/wire"
 )
-
-// linkSource is the source of a click that was not a scan.
-const linkSource = "link"
 
 // Visit is one redirect. What is not known is empty.
 type Visit struct {
@@ -39,26 +37,12 @@ type Visit struct {
 	City        string    `json:"city"`
 }
 
-func visitColumns() []string {
-	return []string{"id", "at", "link_id", "domain", "key", "destination", "variant", "bot", "source",
-		"referrer", "user_agent", "browser", "system", "device", "language", "country", "city"}
-}
-
-func (v Visit) cells() []string {
-	return []string{v.ID, v.At.Format(time.RFC3339Nano), v.LinkID, v.Domain, v.Key, v.Destination, v.Variant, strconv.FormatBool(v.Bot), v.Source,
-		v.Referrer, v.UserAgent, v.Browser, v.System, v.Device, v.Language, v.Country, v.City}
-}
-
 func (h *handler) showVisit(v *click.Visit, zone *time.Location) Visit {
-	shown := Visit{
+	return Visit{
 		ID: strconv.FormatInt(v.ID, 10), At: v.At.In(zone), LinkID: v.Link.String(), Domain: h.Links.HostOf(v.Domain), Key: v.Key,
-		Destination: v.Destination, Variant: v.Variant, Bot: v.Bot, Source: linkSource, Referrer: v.Referrer, UserAgent: v.UserAgent,
+		Destination: v.Destination, Variant: v.Variant, Bot: v.Bot, Source: v.Source(), Referrer: v.Referrer, UserAgent: v.UserAgent,
 		Browser: v.Browser, System: v.System, Device: v.Device, Language: v.Language, Country: v.Country, City: v.City,
 	}
-	if v.Flags&click.Scanned != 0 {
-		shown.Source = click.QRSource
-	}
-	return shown
 }
 
 // Visits is a part of a list of visits, newest first.
@@ -86,7 +70,7 @@ type visitsInput struct {
 }
 
 func (h *handler) visitRoutes() {
-	r := route{method: http.MethodGet, description: "CSV has every visit, whatever the limit.", json: reflect.TypeFor[Visits](), media: []string{csvType}}
+	r := route{method: http.MethodGet, description: "CSV has every visit, whatever the limit.", json: reflect.TypeFor[Visits](), media: []string{export.CSV}}
 	r.path, r.id, r.summary = "/links/{key}/visits", "link-visits", "List a link's visits"
 	register(h, r, func(ctx context.Context, in *linkVisitsInput) (*huma.StreamResponse, error) {
 		return h.visits(ctx, in.LinkPath, in.VisitFilter)
@@ -113,27 +97,9 @@ func (h *handler) visits(ctx context.Context, who scoper, f VisitFilter) (*huma.
 	if err != nil {
 		return nil, err
 	}
-	show := func(v *click.Visit) Visit { return h.showVisit(v, period.Zone) }
-	if !f.csv() {
-		return jsonReply(Visits{wire.List(visits, show), wire.OrNull(next)}), nil
+	if f.csv() {
+		return h.download(h.Exports.VisitsCSV(q, visits, next != "", period.Zone)), nil
 	}
-	return h.csvReply("visits.csv", visitColumns(), func(ctx context.Context, row func(...string) error) error {
-		for _, v := range visits {
-			if err := row(show(v).cells()...); err != nil {
-				return err
-			}
-		}
-		if next == "" {
-			return nil
-		}
-		for v, err := range h.Reports.VisitsAfter(ctx, q, visits[len(visits)-1]) {
-			if err == nil {
-				err = row(show(v).cells()...)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}), nil
+	show := func(v *click.Visit) Visit { return h.showVisit(v, period.Zone) }
+	return jsonReply(Visits{wire.List(visits, show), wire.OrNull(next)}), nil
 }

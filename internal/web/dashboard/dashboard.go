@@ -18,6 +18,7 @@ import (
 	"pith/internal/base/limit"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
+	"pith/internal/transfer/export"
 	"pith/internal/transfer/importer"
 	"pith/internal/web/i18n"
 	"pith/internal/webhook"
@@ -41,6 +42,7 @@ type Options struct {
 	Reports  click.Reports
 	Accounts *account.Service
 	Imports  *importer.Importer
+	Exports  export.Exporter
 	Webhooks *webhook.Service
 	Provider Provider // may be nil
 	// Submissions recognises a form that is sent again. Limiter bounds how many of strangers' forms it records.
@@ -48,8 +50,6 @@ type Options struct {
 	Limiter     *limit.Limiter
 	// From gives a keyed hash of the network that a request came from.
 	From func(*http.Request) uint64
-	// API is the API's handler, which makes the downloads.
-	API http.Handler
 	// Base starts short URLs, and Home the dashboard's own.
 	Base, Home weburl.Base
 	Log        *slog.Logger

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"pith/internal/account"
-	"pith/internal/web/api"
+	"pith/internal/web/stream"
 )
 
 func exportRoutes() []route {
@@ -23,19 +23,11 @@ func (c *request) actorNow(ctx context.Context) (account.Actor, error) {
 	return u.Actor, err
 }
 
-// export hands the download to the API, with the filter as the list reads it.
+// export sends the links that the list's filter matches.
 func (c *request) export() error {
-	f := c.filter()
-	if _, err := c.Links.FilterFor(c.ctx, c.user.Actor, f); err != nil {
+	file, err := c.Exports.LinksFile(c.ctx, c.actorNow, c.filter(), c.form.Get("format"))
+	if err != nil {
 		return err
 	}
-	query := api.Filter{Search: f.Search, Tags: f.Tags, Domain: (&formReader{request: c}).line("domain"), Owner: f.Owner, State: string(f.State)}.Query()
-	if format := c.form.Get("format"); format != "" {
-		query.Set("format", format)
-	}
-	call, err := http.NewRequestWithContext(api.As(c.ctx, c.actorNow), http.MethodGet, api.Prefix+"/export?"+query.Encode(), http.NoBody)
-	if err == nil {
-		c.API.ServeHTTP(c.w, call)
-	}
-	return err
+	return stream.Download(c.w, c.r, c.Log, file)
 }

@@ -15,7 +15,6 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
-	"pith/internal/web/api"
 	"pith/internal/web/qr"
 	"pith/internal/web/wire"
 )
@@ -150,7 +149,7 @@ func (c *request) linkQR() error {
 	if c.form.Get("format") == "svg" {
 		format, mediaType, draw = "svg", "image/svg+xml", qr.SVG
 	}
-	image, err := draw(api.ScanURL(page.ShortURL), qrSize)
+	image, err := draw(qr.ScanURL(page.ShortURL), qrSize)
 	if errors.Is(err, qr.ErrTooLong) {
 		return fault.Bad("", "%s", c.t("qr.too_long"))
 	} else if err != nil {

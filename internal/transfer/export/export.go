@@ -1,0 +1,58 @@
+// Package export makes the files that people download: links in each export format, and click
+// reports as CSV. The API and the dashboard both send them.
+package export
+
+import (
+	"context"
+	"io"
+
+	"pith/internal/analytics/click"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/link"
+	"pith/internal/transfer/archive"
+)
+
+// The media types of the files.
+const (
+	CSV       = "text/csv"
+	JSONLines = "application/jsonl"
+	Text      = "text/plain"
+)
+
+// File is a download whose contents are made while they are written, so it can be of any size.
+type File struct {
+	Name, MediaType string
+	Write           func(context.Context, io.Writer) error
+}
+
+// Exporter makes the files.
+type Exporter struct {
+	Links    *link.Service
+	Archives *archive.Service
+	Reports  click.Reports
+	// Base starts short URLs.
+	Base weburl.Base
+}
+
+// LinksFile returns the links that match f and that who may read, as jsonl (the default), csv or nginx.
+func (e Exporter) LinksFile(ctx context.Context, who archive.Who, f link.Filter, format string) (File, error) {
+	actor, err := who(ctx)
+	if err == nil {
+		_, err = e.Links.FilterFor(ctx, actor, f)
+	}
+	if err != nil {
+		return File{}, err
+	}
+	switch format {
+	case "", "jsonl":
+		return File{"pith-export.jsonl", JSONLines, func(ctx context.Context, w io.Writer) error { return e.Archives.Export(ctx, who, f, w) }}, nil
+	case "nginx":
+		return File{"pith-links.conf", Text, func(ctx context.Context, w io.Writer) error { return e.Archives.Nginx(ctx, who, f, w) }}, nil
+	case "csv":
+		return e.linksCSV(who, f), nil
+	}
+	return File{}, fault.Bad("format", "must be jsonl, csv or nginx")
+}
+
+func (e Exporter) shortURL(l *link.Link) string { return e.Base.On(l.Domain).ShortURL(l.Key) }

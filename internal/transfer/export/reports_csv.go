@@ -1,0 +1,50 @@
+package export
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+)
+
+// VisitsCSV returns every visit that q selects, with its time in zone. first is the first page of
+// them, which the caller has read, and more says whether others follow.
+func (e Exporter) VisitsCSV(q click.VisitQuery, first []*click.Visit, more bool, zone *time.Location) File {
+	header := []string{"id", "at", "link_id", "domain", "key", "destination", "variant", "bot", "source",
+		"referrer", "user_agent", "browser", "system", "device", "language", "country", "city"}
+	return csvFile("visits.csv", header, func(ctx context.Context, row func(...string) error) error {
+		write := func(v *click.Visit) error {
+			return row(numberCell(v.ID), timeCell(v.At.In(zone)), v.Link.String(), e.Links.HostOf(v.Domain), v.Key, v.Destination, v.Variant,
+				strconv.FormatBool(v.Bot), v.Source(), v.Referrer, v.UserAgent, v.Browser, v.System, v.Device, v.Language, v.Country, v.City)
+		}
+		for _, v := range first {
+			if err := write(v); err != nil {
+				return err
+			}
+		}
+		if !more {
+			return nil
+		}
+		for v, err := range e.Reports.VisitsAfter(ctx, q, first[len(first)-1]) {
+			if err == nil {
+				err = write(v)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// RankingCSV returns every link of a ranking, with its clicks.
+func (e Exporter) RankingCSV(r *click.Ranking) File {
+	header := []string{"id", "short_url", "url", "title", "clicks", "bot_clicks", "daily_visitors"}
+	return csvFile("clicks-by-link.csv", header, func(ctx context.Context, row func(...string) error) error {
+		return r.Each(ctx, r.Len(), func(l *link.Link, t click.Totals) error {
+			return row(l.ID.String(), e.shortURL(l), l.URL, l.Title, numberCell(t.Clicks), numberCell(t.BotClicks), numberCell(t.Visitors))
+		})
+	})
+}
