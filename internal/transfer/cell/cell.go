@@ -25,8 +25,13 @@ var (
 
 // Trim removes white space, and the invisible characters that come along with copied text.
 func Trim(text string) string {
+	if text == "" || isVisibleASCII(text[0]) && isVisibleASCII(text[len(text)-1]) {
+		return text
+	}
 	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\u200B' || r == '\uFEFF' })
 }
+
+func isVisibleASCII(c byte) bool { return '!' <= c && c <= '~' }
 
 // plain is text in lower case, with full-width forms and odd spaces made ordinary.
 func plain(text string) string { return strings.ToLower(Trim(norm.NFKC.String(text))) }

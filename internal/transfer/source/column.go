@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -69,8 +68,4 @@ func (f *File) withColumns(err error) error {
 		return &MappingError{Columns: f.Columns, fault: cause}
 	}
 	return err
-}
-
-func columnName(header string, index int) string {
-	return cmp.Or(excerpt(header), strconv.Itoa(index+1))
 }

@@ -34,6 +34,9 @@ var dialects = []dialect{
 // adopt describes the columns that the rows to come are read by.
 func (f *File) adopt(l *layout) {
 	f.Columns, f.Notes = l.columns(), append(f.Notes, l.notes...)
+	for _, p := range l.profiles {
+		p.inHead = p.filled() > 0
+	}
 	for field := range fieldVisitedAt {
 		if p := l.best(field); p != nil {
 			f.columns[field].name = p.column().Name

@@ -60,7 +60,7 @@ var dateFields = [...]field{fieldCreatedAt, fieldStartsAt, fieldExpiresAt}
 // them. Of two columns, the one named earlier wins. A name that ends in * is a prefix.
 var columnNames = [fieldVisitedAt][]string{
 	fieldURL:            {"url", entryValue, "longurl", "destinationurl", "destination", "originalurl", "targeturl", "target", "longlink", "originallink", "url", "long", "fullurl", "targetlink", "destinationlink", "dest", "redirecturl", "redirectto", "redirect", "to", "original", "href"},
-	fieldKey:            {"key", "key", "shortcode", "keyword", "slashtag", "slug", "customslug", "backhalf", "short", "shortkey", "shortpath", "shortname", "shortcut", "path", "originalpath", "alias", "customalias", entryName, "address", "from", "source", "code"},
+	fieldKey:            {"key", "key", "shortcode", "keyword", "slashtag", "slug", "customslug", "backhalf", "short", "shortkey", "shortpath", "shortname", "shortcut", "path", "originalpath", entryName, "alias", "customalias", "address", "from", "source", "code"},
 	fieldShortURL:       {"short_url", "shorturl", "shortlink", "bitlink", "shortenedurl", "golink", "link"},
 	fieldCustomURL:      {"custom_url", "customurl", "customlink", "custombitlink", "custombitlinks", "keywordlink"},
 	fieldAliases:        {"aliases", "aliases", "links"},

@@ -71,7 +71,7 @@ func (f *File) readText(ctx context.Context, in *bufio.Reader) error {
 	case "sql":
 		return f.readDump(text)
 	case "htaccess":
-		return f.readHtaccess(text)
+		return f.readHtaccess(text, head)
 	case "netlify":
 		return f.readNetlify(text)
 	case "list":

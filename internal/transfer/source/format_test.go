@@ -15,6 +15,7 @@ func TestLinksAreFoundInJSONAndYAMLOfAnyShape(t *testing.T) {
 		"a map of records":      {`{"data":{"url":"https://e.com","code":301},"b":"https://e.de"}`, "/data https://e.com status=301\n/b https://e.de"},
 		"with unknown names":    {`{"a":{"ziel":"https://e.com","n":1},"b":{"ziel":"https://e.de","n":2}}`, two},
 		"with their own keys":   {`{"links":{"link_1":{"shorturl":"a","url":"https://e.com"},"link_2":{"shorturl":"b","url":"https://e.de"}},"stats":{"total":2}}`, two},
+		"with an alias":         {"a:\n  url: https://e.com\n  alias: c\nb:\n  url: https://e.de\n", "/a /c https://e.com\n/b https://e.de"},
 		"a wrapped map":         {`{"version":2,"go":{"a":"https://e.com","b":"https://e.de"}}`, two},
 		"a wrapped list":        {`{"home":"https://e.org","pages":[{"from":"/a","to":"https://e.com"},{"from":"/b","to":"https://e.de"}]}`, two},
 		"a pair of any names":   {"{\"kurz\":\"a\",\"n\":3,\"ziel\":\"https://e.com\"}\n{\"kurz\":\"b\",\"ziel\":\"https://e.de\"}", two},
@@ -122,6 +123,27 @@ RewriteRule ^g/?$ https://e.com/\#top? [R=permanent,NE]
 Redirect temp /h/i/j/k/l https://e.com
 `, "/a https://e.com/?x=1\n/b https://e.com status=301 path=true query=true\nbad 6\n/d.pdf https://e.com status=301 query=true\nbad 8\nbad 11\nbad 15\n" +
 			"/go/g https://e.com/#top status=301\n/h/i/j/k/l https://e.com query=true"},
+		"mod_rewrite": {`RewriteEngine On
+RewriteRule ^a$ menu.html [R=301,L]
+RewriteRule ^my\ page$ https://e.com [R,L]
+RewriteRule ^f$ https://e.com [F]
+RewriteRule ^in$ /page.html [L]
+RewriteRule ^x$ - [C]
+RewriteRule ^chained$ https://e.com [R,L]
+RewriteRule ^ - [S=1]
+RewriteRule ^skipped$ https://e.com [R,L]
+RewriteRule ^q$ https://e.com/?a=1 [R,QSA,QSD,L]
+RewriteBase /go/
+`, "/go/a /go/menu.html status=301 query=true\n/go/my page https://e.com query=true\nbad 4\nbad 5\nbad 7\nbad 9\n/go/q https://e.com/?a=1"},
+		"cPanel": {`RewriteCond %{HTTP_HOST} ^s\.example$ [OR]
+RewriteCond %{HTTP_HOST} ^www\.s\.example$
+RewriteRule ^menu\/?$ "https\:\/\/e\.com\/menu" [R=301,L]
+RewriteCond %{HTTP_HOST} ^.*$
+RewriteRule ^b$ "https\:\/\/e\.de" [L]
+RewriteCond %{HTTP_HOST} !^s\.example$
+RewriteRule ^c$ https://e.com [R]
+`, "s.example/menu https://e.com/menu status=301 query=true\n/b https://e.de query=true\nbad 7"},
+		"rules that are off": {"RewriteEngine Off\nRewriteRule ^a$ https://e.com [R]\n", "bad 2"},
 		"WordPress": {"source,target,regex,code,type,hits,title,status\n/a/,https://e.com,0,307,url,0,,disabled\n^/b/?$,https://e.com,1,302,url,0,,active\n" +
 			"/c,https://e.com,1,301,url,0,,active\n/d,https://e.com,0,0,pass,0,,active\n/e,/unknown,0,301,url,0,,active\n",
 			"/a https://e.com disabled=true status=307\n/b https://e.com\nbad 4\nbad 5\nbad 6"},

@@ -12,9 +12,10 @@ import (
 var (
 	apacheStart    = regexp.MustCompile(`^\s*(<\w|\w+[ \t])`)
 	apacheRedirect = regexp.MustCompile(`(?i)^\s*(redirect(match|permanent|temp)?\s+(\w+\s+)?["']?[/^(]|rewrite(rule\s+\S+\s|engine\s+on\b))`)
-	apacheArgument = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
+	apacheArgument = regexp.MustCompile(`"[^"]*"|'[^']*'|(?:\\ |\S)+`)
 	// apacheCondition opens or closes a section that applies to some requests only.
 	apacheCondition = regexp.MustCompile(`(?i)^<(/?)(if|elseif|else|(files|location|directory)(match)?)[\s>]`)
+	apacheVariable  = regexp.MustCompile(`[%$]\{|%\d([^[:xdigit:]]|$)`)
 	apacheStatuses  = map[string]string{"permanent": "301", "temp": "302", "seeother": "303", "gone": "410"}
 )
 
@@ -24,15 +25,14 @@ func isHtaccess(lines []string) bool {
 
 // htaccess reads the redirects of mod_alias and mod_rewrite, and passes over Apache's other directives.
 type htaccess struct {
-	continued   string // the lines so far of a directive that goes on after a backslash
-	sections    int    // that are open and conditional
-	conditional bool   // a RewriteCond applies to the next rule
-	base        string // from RewriteBase
+	rewrites
+	continued string // the lines so far of a directive that goes on after a backslash
+	sections  int    // that are open and conditional
 }
 
-func (f *File) readHtaccess(text io.Reader) error {
+func (f *File) readHtaccess(text io.Reader, head string) error {
 	f.Format = ".htaccess"
-	return f.readLines(text, new(htaccess).parse)
+	return f.readLines(text, (&htaccess{rewrites: newRewrites(head)}).parse)
 }
 
 func (h *htaccess) parse(line string) *row {
@@ -61,12 +61,10 @@ func (h *htaccess) parse(line string) *row {
 	switch directive := strings.ToLower(args[0]); directive {
 	case "redirect", "redirectmatch", "redirectpermanent", "redirecttemp":
 		r = aliasRedirect(strings.TrimPrefix(directive, "redirect"), args[1:])
-	case "rewritebase":
-		h.base = strings.Trim(args[len(args)-1], "/")
 	case "rewritecond":
-		h.conditional = true
+		h.addCondition(args[1:])
 	case "rewriterule":
-		r, h.conditional = h.rewriteRule(args[1:]), false
+		r = h.rule(args[1:])
 	}
 	if r != nil && h.sections > 0 {
 		r.refuse("the redirect is in a section that applies to some requests only; add it by hand")
@@ -79,6 +77,9 @@ func apacheRow(from, to, status string) *row {
 	r.set(fieldKey, from)
 	r.set(fieldURL, to)
 	r.set(fieldRedirectStatus, status)
+	if apacheVariable.MatchString(to) {
+		r.refuse("the destination has a variable, which Pith cannot fill in")
+	}
 	if !strings.Contains(to, "?") { // Apache drops the visitor's query if the destination has one
 		r.set(fieldForwardQuery, "true")
 	}
@@ -106,50 +107,6 @@ func aliasRedirect(kind string, args []string) *row {
 		r.set(fieldRegex, "true")
 	} else if !strings.ContainsAny(args[1], "?#") { // the path is a prefix
 		r.forwardPath()
-	}
-	return r
-}
-
-// rewriteRule reads pattern substitution [flags]. It returns nil for a rule that sends no visitor elsewhere.
-func (h *htaccess) rewriteRule(args []string) *row {
-	if len(args) < 2 {
-		return &row{fault: "the RewriteRule has no destination"}
-	}
-	flags := map[string]string{}
-	for flag := range strings.SplitSeq(strings.ToLower(strings.Trim(strings.Join(args[2:], ""), "[]")), ",") {
-		name, value, _ := strings.Cut(flag, "=")
-		flags[name] = value
-	}
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { _, ok := flags[name]; return ok })
-	}
-	if !has("r", "redirect") && !isFullURL(args[1]) {
-		return nil
-	}
-	status := flags["r"] + flags["redirect"]
-	if named, ok := apacheStatuses[status]; ok {
-		status = named
-	}
-	pattern := args[0]
-	if rest, anchored := strings.CutPrefix(pattern, "^"); anchored && h.base != "" && !strings.HasPrefix(rest, "/") {
-		pattern = "^" + regexp.QuoteMeta(h.base) + "/" + rest
-	}
-	to := escaped.ReplaceAllString(args[1], "$1")
-	r := apacheRow(pattern, strings.TrimSuffix(to, "?"), status)
-	r.set(fieldRegex, "true")
-	switch {
-	case has("qsa", "qsappend"):
-		r.set(fieldForwardQuery, "true")
-	case has("qsd", "qsdiscard"), strings.HasSuffix(to, "?"):
-		r.set(fieldForwardQuery, "false")
-	}
-	switch {
-	case h.conditional:
-		r.refuse("the redirect depends on a RewriteCond; add that as a rule of the link")
-	case has("p", "proxy"):
-		r.refuse("the rule is a proxy, and not a redirect")
-	case strings.Contains(to, "%{") || strings.Contains(to, "${"):
-		r.refuse("the destination has a variable, which Pith cannot fill in")
 	}
 	return r
 }

@@ -157,7 +157,7 @@ func (l *layout) findDestinations() (*profile, error) {
 	return others[0], nil
 }
 
-// mayBeShortURLs judges a column named Link, which may hold either kind of URL.
+// mayBeShortURLs judges a column named Link or URL, which may hold either kind of URL.
 func (l *layout) mayBeShortURLs(p *profile) bool {
 	if keys := l.best(fieldKey); keys != nil {
 		for i, url := range p.values[:min(len(p.values), len(keys.values))] {
@@ -169,13 +169,18 @@ func (l *layout) mayBeShortURLs(p *profile) bool {
 	return p.holdsShortURLs()
 }
 
-// checkDirection refuses short URLs that look more like destinations, as in a file with the columns URL and Link.
+// checkDirection asks if a column named URL looks like short URLs, and another one more like destinations.
 func (l *layout) checkDirection() error {
-	short, long := l.best(fieldShortURL), l.best(fieldURL)
-	if short == nil || short.chosen() || long.chosen() || short.word != "link" || !short.most(isFullURL) ||
-		short.holdsShortURLs() || long.word != "url" || !long.holdsShortURLs() {
+	long := l.best(fieldURL)
+	if long.chosen() || long.word != "url" || !l.mayBeShortURLs(long) {
 		return nil
 	}
-	short.known, long.known = false, false
-	return fault.Bad("map", "the destinations could be in %v or in %v; %s", long, short, mapAdvice)
+	for _, p := range l.profiles {
+		if p != long && !p.chosen() && (!p.known || p.is(fieldURL) || p.word == "link") && p.holdsDestinations() && p.most(isFullURL) &&
+			p.varies() && !otherName.MatchString(p.word) && !l.mayBeShortURLs(p) {
+			p.known, long.known = false, false
+			return fault.Bad("map", "the destinations could be in %v or in %v; %s", long, p, mapAdvice)
+		}
+	}
+	return nil
 }

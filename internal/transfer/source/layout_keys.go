@@ -27,7 +27,7 @@ func (l *layout) fitsKeys(p *profile) bool {
 		return true
 	case !isVague(p.word):
 		return !p.most(isNoKey) && (p.word != entryName || !p.most(isFullURL))
-	case p.most(isNoKey), p.some(mailLike.MatchString), !p.varies(), p.holdsHTTPStatuses():
+	case p.most(isNoKey), p.most(isDateOrAmount), p.some(mailLike.MatchString), !p.varies(), p.holdsHTTPStatuses():
 		return false
 	case p.most(isFullURL):
 		return p.holdsShortURLs() && !l.has("url")
@@ -42,7 +42,7 @@ func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
 	if l.dropRivalKeys(); !l.isOpen(fieldKey) {
 		return l.mapped[fieldKey] != "" || len(l.holding(keyFields[:]...)) > 0, nil
 	}
-	if slices.ContainsFunc(l.holding(keyFields[:]...), func(p *profile) bool { return p.filled() > 0 }) {
+	if l.hasKeys() {
 		return true, l.findSecondKeys()
 	}
 	unread := l.where(func(p *profile) bool { return !p.known || p.is(fieldURL) && l.best(fieldURL) != p })
@@ -61,6 +61,28 @@ func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
 	return false, l.askForKeys(candidates)
 }
 
+// judgeLate is called after the last row, and asks about keys in a column that was empty in the first rows.
+func (l *layout) judgeLate() error {
+	if !l.isOpen(fieldKey) {
+		return nil
+	}
+	late := l.where(func(p *profile) bool { return len(p.late) > 0 })
+	for _, p := range late {
+		if p.values = p.late; p.is(fieldKey) && !l.fitsKeys(p) {
+			p.disputed = true
+			return l.askForKeys([]*profile{p})
+		}
+	}
+	if late = slices.DeleteFunc(late, func(p *profile) bool { return p.known || !p.couldHoldKeys() }); len(late) > 0 && !l.hasKeys() {
+		return l.askForKeys(late)
+	}
+	return nil
+}
+
+func (l *layout) hasKeys() bool {
+	return slices.ContainsFunc(l.holding(keyFields[:]...), func(p *profile) bool { return p.filled() > 0 })
+}
+
 func (l *layout) takeKeys(p *profile) error {
 	l.assign(p, fieldKey)
 	l.notes = append(l.notes, fmt.Sprintf("The keys were taken from %v. If that is wrong, pass --map key=COLUMN.", p))
@@ -70,7 +92,7 @@ func (l *layout) takeKeys(p *profile) error {
 func (l *layout) askForKeys(candidates []*profile) error {
 	p := candidates[0]
 	switch {
-	case p.most(isFullURL):
+	case p.most(isFullURL) && l.best(fieldURL) != nil:
 		long := l.best(fieldURL)
 		p.known = false
 		return fault.Bad("map", "the destinations could be in %v or in %v, and the other could hold short URLs; %s", long, p, mapAdvice)
@@ -92,21 +114,30 @@ func (p *profile) couldHoldKeys() bool {
 	case !p.varies():
 		return false
 	case p.most(isFullURL):
-		return p.holdsShortURLs() || p.is(fieldURL)
-	case p.most(isDigits): // a serial number of one length, and not a count
-		return idName.MatchString(p.word) || len(p.first()) > 2 && p.all(func(v string) bool { return len(v) == len(p.first()) })
+		return p.most(isShortURLLike) || p.is(fieldURL)
+	case p.most(isDigits): // serial numbers rise or have one length, and counts seldom do
+		return idName.MatchString(p.word) || p.word != "" && p.rises() || len(p.first()) > 2 && p.all(func(v string) bool { return len(v) == len(p.first()) })
 	}
 	return p.most(isWord)
 }
 
-// dropRivalKeys leaves out a column with a vague name, or the names of a map's entries, if another column has a better claim.
+// dropRivalKeys leaves out a column with a vague name if another column has a better claim. The names of a
+// map's entries give way only to short URLs, or if they are IDs such as link_1.
 func (l *layout) dropRivalKeys() {
-	certain := l.where(func(p *profile) bool {
-		return (p.is(fieldKey) && !isVague(p.word) && p.word != entryName || p.is(fieldShortURL) && p.word != "link" || p.chosen() && p.is(fieldShortURL)) && p.filled() > 0
-	})
+	hasShortURLs := len(l.where(func(p *profile) bool {
+		return p.is(fieldShortURL) && (p.word != "link" || p.chosen()) && p.filled() > 0
+	})) > 0
+	hasNamedKeys := len(l.where(func(p *profile) bool {
+		return p.is(fieldKey) && !isVague(p.word) && p.word != entryName && p.filled() > 0
+	})) > 0
+	hasDigit := func(v string) bool { return strings.ContainsAny(v, "0123456789") }
 	for _, p := range l.holding(fieldKey) {
-		if !p.chosen() && (len(certain) > 0 && p.word == entryName || isVague(p.word) && (len(certain) > 0 || l.has(entryName))) {
-			p.known = false
+		switch {
+		case p.chosen():
+		case p.word == entryName:
+			p.known = !hasShortURLs && (!hasNamedKeys || !p.all(hasDigit))
+		case isVague(p.word):
+			p.known = !hasShortURLs && !hasNamedKeys && !l.has(entryName)
 		}
 	}
 }

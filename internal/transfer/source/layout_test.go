@@ -46,6 +46,7 @@ func TestAColumnIsKnownByItsValuesAsWellAsItsName(t *testing.T) {
 		"a custom key":            {"short_code,custom_slug,url\nx1,menu,https://e.com\nx2,,https://e.de\n", "/menu /x1 https://e.com\n/x2 https://e.de"},
 		"an HTTP status":          {"from,to,status\n/a,https://e.com,308\n/b,https://e.com,303\n/c,https://e.com,404\n", "/a https://e.com status=308\n/b https://e.com warnings=1\nbad 4"},
 		"a flag for active":       {"key,url,active\na,https://e.com,0\nb,https://e.com,1\n", "/a https://e.com disabled=true\n/b https://e.com"},
+		"a file's name":           {"key,url\na,menu.pdf\nb,e.com/menu.pdf\n", "bad 2\n/b e.com/menu.pdf"},
 		"a map is no app":         {"key,url,Google\na,https://e.com,https://maps.example/a\n", "/a https://e.com"},
 		"nothing like a key":      {"#,Name,Price,Checked,Kind,URL\n1,A b,1.50,2025-01-02,x1,https://e.com\n2,C d,2,2025-01-03,x1,https://e.de\n", "https://e.com\nhttps://e.de"},
 	})
@@ -55,6 +56,13 @@ func TestColumnsInDoubtStopUntilTheyAreMapped(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ file, says, mapped, want string }{
 		{"id,url\n17,https://e.com\n", `"id" ("17") could hold the keys; pass --map key=id`, "key=id", "/17 https://e.com"},
+		{"Nummer,URL\n7,https://e.com\n12,https://e.de\n", "--map key=Nummer", "key=Nummer", "/7 https://e.com\n/12 https://e.de"},
+		{"From,URL\n2025-01-01,https://e.com\n", "do not look like keys", "key=", "https://e.com"},
+		{"Address,URL\n10.0.0.1,https://e.com\n", "do not look like keys", "key=", "https://e.com"},
+		{"Kurz,URL\nhttps://s.example/a,https://e.com\nhttps://bit.ly/b,https://e.de\n", "could hold short URLs", "key=Kurz", "s.example/a https://e.com\nbit.ly/b https://e.de"},
+		{"slug,url,redirect\na,https://s.example/a,https://e.com/b\n", "could be in", "url=redirect", "/a https://e.com/b"},
+		{"URL,Ziel\nhttps://s.example/a,https://e.com\n", "could be in", "url=Ziel,key=URL", "s.example/a https://e.com"},
+		{`{"a":{"url":"https://e.com","path":"docs/a.md"}}`, "keys could be in", "key=entryname", "/a https://e.com"},
 		{"Kurzname;URL\nmenü;https://e.com\n", "--map key=Kurzname", "key=", "https://e.com"},
 		{"Label no.,URL\n0017,https://e.com\n", "--map key=1", "key=1", "/0017 https://e.com"},
 		{"source,url\nnewsletter,https://e.com\n", "--map key=source", "key=", "https://e.com"},
@@ -80,6 +88,17 @@ func TestColumnsInDoubtStopUntilTheyAreMapped(t *testing.T) {
 		expectFault(t, c.file, Options{}, "--map", c.says)
 		expect(t, c.file, c.file, Options{Map: []string{c.mapped}}, c.want)
 	}
+}
+
+func TestKeysThatStartBelowTheFirstRowsAreJudgedToo(t *testing.T) {
+	t.Parallel()
+	rows := strings.Repeat("https://e.com,\n", headRows)
+	expectFault(t, "URL,Kurzname\n"+rows+"https://e.de,menu\n", Options{}, "--map key=Kurzname")
+	expectFault(t, "URL,Address\n"+rows+"https://e.de,ann@e.de\n", Options{}, "do not look like keys")
+	expectFault(t, strings.Repeat(`{"url":"https://e.com"}`+"\n", headRecords)+`{"url":"https://e.de","code":"menu"}`, Options{}, "--map key=code")
+	keyless := strings.Repeat("https://e.com\n", headRows)
+	expect(t, "keys", "URL,Code\n"+rows+"https://e.de,menu\n", Options{}, keyless+"/menu https://e.de")
+	expect(t, "prose", "URL,Hinweis\n"+rows+"https://e.de,bis Mai\n", Options{}, keyless+"https://e.de")
 }
 
 func TestAFaultInTheMappingDescribesTheColumns(t *testing.T) {

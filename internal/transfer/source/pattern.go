@@ -25,7 +25,7 @@ var (
 func (f *File) resolvePattern(r *row) {
 	key, url := f.text(r, fieldKey), f.text(r, fieldURL)
 	if isRegex, _ := cell.Flag(r.cells[fieldRegex]); isRegex || strings.HasPrefix(key, "^") {
-		if m := onePath.FindStringSubmatch(key); m != nil && !strings.Contains(url, "$0") {
+		if m := onePath.FindStringSubmatch(key); m != nil && !strings.Contains(url, "$0") && !strings.Contains(url, "$1") {
 			r.set(fieldKey, "/"+escaped.ReplaceAllString(m[1], "$1"))
 		} else {
 			r.refuse("%.80q is a regular expression for more than one path, which Pith cannot express; add a link for each path in use", key)

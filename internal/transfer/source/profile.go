@@ -19,6 +19,9 @@ type profile struct {
 	name, word string
 	// values has an entry for each of the first rows, which is "" where the row has no value.
 	values []string
+	// late has the first values of a column that was empty when it was judged, and so is not inHead.
+	late   []string
+	inHead bool
 	// disputed means that the name stands for keys and the values do not.
 	disputed bool
 }
@@ -38,6 +41,14 @@ func sampled(text string) string {
 
 // isNull reports whether text is how a database writes a missing value into a table.
 func isNull(text string) bool { return text == "NULL" || text == `\N` }
+
+func (p *profile) addLate(text string) {
+	if !p.inHead && len(p.late) < headRows {
+		if text = sampled(text); text != "" {
+			p.late = append(p.late, strings.Clone(excerpt(text)))
+		}
+	}
+}
 
 func (p *profile) first() string {
 	if i := slices.IndexFunc(p.values, func(v string) bool { return v != "" }); i >= 0 {
@@ -77,6 +88,20 @@ func (p *profile) kinds(of func(string) string) int {
 
 // varies reports whether the values differ from row to row, as keys do and categories do not.
 func (p *profile) varies() bool { return 2*p.kinds(func(v string) string { return v }) > p.filled() }
+
+// rises reports whether there are several numbers, each greater than the one above it.
+func (p *profile) rises() bool {
+	last := -1
+	return p.filled() > 1 && !slices.ContainsFunc(p.values, func(v string) bool {
+		n, err := strconv.Atoi(v)
+		if err != nil {
+			return false
+		}
+		falls := n <= last
+		last = n
+		return falls
+	})
+}
 
 // chosen reports whether the user has given the column its field.
 func (p *profile) chosen() bool { return p.known && p.rank == 0 }
@@ -150,12 +175,16 @@ func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" 
 
 var decimalLike = regexp.MustCompile(`^[-+\p{Sc}]?[\d.,]+[%\p{Sc}]?$`)
 
+// isDateOrAmount leaves out whole numbers, which may be keys.
+func isDateOrAmount(text string) bool {
+	_, notDate := cell.ParseDate(text)
+	return !isDigits(text) && (notDate == nil || decimalLike.MatchString(text))
+}
+
 // isWord reports whether text could be a key, and is no number, date or flag.
 func isWord(text string) bool {
-	_, notDate := cell.ParseDate(text)
 	_, notFlag := cell.Flag(text)
-	return !isNoKey(text) && !strings.ContainsAny(text, `?#:=\[{`) && !decimalLike.MatchString(text) && !imageLike.MatchString(text) &&
-		notDate != nil && notFlag != nil
+	return !isNoKey(text) && !strings.ContainsAny(text, `?#:=\[{`) && !isDigits(text) && !isDateOrAmount(text) && !imageLike.MatchString(text) && notFlag != nil
 }
 
 func isHTTPStatus(text string) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pith/internal/base/fault"
+	"pith/internal/transfer/cell"
 	"pith/internal/transfer/table"
 )
 
@@ -18,7 +19,7 @@ type quoteCheck struct {
 
 func (q quoteCheck) Next() (table.Row, error) {
 	r, err := q.Rows.Next()
-	if err != nil || !slices.ContainsFunc(r.Cells, func(text string) bool { return strings.ContainsAny(text, "\r\n") }) {
+	if err != nil || !slices.ContainsFunc(r.Cells, func(text string) bool { return strings.Contains(text, "\n") || strings.Contains(text, "\r") }) {
 		return r, err
 	}
 	links, at := 0, q.header.columns[fieldURL]
@@ -27,8 +28,8 @@ func (q quoteCheck) Next() (table.Row, error) {
 		if q.separator != "" {
 			cells = strings.Split(line, q.separator)
 		}
-		// A line of a note seldom has a tab, but may well have a comma.
-		if at < len(cells) && isURLLike(cells[at]) && (len(cells) >= len(q.header.names) || q.separator == "\t" && len(cells) > 1) {
+		// A row may leave out its last cells. A line of a note seldom has a tab, or a comma with no space after it.
+		if at < len(cells) && isURLLike(cells[at]) && (len(cells) >= len(q.header.names) || len(cells) > 1 && (q.separator == "\t" || cells[1] == cell.Trim(cells[1]))) {
 			links++
 		}
 	}

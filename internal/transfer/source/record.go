@@ -65,7 +65,6 @@ func (f *File) outline(r *row) *Record {
 		c.Size += len(text)
 	}
 	f.joinSplat(r)
-	c.dropNulls()
 	c.readKeys()
 	c.readControls()
 	c.readTexts()
@@ -80,7 +79,7 @@ func (f *File) record(r *row) *Record {
 	if c.CreatedAt, err = f.date(r, fieldCreatedAt); err != nil {
 		c.Warnings = append(c.Warnings, c.complaint(fieldCreatedAt, err)+", so the link is dated today")
 	}
-	if text := f.text(r, fieldClicks); sampled(text) != "" {
+	if text := f.text(r, fieldClicks); text != "" {
 		if n, err := cell.Count(text); err != nil {
 			c.Warnings = append(c.Warnings, c.complaint(fieldClicks, err)+", and was left out")
 		} else {
@@ -88,20 +87,6 @@ func (f *File) record(r *row) *Record {
 		}
 	}
 	return c.Record
-}
-
-// isEmpty also takes a cell in which a database has written that there is no value.
-func (f *File) isEmpty(r *row, field field) bool {
-	text := f.text(r, field)
-	return text == "" || f.tabular && !f.FromPith() && isNull(text)
-}
-
-func (c reading) dropNulls() {
-	for field := range fieldVisitedAt {
-		if c.text(c.row, field) != "" && c.isEmpty(c.row, field) {
-			c.row.cells[field] = ""
-		}
-	}
 }
 
 func (c reading) complaint(field field, err error) string {

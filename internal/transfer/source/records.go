@@ -139,6 +139,8 @@ func (s *records) settle() error {
 	var err error
 	if !s.settled {
 		err = s.judgeHeld()
+	} else {
+		err = s.layout.judgeLate()
 	}
 	if err != nil && fault.From(err).Field != "map" {
 		return err
@@ -161,6 +163,7 @@ func (s *records) convert(r record) error {
 			p = &profile{meaning: s.meaning(v.name), name: excerpt(v.name)}
 			p.known = p.known && !isVague(cell.Word(v.name))
 		}
+		p.addLate(v.text)
 		if other := from[p.field]; p.known && (other == nil || v.text != "" && (out.cells[p.field] == "" || p.rank < other.rank)) {
 			out.set(p.field, v.text)
 			from[p.field] = p

@@ -25,8 +25,6 @@ type File struct {
 	columns       [fieldCount]column
 	guard         guard
 	hostNames     map[string]string // by their spelling
-	// tabular means that the source has no other way to write a missing value than as text.
-	tabular bool
 	// adjust, if set, applies the source's dialect to each row.
 	adjust      func(*row)
 	statusDoubt error
@@ -116,7 +114,7 @@ func (f *File) add(r *row) error {
 	for _, field := range dateFields {
 		f.columns[field].dates.observe(f.text(r, field), r.line)
 	}
-	hasKey := func(field field) bool { return !f.isEmpty(r, field) }
+	hasKey := func(field field) bool { return f.text(r, field) != "" }
 	if r.fault == "" && !slices.ContainsFunc(keyFields[:], hasKey) {
 		f.keyless++
 		f.firstKeyless = cmp.Or(f.firstKeyless, r.line)

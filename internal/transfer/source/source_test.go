@@ -237,6 +237,7 @@ func TestWhatIsAmbiguousStopsUntilItsOptionIsGiven(t *testing.T) {
 		{encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "url\na.com\n"), "encoding", Options{Encoding: "utf-16be"}, "a.com"},
 		{"\uFEFFurl,key\na.com,\xfc\n", "encoding", Options{Encoding: "utf-8"}, "bad 2"},
 		{"title\tkey\turl\n\"A\ta\ta.com\n10\"\tb\tb.com\n", "quotes", Options{Quotes: "none"}, "/a a.com title=\"A\n/b b.com title=10\""},
+		{"key,url,title,notes\na,a.com,\"A\nb,b.com,10\"\n", "quotes", Options{Quotes: "none"}, "/a a.com title=\"A\n/b b.com title=10\""},
 		{"url,notes\na.com,\"as in\nb.com,B\"\n", "quotes", Options{Quotes: "csv"}, "a.com notes=as in\nb.com,B"},
 		{`{"old":[{"url":"a.com"}],"new":[{"url":"b.com"}]}`, "table", Options{Table: "new"}, "b.com"},
 		{encode(charmap.Windows1251, "url,key\na.com,меню\n"), "encoding", Options{Encoding: "windows-1251"}, "/меню a.com"},

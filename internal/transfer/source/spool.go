@@ -71,13 +71,13 @@ func (s *spool) close() error {
 	return s.file.Close()
 }
 
-// converted yields what convert makes of each row.
+// converted yields what convert makes of each row. The row is reused, so convert must not keep it.
 func converted[T any](s *spool, convert func(*row) *T) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
 		in := bufio.NewReaderSize(s.file.Reader(), 64<<10)
+		var r row
 		for {
-			r, err := readRow(in)
-			if err != nil {
+			if err := r.read(in); err != nil {
 				if !errors.Is(err, io.EOF) {
 					yield(nil, scratch.Failure(err))
 				}
@@ -90,30 +90,32 @@ func converted[T any](s *spool, convert func(*row) *T) iter.Seq2[*T, error] {
 	}
 }
 
-func readRow(in io.Reader) (r row, err error) {
-	var size [4]byte
-	if _, err := io.ReadFull(in, size[:]); err != nil {
-		return r, err
+// read replaces r with the next row in the spool. The cells share one allocation.
+func (r *row) read(in *bufio.Reader) error {
+	size, err := in.Peek(4)
+	if err != nil {
+		return err
 	}
-	b := make([]byte, binary.LittleEndian.Uint32(size[:]))
+	b := make([]byte, 4+binary.LittleEndian.Uint32(size))
 	if _, err := io.ReadFull(in, b); err != nil {
-		return r, io.ErrUnexpectedEOF
+		return io.ErrUnexpectedEOF
 	}
+	all, at := string(b), 4
 	number := func() uint64 {
-		v, n := binary.Uvarint(b)
-		b = b[n:]
+		v, n := binary.Uvarint(b[at:])
+		at += n
 		return v
 	}
-	text := func() (text string) {
-		n := number()
-		text, b = string(b[:n]), b[n:]
-		return text
+	text := func() string {
+		n := int(number())
+		at += n
+		return all[at-n : at]
 	}
-	r.line, r.has, r.fault = int(number()), number(), text()
+	*r = row{line: int(number()), has: number(), fault: text()}
 	for f := range r.cells {
 		if r.holds(field(f)) {
 			r.cells[f] = text()
 		}
 	}
-	return r, nil
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pith/internal/base/fault"
+	"pith/internal/transfer/cell"
 	"pith/internal/transfer/table"
 )
 
@@ -114,18 +115,19 @@ func (f *File) whyNoList(rows []table.Row) error {
 }
 
 func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error {
-	if f.guard, f.tabular = h.guard(), true; f.guard == pithGuard {
+	if f.guard = h.guard(); f.guard == pithGuard {
 		f.Format = "Pith " + f.Format
 	}
 	if f.adopt(&h.layout); h.doubt != nil {
 		return h.doubt
 	}
+	late := h.where(func(p *profile) bool { return !p.inHead && p.number <= maxColumns && !f.FromPith() })
 	full := 0 // rows in a row that had every cell
 	for {
 		r, err := rows.Next()
 		switch err = cmp.Or(err, ctx.Err()); {
 		case errors.Is(err, io.EOF):
-			return nil
+			return h.judgeLate()
 		case err != nil:
 			return err
 		case r.Line <= h.line, r.Fault == nil && (isNothing(r.Cells) || isComment(r.Cells)):
@@ -149,8 +151,13 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 			full++
 		}
 		for field, i := range h.columns {
-			if link.set(field, ""); i < len(r.Cells) {
+			if link.set(field, ""); i < len(r.Cells) && (f.FromPith() || !isNull(cell.Trim(r.Cells[i]))) {
 				link.set(field, f.guard.remove(r.Cells[i]))
+			}
+		}
+		for _, p := range late {
+			if p.number <= len(r.Cells) {
+				p.addLate(r.Cells[p.number-1])
 			}
 		}
 		if err := f.add(&link); err != nil {

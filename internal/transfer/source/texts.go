@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,7 +14,7 @@ import (
 )
 
 func (c reading) readTexts() {
-	if c.Fields.URL = value(c, fieldURL, whole); c.Fields.URL == nil {
+	if c.Fields.URL = value(c, fieldURL, destination); c.Fields.URL == nil {
 		c.Fields.URL = new("")
 	}
 	c.Fields.Title, c.Fields.ExternalID = c.prose(fieldTitle, ""), c.prose(fieldExternalID, "")
@@ -27,6 +28,16 @@ func (c reading) readTexts() {
 	}
 	c.dropOversized()
 	c.Owner, c.Team = c.text(c.row, fieldOwner), c.text(c.row, fieldTeam)
+}
+
+// fileName would pass for a host name, though none of these endings is a top-level domain.
+var fileName = regexp.MustCompile(`(?i)^[^/?#:]+\.(pdf|html?|php|aspx?|docx?|xlsx?|pptx?|txt|csv|png|jpe?g|gif|svg|mp[34])([?#]|$)`)
+
+func destination(text string) (string, error) {
+	if !strings.Contains(text, "://") && fileName.MatchString(text) {
+		return text, errors.New("is the name of a file, and not a URL; write it in full, such as https://example.com/menu.pdf")
+	}
+	return whole(text)
 }
 
 // dropOversized keeps a text that is past Pith's limits from costing its link.

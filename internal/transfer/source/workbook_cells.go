@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,20 +49,22 @@ func (s sheetRows) Next() (table.Row, error) {
 			continue
 		}
 		c, at := row.Cells[i], xlsx.Position{Row: row.Number, Column: i}
-		switch isKey := slices.Contains(keyFields[:], f); {
-		case c.Kind == xlsx.Uncomputed && c.Link == "":
+		isKey, isDestination, isShortURL := slices.Contains(keyFields[:], f), slices.Contains(destinationFields[:], f), f == fieldShortURL || f == fieldCustomURL
+		takesLink := isDestination && (c.Link != "" || c.LinkComputed) || isShortURL && isFullURL(c.Link)
+		switch {
+		case c.Kind == xlsx.Uncomputed && !takesLink:
 			return shown, fault.Bad("", "cell %v is a formula whose result is not in the file; open the workbook in a spreadsheet program and save it again", at)
 		case isKey && c.Kind == xlsx.Date:
 			return shown, rewrittenKey(at, "the date "+c.Text)
 		case isKey && c.Kind == xlsx.Rewritten:
 			return shown, rewrittenKey(at, "the value "+c.Text)
-		case slices.Contains(destinationFields[:], f):
+		case isDestination:
 			if shown.Cells[i], err = destinationIn(c); err != nil {
 				shown.Fault = fmt.Errorf("has a cell, %v, that %w", at, err)
 			}
-		case f == fieldShortURL || f == fieldCustomURL:
+		case isShortURL:
 			// A label such as "Open" stands for the short URL. A key may instead be linked to its destination.
-			if isFullURL(c.Link) && !strings.Contains(c.Text, "/") && !sameURL(c.Link, s.destination(shown)) {
+			if isFullURL(c.Link) && !shortURL.MatchString(cell.Trim(c.Text)) && !sameURL(c.Link, s.destination(shown)) {
 				shown.Cells[i] = c.Link
 			}
 		}
@@ -87,24 +90,33 @@ func destinationIn(c xlsx.Cell) (string, error) {
 	switch {
 	case c.LinkComputed:
 		return label, fmt.Errorf("shows %q and links to the result of a formula; put the URL itself in the cell", excerpt(label))
-	case c.Link == "" || sameURL(label, c.Link) && isFullURL(label):
+	case c.Link == "" || sameURL(label, c.Link):
 		return label, nil
 	case !strings.Contains(c.Link, ":"):
 		return label, fmt.Errorf("links to the file %q, not to a URL", excerpt(c.Link))
-	case isFullURL(label) && !isAbridged(label, c.Link):
+	case (isFullURL(label) || shortURL.MatchString(label)) && !isAbridged(label, c.Link):
 		return label, fmt.Errorf("shows %q but links to %q; remove the hyperlink, or make the two agree", excerpt(label), excerpt(c.Link))
 	}
 	return c.Link, nil
 }
 
-// isAbridged reports whether a label is the start of a URL and an ellipsis, as pages show long ones.
+// isAbridged reports whether a label is the start of a URL, with an ellipsis after it or with no scheme before it.
 func isAbridged(label, url string) bool {
 	start := strings.TrimRight(label, ".…")
-	return start != label && strings.HasPrefix(url, start)
+	if strings.Contains(label, "://") {
+		return start != label && strings.HasPrefix(url, start)
+	}
+	_, rest, _ := strings.Cut(plainURL(url), "://")
+	return strings.HasPrefix(strings.TrimPrefix(rest, "www."), strings.TrimPrefix(plainURL(start), "www."))
 }
 
-// sameURL overlooks what a spreadsheet changes when it links a URL that was typed.
-func sameURL(a, b string) bool {
-	plain := func(url string) string { return strings.TrimSuffix(weburl.Readable(url), "/") }
-	return strings.EqualFold(plain(a), plain(b))
+func sameURL(a, b string) bool { return plainURL(a) == plainURL(b) }
+
+// plainURL undoes what a spreadsheet changes when it links a typed URL: escapes, a last slash and the host's case.
+func plainURL(url string) string {
+	url = strings.TrimSuffix(weburl.Readable(url), "/")
+	origin := urlOrigin.FindString(url)
+	return strings.ToLower(origin) + url[len(origin):]
 }
+
+var urlOrigin = regexp.MustCompile(`^(\w+://)?[^/?#]*`)

@@ -54,6 +54,10 @@ func TestACellsHyperlinkIsItsDestination(t *testing.T) {
 		"the URL itself":         {linked{"https://E.com/menü", "https://e.com/men%C3%BC/"}, "/a https://E.com/menü"},
 		"an abridged URL":        {linked{"https://e.com/fi…", menu}, "/a " + menu},
 		"another URL":            {linked{"https://e.com/new.pdf", menu}, "bad 2"},
+		"a typed host":           {linked{"www.e.com", "http://www.e.com/"}, "/a http://www.e.com/"},
+		"a URL with no scheme":   {linked{"e.com/files", menu}, "/a " + menu},
+		"another with no scheme": {linked{"e.com/new.pdf", menu}, "bad 2"},
+		"another letter case":    {linked{"https://e.com/files/Menu.pdf", menu}, "bad 2"},
 		"a file beside the book": {linked{"Menu", "menu.pdf"}, "bad 2"},
 		"a formula":              {calculated{"Menu", `HYPERLINK("` + menu + `","Menu")`}, "/a " + menu},
 		"a formula with a sum":   {calculated{"menu.pdf", `HYPERLINK("https://e.com/"&A2,"menu.pdf")`}, "bad 2"},
@@ -63,14 +67,14 @@ func TestACellsHyperlinkIsItsDestination(t *testing.T) {
 	expect(t, "other columns keep their labels",
 		sheetOf(t, []any{"key", "url", "title"}, []any{linked{"a", menu}, menu, linked{"Menu", menu}}), Options{}, "/a "+menu+" title=Menu")
 	expect(t, "a short URL behind a label",
-		sheetOf(t, []any{"short url", "long url"}, []any{linked{"Open", "https://s.example/a"}, linked{"Our menu", menu}}), Options{}, "s.example/a "+menu)
+		sheetOf(t, []any{"short url", "long url"}, []any{linked{"Open/Öffnen", "https://s.example/a"}, linked{"Our menu", menu}}), Options{}, "s.example/a "+menu)
 	expect(t, "a column of labels", sheetOf(t, []any{linked{"Our menu", menu}}, []any{linked{"Jobs", "https://e.com/jobs"}}), Options{}, menu+"\nhttps://e.com/jobs")
 }
 
 func TestAKeyThatTheSpreadsheetRewroteStopsTheImport(t *testing.T) {
 	t.Parallel()
 	march := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
-	for _, key := range []any{march, styled{46447, "d-mmm"}, styled{100000, "0.00E+00"}, styled{0.5, "0%"}, true, 1.2345678901234567e18} {
+	for _, key := range []any{march, styled{46447, "d-mmm"}, styled{100000, "0.00E+00"}, styled{0.5, "0%"}, true, 1.2345678901234567e18, calculated{"", `HYPERLINK("https://s.example/b","b")`}} {
 		file := sheetOf(t, []any{"url", "key"}, []any{"https://e.com/a", "a"}, []any{"https://e.com/c", "c"}, []any{"https://e.com/b", key})
 		if _, err := read(t, file, Options{}); err == nil || !strings.Contains(err.Error(), "cell B4") {
 			t.Errorf("the key %v gave %v, which should name its cell", key, err)

@@ -48,9 +48,12 @@ func (l *Lines) Next() (line Line, err error) {
 			return line, err
 		}
 		chunk, _ := l.in.Peek(l.in.Buffered())
-		n := bytes.IndexAny(chunk, "\r\n")
-		if n >= 0 {
-			line.End, chunk = string(chunk[n:n+1]), chunk[:n]
+		chunk = chunk[:min(len(chunk), 512)] // or a file with one kind of line end would be searched far for the other
+		if n := bytes.IndexByte(chunk, '\n'); n >= 0 {
+			line.End, chunk = "\n", chunk[:n]
+		}
+		if n := bytes.IndexByte(chunk, '\r'); n >= 0 {
+			line.End, chunk = "\r", chunk[:n]
 		}
 		if len(l.text) <= MaxRow {
 			l.text = append(l.text, chunk...)

@@ -165,11 +165,11 @@ func (s *sheetReader) row(number int) Row {
 
 func (s *sheetReader) cell(start xml.StartElement) Cell {
 	var value, target string
-	var hasFormula, linkComputed bool
+	var hasValue, hasFormula, linkComputed bool
 	for element := range s.elements() {
 		switch element.Name.Local {
 		case "v":
-			value = s.text()
+			value, hasValue = s.text(), true
 		case "is":
 			value = s.richText()
 		case "f":
@@ -180,7 +180,7 @@ func (s *sheetReader) cell(start xml.StartElement) Cell {
 	cell := Cell{Text: value}
 	switch kind := attribute(start, "t"); {
 	case value == "":
-		if hasFormula && kind != "str" { // which is a text that is empty
+		if hasFormula && (kind != "str" || !hasValue) { // a result may be an empty text
 			cell.Kind = Uncomputed
 		}
 	case kind == "s":
