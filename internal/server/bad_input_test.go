@@ -35,7 +35,7 @@ func badFields() []badField {
 		{"null", "url", nil, ""},
 		{"a number", "url", 7, "string"},
 		{"a scheme that is not allowed", "url", "slack://open", "--allow-scheme"},
-		{"a script with a tab in its scheme", "url", "java\tscript:alert(1)", "javascript"},
+		{"a script with a tab in its scheme", "url", "java\tscript:alert(1)", "has a tab"},
 		{"vbscript", "url", "vbscript:x", "vbscript"},
 		{"blob", "url", "blob:https://example.com/1", "blob"},
 		{"a short link of this instance", "url", "HTTPS://SHO.example:443/menu", "short link"},

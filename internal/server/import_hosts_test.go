@@ -101,5 +101,5 @@ func TestALogComesInOnceAndLeavesTheTotalAlone(t *testing.T) {
 	stats := in.Stats(t, "a", "from=2029-06-01T00:00:00Z&to=2029-07-01T00:00:00Z")
 	same(t, "the report", fmt.Sprint(stats.Clicks, stats.BotClicks, stats.Countries, stats.Referrers), "4 1 [{DE 4}] [{ref.example 4}]")
 	visits := string(in.Do(t, http.MethodGet, pithtest.LinkPath("a")+"/visits", nil).Body)
-	same(t, visits, strings.Count(visits, "from=[address]") > 0 && !strings.Contains(visits, "203.0.113.9"), true)
+	same(t, visits, strings.Contains(visits, `"referrer":"https://ref.example/"`) && !strings.Contains(visits, "203.0.113.9"), true)
 }

@@ -100,12 +100,12 @@ func TestErrorPagesAreSmallUncachedAndRepeatNothing(t *testing.T) {
 	}
 }
 
-func TestLooseMatchesNeverOutrankOrChangeCase(t *testing.T) {
-	alsoOnRedirectListener(t, TestLooseMatchesNeverOutrankOrChangeCase)
+func TestLooseMatchesNeverOutrankExactOnes(t *testing.T) {
+	alsoOnRedirectListener(t, TestLooseMatchesNeverOutrankExactOnes)
 	in := start(t, "--key-alphabet", "lower")
 	generated := in.Create(t, object{"url": numberedURL(0), "length": 40}).Key
 	in.ExpectRedirect(t, generated+").", numberedURL(0))
-	in.ExpectStatus(t, strings.ToUpper(generated), http.StatusNotFound)
+	in.ExpectRedirect(t, strings.ToUpper(generated), numberedURL(0))
 
 	in.Create(t, object{"url": numberedURL(1), "key": "menu"})
 	in.ExpectRedirect(t, "Menu", numberedURL(1))
