@@ -104,7 +104,9 @@ func testRestoreKeepsWhatWasDone(t *testing.T, db string, backUp restorer) {
 		create(key)
 	}
 	create("limited", "max_clicks", 1)
-	create("abusive", "owner", "ann")
+	create("abusive", "owner", "ann", "fallback_url", numberedURL(1))
+	create("erased", "owner", "ann")
+	create("cleared", "owner", "ann", "aliases", []string{"dropped"})
 	revoked := pithtest.Call[api.Token](t, n.Client, "POST", api.Prefix+"/tokens", pithtest.JSON{"name": "revoked", "scopes": []string{"read"}})
 	anns := c.run(t, "token", "add", "kept", "--scope", "write", "--user", "ann")
 	restore := backUp(t, db)
@@ -117,6 +119,9 @@ func testRestoreKeepsWhatWasDone(t *testing.T, db string, backUp restorer) {
 	create("edited", "domain", "cafe.example")
 	n.Patch(t, "edited", pithtest.JSON{"url": numberedURL(1)})
 	n.Patch(t, "abusive", pithtest.JSON{"disabled": true})
+	c.run(t, "delete", "erased", "--purge")
+	n.Patch(t, "cleared", pithtest.JSON{"disabled": true, "remove_aliases": []string{"dropped"}})
+	n.Patch(t, "cleared", pithtest.JSON{"disabled": false})
 	n.Delete(t, "deleted")
 	c.run(t, "delete", "purged", "retaken", "--purge")
 	create("retaken", "url", numberedURL(2))
@@ -131,21 +136,23 @@ func testRestoreKeepsWhatWasDone(t *testing.T, db string, backUp restorer) {
 	same(t, fmt.Sprint(o), o.status, 0)
 	result := decode[sqlstore.Reconciled](t, o.stdout)
 	same(t, "the result", result, sqlstore.Reconciled{
-		Complete: true, CountersKept: true, KeysReserved: 604, DomainsKept: 1, TokensRevoked: 1, InvitationsEnded: 2,
+		Complete: true, CountersKept: true, KeysReserved: 604, DomainsKept: 1, TakedownsKept: 2, TokensRevoked: 1, InvitationsEnded: 2,
 		Undone: sqlstore.Undone{
-			Links: 603, Edits: 2, Deletions: 1, Purges: 2, Takedowns: 1, TakenDownKeys: []string{"abusive"},
+			Links: 603, Edits: 3, Deletions: 1, Purges: 3,
 			KeysReassigned: 1, Limits: 1, Clicks: 1, UsersDisabled: 1, Passwords: 1, BlockedHosts: 1,
 		},
 	})
-	contains(t, o.stderr, "604  keys reserved", "603  links lost", "2  purged links are back")
+	contains(t, o.stderr, "604  keys reserved", "603  links lost", "3  purged links are back", "2  links taken down again")
 
 	n = startNode(t, db, flags...)
 	n.CreateMany(t, 300, numbered)
 	pithtest.Parallel(t, len(later), func(i int) error { return n.TryExpect(later[i].Key, 410, "") })
-	for _, key := range []string{"Menu", "menu", "card"} {
+	for _, key := range []string{"Menu", "menu", "card", "abusive", "erased"} {
 		n.ExpectStatus(t, key, 410)
 	}
 	n.ExpectRedirect(t, "edited", numberedURL(0))
+	n.ExpectRedirect(t, "cleared", numberedURL(0))
+	same(t, "ann enables a link that was taken down", n.WithToken(anns).Do(t, "PATCH", api.Prefix+"/links/abusive", pithtest.JSON{"disabled": false}).Status, 403)
 	n.As("Host", "cafe.example").ExpectStatus(t, "edited", 410)
 	remote(n).fails(t, 1, "deleted link", "shorten", numberedURL(1), "--key", later[0].Key)
 	same(t, "the revoked token", n.WithToken(revoked.Token).Do(t, "GET", api.Prefix+"/links", nil).Status, 401)
@@ -241,6 +248,6 @@ func TestRestoreBetweenFormats(t *testing.T) {
 		UPDATE links SET version = version + 1, deleted_at = 1 WHERE id IN (SELECT id FROM victim);
 		UPDATE link_keys SET version = version + 1, deleted = TRUE WHERE link_id IN (SELECT id FROM victim)`))
 	succeed(t, conn.Close())
-	undone := decode[sqlstore.Restored](t, local(stopped).run(t, "restore", newer, "--force", "--json")).Undone
-	same(t, "deletions and takedowns undone", []int64{undone.Deletions, undone.Takedowns}, []int64{1, 1})
+	result = decode[sqlstore.Restored](t, local(stopped).run(t, "restore", newer, "--force", "--json"))
+	same(t, "deletions undone, and takedowns kept", []int64{result.Undone.Deletions, result.TakedownsKept}, []int64{1, 1})
 }

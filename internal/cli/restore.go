@@ -89,6 +89,7 @@ func (in *invocation) explain(r sqlstore.Reconciled) {
 	list("Kept safe:",
 		tally{r.KeysReserved, "keys reserved, which answer 410"},
 		tally{r.DomainsKept, "domains added again, to hold their keys"},
+		tally{r.TakedownsKept, "links taken down again"},
 		tally{r.TokensRevoked, "tokens revoked again"},
 		tally{r.SessionsEnded, "sessions ended"},
 		tally{r.InvitationsEnded, "invitations ended"})
@@ -97,7 +98,6 @@ func (in *invocation) explain(r sqlstore.Reconciled) {
 		tally{u.Edits, "edited links are as they were"},
 		tally{u.Deletions, "deleted links are back"},
 		tally{u.Purges, "purged links are back"},
-		tally{u.Takedowns, "links that an admin took down are back"},
 		tally{u.KeysReassigned, "keys that had passed to another link lead to the earlier one"},
 		tally{u.Limits, "limited links have their spent clicks back"},
 		tally{u.Clicks, "clicks lost"},
@@ -111,14 +111,11 @@ func (in *invocation) explain(r sqlstore.Reconciled) {
 		tally{u.OtherHosts, "other changes to the lists of hosts"},
 		tally{u.Domains, "domains added, removed or changed"},
 		tally{u.Webhooks, "webhooks added, removed or changed"})
-	if len(u.TakenDownKeys) > 0 {
-		say("Take these down again: %s", strings.Join(u.TakenDownKeys, " "))
-	}
 	if !r.CountersKept {
 		say("No database says which keys were issued after the backup, so the counters have moved on by %s.", count(r.IDsSkipped, "ID"))
 	}
 	if !r.Complete {
-		say("Custom and random keys made since the backup may be free again, and tokens revoked since may work: check pith token list.")
+		say("Custom and random keys made since the backup may be free again, later takedowns may be lifted, and tokens revoked since may work: check pith token list.")
 		say("If the lost database turns up, run pith reconcile --replaced with it.")
 	}
 }

@@ -32,6 +32,7 @@ type Reconciled struct {
 	IDsSkipped       int64  `json:"ids_skipped"`
 	KeysReserved     int64  `json:"keys_reserved"`
 	DomainsKept      int64  `json:"domains_kept"`
+	TakedownsKept    int64  `json:"takedowns_kept"`
 	TokensRevoked    int64  `json:"tokens_revoked"`
 	SessionsEnded    int64  `json:"sessions_ended"`
 	InvitationsEnded int64  `json:"invitations_ended"`
@@ -40,26 +41,23 @@ type Reconciled struct {
 
 // Undone counts the links, users and so on whose changes since the backup are lost.
 type Undone struct {
-	Links     int64 `json:"links"`
-	Edits     int64 `json:"edits"`
-	Deletions int64 `json:"deletions"`
-	Purges    int64 `json:"purges"`
-	Takedowns int64 `json:"takedowns"`
-	// TakenDownKeys names the first of those links, each as key or domain/key.
-	TakenDownKeys  []string `json:"taken_down_keys,omitempty"`
-	KeysReassigned int64    `json:"keys_reassigned"`
-	Limits         int64    `json:"limits"`
-	Clicks         int64    `json:"clicks"`
-	UsersAdded     int64    `json:"users_added"`
-	UsersRemoved   int64    `json:"users_removed"`
-	UsersDisabled  int64    `json:"users_disabled"`
-	UsersChanged   int64    `json:"users_changed"`
-	Passwords      int64    `json:"passwords"`
-	Tokens         int64    `json:"tokens"`
-	BlockedHosts   int64    `json:"blocked_hosts"`
-	OtherHosts     int64    `json:"other_hosts"`
-	Domains        int64    `json:"domains"`
-	Webhooks       int64    `json:"webhooks"`
+	Links          int64 `json:"links"`
+	Edits          int64 `json:"edits"`
+	Deletions      int64 `json:"deletions"`
+	Purges         int64 `json:"purges"`
+	KeysReassigned int64 `json:"keys_reassigned"`
+	Limits         int64 `json:"limits"`
+	Clicks         int64 `json:"clicks"`
+	UsersAdded     int64 `json:"users_added"`
+	UsersRemoved   int64 `json:"users_removed"`
+	UsersDisabled  int64 `json:"users_disabled"`
+	UsersChanged   int64 `json:"users_changed"`
+	Passwords      int64 `json:"passwords"`
+	Tokens         int64 `json:"tokens"`
+	BlockedHosts   int64 `json:"blocked_hosts"`
+	OtherHosts     int64 `json:"other_hosts"`
+	Domains        int64 `json:"domains"`
+	Webhooks       int64 `json:"webhooks"`
 }
 
 // Reconcile makes the restored database that o names safe to serve, from what the database at
@@ -85,7 +83,7 @@ func reconcileAt(ctx context.Context, o Options, old *replaced, skip Skipper) (R
 	if err != nil {
 		return Reconciled{}, err
 	}
-	r := &reconciliation{store: store, old: old, now: o.Now(), scheme: link.RestoredScheme, takenDown: map[link.ID]bool{}}
+	r := &reconciliation{store: store, old: old, now: o.Now(), scheme: link.RestoredScheme, standing: map[link.ID]bool{}}
 	r.ids = keygen.NewSequence(store, LinkIDCounter, 1)
 	err = r.run(ctx, skip)
 	r.ids.Close()
@@ -108,9 +106,9 @@ type reconciliation struct {
 	credentialsSet bool
 	lostUsers      link.Set
 	// unmarked are the takedowns in a replaced database of schema 1.
-	unmarked  link.Takedowns
-	takenDown map[link.ID]bool // the links counted in Undone.Takedowns
-	scheme    string           // that reserved generated keys count as
+	unmarked link.Takedowns
+	standing map[link.ID]bool // links that were changed since the backup and are not taken down
+	scheme   string           // that reserved generated keys count as
 }
 
 func (r *reconciliation) run(ctx context.Context, skip Skipper) error {

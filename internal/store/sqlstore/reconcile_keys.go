@@ -2,14 +2,11 @@ package sqlstore
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"pith/internal/link"
 	"pith/internal/transfer/archive"
 )
-
-const maxNamedTakedowns = 100
 
 // chooseScheme lets a store that holds only counter keys stay one, so that its range check goes on working.
 func (r *reconciliation) chooseScheme(ctx context.Context) error {
@@ -64,17 +61,21 @@ type keyChanges struct {
 func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord) error {
 	keys := make([]value, len(page))
 	for i, record := range page {
-		keys[i] = record.Key
+		if keys[i] = record.Key; r.unmarked[record.LinkID] {
+			page[i].TakeDown()
+		}
 	}
 	held, err := r.store.reader.keyRecords(ctx, keys)
+	if ids := r.laterTakedowns(page, held); err == nil && len(ids) > 0 {
+		if err = r.takeDown(ctx, ids); err == nil {
+			held, err = r.store.reader.keyRecords(ctx, keys)
+		}
+	}
 	if err != nil {
 		return err
 	}
 	var c keyChanges
 	for _, was := range page {
-		if r.unmarked[was.LinkID] {
-			was.TakeDown()
-		}
 		is := held[was.Address()]
 		switch {
 		case is.Target == nil, is.Deleted && was.Version > is.Version:
@@ -88,9 +89,7 @@ func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord)
 				c.replaced = append(c.replaced, record)
 			}
 		case !r.related || was.Version > is.Version: // the versions of two instances do not compare
-			if !is.Deleted {
-				r.noteRevived(was, is)
-			}
+			r.Undone.KeysReassigned += oneIf(!is.Deleted && (!was.Deleted || was.TakenDown()) && (!r.related || was.LinkID != is.LinkID))
 			if !is.RecyclableFrom.IsZero() && is.RecyclableFrom.Before(r.now) {
 				c.postponed = append(c.postponed, is)
 			}
@@ -101,18 +100,6 @@ func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord)
 	}
 	r.KeysReserved += int64(len(c.added))
 	return r.store.write(ctx, func(ctx context.Context, tx *transaction) error { return tx.changeKeys(ctx, c, r.now) })
-}
-
-// noteRevived counts a key that is live in the backup and has changed since.
-func (r *reconciliation) noteRevived(was, is link.KeyRecord) {
-	r.Undone.KeysReassigned += oneIf(!was.Deleted && (!r.related || was.LinkID != is.LinkID))
-	if !r.related || !was.TakenDown() || is.TakenDown() || r.takenDown[is.LinkID] {
-		return
-	}
-	r.takenDown[is.LinkID] = true
-	if r.Undone.Takedowns++; r.Undone.Takedowns <= maxNamedTakedowns {
-		r.Undone.TakenDownKeys = append(r.Undone.TakenDownKeys, strings.TrimPrefix(is.Domain+"/"+is.Key, "/"))
-	}
 }
 
 // reservation returns the tombstone for a key that the backup lacks, or has as the earlier tombstone is.

@@ -77,6 +77,9 @@ func (r *reconciliation) keepLinkPage(ctx context.Context, page []*link.Link) (m
 	for _, was := range page {
 		if is := restored[was.ID]; r.related && is != nil && is.CreatedAt.Equal(was.CreatedAt) {
 			r.Undone.compare(was, is)
+			if was.Version > is.Version && !was.TakenDown && !r.unmarked[was.ID] {
+				r.standing[was.ID] = true
+			}
 			matched++
 			continue
 		}
