@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"pith/internal/base/fault"
+	"pith/internal/base/strictjson"
 	"pith/internal/link"
 )
 
@@ -97,13 +99,13 @@ func (r *reader) next() (Row, error) {
 }
 
 func parse(text []byte) (*line, error) {
-	l, decoder := &line{}, json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(l); err != nil {
+	l := &line{}
+	rest, err := strictjson.Decode(text, l)
+	if err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 			return nil, fmt.Errorf("%s cannot be a JSON %.40s", wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], wrong.Value)
-		} else if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-			return nil, fmt.Errorf("%.60s is not part of the format", name)
+		} else if unknown, ok := errors.AsType[*strictjson.UnknownFieldError](err); ok {
+			return nil, fmt.Errorf("%.60s is not part of the format", strconv.Quote(unknown.Name))
 		}
 		return nil, errors.New("is not a record, or has a time that is not in RFC 3339")
 	}
@@ -115,7 +117,7 @@ func parse(text []byte) (*line, error) {
 	}
 	const nul = `\u0000`
 	switch {
-	case set != 1 || len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0:
+	case set != 1 || len(bytes.TrimSpace(rest)) > 0:
 		return nil, errors.New("must hold one record")
 	case bytes.Contains(text, []byte(nul)) && bytes.Contains(bytes.ReplaceAll(text, []byte(`\\`), []byte("_")), []byte(nul)):
 		return nil, errors.New("has a NUL character, which no database can hold")

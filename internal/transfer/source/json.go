@@ -75,7 +75,7 @@ func (d *document) readJSON(text io.Reader, firstLine int, whole bool) error {
 	d.readAhead = p.readAhead
 	for ; ; whole = false {
 		token, err := p.decoder.Token()
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); errors.Is(err, io.EOF) || ok && strings.Contains(syntax.Error(), "'`'") {
+		if errors.Is(err, io.EOF) || err != nil && p.peek() == '`' { // the end of a Markdown code block
 			return nil
 		}
 		n := p.node(token, 0)
@@ -102,14 +102,16 @@ type jsonParser struct {
 func (p *jsonParser) line() int { return p.in.lineAt(p.decoder.InputOffset()) }
 
 // hasMore reports whether another object follows at the top level.
-func (p *jsonParser) hasMore() bool {
+func (p *jsonParser) hasMore() bool { return p.decoder.More() && p.peek() == '{' }
+
+// peek returns the next byte in the decoder's buffer that is not white space, or 0.
+func (p *jsonParser) peek() byte {
 	var next [1]byte
-	if !p.decoder.More() {
-		return false
-	}
 	for rest := p.decoder.Buffered(); ; {
-		if _, err := rest.Read(next[:]); err != nil || next[0] > ' ' {
-			return next[0] == '{'
+		if _, err := rest.Read(next[:]); err != nil {
+			return 0
+		} else if next[0] > ' ' {
+			return next[0]
 		}
 	}
 }

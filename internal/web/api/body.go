@@ -9,13 +9,13 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"pith/internal/base/fault"
+	"pith/internal/base/strictjson"
 )
 
 const (
@@ -100,9 +100,7 @@ func hasTooManyValues(raw []byte) bool {
 
 // decodeStrictly decodes well-formed JSON, and names any field that is unknown or of the wrong type.
 func decodeStrictly[T any](raw []byte, into *T) error {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
+	_, err := strictjson.Decode(raw, into)
 	if err == nil {
 		return nil
 	}
@@ -114,9 +112,8 @@ func decodeStrictly[T any](raw []byte, into *T) error {
 		path := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(name string) bool { return name != strings.ToLower(name) })
 		return fault.Bad(strings.Join(path, "."), "expected %s", jsonName(wrong.Type))
 	}
-	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-		name, _ := strconv.Unquote(quoted)
-		return fault.Bad(fmt.Sprintf("%.64s", name), "is not a field that can be set here")
+	if unknown, ok := errors.AsType[*strictjson.UnknownFieldError](err); ok {
+		return fault.Bad(fmt.Sprintf("%.64s", unknown.Name), "is not a field that can be set here")
 	}
 	return err
 }
