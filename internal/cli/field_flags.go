@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 	"pith/internal/web/api"
 )
 
@@ -49,8 +49,8 @@ func (f fieldFlags) fields(in *invocation) (fields api.Fields, err error) {
 		setList(in, &fields.Tags, "tag", f.Tag, asIs),
 		setList(in, &fields.Rules, "rule", f.Rule, parseRule),
 		setList(in, &fields.Variants, "variant", f.Variant, parseVariant),
-		set(&fields.StartsAt, "starts-at", f.StartsAt, func(text string) (*string, error) { return parseWhen(text, "now", click.StartOfDay, in.Now()) }),
-		set(&fields.ExpiresAt, "expires-at", f.ExpiresAt, func(text string) (*string, error) { return parseWhen(text, "never", click.EndOfDay, in.Now()) }),
+		set(&fields.StartsAt, "starts-at", f.StartsAt, func(text string) (*string, error) { return parseWhen(text, "now", calendar.StartOfDay, in.Now()) }),
+		set(&fields.ExpiresAt, "expires-at", f.ExpiresAt, func(text string) (*string, error) { return parseWhen(text, "never", calendar.EndOfDay, in.Now()) }),
 		set(&fields.MaxClicks, "max-clicks", f.MaxClicks, parseLimit),
 		set(&fields.Password, "password", f.Password, in.password),
 		set(&fields.Rules, "rules", f.Rules, func(path string) (*[]api.Rule, error) {

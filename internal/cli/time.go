@@ -3,29 +3,13 @@ package cli
 import (
 	"fmt"
 	"reflect"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
 
-	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 	"pith/internal/transfer/cell"
 )
-
-// parseSpan is time.ParseDuration with whole days as well.
-func parseSpan(text string) (time.Duration, error) {
-	if digits, ok := strings.CutSuffix(text, "d"); ok {
-		if days, err := strconv.ParseUint(digits, 10, 16); err == nil {
-			return time.Duration(days) * click.DayWidth, nil
-		}
-	}
-	span, err := time.ParseDuration(text)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a span of time, such as 90s, 12h or 30d", text)
-	}
-	return span, nil
-}
 
 // spans makes every flag for a duration take days.
 func spans() kong.Option {
@@ -34,14 +18,14 @@ func spans() kong.Option {
 		if err := ctx.Scan.PopValueInto("duration", &text); err != nil {
 			return err
 		}
-		span, err := parseSpan(text)
+		span, err := calendar.ParseSpan(text)
 		target.SetInt(int64(span))
 		return err
 	}))
 }
 
 // parseWhen returns an RFC 3339 time, or nil for the word unset. It reads dates as an import does.
-func parseWhen(text, unset string, edge click.Edge, now time.Time) (*string, error) {
+func parseWhen(text, unset string, edge calendar.Edge, now time.Time) (*string, error) {
 	if text == unset || text == "" {
 		return nil, nil
 	}
@@ -50,7 +34,7 @@ func parseWhen(text, unset string, edge click.Edge, now time.Time) (*string, err
 		return &text, nil
 	} else if date, err := cell.ParseMoment(text, now.Location(), edge); err == nil {
 		t = date.In(now.Location())
-	} else if span, err := parseSpan(text); err == nil && span >= 0 {
+	} else if span, err := calendar.ParseSpan(text); err == nil && span >= 0 {
 		t = now.Add(span)
 	} else {
 		return nil, fmt.Errorf("%q must be like 2030-01-31T18:00:00Z, 2030-01-31, 12h, 30d or %s", text, unset)

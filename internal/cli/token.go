@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 	"pith/internal/web/api"
 )
 
@@ -57,7 +57,7 @@ func (in *invocation) oldKey() (string, error) {
 }
 
 func (c *tokenAddCommand) Run(in *invocation) error {
-	expires, err := parseWhen(c.ExpiresAt, "never", click.EndOfDay, in.Now())
+	expires, err := parseWhen(c.ExpiresAt, "never", calendar.EndOfDay, in.Now())
 	if err != nil {
 		return fmt.Errorf("--expires-at: %w", err)
 	}

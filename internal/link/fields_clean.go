@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"pith/internal/base/calendar"
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/key/keytext"
@@ -92,7 +93,7 @@ func (f Fields) check() error {
 		at    *time.Time
 	}{{"starts_at", f.StartsAt}, {"expires_at", f.ExpiresAt}} {
 		if t.at != nil && !t.at.IsZero() {
-			if err := CheckTime(t.field, *t.at); err != nil {
+			if err := calendar.Check(t.field, *t.at); err != nil {
 				return err
 			}
 		}
@@ -106,15 +107,6 @@ func (f Fields) check() error {
 		return fault.Bad("redirect_status", "must be %s", either(slices.Sorted(slices.Values(RedirectStatuses()))))
 	case f.MaxClicks != nil && (*f.MaxClicks < 0 || *f.MaxClicks > maxClickLimit):
 		return ErrClickLimit
-	}
-	return nil
-}
-
-// CheckTime refuses a time that JSON could not show, or that no report could reach. The zero time is
-// one of those: it is for the caller to say whether that means none.
-func CheckTime(field string, t time.Time) error {
-	if year := t.UTC().Year(); year < 1970 || year > 9999 {
-		return fault.Bad(field, "must be in the years 1970 to 9999")
 	}
 	return nil
 }

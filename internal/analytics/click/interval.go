@@ -1,6 +1,10 @@
 package click
 
-import "time"
+import (
+	"time"
+
+	"pith/internal/base/calendar"
+)
 
 // Interval is the step of a series.
 type Interval string
@@ -29,7 +33,7 @@ func (i Interval) start(t time.Time) time.Time {
 		day = 1
 	case Day:
 	}
-	return DayStart(year, month, day, t.Location())
+	return calendar.DayStart(year, month, day, t.Location())
 }
 
 func (i Interval) next(start time.Time) time.Time {
@@ -48,7 +52,7 @@ func (i Interval) next(start time.Time) time.Time {
 	case Month:
 		month++
 	}
-	return DayStart(year, month, day, start.Location())
+	return calendar.DayStart(year, month, day, start.Location())
 }
 
 // startsHour reports whether a quarter is the first of a local hour. One also starts wherever the
@@ -57,22 +61,4 @@ func startsHour(quarter time.Time) bool {
 	_, offset := quarter.Zone()
 	_, before := quarter.Add(-QuarterWidth).Zone()
 	return time.Duration(quarter.Minute())*time.Minute < QuarterWidth || offset != before
-}
-
-// DayStart is the first instant of a local day. time.Date alone is wrong where a change of clocks
-// skips or repeats midnight.
-func DayStart(year int, month time.Month, day int, zone *time.Location) time.Time {
-	date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	begun := func(t time.Time) bool {
-		y, m, d := t.Date()
-		return !time.Date(y, m, d, 0, 0, 0, 0, time.UTC).Before(date)
-	}
-	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	for !begun(t) {
-		t = t.Add(QuarterWidth)
-	}
-	for begun(t.Add(-QuarterWidth)) {
-		t = t.Add(-QuarterWidth)
-	}
-	return t
 }

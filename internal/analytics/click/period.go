@@ -5,6 +5,7 @@ import (
 	"time"
 	_ "time/tzdata" // the host may have no zone files
 
+	"pith/internal/base/calendar"
 	"pith/internal/base/fault"
 )
 
@@ -46,7 +47,7 @@ func (p Period) complete(scope Scope, now time.Time) (Period, error) {
 		p.To = latest(now, p.From).Add(time.Microsecond)
 	}
 	if last := p.To.Add(-time.Microsecond).In(p.Zone); p.From.IsZero() && l == nil {
-		p.From = latest(DayStart(last.Year(), last.Month(), last.Day()+1-defaultDays, p.Zone), time.Unix(0, 0))
+		p.From = latest(calendar.DayStart(last.Year(), last.Month(), last.Day()+1-defaultDays, p.Zone), time.Unix(0, 0))
 	} else if p.From.IsZero() {
 		p.From = l.CreatedAt
 		for _, earlier := range []time.Time{l.FirstClickAt, last} {
@@ -73,7 +74,7 @@ func (p Period) previous() Period {
 	before := Period{From: time.Unix(p.From.Unix()-seconds, 0).In(p.Zone), To: p.From, Zone: p.Zone}
 	if Day.start(p.From).Equal(p.From) && Day.start(p.To).Equal(p.To) {
 		days := int(math.Round(float64(seconds) / DayWidth.Seconds()))
-		before.From = DayStart(p.From.Year(), p.From.Month(), p.From.Day()-days, p.Zone)
+		before.From = calendar.DayStart(p.From.Year(), p.From.Month(), p.From.Day()-days, p.Zone)
 	}
 	return before
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pith/internal/base/calendar"
 )
 
 const (
@@ -28,11 +30,8 @@ func (r *Rate) UnmarshalText(text []byte) error {
 	if len(window) == 1 {
 		window = "1" + window
 	}
-	if window == "1d" {
-		window = "24h"
-	}
 	n, err := strconv.ParseInt(count, 10, 64)
-	span, spanErr := time.ParseDuration(window)
+	span, spanErr := calendar.ParseSpan(window)
 	if errors.Join(err, spanErr) != nil || n < 1 || n > maxCount || span < time.Second || span > maxWindow {
 		return fmt.Errorf("must be off, or up to %d in a second to a day, such as 100/h or 10/15m", maxCount)
 	}

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"pith/internal/base/iprange"
 )
 
 // Ranges are sets of addresses.
@@ -14,17 +16,11 @@ type Ranges []netip.Prefix
 func ParseRanges(texts []string) (ranges Ranges, err error) {
 	for _, text := range texts {
 		text = strings.TrimSpace(text)
-		p, err := netip.ParsePrefix(text)
-		if a, notOne := netip.ParseAddr(text); notOne == nil {
-			p, err = a.Prefix(a.BitLen())
-		}
-		if p.Addr().Is4In6() {
-			p = netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-96) // not valid if it is wider than IPv4
-		}
-		if err != nil || !p.IsValid() {
+		p, ok := iprange.Parse(text)
+		if !ok {
 			return nil, fmt.Errorf("%q is not an address or a range such as 10.1.0.0/16", text)
 		}
-		ranges = append(ranges, p.Masked())
+		ranges = append(ranges, p)
 	}
 	return ranges, nil
 }
@@ -58,7 +54,7 @@ var (
 
 // permit reports whether a is public, or within r.
 func (r Ranges) permit(a netip.Addr) bool {
-	a = a.WithZone("").Unmap() // no range contains an address with a zone
+	a = iprange.Normalize(a)
 	switch {
 	case !a.IsValid():
 		return false

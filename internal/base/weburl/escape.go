@@ -70,8 +70,8 @@ func readEscape(s string) (c byte, ok bool) {
 	return decoded[0], err == nil
 }
 
-// unescape decodes the escapes of s and leaves broken ones as they are.
-func unescape(s string) string {
+// Unescape percent-decodes s. Unlike url.PathUnescape, it leaves a broken escape as it is.
+func Unescape(s string) string {
 	if !strings.Contains(s, "%") {
 		return s
 	}

@@ -22,7 +22,7 @@ func AppendPath(destination, rest string) (url string, ok bool) {
 
 // climbs reports whether a raw path has a segment that a browser or a server would read as . or ..
 func climbs(rawPath string) bool {
-	for segment := range strings.FieldsFuncSeq(unescape(rawPath), func(r rune) bool { return r == '/' || r == '\\' }) {
+	for segment := range strings.FieldsFuncSeq(Unescape(rawPath), func(r rune) bool { return r == '/' || r == '\\' }) {
 		// Some servers drop what follows a semicolon before they look for dots.
 		if name, _, _ := strings.Cut(segment, ";"); name == "." || name == ".." {
 			return true
@@ -35,7 +35,7 @@ func climbs(rawPath string) bool {
 func Parameters(query string, visit func(name, value string) bool) {
 	for parameter := range strings.SplitSeq(query, "&") {
 		_, value, _ := strings.Cut(parameter, "=")
-		if parameter != "" && !visit(parameterName(parameter), unescape(strings.ReplaceAll(value, "+", " "))) {
+		if parameter != "" && !visit(parameterName(parameter), Unescape(strings.ReplaceAll(value, "+", " "))) {
 			return
 		}
 	}

@@ -32,7 +32,7 @@ func checkHost(p parts) (host string, isDomain bool, err error) {
 	case p.host == "":
 		return "", false, errNoHost
 	}
-	host, err = domainToASCII(unescape(p.host))
+	host, err = domainToASCII(Unescape(p.host))
 	switch {
 	case err != nil || host == "" || unsafeInDomain.occursIn(host):
 		return "", false, errBadHost

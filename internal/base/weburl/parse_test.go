@@ -50,7 +50,7 @@ func FuzzNormalizeAgreesWithTheLibrary(f *testing.F) {
 		input, err := clean(raw)
 		p := split(input)
 		if err != nil || p.scheme == "" || p.scheme == "file" || len(input) > maxAuthority/3 ||
-			correctedHost.MatchString(unescape(p.host+p.port)) {
+			correctedHost.MatchString(Unescape(p.host+p.port)) {
 			return
 		}
 		got, err := normalize(input)

@@ -34,7 +34,7 @@ func removeDotSegments(path string) string {
 	out := make([]byte, 0, len(path))
 	endsInDots := false
 	for segment := range strings.SplitSeq(path[1:], "/") {
-		name := unescape(segment)
+		name := Unescape(segment)
 		endsInDots = name == "." || name == ".."
 		if name == ".." {
 			out = out[:max(bytes.LastIndexByte(out, '/'), 0)]

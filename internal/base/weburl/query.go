@@ -44,5 +44,5 @@ func writeUnreplaced(out *strings.Builder, own, visitorQuery string) {
 
 func parameterName(parameter string) string {
 	name, _, _ := strings.Cut(parameter, "=")
-	return unescape(strings.ReplaceAll(name, "+", " "))
+	return Unescape(strings.ReplaceAll(name, "+", " "))
 }

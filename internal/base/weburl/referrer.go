@@ -45,7 +45,7 @@ func IsAddress(host string) bool {
 // A handle such as /@name and a version such as pkg@v1.2.3 are not addresses.
 func HoldsEmail(path string) bool {
 	if strings.Contains(path, "%40") || strings.Contains(path, "%2540") {
-		path = unescape(unescape(path))
+		path = Unescape(Unescape(path))
 	}
 	for {
 		local, rest, found := strings.Cut(path, "@")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 	"pith/internal/key/keytext"
 	"pith/internal/link"
 	"pith/internal/visitor/agent"
@@ -75,7 +76,7 @@ func timed(at time.Time) error {
 // inRange passes over the times that are not set.
 func inRange(times ...time.Time) error {
 	for _, t := range times {
-		if err := link.CheckTime("", t); err != nil && !t.IsZero() {
+		if err := calendar.Check("", t); err != nil && !t.IsZero() {
 			return fmt.Errorf("each time %w", err)
 		}
 	}

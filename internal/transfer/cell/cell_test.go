@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 )
 
 func TestCounts(t *testing.T) {
@@ -38,7 +38,7 @@ func TestDateSpellings(t *testing.T) {
 	} {
 		for _, text := range texts {
 			d, err := ParseDate(text)
-			got, err2 := d.Time(MDY, time.UTC, click.StartOfDay)
+			got, err2 := d.Time(MDY, time.UTC, calendar.StartOfDay)
 			if err != nil || err2 != nil || got.Format(time.RFC3339Nano) != want {
 				t.Errorf("%q gave %v, %v, %v", text, got, err, err2)
 			}
@@ -80,13 +80,13 @@ func TestOnlyADayWithNoTimeStandsForItsEnd(t *testing.T) {
 	} {
 		for _, text := range texts {
 			d, _ := ParseDate(text)
-			if got, err := d.Time(MDY, zone, click.EndOfDay); err != nil || got.Format(time.RFC3339) != want {
+			if got, err := d.Time(MDY, zone, calendar.EndOfDay); err != nil || got.Format(time.RFC3339) != want {
 				t.Errorf("%q gave %v, %v", text, got, err)
 			}
 		}
 	}
 	for _, text := range []string{"03/04/2026", "46095", "2026-03-14 10:00 CST"} {
-		if got, err := ParseMoment(text, zone, click.EndOfDay); err == nil {
+		if got, err := ParseMoment(text, zone, calendar.EndOfDay); err == nil {
 			t.Errorf("%q by itself gave %v", text, got)
 		}
 	}

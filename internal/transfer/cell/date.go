@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/analytics/click"
-	"pith/internal/link"
+	"pith/internal/base/calendar"
 )
 
 // Order is a set of the orders that the numbers of a date can be in.
@@ -95,7 +94,7 @@ func ParseDate(text string) (d Date, err error) {
 
 // ParseMoment reads a date that someone has typed by itself, where no other date can settle its order.
 // It refuses a bare number, and an abbreviation for a zone.
-func ParseMoment(text string, zone *time.Location, edge click.Edge) (time.Time, error) {
+func ParseMoment(text string, zone *time.Location, edge calendar.Edge) (time.Time, error) {
 	d, err := ParseDate(text)
 	if err != nil || d.Orders != 0 || d.ZoneName != "" || numeric.MatchString(plain(text)) {
 		return time.Time{}, errDate
@@ -216,7 +215,7 @@ func (d Date) in(order Order) [3]int {
 }
 
 // Time returns the date in one order, and in zone unless it has its own. A day with no time stands for its edge.
-func (d Date) Time(order Order, zone *time.Location, edge click.Edge) (time.Time, error) {
+func (d Date) Time(order Order, zone *time.Location, edge calendar.Edge) (time.Time, error) {
 	day := d.numbers
 	if d.Orders != 0 {
 		if day = d.in(order); !valid(day) {
@@ -230,7 +229,7 @@ func (d Date) Time(order Order, zone *time.Location, edge click.Edge) (time.Time
 	if d.dayOnly {
 		t = edge.Of(time.Date(day[0], time.Month(day[1]), day[2], 0, 0, 0, 0, time.UTC), zone).UTC()
 	}
-	if link.CheckTime("", t) != nil { // the zone can move a valid day out of range
+	if calendar.Check("", t) != nil { // the zone can move a valid day out of range
 		return time.Time{}, errDate
 	}
 	return t, nil
@@ -248,5 +247,5 @@ func fullYear(year int) int {
 
 func valid(day [3]int) bool {
 	t := time.Date(day[0], time.Month(day[1]), day[2], 0, 0, 0, 0, time.UTC)
-	return link.CheckTime("", t) == nil && day == [3]int{t.Year(), int(t.Month()), t.Day()}
+	return calendar.Check("", t) == nil && day == [3]int{t.Year(), int(t.Month()), t.Day()}
 }

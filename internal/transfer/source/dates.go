@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 	"pith/internal/base/fault"
 	"pith/internal/transfer/cell"
 )
@@ -67,9 +67,9 @@ func (c *dates) observe(text string, line int) {
 	if c.ruledOut |= anyOrder &^ d.Orders; len(orders) == 1 {
 		c.deciding.keepFirst(text, line)
 	}
-	first, _ := d.Time(orders[0], time.UTC, click.StartOfDay)
+	first, _ := d.Time(orders[0], time.UTC, calendar.StartOfDay)
 	for _, order := range orders[1:] {
-		if other, _ := d.Time(order, time.UTC, click.StartOfDay); !other.Equal(first) && d.Dotted {
+		if other, _ := d.Time(order, time.UTC, calendar.StartOfDay); !other.Equal(first) && d.Dotted {
 			c.dotted.keepFirst(text, line)
 		} else if !other.Equal(first) {
 			c.twofold.keepFirst(text, line)
@@ -119,7 +119,7 @@ func (f *File) settleOrder(c *column, shared cell.Order) error {
 func readings(text string, orders cell.Order) (all string) {
 	d, _ := cell.ParseDate(text)
 	for _, order := range orders.Each() {
-		if t, err := d.Time(order, time.UTC, click.StartOfDay); err == nil {
+		if t, err := d.Time(order, time.UTC, calendar.StartOfDay); err == nil {
 			all += " or " + t.Format("2 January 2006")
 		}
 	}
@@ -154,7 +154,7 @@ func (f *File) date(r *row, field field) (time.Time, error) {
 		d = d.From1904()
 	}
 	if field == fieldExpiresAt {
-		return d.Time(c.order, f.zone, click.EndOfDay)
+		return d.Time(c.order, f.zone, calendar.EndOfDay)
 	}
-	return d.Time(c.order, f.zone, click.StartOfDay)
+	return d.Time(c.order, f.zone, calendar.StartOfDay)
 }

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+
+	"pith/internal/base/iprange"
 )
 
 // Peer reads the remote address that a listener gives, which is always well-formed.
@@ -20,7 +22,7 @@ func Peer(remote string) netip.Addr {
 // last good one before an unreadable entry, or at the leftmost if all are trusted.
 // It allocates only for an unreadable entry.
 func (t *Trusted) Client(peer netip.Addr, forwardedFor []string) netip.Addr {
-	client := plain(peer)
+	client := iprange.Normalize(peer)
 	if !t.Contains(client) {
 		return client
 	}

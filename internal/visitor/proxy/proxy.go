@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+
+	"pith/internal/base/iprange"
 )
 
 // Trusted is a set of address ranges whose forwarding headers are believed.
@@ -30,7 +32,7 @@ func Parse(ranges []string) (*Trusted, error) {
 			continue
 		}
 		for _, text := range expandPreset(entry) {
-			prefix, ok := parseRange(text)
+			prefix, ok := iprange.Parse(text)
 			if !ok {
 				return nil, fmt.Errorf("--trusted-proxy: cannot read %q; give an address, a range such as 10.0.0.0/8, loopback, private, cloudflare or none", entry)
 			}
@@ -38,22 +40,6 @@ func Parse(ranges []string) (*Trusted, error) {
 		}
 	}
 	return t, nil
-}
-
-func parseRange(text string) (netip.Prefix, bool) {
-	if addr, err := netip.ParseAddr(text); err == nil {
-		addr = plain(addr)
-		return netip.PrefixFrom(addr, addr.BitLen()), true
-	}
-	prefix, err := netip.ParsePrefix(text)
-	if err != nil {
-		return netip.Prefix{}, false
-	}
-	if prefix.Addr().Is4In6() {
-		const mappedBits = 96
-		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-mappedBits)
-	}
-	return prefix.Masked(), prefix.IsValid()
 }
 
 // Empty reports whether nobody is trusted.
@@ -65,7 +51,7 @@ func (t *Trusted) Contains(addr netip.Addr) bool {
 	if t == nil {
 		return false
 	}
-	addr = plain(addr)
+	addr = iprange.Normalize(addr)
 	for _, prefix := range t.ranges {
 		if prefix.Contains(addr) && (addr != cloudflareWorker || prefix.IsSingleIP()) {
 			return true
@@ -73,6 +59,3 @@ func (t *Trusted) Contains(addr netip.Addr) bool {
 	}
 	return false
 }
-
-// plain gives each address one form. A prefix never contains a mapped or zoned address.
-func plain(addr netip.Addr) netip.Addr { return addr.Unmap().WithZone("") }

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+
+	"pith/internal/base/iprange"
 )
 
 // The headers in which a proxy describes the request that it received, in canonical form.
@@ -24,7 +26,7 @@ type Origin struct {
 // Origin looks past trusted proxies, and ignores the forwarding headers of any other peer.
 // header returns the first value under a canonical name.
 func (t *Trusted) Origin(peer netip.Addr, host string, forwardedFor []string, header func(name string) string) Origin {
-	o := Origin{Address: plain(peer), Host: host, Proxied: t.Contains(peer)}
+	o := Origin{Address: iprange.Normalize(peer), Host: host, Proxied: t.Contains(peer)}
 	if !o.Proxied {
 		return o
 	}

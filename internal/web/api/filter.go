@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 	"pith/internal/base/fault"
 	"pith/internal/link"
 	"pith/internal/web/wire"
@@ -30,10 +30,10 @@ type Filter struct {
 
 func (f Filter) filter() (filter link.Filter, err error) {
 	filter = link.Filter{Search: f.Search, Key: f.Key, Domain: wire.OrNull(f.Domain), Tags: f.Tags, ExternalID: f.ExternalID, State: link.State(f.State), Owner: f.Owner, Team: f.Team}
-	if filter.CreatedAfter, err = parseBound("created_after", f.CreatedAfter, time.UTC, click.StartOfDay); err != nil {
+	if filter.CreatedAfter, err = calendar.ParseBound("created_after", f.CreatedAfter, time.UTC, calendar.StartOfDay); err != nil {
 		return filter, err
 	}
-	filter.CreatedBefore, err = parseBound("created_before", f.CreatedBefore, time.UTC, click.StartOfDay)
+	filter.CreatedBefore, err = calendar.ParseBound("created_before", f.CreatedBefore, time.UTC, calendar.StartOfDay)
 	return filter, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"pith/internal/base/calendar"
 	"pith/internal/link"
 	"pith/internal/web/wire"
 )
@@ -62,7 +63,7 @@ func optionalTime(field string, o Optional[string]) (*time.Time, error) {
 	if text == nil {
 		return nil, nil
 	}
-	t, err := parseTime(field, *text)
+	t, err := calendar.ParseTime(field, *text)
 	return &t, err
 }
 

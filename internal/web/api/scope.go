@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 	"pith/internal/link"
 )
 
@@ -38,10 +39,10 @@ func (s Span) read(ctx context.Context, links *link.Service, who scoper) (scope 
 	if p.Zone, err = click.Zone(s.Zone); err != nil {
 		return scope, p, err
 	}
-	if p.From, err = parseBound("from", s.From, p.Zone, click.StartOfDay); err != nil {
+	if p.From, err = calendar.ParseBound("from", s.From, p.Zone, calendar.StartOfDay); err != nil {
 		return scope, p, err
 	}
-	if p.To, err = parseBound("to", s.To, p.Zone, click.EndOfDay); err != nil {
+	if p.To, err = calendar.ParseBound("to", s.To, p.Zone, calendar.EndOfDay); err != nil {
 		return scope, p, err
 	}
 	scope, err = who.scope(ctx, links)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/account"
+	"pith/internal/base/calendar"
 	"pith/internal/web/wire"
 )
 
@@ -69,7 +70,7 @@ func (h *handler) addToken(ctx context.Context, in *addTokenInput) (*reply[Token
 		return nil, err
 	}
 	wanted := account.NewToken{Name: body.Name, Scopes: body.Scopes, User: body.User, Domain: body.Domain, Secret: body.Secret, Signing: body.Signing}
-	if wanted.ExpiresAt, err = parseTime("expires_at", body.ExpiresAt); err != nil {
+	if wanted.ExpiresAt, err = calendar.ParseTime("expires_at", body.ExpiresAt); err != nil {
 		return nil, err
 	}
 	issued, err := h.Accounts.AddToken(ctx, actorOf(ctx), wanted)

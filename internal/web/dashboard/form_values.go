@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"pith/internal/base/calendar"
 	"pith/internal/base/fault"
-	"pith/internal/link"
 	"pith/internal/web/wire"
 )
 
@@ -83,7 +83,7 @@ func (f *formReader) count(name string) int64 {
 // moment reads a time in the viewer's zone. An empty field is the zero time.
 func (f *formReader) moment(name string) time.Time {
 	t, err := time.ParseInLocation(localTime, f.line(name), f.zone)
-	if f.line(name) != "" && (err != nil || link.CheckTime(name, t) != nil) {
+	if f.line(name) != "" && (err != nil || calendar.Check(name, t) != nil) {
 		f.refuse(name, f.t("form.not_time"))
 	}
 	return t

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pith/internal/analytics/click"
+	"pith/internal/base/calendar"
 	"pith/internal/base/fault"
 )
 
@@ -31,14 +32,14 @@ func (p picker) Address(name string) string {
 func (c *request) period(scope click.Scope) (p click.Period, name string, err error) {
 	now := c.now()
 	year, month, today := now.Date()
-	start := func(month time.Month, day int) time.Time { return click.DayStart(year, month, day, c.zone) }
+	start := func(month time.Month, day int) time.Time { return calendar.DayStart(year, month, day, c.zone) }
 	p = click.Period{From: start(month, today-29), To: now.Add(time.Microsecond), Zone: c.zone}
 	if c.form.Get("from")+c.form.Get("to") != "" {
-		from, err := c.day("from", click.StartOfDay)
+		from, err := c.day("from", calendar.StartOfDay)
 		if err != nil {
 			return p, usualRange, err
 		}
-		to, err := c.day("to", click.EndOfDay)
+		to, err := c.day("to", calendar.EndOfDay)
 		switch {
 		case err != nil:
 			return p, usualRange, err
@@ -79,12 +80,14 @@ func (c *request) period(scope click.Scope) (p click.Period, name string, err er
 }
 
 // day reads a date, and returns one edge of that day.
-func (c *request) day(field string, edge click.Edge) (time.Time, error) {
-	date, err := time.Parse(time.DateOnly, c.form.Get(field))
-	if err != nil || date.Year() < 1971 {
-		return date, fault.Bad(field, "%s", c.t("period.not_date"))
+func (c *request) day(field string, edge calendar.Edge) (time.Time, error) {
+	text := c.form.Get(field)
+	t, err := calendar.ParseBound(field, text, c.zone, edge)
+	// The picker takes no time of day. It leaves out 1970, which starts before Unix time east of Greenwich.
+	if err != nil || len(text) != len(time.DateOnly) || text < "1971" {
+		return t, fault.Bad(field, "%s", c.t("period.not_date"))
 	}
-	return edge.Of(date, c.zone), nil
+	return t, nil
 }
 
 // intervalFor keeps the bars few enough to tell apart.
