@@ -7,17 +7,24 @@ const fullWeight = 1000 // weights are in thousandths, the precision that HTTP a
 // Language returns the primary language of the most preferred tag in an Accept-Language
 // header, as two or three lower-case letters, or "" if no tag has one. Of equals, the
 // first wins.
-func Language(acceptLanguage string) string {
+func Language(acceptLanguage string) string { return LanguageAmong(acceptLanguage, nil) }
+
+// LanguageAmong is Language for only the languages that offered accepts; nil accepts all.
+// It allocates nothing unless a language is written with capitals.
+func LanguageAmong(acceptLanguage string, offered func(language string) bool) string {
 	best, bestWeight := "", 0
 	for rest := clip(acceptLanguage); rest != "" && bestWeight < fullWeight; {
 		var entry string
 		entry, rest, _ = strings.Cut(rest, ",")
 		tag, weight := parseEntry(entry)
-		if language := primary(tag); language != "" && weight > bestWeight {
+		if weight <= bestWeight {
+			continue
+		}
+		if language := strings.ToLower(primary(tag)); language != "" && (offered == nil || offered(language)) {
 			best, bestWeight = language, weight
 		}
 	}
-	return strings.ToLower(best)
+	return best
 }
 
 // clip drops the entries past maxLength, never part of one: that could lose its weight.

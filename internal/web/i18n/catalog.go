@@ -1,44 +1,38 @@
-// Package i18n holds the text of pages, by language. A language is a folder of JSON files that
-// map keys to texts. In a text, {0}, {1}… stand for arguments. A text that counts something is an
-// object with one text for each CLDR plural form of its language, in which {n} is the count.
+// Package i18n holds the text of pages, by language. A language is a folder of JSON message files in
+// go-i18n's format. In a message, {{.Arg0}}, {{.Arg1}}… stand for arguments. A message that counts
+// something has one text for each CLDR plural form of its language, in which {{.Count}} is the count.
+//
+// Messages and their arguments are plain text: the page's template escapes the result.
 package i18n
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
+	"path"
 	"strconv"
-	"strings"
 
-	"golang.org/x/text/feature/plural"
+	goi18n "github.com/nicksnyder/go-i18n/v2/i18n"
+	"github.com/nicksnyder/go-i18n/v2/i18n/template"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"pith/internal/visitor/agent"
 )
 
-// Fallback is the language for a reader who asks for none that there is.
+// Fallback is the language for a reader who accepts none of those available.
 const Fallback = "en"
 
-// Entry is a text by plural form. One that counts nothing has the form "".
-type Entry map[string]string
-
-// UnmarshalJSON takes a string or an object.
-func (e *Entry) UnmarshalJSON(raw []byte) error {
-	var text string
-	if json.Unmarshal(raw, &text) == nil {
-		*e = Entry{"": text}
-		return nil
-	}
-	return json.Unmarshal(raw, (*map[string]string)(e))
-}
-
-// Catalog is one language's texts.
+// Catalog is one language's messages.
 type Catalog struct {
 	// Language is the name of its folder, a primary language subtag.
 	Language string
-	Entries  map[string]Entry
-	tag      language.Tag
+	// Messages are by key.
+	Messages map[string]*goi18n.Message
+
+	tag       language.Tag
+	localizer *goi18n.Localizer
 }
 
 // Set is catalogues by language.
@@ -50,13 +44,13 @@ func Load(files fs.FS, dir string) (Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := Set{}
+	set, bundle := Set{}, goi18n.NewBundle(language.Make(Fallback))
 	for _, name := range names {
-		lang, _, _ := strings.Cut(strings.TrimPrefix(name, dir+"/"), "/")
+		lang := path.Base(path.Dir(name))
 		if set[lang] == nil {
-			set[lang] = &Catalog{Language: lang, Entries: map[string]Entry{}, tag: language.Make(lang)}
+			set[lang] = &Catalog{Language: lang, Messages: map[string]*goi18n.Message{}, tag: language.Make(lang), localizer: goi18n.NewLocalizer(bundle, lang)}
 		}
-		if err := set[lang].read(files, name); err != nil {
+		if err := set[lang].read(bundle, files, name); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -66,59 +60,56 @@ func Load(files fs.FS, dir string) (Set, error) {
 	return set, nil
 }
 
-func (c *Catalog) read(files fs.FS, name string) error {
+func (c *Catalog) read(bundle *goi18n.Bundle, files fs.FS, name string) error {
 	raw, err := fs.ReadFile(files, name)
 	if err != nil {
 		return err
 	}
-	var entries map[string]Entry
-	if err := json.Unmarshal(raw, &entries); err != nil {
+	messages, err := bundle.ParseMessageBytes(c.tag, raw, json.Unmarshal)
+	if err != nil {
 		return err
 	}
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		if c.Has(key) {
-			return fmt.Errorf("another file has the key %s too", key)
+	for _, m := range messages {
+		if c.Has(m.ID) { // the bundle would silently keep the last
+			return fmt.Errorf("another file has the key %s too", m.ID)
 		}
-		c.Entries[key] = entries[key]
+		c.Messages[m.ID] = m
 	}
 	return nil
 }
 
-// Has reports whether there is a text for key.
-func (c *Catalog) Has(key string) bool { return c.Entries[key] != nil }
+// For returns the catalogue that an Accept-Language header prefers. go-i18n's own matching allocates
+// for every header, which would slow the 404 page in a flood of unknown keys.
+func (s Set) For(acceptLanguage string) *Catalog {
+	return s[cmp.Or(agent.LanguageAmong(acceptLanguage, func(language string) bool { return s[language] != nil }), Fallback)]
+}
 
-// Text returns the text for key. If there is none, it returns the key and an error.
+// Has reports whether there is a message for key.
+func (c *Catalog) Has(key string) bool { return c.Messages[key] != nil }
+
+// Text returns the message for key. With an error, it returns the English message or else the key.
 func (c *Catalog) Text(key string, args ...string) (string, error) {
-	return c.fill(key, "", nil, args)
+	return c.localize(&goi18n.LocalizeConfig{MessageID: key}, map[string]string{}, args)
 }
 
-// Count is Text for a text that counts n things.
+// Count is Text for a message that counts n things.
 func (c *Catalog) Count(key string, n int64, args ...string) (string, error) {
-	return c.fill(key, c.Form(n), []string{"{n}", c.Number(n)}, args)
+	return c.localize(&goi18n.LocalizeConfig{MessageID: key, PluralCount: n}, map[string]string{"Count": c.Number(n)}, args)
 }
 
-func (c *Catalog) fill(key, form string, pairs, args []string) (string, error) {
-	text, ok := c.Entries[key][form]
-	if !ok {
-		return key, fmt.Errorf("the %s catalogue has no text %s in the form %q", c.Language, key, form)
-	}
+// strictParser makes a missing argument an error. The default parser would print "<no value>".
+var strictParser = &template.TextParser{Option: "missingkey=error"}
+
+func (c *Catalog) localize(config *goi18n.LocalizeConfig, data map[string]string, args []string) (string, error) {
 	for i, arg := range args {
-		pairs = append(pairs, "{"+strconv.Itoa(i)+"}", arg)
+		data["Arg"+strconv.Itoa(i)] = arg
 	}
-	if len(pairs) == 0 {
-		return text, nil
+	config.TemplateData, config.TemplateParser = data, strictParser
+	text, err := c.localizer.Localize(config)
+	if err != nil {
+		return cmp.Or(text, config.MessageID), err
 	}
-	return strings.NewReplacer(pairs...).Replace(text), nil
-}
-
-// Form names the plural form that goes with n.
-func (c *Catalog) Form(n int64) string {
-	const whole = 10_000_000 // MatchPlural takes large numbers modulo this
-	if n = max(n, -n); n > whole {
-		n = whole + n%whole
-	}
-	names := [...]string{plural.Other: "other", plural.Zero: "zero", plural.One: "one", plural.Two: "two", plural.Few: "few", plural.Many: "many"}
-	return names[plural.Cardinal.MatchPlural(c.tag, int(n), 0, 0, 0, 0)]
+	return text, nil
 }
 
 // Number writes n with its digits grouped.

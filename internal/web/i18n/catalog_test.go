@@ -9,10 +9,10 @@ import (
 
 func files() fstest.MapFS {
 	return fstest.MapFS{
-		"text/en/a.json": {Data: []byte(`{"a.pair": "{0} and {1}"}`)},
-		"text/en/b.json": {Data: []byte(`{"b.links": {"one": "{n} link", "other": "{n} links"}}`)},
-		"text/ru/b.json": {Data: []byte(`{"b.links": {"one": "{n} ссылка", "few": "{n} ссылки", "many": "{n} ссылок"}}`)},
-		"text/zh/b.json": {Data: []byte(`{"b.links": {"other": "{n} 个链接"}}`)},
+		"text/en/a.json": {Data: []byte(`{"a.pair": "{{.Arg0}} and {{.Arg1}}"}`)},
+		"text/en/b.json": {Data: []byte(`{"b.links": {"one": "{{.Count}} link", "other": "{{.Count}} links"}}`)},
+		"text/ru/b.json": {Data: []byte(`{"b.links": {"one": "{{.Count}} ссылка", "few": "{{.Count}} ссылки", "many": "{{.Count}} ссылок"}}`)},
+		"text/zh/b.json": {Data: []byte(`{"b.links": {"other": "{{.Count}} 个链接"}}`)},
 	}
 }
 
@@ -42,7 +42,7 @@ func TestCountsTakeTheirLanguagesForm(t *testing.T) {
 }
 
 func TestArgumentsAreNotFilledAgain(t *testing.T) {
-	if got, err := load(t)["en"].Text("a.pair", "{1}", "{0}"); got != "{1} and {0}" || err != nil {
+	if got, err := load(t)["en"].Text("a.pair", "{{.Arg1}}", "{{.Arg0}}"); got != "{{.Arg1}} and {{.Arg0}}" || err != nil {
 		t.Fatalf("got %q, %v", got, err)
 	}
 }
@@ -50,6 +50,9 @@ func TestArgumentsAreNotFilledAgain(t *testing.T) {
 func TestMissingAndRepeatedKeysAreErrors(t *testing.T) {
 	if _, err := load(t)["en"].Text("a.none"); err == nil {
 		t.Error("a missing key is no error")
+	}
+	if _, err := load(t)["en"].Text("a.pair", "one"); err == nil {
+		t.Error("a missing argument is no error")
 	}
 	twice := files()
 	twice["text/en/c.json"] = twice["text/en/a.json"]

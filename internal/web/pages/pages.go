@@ -19,8 +19,8 @@ import (
 	"pith/internal/web/i18n"
 )
 
-// The fields of the forms. Every form has the first, which carries the visit's referrer along. Its
-// name is one that no other site's form has, since a 307 link must pass those on.
+// The fields of the forms. Every form has ReferrerField, which keeps the visit's referrer. Its unusual
+// name tells Pith's own forms from other sites' forms, which a 307 link must forward.
 const (
 	ReferrerField = "pith_referrer"
 	PasswordField = "password"
@@ -39,7 +39,7 @@ var (
 	texts embed.FS
 )
 
-// Kind is a page that says more than its status does.
+// Kind selects a page that the status code alone does not determine.
 type Kind int
 
 // The kinds.
@@ -75,17 +75,17 @@ type Options struct {
 
 // Pages are the pages that visitors see.
 type Pages struct {
-	options  Options
-	catalogs i18n.Set
-	editions map[*i18n.Catalog]*edition
-	policy   string
+	options      Options
+	catalogs     i18n.Set
+	translations map[*i18n.Catalog]*translation
+	policy       string
 }
 
-// edition is the pages in one language.
-type edition struct {
+// translation is the pages in one language.
+type translation struct {
 	*i18n.Catalog
 	template *template.Template
-	byStatus map[int][]byte // rendered once, for floods
+	byStatus map[int][]byte // rendered in advance, so that a flood of unknown keys runs no template
 }
 
 // NewPages prepares the pages in every language.
@@ -95,12 +95,12 @@ func NewPages(o Options) (*Pages, error) {
 		return nil, err
 	}
 	p := &Pages{
-		options: o, catalogs: catalogs, editions: map[*i18n.Catalog]*edition{},
+		options: o, catalogs: catalogs, translations: map[*i18n.Catalog]*translation{},
 		// There is no form-action, since it would also bind the redirect that follows a form.
-		policy: "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'; style-src " + source(noticeStyle) + "; script-src " + source(noticeScript),
+		policy: "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'; style-src " + cspHash(noticeStyle) + "; script-src " + cspHash(noticeScript),
 	}
 	for _, c := range catalogs {
-		e := &edition{Catalog: c, byStatus: map[int][]byte{}}
+		e := &translation{Catalog: c, byStatus: map[int][]byte{}}
 		if e.template, err = template.New("notice").Funcs(template.FuncMap{"t": c.Text}).Parse(noticeTemplate); err != nil {
 			return nil, err
 		}
@@ -109,20 +109,21 @@ func NewPages(o Options) (*Pages, error) {
 				return nil, err
 			}
 		}
-		p.editions[c] = e
+		p.translations[c] = e
 	}
 	return p, nil
 }
 
-func source(inline string) string {
+// cspHash returns the Content-Security-Policy source that allows an inline style or script.
+func cspHash(inline string) string {
 	sum := sha256.Sum256([]byte(inline))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func (p *Pages) render(e *edition, status int, w wording, page Page) ([]byte, error) {
+func (p *Pages) render(e *translation, status int, w wording, page Page) ([]byte, error) {
 	page.Referrer = weburl.Referrer(page.Referrer)
 	page.Referrer = page.Referrer[:min(len(page.Referrer), click.MaxReferrer)]
-	w, err := w.in(e.Catalog, status, page)
+	w, err := w.translate(e.Catalog, status, page)
 	var nonce string
 	if w.Form {
 		nonce = rand.Text()
@@ -139,14 +140,14 @@ func (p *Pages) render(e *edition, status int, w wording, page Page) ([]byte, er
 	return html.Bytes(), err
 }
 
-// Status writes the page for a status. That for 200 is the front page.
+// Status writes the page for a status. The page for 200 is the front page.
 func (p *Pages) Status(w http.ResponseWriter, r *http.Request, status int) {
 	p.Write(w, r.Header.Get("Accept-Language"), status, Page{})
 }
 
 // Write writes a page in the language that the visitor prefers. It is never to be cached.
 func (p *Pages) Write(w http.ResponseWriter, acceptLanguage string, status int, page Page) {
-	e := p.editions[p.catalogs.For(acceptLanguage)]
+	e := p.translations[p.catalogs.For(acceptLanguage)]
 	body := e.byStatus[status]
 	if page.Kind != StatusOnly {
 		var err error
@@ -162,7 +163,7 @@ func (p *Pages) Write(w http.ResponseWriter, acceptLanguage string, status int, 
 		{"Content-Security-Policy", p.policy},
 		{"Cache-Control", "no-store"},
 	}
-	// Header.Set would check each name and allocate each value, which tells in a flood of unknown keys.
+	// Header.Set would check each name and allocate each value, which is measurable in a flood of unknown keys.
 	for i := range pairs {
 		header[pairs[i][0]] = pairs[i][1:]
 	}

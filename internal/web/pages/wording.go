@@ -19,7 +19,7 @@ const (
 	eyeIcon    = "M2 12Q12 -1 22 12Q12 25 2 12zM9.5 12a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0"
 )
 
-// wording is what a page says. Label, Title and Text are keys until in has looked them up.
+// wording is what a page says. Label, Title and Text are message keys until translate replaces them.
 // A page with no Label shows its status there.
 type wording struct {
 	Icon, Label, Title, Text string
@@ -55,7 +55,7 @@ func (page Page) wording() wording {
 	return wording{Icon: eyeIcon, Label: "preview.label", Title: "preview.title", Text: "preview.text"}
 }
 
-func (w wording) in(c *i18n.Catalog, status int, page Page) (wording, error) {
+func (w wording) translate(c *i18n.Catalog, status int, page Page) (wording, error) {
 	var errs [3]error
 	if w.Label == "" {
 		w.Label = strconv.Itoa(status)
