@@ -88,7 +88,9 @@ func Flag(text string) (bool, error) {
 // List reads a JSON array of texts or of objects with a name, or else texts between the first of
 // the separators that occurs.
 func List(text, separators string) []string {
-	text = Trim(text)
+	if text = Trim(text); text == "" {
+		return []string{}
+	}
 	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 		if items, ok := jsonList(text); ok {
 			return items

@@ -25,16 +25,34 @@ type Key struct {
 	Place string
 }
 
-// A short URL may come without its scheme. Without a slash as well, it is only a key.
-var shortURL = regexp.MustCompile(`(?i)^(?:https?://([^/?#]+)|((?:[^/?#\s.]+\.)+[^/?#\s.\d][^/?#\s.]+)/)([^?#]*)`)
+// schemeless starts a short URL that has no scheme. Without the slash, the text is only a key.
+var schemeless = regexp.MustCompile(`^(?:[^/?#\s.]+\.)+[^/?#\s.\d][^/?#\s.]+/`)
+
+// cutShortURL returns the authority of a short URL, and its path with no slash at either end.
+func cutShortURL(text string) (authority, path string, ok bool) {
+	if scheme, rest, _ := strings.Cut(text, "://"); strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http") {
+		text = rest
+	} else if !strings.Contains(text, "/") || !schemeless.MatchString(text) {
+		return "", "", false
+	}
+	text, _, _ = strings.Cut(text, "#")
+	text, _, _ = strings.Cut(text, "?")
+	authority, path, _ = strings.Cut(text, "/")
+	return authority, strings.Trim(path, "/"), authority != ""
+}
+
+func hasHost(text string) bool {
+	_, _, ok := cutShortURL(text)
+	return ok
+}
 
 // SplitShortURL returns the host and the decoded path of a short URL.
 func (f *File) SplitShortURL(text string) (Key, bool) {
-	m := shortURL.FindStringSubmatch(text)
-	if m == nil {
+	authority, path, ok := cutShortURL(text)
+	if !ok {
 		return Key{}, false
 	}
-	authority, path := m[1]+m[2], keytext.Decode(strings.Trim(m[3], "/"))
+	path = keytext.Decode(path)
 	var port string
 	if i := strings.LastIndexAny(authority, ":@]"); i >= 0 && authority[i] == ':' && authority[i:] != ":80" && authority[i:] != ":443" {
 		port = authority[i:]

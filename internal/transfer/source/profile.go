@@ -162,8 +162,8 @@ func isPath(text string) bool {
 
 // isShortURLLike takes a URL with a path and no query.
 func isShortURLLike(text string) bool {
-	m := shortURL.FindStringSubmatch(text)
-	return m != nil && strings.Trim(m[3], "/") != "" && !strings.Contains(text, "?") && !imageLike.MatchString(text)
+	_, path, _ := cutShortURL(text)
+	return path != "" && !strings.Contains(text, "?") && !imageLike.MatchString(text)
 }
 
 // isNoKey reports whether text is prose or an e-mail address.

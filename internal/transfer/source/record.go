@@ -40,7 +40,7 @@ type Record struct {
 // Links yields the file's links in order, any number of times.
 func (f *File) Links() iter.Seq2[*Record, error] { return converted(f.links, f.record) }
 
-// Outlines is a quicker Links, which leaves out when each was made and its clicks.
+// Outlines is a quicker Links, which leaves out titles, notes, tags, creation times and clicks.
 func (f *File) Outlines() iter.Seq2[*Record, error] { return converted(f.links, f.outline) }
 
 // FromPith reports whether the file is Pith's own CSV.
@@ -75,6 +75,7 @@ func (f *File) outline(r *row) *Record {
 
 func (f *File) record(r *row) *Record {
 	c := reading{f, f.outline(r), r}
+	c.readDescription()
 	var err error
 	if c.CreatedAt, err = f.date(r, fieldCreatedAt); err != nil {
 		c.Warnings = append(c.Warnings, c.complaint(fieldCreatedAt, err)+", so the link is dated today")

@@ -17,8 +17,12 @@ func (c reading) readTexts() {
 	if c.Fields.URL = value(c, fieldURL, destination); c.Fields.URL == nil {
 		c.Fields.URL = new("")
 	}
-	c.Fields.Title, c.Fields.ExternalID = c.prose(fieldTitle, ""), c.prose(fieldExternalID, "")
-	c.Fields.Notes = c.prose(fieldNotes, "\t\r\n")
+	c.Fields.ExternalID = c.prose(fieldExternalID, "")
+	c.Owner, c.Team = c.text(c.row, fieldOwner), c.text(c.row, fieldTeam)
+}
+
+func (c reading) readDescription() {
+	c.Fields.Title, c.Fields.Notes = c.prose(fieldTitle, ""), c.prose(fieldNotes, "\t\r\n")
 	if c.row.holds(fieldTags) {
 		tags := cell.List(c.row.cells[fieldTags], "|,;\n")
 		for i, tag := range tags {
@@ -27,7 +31,6 @@ func (c reading) readTexts() {
 		c.Fields.Tags = &tags
 	}
 	c.dropOversized()
-	c.Owner, c.Team = c.text(c.row, fieldOwner), c.text(c.row, fieldTeam)
 }
 
 // fileName would pass for a host name, though none of these endings is a top-level domain.

@@ -64,7 +64,7 @@ func (s sheetRows) Next() (table.Row, error) {
 			}
 		case isShortURL:
 			// A label such as "Open" stands for the short URL. A key may instead be linked to its destination.
-			if isFullURL(c.Link) && !shortURL.MatchString(cell.Trim(c.Text)) && !sameURL(c.Link, s.destination(shown)) {
+			if isFullURL(c.Link) && !hasHost(cell.Trim(c.Text)) && !sameURL(c.Link, s.destination(shown)) {
 				shown.Cells[i] = c.Link
 			}
 		}
@@ -94,7 +94,7 @@ func destinationIn(c xlsx.Cell) (string, error) {
 		return label, nil
 	case !strings.Contains(c.Link, ":"):
 		return label, fmt.Errorf("links to the file %q, not to a URL", excerpt(c.Link))
-	case (isFullURL(label) || shortURL.MatchString(label)) && !isAbridged(label, c.Link):
+	case (isFullURL(label) || hasHost(label)) && !isAbridged(label, c.Link):
 		return label, fmt.Errorf("shows %q but links to %q; remove the hyperlink, or make the two agree", excerpt(label), excerpt(c.Link))
 	}
 	return c.Link, nil
