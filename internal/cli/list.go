@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pith/internal/web/api"
@@ -40,12 +42,23 @@ func (c *listCommand) Run(in *invocation) error {
 	query := c.filter().Query()
 	query.Set("sort", c.Sort)
 	cells := func(l *api.Link) []string {
-		return []string{l.ShortURL, fmt.Sprint(l.Clicks), localTime(l.CreatedAt), strings.Join(append([]string{l.State}, controlsOf(l)...), ", "), strings.Join(l.Tags, ","), l.URL}
+		return []string{l.ShortURL, fmt.Sprint(l.Clicks), localTime(l.CreatedAt), strings.Join(append([]string{l.State}, controlsOf(l)...), ", "), strings.Join(l.Tags, ","), destinationOf(l)}
 	}
 	return in.withClient(existing, func(client *client) error {
 		return printPages(in, client, withQuery("/links", query), c.Limit, "links", []string{"SHORT URL", "CLICKS", "CREATED", "STATE", "TAGS", "DESTINATION"}, cells,
 			func(page api.Page) ([]*api.Link, *string) { return page.Links, page.NextCursor })
 	})
+}
+
+// destinationOf says where visitors go when no rule matches: to the variants that have a share, or else to the URL.
+func destinationOf(l *api.Link) string {
+	var urls []string
+	for _, v := range l.Variants {
+		if (v.Weight == nil || *v.Weight > 0) && !slices.Contains(urls, v.URL) {
+			urls = append(urls, v.URL)
+		}
+	}
+	return cmp.Or(strings.Join(urls, " "), l.URL)
 }
 
 // controlsOf names what makes a link more than its destination.

@@ -48,9 +48,36 @@ func (c *client) ref(text, domain string) (linkRef, error) {
 	if text == "" {
 		return linkRef{}, errors.New("a key cannot be empty")
 	}
-	if !strings.Contains(text, "://") {
-		return linkRef{text, domain}, nil
+	if strings.Contains(text, "://") {
+		return c.refOfURL(text)
 	}
+	key := linkRef{text, domain}
+	if host, _, found := strings.Cut(text, "/"); !found || domain != "" || !strings.ContainsAny(host, ".:") {
+		return key, nil
+	}
+	// The text may be a short URL with no scheme, but a key can look like one too, and then the key wins.
+	for _, scheme := range []string{"https://", "http://"} {
+		if short, err := c.refOfURL(scheme + text); err == nil {
+			if taken, err := c.hasKey(key); taken || err != nil {
+				return key, err
+			}
+			return short, nil
+		}
+	}
+	return key, nil
+}
+
+// hasKey reports whether a link has the key, or had it as its main key when it was deleted.
+func (c *client) hasKey(ref linkRef) (bool, error) {
+	_, err := get[api.Link](c, ref.route("", nil))
+	if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != fault.NotFound {
+		return err == nil, err
+	}
+	page, err := get[api.Page](c, withQuery("/links", api.Filter{Key: ref.key, State: "deleted"}.Query()))
+	return len(page.Links) > 0, err
+}
+
+func (c *client) refOfURL(text string) (linkRef, error) {
 	domains, err := c.allDomains()
 	if err != nil {
 		return linkRef{}, err

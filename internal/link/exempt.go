@@ -7,13 +7,17 @@ import (
 )
 
 // exempt holds keys and destinations that a link may keep although a new link could not have them: a
-// key with punctuation, a mistyped host, or a short link of this instance.
-type exempt struct{ keys, urls []string }
+// key with punctuation, a mistyped host, or a short link of this instance. The same goes for the
+// unknown languages in its rules.
+type exempt struct {
+	keys, urls []string
+	rules      []Rule
+}
 
 // Exempting returns f for an edit of l. Validation then accepts l's keys and destinations as they are,
 // and the former keys given.
 func (f Fields) Exempting(l *Link, keys ...string) Fields {
-	f.exempt = exempt{keys: slices.Concat(keys, []string{l.Key}, l.Aliases), urls: []string{l.URL, l.FallbackURL}}
+	f.exempt = exempt{keys: slices.Concat(keys, []string{l.Key}, l.Aliases), urls: []string{l.URL, l.FallbackURL}, rules: l.Rules}
 	for _, rule := range l.Rules {
 		f.exempt.urls = append(f.exempt.urls, rule.URL)
 	}
@@ -23,9 +27,12 @@ func (f Fields) Exempting(l *Link, keys ...string) Fields {
 	return f
 }
 
-// ExemptingURLs returns f with destinations that validation accepts although a new link could not have them.
+// ExemptingURLs returns f for an import, with destinations that validation accepts although a new link
+// could not have them. An unknown language in an imported rule does not cost the link either.
 func (f Fields) ExemptingURLs(urls []string) Fields {
-	f.exempt.urls = urls
+	if f.exempt.urls = urls; f.Rules != nil {
+		f.exempt.rules = *f.Rules
+	}
 	return f
 }
 
@@ -34,6 +41,20 @@ func (e exempt) key(field, raw string) (string, error) {
 		return raw, nil
 	}
 	return CleanKey(field, raw)
+}
+
+// languages returns the language tags that the exempt rules hold, as they are compared.
+func (e exempt) languages() Set {
+	tags := Set{}
+	for _, rule := range e.rules {
+		for _, c := range rule.When {
+			for i := 0; c.Type == "language" && i < len(c.Values); i++ {
+				tag, _ := cleanValue(c.Type, c.Values[i])
+				tags[tag] = true
+			}
+		}
+	}
+	return tags
 }
 
 func (e exempt) normalize(policy *weburl.Policy, raw string) (string, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
 	"pith/internal/base/fault"
@@ -79,6 +80,7 @@ func (c Validation) rules(raw []Rule) ([]Rule, error) {
 		return nil, fault.Bad("rules", "a link can have at most %d", MaxRules)
 	}
 	var rules []Rule
+	kept := c.exempt.languages()
 	for i, r := range raw {
 		field := "rules[" + strconv.Itoa(i) + "]"
 		url, err := c.url(field+".url", r.URL)
@@ -90,7 +92,7 @@ func (c Validation) rules(raw []Rule) ([]Rule, error) {
 		}
 		rule := Rule{URL: url}
 		for j, condition := range r.When {
-			if condition, err = condition.clean(); err != nil {
+			if condition, err = condition.clean(kept); err != nil {
 				return nil, fault.Within(fmt.Sprintf("%s.when[%d]", field, j), err)
 			}
 			rule.When = append(rule.When, condition)
@@ -100,7 +102,8 @@ func (c Validation) rules(raw []Rule) ([]Rule, error) {
 	return rules, nil
 }
 
-func (c Condition) clean() (Condition, error) {
+// clean accepts the language tags in kept even if there is no such language.
+func (c Condition) clean(kept Set) (Condition, error) {
 	switch isQuery := c.Type == "query"; {
 	case !slices.Contains(ConditionTypes(), c.Type):
 		return c, fault.Bad("type", "must be %s", either(ConditionTypes()))
@@ -118,9 +121,18 @@ func (c Condition) clean() (Condition, error) {
 		if expected != "" {
 			return c, fault.Bad("values", "%.60q is not %s", raw, expected)
 		}
+		if c.Type == "language" && !kept[value] && !knownLanguage(value) {
+			return c, fault.Bad("values", "%.60q is not a known language; use a language's code, not a country's, such as ja for Japanese or zh for Chinese", raw)
+		}
 		cleaned.Values = append(cleaned.Values, value)
 	}
 	return cleaned, CheckLine("name", c.Name, maxValue)
+}
+
+func knownLanguage(tag string) bool {
+	primary, _, _ := strings.Cut(tag, "-")
+	_, err := language.ParseBase(primary)
+	return err == nil
 }
 
 // cleanValue returns a value as it is compared, or else what was expected.

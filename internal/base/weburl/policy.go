@@ -3,6 +3,7 @@
 package weburl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,7 +53,8 @@ func (p *Policy) Normalize(raw string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := checkHostTypos(split(url)); err != nil {
+	parts := split(url)
+	if err := cmp.Or(checkHostTypos(parts), checkNotGlued(url, parts)); err != nil {
 		return "", err
 	}
 	return url, nil

@@ -12,6 +12,7 @@ import (
 
 var (
 	errTwoCells = errors.New("must be one URL, but has a tab or a line break inside; copy one cell or line at a time")
+	errGlued    = errors.New("must be one URL, but runs on into a second, as if pasted twice; give each its own link, or write a colon that belongs to the URL as %3A")
 	errTwoURLs  = errors.New("must be one URL, but holds a second; give each its own link, or write a space that belongs to the URL as %20")
 )
 
@@ -62,6 +63,40 @@ func checkHostTypos(p parts) error {
 		return errTwoURLs
 	}
 	return nil
+}
+
+// checkNotGlued refuses a normalised URL that runs on into a second one. Archives and proxies put a URL
+// after a separator, as in /web/2020/https://… or ?u=https://…, so that passes unless it repeats the first.
+func checkNotGlued(url string, p parts) error {
+	if !p.special() || strings.Count(url, "://") < 2 {
+		return nil
+	}
+	if url[:len(url)/2] == url[len(url)/2:] {
+		return errGlued
+	}
+	// A query can hold any text, so there the second URL must be on the same host too.
+	if followsWord(p.path, "://") || followsWord(p.query+p.fragment, "://"+p.host+"/") {
+		return errGlued
+	}
+	return nil
+}
+
+// followsWord reports whether text has http or https and then rest, straight after a letter or digit
+// that is no part of a percent-escape.
+func followsWord(text, rest string) bool {
+	for {
+		before, after, found := strings.Cut(text, rest)
+		if !found {
+			return false
+		}
+		before, isWeb := strings.CutSuffix(strings.TrimSuffix(before, "s"), "http")
+		if n := len(before); isWeb && n > 0 && (n < 3 || before[n-3] != '%') {
+			if last := rune(before[n-1]); unicode.IsLetter(last) || unicode.IsDigit(last) {
+				return true
+			}
+		}
+		text = after
+	}
 }
 
 // isDomainName reports whether host is lower-case ASCII labels joined by dots, with an optional final dot.
