@@ -1,18 +1,12 @@
 package link
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
 	"strconv"
 	"time"
-
-	"pith/internal/account"
 )
-
-// idempotencyWindow is how long a request's Idempotency-Key is remembered.
-const idempotencyWindow = 24 * time.Hour
 
 // sharedStart bytes are the same in a link's two reuse claims, so that storing both writes one page.
 const sharedStart = 4
@@ -34,15 +28,17 @@ type Claim struct {
 	Evict     int64
 	ExpiresAt time.Time
 
-	kind claimKind
+	Kind ClaimKind
 }
 
-type claimKind int
+// ClaimKind says what a Claim is for. It is not stored.
+type ClaimKind int
 
+// The kinds of claim.
 const (
-	reuseClaim   claimKind = iota // these settings are that link
-	requestClaim                  // this Idempotency-Key stands for that request
-	itemClaim                     // this item of that request made that link or, if negative, reused it
+	ReuseClaim   ClaimKind = iota // these settings are that link
+	RequestClaim                  // this Idempotency-Key stands for that request
+	ItemClaim                     // this item of that request made that link or, if negative, reused it
 )
 
 // Claims returns the reuse claims that l should hold, the general one first.
@@ -50,32 +46,19 @@ func (l *Link) Claims() []Claim {
 	if l.Deleted() {
 		return nil
 	}
-	identity := l.identity()
-	claims := []Claim{{Hash: hashOf(identity, "reuse"), Value: int64(l.ID)}}
+	identity := l.Identity()
+	claims := []Claim{{Hash: HashOf(identity, "reuse"), Value: int64(l.ID)}}
 	if l.Scope != "" {
-		scoped := hashOf(identity, "reuse", l.Scope)
+		scoped := HashOf(identity, "reuse", l.Scope)
 		copy(scoped[:sharedStart], claims[0].Hash[:])
 		claims = append(claims, Claim{Hash: scoped, Value: int64(l.ID)})
 	}
 	return claims
 }
 
-// scopeFor separates requests that any existing link would not satisfy: they ask for a hash key,
-// or for a key of a given length.
-func scopeFor(origin Origin, length int) string {
-	scope := ""
-	if origin == Hashed {
-		scope = string(Hashed)
-	}
-	if length > 0 {
-		scope += "/" + strconv.Itoa(length)
-	}
-	return scope
-}
-
-// identity encodes owner and settings so that equal bytes mean the same link.
+// Identity encodes owner and settings so that equal bytes mean the same link.
 // Stored claims depend on it: add a new setting only where it differs from its default.
-func (l *Link) identity() []byte {
+func (l *Link) Identity() []byte {
 	if l.TakenDown { // which is no setting
 		l = l.Clone()
 		l.TakenDown = false
@@ -93,49 +76,8 @@ func (l *Link) identity() []byte {
 	return b
 }
 
-// standsFor reports whether l can be handed to someone who asked for want.
-func (l *Link) standsFor(want *Link, now time.Time) bool {
-	if l == nil || l.TakenDown || !bytes.Equal(l.identity(), want.identity()) || len(Amend(want.Aliases, nil, l.Keys())) > 0 {
-		return false
-	}
-	state := l.State(now)
-	return state == Active || state == Scheduled || state == Disabled
-}
-
-// Idempotency makes a repeated request return the first one's links. The zero value does nothing.
-type Idempotency struct {
-	Key     string
-	Request []byte // what a repeat must match
-}
-
-// keeperOf names whose Idempotency-Keys an actor shares. A token that is kept to a domain would get a
-// link of another one, and all strangers have one owner.
-func keeperOf(actor account.Actor) string {
-	switch {
-	case actor.Role == "":
-		return actor.Owner + "\n" + strconv.FormatUint(actor.From, 16)
-	case actor.Domain != nil && *actor.Domain != "":
-		return actor.Owner + "\n" + *actor.Domain
-	}
-	return actor.Owner
-}
-
-// claimsFor returns a function that gives the claims for the request's i-th link.
-func (id Idempotency) claimsFor(actor account.Actor, now time.Time) func(i int, link ID) []Claim {
-	if id.Key == "" {
-		return func(int, ID) []Claim { return nil }
-	}
-	owner, sum := keeperOf(actor), hashOf(id.Request)
-	fingerprint := int64(binary.BigEndian.Uint64(sum[:])>>1) | 1
-	expires := now.Add(idempotencyWindow)
-	request := Claim{Hash: hashOf(nil, "request", owner, id.Key), Value: fingerprint, Exclusive: true, Shared: true, ExpiresAt: expires, kind: requestClaim}
-	return func(i int, link ID) []Claim {
-		hash := hashOf(sum[:], "item", owner, id.Key, strconv.Itoa(i))
-		return []Claim{request, {Hash: hash, Value: int64(link), Exclusive: true, ExpiresAt: expires, kind: itemClaim}}
-	}
-}
-
-func hashOf(body []byte, labels ...string) ClaimHash {
+// HashOf hashes a body together with labels, which keep hashes for different purposes apart.
+func HashOf(body []byte, labels ...string) ClaimHash {
 	sum := sha256.Sum256(append(appendParts([]byte{byte(len(labels))}, labels...), body...))
 	return ClaimHash(sum[:16])
 }

@@ -1,5 +1,5 @@
-// Package link holds the rules for making, changing and finding links.
-// The APIs, the dashboard, the CLI and imports all go through its Service, so they cannot disagree.
+// Package link is the model of a short link: the types that the store, the redirect and the handlers
+// share, and the checks on them. The operations are in the packages below it; see package services.
 package link
 
 import (

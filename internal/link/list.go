@@ -2,7 +2,6 @@ package link
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"slices"
@@ -13,7 +12,6 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
-	"pith/internal/base/limit"
 	"pith/internal/key/keytext"
 )
 
@@ -50,24 +48,22 @@ type Filter struct {
 	CreatedAfter  time.Time
 	CreatedBefore time.Time
 	Owner, Team   string
-	// Reach is set by the Service, from the actor.
+	// Reach is set by find.Finder.FilterFor, from the actor.
 	Reach *account.Reach
-	// Named is set by the Service. It holds, for those of the Words that are short URLs, their links.
+	// Named is set by find.Finder.FilterFor. It holds, for those of the Words that are short URLs, their links.
 	Named map[string][]ID
 }
 
-func (f Filter) empty() bool {
+// Empty reports whether the filter narrows nothing.
+func (f Filter) Empty() bool {
 	return len(f.Words())+len(f.Tags)+len(f.IDs) == 0 && f.Key+f.Owner+f.Team == "" && f.Domain == nil && f.ExternalID == "" && (f.State == "" || f.State == AnyState) &&
 		f.CreatedAfter.IsZero() && f.CreatedBefore.IsZero()
 }
 
-// FilterFor returns f as a Store takes it, kept to the links that the actor may read.
-func (s *Service) FilterFor(ctx context.Context, actor account.Actor, f Filter) (_ Filter, err error) {
-	err = actor.Need(account.Read)
-	cleanField(&err, &f.Domain, func(raw string) (string, error) { return s.DomainFor(ctx, actor, raw) })
-	f.Reach, f.Domain = actor.Reach(), cmp.Or(f.Domain, actor.Domain)
+// Clean returns f with its text normalised, or the first fault in it.
+func (f Filter) Clean() (_ Filter, err error) {
 	f.Owner, f.Team = strings.ToLower(f.Owner), norm.NFC.String(f.Team)
-	if err = cmp.Or(err, CheckLine("owner", f.Owner, MaxTag), CheckLine("team", f.Team, MaxTag)); err != nil {
+	if err = cmp.Or(CheckLine("owner", f.Owner, MaxTag), CheckLine("team", f.Team, MaxTag)); err != nil {
 		return f, err
 	}
 	if len(f.IDs) > MaxPage {
@@ -89,11 +85,7 @@ func (s *Service) FilterFor(ctx context.Context, actor account.Actor, f Filter) 
 	if !slices.Contains([]State{"", Active, Scheduled, Expired, UsedUp, Disabled, DeletedState, AnyState}, f.State) {
 		return f, fault.Bad("state", "must be active, scheduled, expired, used_up, disabled, deleted or any")
 	}
-	if err := CheckLine("external_id", f.ExternalID, MaxExternalID); err != nil {
-		return f, err
-	}
-	f.Named, err = s.linksNamedIn(ctx, f.Search)
-	return f, err
+	return f, CheckLine("external_id", f.ExternalID, MaxExternalID)
 }
 
 // SortField is a field by which links can be listed.
@@ -112,18 +104,8 @@ type Sort struct {
 	Descending bool
 }
 
-func newestFirst() Sort { return Sort{Field: ByCreation, Descending: true} }
-
-func parseSort(text string) (Sort, error) {
-	if text == "" {
-		return newestFirst(), nil
-	}
-	name, descending := strings.CutPrefix(text, "-")
-	if field := SortField(name); field == ByCreation || field == ByClicks || field == ByKey {
-		return Sort{Field: field, Descending: descending}, nil
-	}
-	return Sort{}, fault.Bad("sort", "must be created_at, clicks or key, with - in front for descending")
-}
+// NewestFirst is the default order.
+func NewestFirst() Sort { return Sort{Field: ByCreation, Descending: true} }
 
 // Position is a link's place in a Sort.
 type Position struct {
@@ -133,7 +115,8 @@ type Position struct {
 	ID     ID     `json:"i"`
 }
 
-func (s Sort) positionOf(l *Link) *Position {
+// PositionOf returns a link's place in the order.
+func (s Sort) PositionOf(l *Link) *Position {
 	p := &Position{Sort: s, ID: l.ID}
 	switch s.Field {
 	case ByCreation:
@@ -146,10 +129,26 @@ func (s Sort) positionOf(l *Link) *Position {
 	return p
 }
 
-// Merge returns the first links of two lists, each once. It stops where Store.List would.
+// CursorAfter returns the cursor of the page that follows l.
+func (s Sort) CursorAfter(l *Link) string {
+	raw, _ := json.Marshal(s.PositionOf(l)) // texts and numbers cannot fail
+	return base64.RawURLEncoding.EncodeToString(raw)
+}
+
+// ParseCursor undoes CursorAfter. It refuses the cursor of another order.
+func (s Sort) ParseCursor(cursor string) (*Position, error) {
+	p := &Position{}
+	raw, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil || json.Unmarshal(raw, p) != nil || p.Sort != s || !isText(p.Key, "") {
+		return nil, ErrCursor
+	}
+	return p, nil
+}
+
+// Merge returns the first links of two lists, each once. It stops where the store's List would.
 func (s Sort) Merge(a, b []*Link, limit int) []*Link {
 	all := slices.SortedFunc(slices.Values(append(a, b...)), func(x, y *Link) int {
-		p, q := s.positionOf(x), s.positionOf(y)
+		p, q := s.PositionOf(x), s.PositionOf(y)
 		if s.Descending {
 			p, q = q, p
 		}
@@ -172,38 +171,4 @@ type Query struct {
 	After  *Position
 	Limit  int
 	Now    time.Time
-}
-
-// List returns a page of links, and the cursor of the next page if there is one.
-func (s *Service) List(ctx context.Context, actor account.Actor, filter Filter, sort, cursor string, rows int) (links []*Link, next string, err error) {
-	if err := CheckPage(rows); err != nil {
-		return nil, "", err
-	}
-	q := Query{Limit: rows + 1, Now: s.now()}
-	if q.Filter, err = s.FilterFor(ctx, actor, filter); err != nil {
-		return nil, "", err
-	}
-	if q.Sort, err = parseSort(sort); err != nil {
-		return nil, "", err
-	}
-	if cursor != "" {
-		q.After = &Position{}
-		raw, err := base64.RawURLEncoding.DecodeString(cursor)
-		if err != nil || json.Unmarshal(raw, q.After) != nil || q.After.Sort != q.Sort || !isText(q.After.Key, "") {
-			return nil, "", ErrCursor
-		}
-	}
-	found, err := s.store.List(ctx, q)
-	if err != nil {
-		return nil, "", err
-	}
-	links, size := CutPage(found, rows)
-	if err := cmp.Or(limit.ReserveAnswer(ctx, actor.Owner, size), s.mark(ctx, links...)); err != nil {
-		return nil, "", err
-	}
-	if len(links) == len(found) {
-		return links, "", nil
-	}
-	raw, err := json.Marshal(q.Sort.positionOf(links[len(links)-1]))
-	return links, base64.RawURLEncoding.EncodeToString(raw), err
 }

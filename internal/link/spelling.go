@@ -39,8 +39,8 @@ func (s Spellings) Target() *Target {
 	return &Target{Domain: s.Domain, Key: spellingsMark + s.Folded, Version: s.Version, URL: strings.Join(s.Keys, "\n"), Deleted: true}
 }
 
-// addressesOf returns what a Search reads for m, apart from the keys that it finds in a list.
-func addressesOf(domain string, m keytext.Match, alphabet keytext.OneCase) []string {
+// AddressesOf returns what a Search reads for m, apart from the keys that it finds in a list.
+func AddressesOf(domain string, m keytext.Match, alphabet keytext.OneCase) []string {
 	addresses := []string{Address(domain, m.Key)}
 	if !m.Loose {
 		return addresses
@@ -65,9 +65,9 @@ type Search struct {
 // Find returns the target that answers m, or nil. A loose match needs all the keys that fit it to
 // belong to one link. Tombstones count, since a deleted key may be the one in print.
 func (s *Search) Find(domain string, m keytext.Match) (*Target, error) {
-	fits, complete, err := s.fits(domain, m)
+	fits, complete, err := s.Fits(domain, m)
 	if s.DefaultKeys && err == nil && len(fits) == 0 {
-		fits, complete, err = s.fits("", m)
+		fits, complete, err = s.Fits("", m)
 	}
 	if err != nil || len(fits) == 0 || !complete {
 		return nil, err
@@ -87,9 +87,9 @@ func (s *Search) Find(domain string, m keytext.Match) (*Target, error) {
 	return best, nil
 }
 
-// fits returns the keys that m can stand for. complete is false if there may be more.
-func (s *Search) fits(domain string, m keytext.Match) (fits []*Target, complete bool, err error) {
-	addresses, complete := addressesOf(domain, m, s.Alphabet), true
+// Fits returns the keys that m can stand for. complete is false if there may be more.
+func (s *Search) Fits(domain string, m keytext.Match) (fits []*Target, complete bool, err error) {
+	addresses, complete := AddressesOf(domain, m, s.Alphabet), true
 	for i := 0; i < len(addresses); i++ { // a list adds to addresses
 		t, err := s.read(addresses[i])
 		switch {

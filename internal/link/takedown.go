@@ -21,20 +21,20 @@ func (r *KeyRecord) TakeDown() {
 	r.RecyclableFrom = time.Time{}
 }
 
-// takeDown marks a link that actor is about to disable, delete or purge, if that is a takedown.
-func (l *Link) takeDown(actor account.Actor) {
+// TakeDownBy marks a link that actor is about to disable, delete or purge, if that is a takedown.
+func (l *Link) TakeDownBy(actor account.Actor) {
 	if actor.Role == account.AdminRole && actor.Owner != l.Owner {
 		l.TakenDown = true
 	}
 }
 
-// editBy is edit for a change that actor asks for by name. Disabling a link that its owner has
+// EditBy is Edit for a change that actor asks for by name. Disabling a link that its owner has
 // disabled already is a takedown too.
-func (l *Link) editBy(actor account.Actor, fields Fields, now time.Time) (Verdict, error) {
+func (l *Link) EditBy(actor account.Actor, fields Fields, now time.Time) (Verdict, error) {
 	if fields.Disabled != nil && *fields.Disabled {
-		l.takeDown(actor)
+		l.TakeDownBy(actor)
 	}
-	return l.edit(fields, now)
+	return l.Edit(fields, now)
 }
 
 // settleTakedown judges a change from before to l. An admin who enables or restores the link lifts

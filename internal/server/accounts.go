@@ -9,7 +9,7 @@ import (
 	"pith/internal/account/openid"
 	"pith/internal/analytics/click"
 	"pith/internal/base/limit"
-	"pith/internal/link"
+	"pith/internal/link/create"
 	"pith/internal/web/dashboard"
 )
 
@@ -54,7 +54,7 @@ func (s *Server) startAccounts(ctx context.Context) error {
 	s.limiter = limit.New(shared, s.Now)
 	o := s.serve
 	return s.startRules(ctx, s.resolver,
-		link.Limits{Limiter: s.limiter, User: o.UserLimit, Admin: o.AdminLimit, Address: o.AddressLimit, Anonymous: o.AnonymousLimit},
+		create.Limits{Limiter: s.limiter, User: o.UserLimit, Admin: o.AdminLimit, Address: o.AddressLimit, Anonymous: o.AnonymousLimit},
 		account.Options{
 			Feed: s.resolver, AdminToken: o.AdminToken, AllowAnonymous: o.AllowAnonymous, Limiter: s.limiter, SignInLimit: o.SignInLimit,
 			Newcomers: account.Newcomers{Role: account.Role(o.OIDCRole), Domains: o.OIDCDomain},

@@ -6,6 +6,7 @@ import (
 
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/link/create"
 	"pith/internal/testkit/pithtest"
 )
 
@@ -98,13 +99,13 @@ func TestRenamedLinkKeepsItsOldKeyAndNeverLosesAGeneratedOne(t *testing.T) {
 func TestNobodyCapturesVisitsByAliasRenameOrForwardedPath(t *testing.T) {
 	t.Parallel()
 	o := newOwners(t)
-	same(t, "creating", o.create("ann", link.Request{Key: "docs", Fields: link.Fields{ForwardPath: new(true)}}, link.Idempotency{}).Err, nil)
-	same(t, "creating", o.create("ann", link.Request{Key: "menu", Fields: link.Fields{Aliases: &[]string{"carte"}}}, link.Idempotency{}).Err, nil)
+	same(t, "creating", o.create("ann", create.Request{Key: "docs", Fields: link.Fields{ForwardPath: new(true)}}, create.Idempotency{}).Err, nil)
+	same(t, "creating", o.create("ann", create.Request{Key: "menu", Fields: link.Fields{Aliases: &[]string{"carte"}}}, create.Idempotency{}).Err, nil)
 	same(t, "creating", o.takes("bob", "bob"), true)
 	for _, key := range []string{"docs/api", "Docs/api", "docs/a/b/c/d/e/f", "docs+", "menu+", "Menu+", "Menu", "Carte", "carte+"} {
 		_, aliased := o.Edit(t.Context(), actorNamed("bob"), link.Ref{Name: "bob"}, link.Fields{AddAliases: []string{key}})
 		_, renamed := o.Edit(t.Context(), actorNamed("bob"), link.Ref{Name: "bob"}, link.Fields{Rename: &key})
-		created := o.create("bob", link.Request{Fields: link.Fields{Aliases: &[]string{key}}}, link.Idempotency{}).Err
+		created := o.create("bob", create.Request{Fields: link.Fields{Aliases: &[]string{key}}}, create.Idempotency{}).Err
 		if o.takes("bob", key) || !fault.Is(aliased, fault.Conflict) || !fault.Is(renamed, fault.Conflict) || !fault.Is(created, fault.Conflict) {
 			t.Errorf("Bob got %q: %v, %v, %v", key, aliased, renamed, created)
 		}

@@ -13,6 +13,8 @@ import (
 	"pith/internal/base/weburl"
 	"pith/internal/key/keygen"
 	"pith/internal/link"
+	"pith/internal/link/create"
+	"pith/internal/link/services"
 	"pith/internal/store/sqlstore"
 	"pith/internal/transfer/archive"
 	"pith/internal/transfer/export"
@@ -58,7 +60,7 @@ type core struct {
 	store    *sqlstore.Store
 	keys     *keygen.Generator
 	ids      *keygen.Sequence
-	links    *link.Service
+	links    *services.Links
 	accounts *account.Service
 	archives *archive.Service
 	client   *outbound.Client
@@ -89,8 +91,8 @@ func newCore(ctx context.Context, o Options, store *sqlstore.Store, leaser keyge
 }
 
 // startRules takes the options in which the service and a local command differ.
-func (c *core) startRules(ctx context.Context, index link.Index, limits link.Limits, accounts account.Options) error {
-	c.links = link.NewService(link.Options{
+func (c *core) startRules(ctx context.Context, index link.Index, limits create.Limits, accounts account.Options) error {
+	c.links = services.New(services.Options{
 		Store: c.store, Index: index, Keys: c.keys, IDs: c.ids, URLs: c.urls, Base: c.base, RecycleAfter: c.RecycleAfter, Now: c.Now,
 		People: c.store.Accounts(), Limits: limits,
 	})
@@ -106,7 +108,7 @@ func (c *core) startRules(ctx context.Context, index link.Index, limits link.Lim
 		return fmt.Errorf("--public-url: %s has been added as a domain with its own keys, so it cannot also be the default one; "+
 			"name another host, and its links are served all the same, or import into a new database with this --public-url", host)
 	}
-	return c.links.RefreshCensus(ctx)
+	return c.links.RefreshKeyCounts(ctx)
 }
 
 func (c *core) apiOptions() api.Options {

@@ -42,7 +42,7 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 		}
 		return folder.Fold(ctx)
 	})
-	start("counting keys", censusEvery, s.links.RefreshCensus)
+	start("counting keys", censusEvery, s.links.RefreshKeyCounts)
 	start("noting when tokens were used", watchEvery, s.accounts.FlushUses)
 	start("tidying the database", tidyEvery, s.store.Tidy)
 	start("scrubbing old referrers", tidyEvery, s.store.ScrubVisits)

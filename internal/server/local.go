@@ -11,6 +11,7 @@ import (
 	"pith/internal/analytics/click"
 	"pith/internal/key/keygen"
 	"pith/internal/link"
+	"pith/internal/link/create"
 	"pith/internal/store/sqlstore"
 	"pith/internal/web/api"
 )
@@ -31,13 +32,13 @@ type Local struct {
 
 // OpenLocal opens the database. It fills o's LinkOptions with those that the server last ran
 // with, and then calls override, which puts back any that the user chose.
-func OpenLocal(ctx context.Context, o *Options, create bool, override func()) (*Local, error) {
+func OpenLocal(ctx context.Context, o *Options, mayCreate bool, override func()) (*Local, error) {
 	// Stored options may mend what is wrong with these, but no database is made for them.
 	fresh := o.LinkOptions
 	fresh.PublicURL = cmp.Or(fresh.PublicURL, defaultPublicURL)
 	_, mistake := fresh.rules()
-	store, err := sqlstore.Open(ctx, sqlstore.Options{Address: o.DB, MustExist: !create || mistake != nil, Now: o.Now})
-	if create && errors.Is(err, ErrNoDatabase) {
+	store, err := sqlstore.Open(ctx, sqlstore.Options{Address: o.DB, MustExist: !mayCreate || mistake != nil, Now: o.Now})
+	if mayCreate && errors.Is(err, ErrNoDatabase) {
 		return nil, mistake
 	} else if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func OpenLocal(ctx context.Context, o *Options, create bool, override func()) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := c.startRules(ctx, link.NoIndex{Store: store}, link.Limits{}, account.Options{}); err != nil {
+	if err := c.startRules(ctx, link.NoIndex{Store: store}, create.Limits{}, account.Options{}); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	options := c.apiOptions()

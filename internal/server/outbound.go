@@ -41,5 +41,5 @@ func (s *Server) fetchTitles(ctx context.Context) error {
 	if err := s.store.WantTitles(ctx, true); err != nil {
 		return err
 	}
-	return title.Fetcher{Queue: s.store, Links: s.links, Client: s.client, Now: s.Now, Log: s.Log}.Fetch(ctx)
+	return title.Fetcher{Queue: s.store, Finder: s.links.Finder, Editor: s.links.Editor, Client: s.client, Now: s.Now, Log: s.Log}.Fetch(ctx)
 }

@@ -8,12 +8,14 @@ import (
 	"pith/internal/base/weburl"
 	"pith/internal/key/keygen"
 	"pith/internal/link"
+	"pith/internal/link/create"
+	"pith/internal/link/services"
 	"pith/internal/store/sqlstore"
 )
 
 // owners calls the rules directly, on the real store.
 type owners struct {
-	*link.Service
+	*services.Links
 	t *testing.T
 }
 
@@ -36,7 +38,7 @@ func newOwners(t *testing.T) owners {
 		ids.Close()
 		store.Close()
 	})
-	return owners{t: t, Service: link.NewService(link.Options{
+	return owners{t: t, Links: services.New(services.Options{
 		Store: store, Index: link.NoIndex{Store: store}, Keys: keys, IDs: ids, Now: now,
 		URLs: must(weburl.NewPolicy(nil)), Base: must(weburl.ParseBase("https://sho.example")),
 	})}
@@ -49,15 +51,15 @@ func actorNamed(name string) account.Actor {
 	return account.Actor{Owner: name, Role: account.MemberRole, Scopes: account.MemberRole.Scopes()}
 }
 
-func (o owners) create(owner string, r link.Request, once link.Idempotency) link.Created {
+func (o owners) create(owner string, r create.Request, once create.Idempotency) create.Created {
 	r.URL = new(someURL)
-	return must(o.Create(o.t.Context(), actorNamed(owner), []link.Request{r}, once))[0]
+	return must(o.Create(o.t.Context(), actorNamed(owner), []create.Request{r}, once))[0]
 }
 
 // takes reports whether owner gets the custom key.
 func (o owners) takes(owner, key string) bool {
 	o.t.Helper()
-	err := o.create(owner, link.Request{Key: key}, link.Idempotency{}).Err
+	err := o.create(owner, create.Request{Key: key}, create.Idempotency{}).Err
 	if err != nil && !fault.Is(err, fault.Conflict) {
 		o.t.Fatalf("%s asks for %q: %v", owner, key, err)
 	}
@@ -70,7 +72,7 @@ func TestNobodyCapturesVisitsMeantForAnotherOwner(t *testing.T) {
 		same(t, key, o.takes("ann", key), true)
 	}
 	same(t, "deleting", o.Delete(t.Context(), account.Admin(), link.Ref{Name: "gone"}), nil)
-	generated := o.create("ann", link.Request{}, link.Idempotency{}).Link.Key
+	generated := o.create("ann", create.Request{}, create.Idempotency{}).Link.Key
 
 	for _, key := range []string{"Menu", "MENU", "menu_", "menu~", "Menu_", "CAFÉ", "Docs/API", "Upper_", "upper", "Gone", generated + "_"} {
 		if o.takes("bob", key) || o.takes("admin", key) {
@@ -97,12 +99,12 @@ func TestDeletedCustomKeyIsOnlyForItsOwnerOrAnAdmin(t *testing.T) {
 func TestOwnersNeverGetEachOthersLinks(t *testing.T) {
 	o := newOwners(t)
 	for name, c := range map[string]struct {
-		request link.Request
-		once    link.Idempotency
+		request create.Request
+		once    create.Idempotency
 	}{
-		"reuse":       {request: link.Request{Reuse: true}},
-		"hash":        {request: link.Request{Strategy: keygen.Hash}},
-		"idempotency": {once: link.Idempotency{Key: "k", Request: []byte("the same")}},
+		"reuse":       {request: create.Request{Reuse: true}},
+		"hash":        {request: create.Request{Strategy: keygen.Hash}},
+		"idempotency": {once: create.Idempotency{Key: "k", Request: []byte("the same")}},
 	} {
 		for _, owner := range []string{"ann", "bob", "admin"} {
 			first := o.create(owner, c.request, c.once).Link

@@ -9,6 +9,8 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/link"
+	"pith/internal/link/bulk"
+	"pith/internal/link/services"
 	"pith/internal/store/sqlstore"
 )
 
@@ -56,13 +58,13 @@ func TestABulkChangeSparesALinkThatHasLeftItsFilter(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer store.Close()
-	links := link.NewService(link.Options{Index: link.NoIndex{Store: store}, Now: in.clock.now, Store: editedAfterListing{store, sync.OnceFunc(func() {
+	links := services.New(services.Options{Index: link.NoIndex{Store: store}, Now: in.clock.now, Store: editedAfterListing{store, sync.OnceFunc(func() {
 		in.Patch(t, "left", object{"tags": nil})
 		in.Patch(t, "retitled", object{"title": "still on sale"})
 	})}})
 
-	result, err := links.Bulk(t.Context(), account.Admin(), link.Bulk{Filter: link.Filter{Tags: []string{"sale"}}, Action: link.PurgeAction})
+	result, err := links.Bulk(t.Context(), account.Admin(), bulk.Request{Filter: link.Filter{Tags: []string{"sale"}}, Action: link.PurgeAction})
 	same(t, "error", err, nil)
-	same(t, "result", result, link.BulkResult{Matched: 2, Changed: 2})
+	same(t, "result", result, bulk.Result{Matched: 2, Changed: 2})
 	same(t, "links", keysOf(in.everything(t)), []string{"left"})
 }

@@ -11,7 +11,7 @@ import (
 	"pith/internal/account/once"
 	"pith/internal/analytics/click"
 	"pith/internal/base/limit"
-	"pith/internal/link"
+	"pith/internal/link/gate"
 	"pith/internal/web/api"
 	"pith/internal/web/dashboard"
 	"pith/internal/web/pages"
@@ -41,7 +41,7 @@ func (s *Server) newLinksRouter(linksOnly bool) (*router, error) {
 		visits: &redirect.Handler{
 			Pages: visitorPages, Proxies: s.proxies, CountryHeader: s.serve.countryHeader(), Log: s.Log,
 			Redirector: &redirect.Redirector{
-				Resolver: s.resolver, Gate: link.NewGate(s.store, s.countClicks), Recorder: click.Recorder{Queue: s.clicks, Visitors: s.visitors},
+				Resolver: s.resolver, Gate: gate.New(s.store, s.countClicks), Recorder: click.Recorder{Queue: s.clicks, Visitors: s.visitors},
 				Geo: s.places, Base: s.base, MaxAge: s.serve.RedirectMaxAge, Now: s.Now,
 				Misses: redirect.MissLimit{Limiter: s.limiter, Rate: s.serve.UnknownKeyLimit},
 			},

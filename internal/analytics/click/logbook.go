@@ -7,6 +7,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/link/services"
 )
 
 // LogbookStore is where a Logbook reads and erases.
@@ -47,7 +48,7 @@ func (b Logbook) Visits(ctx context.Context, q VisitQuery, w link.Window) (int64
 
 // EraseClicks forgets a link's clicks and returns their number. A limit does not get them back, and
 // the domain's totals keep them, as after a purge.
-func (b Logbook) EraseClicks(ctx context.Context, links *link.Service, actor account.Actor, ref link.Ref) (int64, error) {
+func (b Logbook) EraseClicks(ctx context.Context, links *services.Links, actor account.Actor, ref link.Ref) (int64, error) {
 	if err := actor.Need(account.Write); err != nil {
 		return 0, err
 	}

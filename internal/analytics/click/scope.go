@@ -5,6 +5,7 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/link"
+	"pith/internal/link/services"
 )
 
 // Scope selects clicks: those of a link, or else of the links that have the tag and the domain
@@ -20,13 +21,13 @@ type Scope struct {
 func (s Scope) WholeDomains() bool { return s.Link == nil && s.Tag == "" && s.Reach == nil }
 
 // LinkScope selects the clicks of a link that the actor may read.
-func LinkScope(ctx context.Context, links *link.Service, actor account.Actor, ref link.Ref) (Scope, error) {
+func LinkScope(ctx context.Context, links *services.Links, actor account.Actor, ref link.Ref) (Scope, error) {
 	l, err := links.Get(ctx, actor, ref)
 	return Scope{Link: l}, err
 }
 
 // GroupScope selects the clicks that the actor may read, of a tag and a domain. Either may be empty.
-func GroupScope(ctx context.Context, links *link.Service, actor account.Actor, tag, domain string) (Scope, error) {
+func GroupScope(ctx context.Context, links *services.Links, actor account.Actor, tag, domain string) (Scope, error) {
 	scope := Scope{Reach: actor.Reach(), Domain: actor.Domain}
 	err := actor.Need(account.Read)
 	if tag != "" && err == nil {

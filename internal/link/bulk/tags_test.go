@@ -1,4 +1,4 @@
-package link_test
+package bulk_test
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/link/bulk"
+	"pith/internal/link/services"
 	"pith/internal/store/sqlstore"
 )
 
@@ -45,13 +47,13 @@ func TestAnInterruptedRenamingOfATagSaysHowToFinishIt(t *testing.T) {
 	if _, err := db.Insert(ctx, drafts); err != nil {
 		t.Fatal(err)
 	}
-	links := link.NewService(link.Options{Store: &faltering{Store: db}, Index: link.NoIndex{Store: db}, Now: time.Now})
+	links := services.New(services.Options{Store: &faltering{Store: db}, Index: link.NoIndex{Store: db}, Now: time.Now})
 
 	const advice = `stopped after changing 250 links, and can be finished by a bulk edit that adds "new" to the links with "old" and removes that`
 	if err := links.RenameTag(ctx, admin, "old", "new"); err == nil || !strings.HasPrefix(fault.From(err).Message, advice) {
 		t.Fatalf("got %v", err)
 	}
-	_, err = links.Bulk(ctx, admin, link.Bulk{
+	_, err = links.Bulk(ctx, admin, bulk.Request{
 		Filter: link.Filter{Tags: []string{"old"}}, Action: link.EditAction, Changes: link.Fields{AddTags: []string{"new"}, RemoveTags: []string{"old"}},
 	})
 	tags, listErr := links.Tags(ctx, admin, "")

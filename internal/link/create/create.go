@@ -1,103 +1,116 @@
-package link
+// Package create makes links. It checks each request, chooses or recycles a key, and reuses an equal
+// link where that is asked for.
+package create
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"time"
-	"unicode/utf8"
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
-	"pith/internal/base/limit"
 	"pith/internal/key/keygen"
+	"pith/internal/link"
+	"pith/internal/link/domains"
+	"pith/internal/link/edit"
+	"pith/internal/link/keyrights"
 )
 
-// maxRounds bounds the commits spent on one call. The key generators give up long before.
-const maxRounds = 2000
+// Store adds links. A write returns only once it is durable and in the change feed.
+type Store interface {
+	// Insert tries each draft independently and reports on them in order.
+	Insert(ctx context.Context, drafts []*link.Draft) ([]link.Outcome, error)
+	// Hold takes the claims that are free.
+	Hold(ctx context.Context, claims []link.Claim) error
+	// Holder returns the value under which a claim is held, or 0.
+	Holder(ctx context.Context, hash link.ClaimHash) (int64, error)
+	// Link returns nil if there is no such link. It does return a deleted one.
+	Link(ctx context.Context, id link.ID) (*link.Link, error)
+	// Target returns nil if the key was never used.
+	Target(ctx context.Context, address string) (*link.Target, error)
+	// Recyclable returns generated keys that ended no later than before, oldest first.
+	// A length of 0 means any.
+	Recyclable(ctx context.Context, domain string, before time.Time, length, limit int) ([]*link.Target, error)
+}
 
-// Request asks for a link.
-type Request struct {
-	Fields
-	Domain   string
-	Key      string // empty: generate one
-	Strategy keygen.Strategy
-	Length   int
-	Reuse    bool
-	// Err is a fault that the caller has already found in this request, such as a wrong JSON type.
-	Err error
+// Options are the parts and settings of a Creator.
+type Options struct {
+	Store     Store
+	Index     link.Index
+	Validator *link.Validator
+	Domains   *domains.Registry
+	KeyRights *keyrights.Checker
+	// Editor deletes an expired link whose key is recycled.
+	Editor *edit.Editor
+	Keys   *keygen.Generator
+	IDs    *keygen.Sequence
+	Limits Limits
+	// RecycleAfter is how long a generated key must have been dead to be used again; 0 is never.
+	RecycleAfter time.Duration
+	// Now returns the time at the precision that the store keeps.
+	Now func() time.Time
+}
+
+// Creator makes links.
+type Creator struct {
+	Options
+	// recycling lets one Batch at a time take the oldest dead keys, which all would otherwise race for.
+	recycling chan struct{}
+}
+
+// New returns a Creator.
+func New(o Options) *Creator { return &Creator{Options: o, recycling: make(chan struct{}, 1)} }
+
+// WithIndex returns a copy that checks keys and domains against another index.
+func (s *Creator) WithIndex(index link.Index) *Creator {
+	o, validator := s.Options, *s.Validator
+	validator.Index = index
+	o.Index, o.Validator, o.Domains, o.KeyRights = index, &validator, o.Domains.WithIndex(index), o.KeyRights.WithIndex(index)
+	return &Creator{Options: o, recycling: s.recycling}
 }
 
 // Created is the answer to one Request: a link or an error.
 type Created struct {
-	Link   *Link
+	Link   *link.Link
 	Reused bool
 	Err    error
 }
 
-// creation is one call of Create. Each round sends every open item to the store in one commit.
-type creation struct {
-	*Service
-	actor      account.Actor
-	validation Validation
-	started    time.Time
-	synced     bool
-	recycler   *recycler
-	foundBytes int                 // of the existing links that answer requests
-	matches    map[comparison]bool // so that a replay hashes each password once
-}
-
-// item is one Request on its way to an answer.
-type item struct {
-	Draft
-	Created
-	reuse    bool
-	length   int
-	password *string
-	draw     *keygen.Draw // nil for a custom key
-	keyed    bool         // Draft.Link has a key worth trying
-	spent    bool
-}
-
-func (it *item) open() bool { return it.Created.Link == nil && it.Err == nil }
-
 // Create answers each request in order. A bad one does not fail the others.
-func (s *Service) Create(ctx context.Context, actor account.Actor, requests []Request, once Idempotency) ([]Created, error) {
+func (s *Creator) Create(ctx context.Context, actor account.Actor, requests []Request, once Idempotency) ([]Created, error) {
 	if err := actor.Need(account.Create); err != nil {
 		return nil, err
 	}
-	if len(requests) > MaxBatch {
-		return nil, fault.Bad("links", "a batch can hold at most %d links", MaxBatch)
+	if len(requests) > link.MaxBatch {
+		return nil, fault.Bad("links", "a batch can hold at most %d links", link.MaxBatch)
 	}
-	validation, err := s.validator.Begin(ctx, actor)
+	b, err := s.NewBatch(ctx, actor)
 	if err == nil {
-		err = s.limits.charge(ctx, actor, len(requests))
+		err = s.Limits.Charge(ctx, actor, len(requests))
 	}
 	if err != nil {
 		return nil, err
 	}
-	c := &creation{Service: s, actor: actor, validation: validation, started: s.now(), matches: map[comparison]bool{}}
-	defer c.stopRecycling()
+	defer b.Close()
 
-	onceClaims := once.claimsFor(actor, c.started)
-	items := make([]*item, len(requests))
+	onceClaims := once.claimsFor(actor, b.Started)
+	items := make([]*Item, len(requests))
 	for i, r := range requests {
-		it := c.begin(ctx, r)
+		it := b.begin(ctx, r)
 		items[i] = it
 		if !it.open() {
 			continue
 		}
-		id, err := s.ids.Next(ctx)
+		id, err := s.IDs.Next(ctx)
 		if err != nil {
 			return nil, err
 		}
-		it.Draft.Link.ID = ID(id)
-		it.Claims = append(onceClaims(i, ID(id)), it.reuseClaims(c.started)...)
+		it.draft.Link.ID = link.ID(id)
+		it.draft.Claims = append(onceClaims(i, link.ID(id)), it.reuseClaims(b.Started)...)
 	}
 
-	err = c.run(ctx, items)
+	err = b.Commit(ctx, items)
 	if err == nil {
-		err = c.rememberReuse(ctx, items)
+		err = b.rememberReuse(ctx, items)
 	}
 	results := make([]Created, len(items))
 	answered := false
@@ -105,9 +118,9 @@ func (s *Service) Create(ctx context.Context, actor account.Actor, requests []Re
 		if it.open() {
 			it.Err = err
 		}
-		if results[i] = it.Created; it.Created.Link != nil {
-			results[i].Link, answered = it.Created.Link.shownTo(actor, it.Draft.Link), true
-			c.validation.Policy.mark(results[i].Link)
+		if results[i] = it.Created; it.Link != nil {
+			results[i].Link, answered = shownTo(actor, it.Link, it.draft.Link), true
+			b.Validation.Policy.Mark(results[i].Link)
 		}
 	}
 	// Links that an earlier round stored must be reported, whatever happened to the rest.
@@ -115,159 +128,4 @@ func (s *Service) Create(ctx context.Context, actor account.Actor, requests []Re
 		return nil, err
 	}
 	return results, nil
-}
-
-// begin checks a request.
-func (c *creation) begin(ctx context.Context, r Request) *item {
-	it := &item{reuse: r.Reuse, length: r.Length, password: r.Password, Draft: Draft{Takes: Takes{}}}
-	it.Draft.Link = &Link{Owner: c.actor.Owner, CreatedAt: c.started, Settings: Settings{RedirectStatus: DefaultStatus}}
-	if it.Err = r.Err; it.Err == nil {
-		it.Err = c.describe(ctx, it, r)
-	}
-	return it
-}
-
-func (c *creation) describe(ctx context.Context, it *item, r Request) error {
-	l := it.Draft.Link
-	if r.URL == nil {
-		return fault.Bad("url", "is required")
-	}
-	if err := checkStranger(c.actor, r); err != nil {
-		return err
-	}
-	fields, err := c.validation.Clean(ctx, r.Fields)
-	if err == nil && r.Key != "" {
-		l.Origin = Custom
-		l.Key, err = CleanKey("key", r.Key)
-	}
-	if err == nil {
-		err = fields.Apply(l, c.started)
-	}
-	if err != nil {
-		return err
-	}
-
-	// A fault in the domain is reported last, since the Shlink API then adds it and asks again.
-	var domainErr error
-	l.Domain, domainErr = c.DomainFor(ctx, c.actor, r.Domain)
-	switch {
-	case r.Key == "":
-		err = c.startDraw(it, r)
-	case r.Strategy != "":
-		err = fault.Bad("strategy", "is for generated keys; leave out either it or key")
-	case r.Length != 0:
-		err = fault.Bad("length", "is for generated keys; leave out either it or key")
-	}
-	if err = cmp.Or(err, domainErr); err != nil {
-		return err
-	}
-	for _, key := range l.Keys() {
-		if key != "" {
-			if err := c.refuseCapture(ctx, c.actor, l, l.fieldOf(key), key, &c.synced); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// startDraw readies the item for a generated key.
-func (c *creation) startDraw(it *item, r Request) (err error) {
-	l := it.Draft.Link
-	variant := hashOf(l.identity())
-	wanted := keygen.Request{Strategy: r.Strategy, Length: r.Length, URL: l.URL, Variant: binary.BigEndian.Uint64(variant[:])}
-	// A hash key would confirm a guess at the destination, and give two people one one-time link.
-	if it.draw, err = c.keys.Draw(wanted); err == nil && it.draw.Strategy() == keygen.Hash && l.Guarded() {
-		if r.Strategy != "" {
-			return fault.Bad("strategy", "hash cannot go with password or max_clicks, since its key gives the destination away")
-		}
-		wanted.Strategy = keygen.Random
-		it.draw, err = c.keys.Draw(wanted)
-	}
-	if err != nil {
-		return err
-	}
-	l.Origin = Origin(it.draw.Strategy())
-	l.Scope = scopeFor(l.Origin, r.Length)
-	return nil
-}
-
-// fieldOf names the field that holds one of the link's keys.
-func (l *Link) fieldOf(key string) string {
-	if key == l.Key {
-		return "key"
-	}
-	return "aliases"
-}
-
-// reuseClaims marks as exclusive the claims whose holder the request would accept.
-func (it *item) reuseClaims(now time.Time) []Claim {
-	l := it.Draft.Link
-	claims := l.Claims()
-	if l.State(now) == Expired {
-		return claims // any link with these settings has expired too
-	}
-	claims[0].Exclusive = it.reuse && it.draw != nil && it.length == 0
-	if l.Scope != "" {
-		claims[1].Exclusive = it.reuse || l.Origin == Hashed
-	}
-	return claims
-}
-
-func (c *creation) run(ctx context.Context, items []*item) error {
-	for range maxRounds {
-		var batch []*item
-		var drafts []*Draft
-		for _, it := range items {
-			if it.open() && it.draw != nil && !it.keyed {
-				if err := c.chooseKey(ctx, it); err != nil {
-					return err
-				}
-			}
-			if it.open() {
-				it.Draft.Link.Version, it.Scheme = it.Takes.After(0), c.scheme(it.Draft.Link)
-				batch, drafts = append(batch, it), append(drafts, &it.Draft)
-			}
-		}
-		if len(batch) == 0 {
-			return nil
-		}
-		outcomes, err := c.store.Insert(ctx, drafts)
-		if err != nil {
-			return err
-		}
-		c.accept(batch, outcomes)
-		for i, it := range batch {
-			if err := c.recover(ctx, it, outcomes[i]); err != nil {
-				return err
-			}
-			// An existing link may be far larger than the request that found it.
-			if outcomes[i].Result != Stored && it.Created.Link != nil {
-				c.foundBytes += it.Created.Link.Size()
-				if err := limit.ReserveAnswer(ctx, c.actor.Owner, c.foundBytes); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return fault.New(fault.Unavailable, "", "too many requests are competing for the same keys; try again")
-}
-
-// accept answers the items that were stored.
-func (c *creation) accept(batch []*item, outcomes []Outcome) {
-	var targets []*Target
-	for i, it := range batch {
-		if outcomes[i].Result != Stored {
-			continue
-		}
-		l := it.Draft.Link
-		it.Created.Link = l
-		for _, key := range l.Keys() {
-			targets = append(targets, l.Record(key, c.started).Target)
-		}
-		if it.Takes[l.Key] == 0 && it.Scheme != ForeignScheme {
-			c.keys.Added(utf8.RuneCountInString(l.Key))
-		}
-	}
-	c.index.Publish(targets)
 }

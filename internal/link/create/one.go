@@ -1,4 +1,4 @@
-package link
+package create
 
 import (
 	"context"
@@ -7,10 +7,11 @@ import (
 	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/key/keygen"
+	"pith/internal/link"
 )
 
 // CreateOne is Create for one request.
-func (s *Service) CreateOne(ctx context.Context, actor account.Actor, r Request) Created {
+func (s *Creator) CreateOne(ctx context.Context, actor account.Actor, r Request) Created {
 	results, err := s.Create(ctx, actor, []Request{r}, Idempotency{})
 	if err != nil {
 		return Created{Err: err}
@@ -19,29 +20,29 @@ func (s *Service) CreateOne(ctx context.Context, actor account.Actor, r Request)
 }
 
 // Existing returns the link that r would reuse if it named no key, or nil. It makes none.
-func (s *Service) Existing(ctx context.Context, actor account.Actor, r Request) (*Link, error) {
+func (s *Creator) Existing(ctx context.Context, actor account.Actor, r Request) (*link.Link, error) {
 	if err := actor.Need(account.Create); err != nil {
 		return nil, err
 	}
-	validation, err := s.validator.Begin(ctx, actor)
+	b, err := s.NewBatch(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	c := &creation{Service: s, actor: actor, validation: validation, started: s.now()}
-	it := c.begin(ctx, Request{Fields: r.Fields, Domain: r.Domain, Reuse: true})
+	defer b.Close()
+	it := b.begin(ctx, Request{Fields: r.Fields, Domain: r.Domain, Reuse: true})
 	if it.Err != nil {
 		return nil, it.Err
 	}
-	it.Claims = it.reuseClaims(c.started)
-	if err := c.consultClaims(ctx, it); err != nil || it.Created.Link == nil {
+	it.draft.Claims = it.reuseClaims(b.Started)
+	if err := b.consultClaims(ctx, it); err != nil || it.Link == nil {
 		return nil, err
 	}
-	return it.Created.Link.shownTo(actor, it.Draft.Link), nil
+	return shownTo(actor, it.Link, it.draft.Link), nil
 }
 
 // CreateUnder is CreateOne for a key that starts with prefix, and ends in r's Key or a random one.
 // Either way it counts as a custom key. Faults in r are left for CreateOne, which knows which to report first.
-func (s *Service) CreateUnder(ctx context.Context, actor account.Actor, prefix string, r Request) Created {
+func (s *Creator) CreateUnder(ctx context.Context, actor account.Actor, prefix string, r Request) Created {
 	if prefix == "" || r.Key != "" {
 		r.Key = prefix + r.Key
 		return s.CreateOne(ctx, actor, r)
@@ -51,7 +52,7 @@ func (s *Service) CreateUnder(ctx context.Context, actor account.Actor, prefix s
 			return Created{Link: l, Reused: true, Err: err}
 		}
 	}
-	draw, err := s.keys.Draw(keygen.Request{Strategy: keygen.Random, Length: r.Length})
+	draw, err := s.Keys.Draw(keygen.Request{Strategy: keygen.Random, Length: r.Length})
 	for r.Length = 0; err == nil; {
 		if r.Key, err = s.unusedKey(ctx, actor, r.Domain, prefix, draw); err == nil && r.Key != "" {
 			if made := s.CreateOne(ctx, actor, r); !fault.Is(made.Err, fault.Conflict) {
@@ -63,7 +64,7 @@ func (s *Service) CreateUnder(ctx context.Context, actor account.Actor, prefix s
 }
 
 // unusedKey returns "" if the next key was ever used: as a custom key it could take a tombstone's place.
-func (s *Service) unusedKey(ctx context.Context, actor account.Actor, domain, prefix string, draw *keygen.Draw) (string, error) {
+func (s *Creator) unusedKey(ctx context.Context, actor account.Actor, domain, prefix string, draw *keygen.Draw) (string, error) {
 	if err := actor.Need(account.Create); err != nil {
 		return "", err
 	}
@@ -73,15 +74,15 @@ func (s *Service) unusedKey(ctx context.Context, actor account.Actor, domain, pr
 	} else if err != nil {
 		return "", err
 	}
-	if key, err = CleanKey("key", prefix+key); err != nil {
+	if key, err = link.CleanKey("key", prefix+key); err != nil {
 		return "", err
 	}
-	if domain, err = s.DomainFor(ctx, actor, domain); fault.Is(err, fault.Invalid) {
+	if domain, err = s.Domains.DomainFor(ctx, actor, domain); fault.Is(err, fault.Invalid) {
 		return key, nil // there is no such domain, and so no key on it
 	} else if err != nil {
 		return "", err
 	}
-	holder, err := s.store.Target(ctx, Address(domain, key))
+	holder, err := s.Store.Target(ctx, link.Address(domain, key))
 	if holder != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package link
+package create
 
 import (
 	"context"
@@ -6,54 +6,55 @@ import (
 	"time"
 
 	"pith/internal/base/fault"
+	"pith/internal/link"
 )
 
 // recycler hands the oldest dead keys to the items of one creation, each key once.
 type recycler struct {
 	given map[string]bool
-	queue []*Target
+	queue []*link.Target
 	// domain and length are what queue was read for.
 	domain string
 	length int
 }
 
 // recycle gives the item a dead key, or answers that the key space is spent.
-func (c *creation) recycle(ctx context.Context, it *item) error {
-	if c.recycleAfter == 0 {
+func (b *Batch) recycle(ctx context.Context, it *Item) error {
+	if b.creator.RecycleAfter == 0 {
 		it.Err = spent(it, "set --recycle-after")
 		return nil
 	}
-	if c.recycler == nil {
+	if b.recycler == nil {
 		select {
-		case c.recycling <- struct{}{}:
-			c.recycler = &recycler{given: map[string]bool{}}
+		case b.creator.recycling <- struct{}{}:
+			b.recycler = &recycler{given: map[string]bool{}}
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	cutoff := c.now().Add(-c.recycleAfter)
+	cutoff := b.creator.Now().Add(-b.creator.RecycleAfter)
 	for {
-		t, err := c.recycler.next(ctx, c.store, it.Draft.Link.Domain, cutoff, it.length)
+		t, err := b.recycler.next(ctx, b.creator.Store, it.draft.Link.Domain, cutoff, it.length)
 		if err != nil {
 			return err
 		}
 		if t == nil {
-			it.Err = spent(it, "wait until a key has been dead for "+c.recycleAfter.String())
+			it.Err = spent(it, "wait until a key has been dead for "+b.creator.RecycleAfter.String())
 			return nil
 		}
 		if !t.Deleted {
-			if t, err = c.retire(ctx, t.LinkID, cutoff); err != nil {
+			if t, err = b.retire(ctx, t.LinkID, cutoff); err != nil {
 				return err
 			}
 		}
-		if t != nil && !slices.Contains(it.Draft.Link.Aliases, t.Key) {
-			it.Draft.Link.Key, it.Takes[t.Key] = t.Key, t.Version
+		if t != nil && !slices.Contains(it.draft.Link.Aliases, t.Key) {
+			it.draft.Link.Key, it.draft.Takes[t.Key] = t.Key, t.Version
 			return nil
 		}
 	}
 }
 
-func (r *recycler) next(ctx context.Context, store Store, domain string, cutoff time.Time, length int) (*Target, error) {
+func (r *recycler) next(ctx context.Context, store Store, domain string, cutoff time.Time, length int) (*link.Target, error) {
 	const readAhead = 16
 	if len(r.queue) == 0 || r.length != length || r.domain != domain {
 		targets, err := store.Recyclable(ctx, domain, cutoff, length, len(r.given)+readAhead)
@@ -76,12 +77,12 @@ func (r *recycler) next(ctx context.Context, store Store, domain string, cutoff 
 }
 
 // retire deletes an expired link and returns its tombstone, or nil if an edit has just revived it.
-func (c *creation) retire(ctx context.Context, id ID, cutoff time.Time) (*Target, error) {
-	revisions, err := c.modify(ctx, []ID{id}, Edit{Actor: c.actor.Owner, Action: RecycleAction}, func(l *Link) Verdict {
+func (b *Batch) retire(ctx context.Context, id link.ID, cutoff time.Time) (*link.Target, error) {
+	revisions, err := b.creator.Editor.Modify(ctx, []link.ID{id}, link.Edit{Actor: b.actor.Owner, Action: link.RecycleAction}, func(l *link.Link) link.Verdict {
 		if l.TakenDown || l.EndsAt.IsZero() || l.EndsAt.After(cutoff) {
-			return Keep
+			return link.Keep
 		}
-		return l.delete(c.now())
+		return l.Delete(b.creator.Now())
 	})
 	if len(revisions) == 0 {
 		return nil, err
@@ -89,13 +90,7 @@ func (c *creation) retire(ctx context.Context, id ID, cutoff time.Time) (*Target
 	return revisions[0].Targets[0], nil
 }
 
-func (c *creation) stopRecycling() {
-	if c.recycler != nil {
-		<-c.recycling
-	}
-}
-
-func spent(it *item, otherwise string) error {
+func spent(it *Item, otherwise string) error {
 	if it.length > 0 {
 		return fault.New(fault.Spent, "length", "the key space is spent: no key of length %d is free; ask for a longer one, or %s", it.length, otherwise)
 	}

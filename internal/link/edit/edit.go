@@ -1,64 +1,96 @@
-package link
+// Package edit changes and deletes single links. Every change to a stored link, from any package,
+// goes through Editor.Modify.
+package edit
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"time"
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
+	"pith/internal/link"
+	"pith/internal/link/find"
+	"pith/internal/link/keyrights"
 )
 
+// Store changes links. A write returns only once it is durable and in the change feed.
+type Store interface {
+	// Modify locks the links that exist among ids and applies change to a copy of each, in one
+	// transaction with the entries in their histories. It may call change more than once for a link.
+	Modify(ctx context.Context, ids []link.ID, edit link.Edit, change func(*link.Link) link.Verdict) ([]link.Revision, error)
+}
+
+// Options are the parts of an Editor.
+type Options struct {
+	Store     Store
+	Index     link.Index
+	Validator *link.Validator
+	Finder    *find.Finder
+	KeyRights *keyrights.Checker
+	// Now returns the time at the precision that the store keeps.
+	Now func() time.Time
+}
+
+// Editor changes links.
+type Editor struct{ Options }
+
+// WithIndex returns a copy that checks keys against another index.
+func (s *Editor) WithIndex(index link.Index) *Editor {
+	o := s.Options
+	o.Index, o.KeyRights = index, o.KeyRights.WithIndex(index)
+	return &Editor{o}
+}
+
 // Edit changes a link and returns it.
-func (s *Service) Edit(ctx context.Context, actor account.Actor, ref Ref, fields Fields) (*Link, error) {
-	l, err := s.find(ctx, actor, account.Write, ref, undeleted)
+func (s *Editor) Edit(ctx context.Context, actor account.Actor, ref link.Ref, fields link.Fields) (*link.Link, error) {
+	l, err := s.Finder.Find(ctx, actor, account.Write, ref, find.NotDeleted)
 	if err == nil {
-		fields, err = s.validator.Clean(ctx, actor, fields.Exempting(l))
+		fields, err = s.Validator.Clean(ctx, actor, fields.Exempting(l))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return s.editKeys(ctx, actor, l, fields, EditAction, func(l *Link) (Verdict, error) {
+	return s.Change(ctx, actor, l, fields, link.EditAction, func(l *link.Link) (link.Verdict, error) {
 		if l.Deleted() {
-			return Keep, ref.deleted(l.TakenDown)
+			return link.Keep, ref.Deleted(l.TakenDown)
 		}
-		return l.editBy(actor, fields, s.now())
+		return l.EditBy(actor, fields, s.Now())
 	})
 }
 
 // Delete makes all of a link's keys answer 410. They stay behind as tombstones.
-func (s *Service) Delete(ctx context.Context, actor account.Actor, ref Ref) error {
-	l, err := s.find(ctx, actor, account.Write, ref, undeleted)
+func (s *Editor) Delete(ctx context.Context, actor account.Actor, ref link.Ref) error {
+	l, err := s.Finder.Find(ctx, actor, account.Write, ref, find.NotDeleted)
 	if err != nil {
 		return err
 	}
-	_, err = s.editKeys(ctx, actor, l, Fields{}, DeleteAction, func(l *Link) (Verdict, error) {
+	_, err = s.Change(ctx, actor, l, link.Fields{}, link.DeleteAction, func(l *link.Link) (link.Verdict, error) {
 		if l.Deleted() {
-			return Keep, ref.deleted(l.TakenDown)
+			return link.Keep, ref.Deleted(l.TakenDown)
 		}
-		l.takeDown(actor)
-		return l.delete(s.now()), nil
+		l.TakeDownBy(actor)
+		return l.Delete(s.Now()), nil
 	})
 	return err
 }
 
-// editKeys applies a change to one link, which may give it the keys in f.
-func (s *Service) editKeys(ctx context.Context, actor account.Actor, l *Link, f Fields, action Action, change func(*Link) (Verdict, error)) (*Link, error) {
+// Change applies change to one link, if the actor may make it and the link may have the keys in f.
+func (s *Editor) Change(ctx context.Context, actor account.Actor, l *link.Link, f link.Fields, action link.Action, change func(*link.Link) (link.Verdict, error)) (*link.Link, error) {
 	// The keys are judged before the transaction, and again if one has changed hands meanwhile.
 	for range 5 {
-		takes, err := s.admit(ctx, actor, l, f)
+		takes, err := s.KeyRights.CheckEdit(ctx, actor, l, f)
 		if err != nil {
 			return nil, err
 		}
-		var result *Link
-		refusal := Ref{Name: l.Key}.notFound()
-		_, err = s.modify(ctx, []ID{l.ID}, Edit{Actor: actor.Owner, Action: action, Takes: takes}, func(l *Link) (v Verdict) {
+		var result *link.Link
+		refusal := link.Ref{Name: l.Key}.NotFound()
+		_, err = s.Modify(ctx, []link.ID{l.ID}, link.Edit{Actor: actor.Owner, Action: action, Takes: takes}, func(l *link.Link) (v link.Verdict) {
 			result = l
-			v, refusal = permitted(actor, change)(l)
+			v, refusal = link.Permitted(actor, change)(l)
 			return v
 		})
-		if errors.Is(err, ErrKeyTaken) {
+		if errors.Is(err, link.ErrKeyTaken) {
 			continue
 		}
 		if err == nil {
@@ -67,43 +99,19 @@ func (s *Service) editKeys(ctx context.Context, actor account.Actor, l *Link, f 
 		if err != nil {
 			return nil, err
 		}
-		return result, s.mark(ctx, result)
+		return result, link.MarkBlocked(ctx, s.Index, result)
 	}
 	return nil, fault.New(fault.Conflict, "key", "other requests are competing for the link's keys; try again")
 }
 
-func (s *Service) modify(ctx context.Context, ids []ID, edit Edit, change func(*Link) Verdict) ([]Revision, error) {
-	revisions, err := s.store.Modify(ctx, ids, edit, change)
+// Modify is Store.Modify, after which this process's redirects see the change at once. It checks no permissions.
+func (s *Editor) Modify(ctx context.Context, ids []link.ID, edit link.Edit, change func(*link.Link) link.Verdict) ([]link.Revision, error) {
+	revisions, err := s.Store.Modify(ctx, ids, edit, change)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range revisions {
-		s.index.Publish(r.Targets)
+		s.Index.Publish(r.Targets)
 	}
 	return revisions, nil
-}
-
-func (l *Link) edit(fields Fields, now time.Time) (Verdict, error) {
-	before := l.Clone()
-	if err := fields.Apply(l, now); err != nil {
-		return Keep, err
-	}
-	if l.Snapshot().Encode() == before.Snapshot().Encode() {
-		return Keep, nil
-	}
-	if !bytes.Equal(l.identity(), before.identity()) {
-		l.Scope = "" // its key is no longer the one that these settings would be given
-	}
-	return Save, nil
-}
-
-func (l *Link) delete(now time.Time) Verdict {
-	if l.Deleted() {
-		return Keep
-	}
-	l.DeletedAt = now
-	if l.EndsAt.IsZero() || l.EndsAt.After(now) {
-		l.EndsAt = now
-	}
-	return Save
 }

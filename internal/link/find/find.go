@@ -1,8 +1,9 @@
-package link
+// Package find reads links for an actor: one by its key or ID, or many by a filter. It shows only
+// those that the actor may see.
+package find
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,148 +11,102 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pith/internal/account"
-	"pith/internal/account/passhash"
-	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
-	"pith/internal/key/keygen"
 	"pith/internal/key/keytext"
+	"pith/internal/link"
+	"pith/internal/link/domains"
 )
 
-// Options are the parts and settings of a Service.
+// Store reads links.
+type Store interface {
+	// Link returns nil if there is no such link. It does return a deleted one.
+	Link(ctx context.Context, id link.ID) (*link.Link, error)
+	// Target returns nil if the key was never used.
+	Target(ctx context.Context, address string) (*link.Target, error)
+	// List stops early at the first link after those that reach link.MaxPageBytes.
+	List(ctx context.Context, q link.Query) ([]*link.Link, error)
+	// Browse may stop one link past link.MaxPageBytes.
+	Browse(ctx context.Context, s link.Selection, order link.Sort, w link.Window, now time.Time) ([]*link.Link, error)
+	Totals(ctx context.Context, s link.Selection, now time.Time) (link.Totals, error)
+	// Tags returns the tags of the links that match, in any order.
+	Tags(ctx context.Context, f link.Filter, now time.Time) ([]link.TagUse, error)
+}
+
+// Options are the parts of a Finder.
 type Options struct {
-	Store  Store
-	Index  Index
-	People account.Reader
-	Limits Limits
-	Keys   *keygen.Generator
-	IDs    *keygen.Sequence
-	URLs   *weburl.Policy
-	Base   weburl.Base
-	// RecycleAfter is how long a generated key must have been dead to be used again; 0 is never.
-	RecycleAfter time.Duration
-	Now          func() time.Time
+	Store   Store
+	Index   link.Index
+	Domains *domains.Registry
+	Base    weburl.Base
+	// Now returns the time at the precision that the store keeps.
+	Now func() time.Time
 }
 
-// Service applies the rules for links.
-type Service struct {
-	store        Store
-	index        Index
-	validator    *Validator
-	limits       Limits
-	keys         *keygen.Generator
-	ids          *keygen.Sequence
-	urls         *weburl.Policy
-	base         weburl.Base
-	host         string // of the default domain
-	recycleAfter time.Duration
-	clock        func() time.Time
-	// recycling admits one creation at a time to the oldest keys, which all would otherwise race for.
-	recycling chan struct{}
-}
+// Finder reads links.
+type Finder struct{ Options }
 
-// NewService returns a Service. It does no I/O.
-func NewService(o Options) *Service {
-	return &Service{
-		store: o.Store, index: o.Index, keys: o.Keys, ids: o.IDs, urls: o.URLs, base: o.Base, host: o.Base.Host(),
-		limits: o.Limits, validator: &Validator{Index: o.Index, People: o.People, URLs: o.URLs, Base: o.Base, Hasher: passhash.NewSlots()},
-		recycleAfter: o.RecycleAfter, clock: o.Now, recycling: make(chan struct{}, 1),
-	}
-}
+// Among says whether Find may return a deleted link.
+type Among bool
 
-// now is the time at the precision that the store keeps.
-func (s *Service) now() time.Time { return StoredTime(s.clock()) }
-
-// Ref names a link.
-type Ref struct {
-	// Name is an exact key or alias, or idPrefix and an ID.
-	Name   string
-	Domain string
-}
-
-const idPrefix = "id:"
-
-// Ref names the link by its ID.
-func (id ID) Ref() Ref { return Ref{Name: idPrefix + id.String()} }
-
-func (r Ref) notFound() error {
-	return fault.New(fault.NotFound, "", "there is no link %.140q", r.Name)
-}
-
-func (r Ref) deleted(takenDown bool) error {
-	if takenDown {
-		return fault.New(fault.NotFound, "", "the link %.140q was deleted: an admin took it down", r.Name)
-	}
-	return fault.New(fault.NotFound, "", "the link %.140q was deleted", r.Name)
-}
-
-// which says whether a deleted link will do.
-type which bool
-
+// The choices.
 const (
-	undeleted which = false
-	orDeleted which = true
+	NotDeleted Among = false
+	DeletedToo Among = true
 )
 
 // Get returns a link that has not been deleted.
-func (s *Service) Get(ctx context.Context, actor account.Actor, ref Ref) (*Link, error) {
-	return s.find(ctx, actor, account.Read, ref, undeleted)
+func (s *Finder) Get(ctx context.Context, actor account.Actor, ref link.Ref) (*link.Link, error) {
+	return s.Find(ctx, actor, account.Read, ref, NotDeleted)
 }
 
-// find treats a link that the actor may not see as one that does not exist.
-func (s *Service) find(ctx context.Context, actor account.Actor, need account.Scope, ref Ref, which which) (*Link, error) {
+// Find returns a link to an actor who has the scope need. It treats a link that the actor may not see
+// as one that does not exist.
+func (s *Finder) Find(ctx context.Context, actor account.Actor, need account.Scope, ref link.Ref, among Among) (*link.Link, error) {
 	if err := actor.Need(need); err != nil {
 		return nil, err
 	}
-	id, err := s.idOf(ctx, actor, ref, which)
+	id, err := s.idOf(ctx, actor, ref, among)
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.store.Link(ctx, id)
+	l, err := s.Store.Link(ctx, id)
 	switch {
 	case err != nil:
 		return nil, err
-	case l == nil || !reaches(actor, l):
-		return nil, ref.notFound()
-	case l.Deleted() && which == undeleted:
-		return nil, ref.deleted(l.TakenDown)
+	case l == nil || !l.VisibleTo(actor):
+		return nil, ref.NotFound()
+	case l.Deleted() && among == NotDeleted:
+		return nil, ref.Deleted(l.TakenDown)
 	}
-	return l, s.mark(ctx, l)
+	return l, link.MarkBlocked(ctx, s.Index, l)
 }
 
-func (s *Service) idOf(ctx context.Context, actor account.Actor, ref Ref, which which) (ID, error) {
-	if digits, ok := strings.CutPrefix(ref.Name, idPrefix); ok {
+func (s *Finder) idOf(ctx context.Context, actor account.Actor, ref link.Ref, among Among) (link.ID, error) {
+	if digits, ok := strings.CutPrefix(ref.Name, link.IDPrefix); ok {
 		id, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil {
-			return 0, ref.notFound()
+			return 0, ref.NotFound()
 		}
-		return ID(id), nil
+		return link.ID(id), nil
 	}
-	domain, err := s.DomainFor(ctx, actor, ref.Domain)
+	domain, err := s.Domains.DomainFor(ctx, actor, ref.Domain)
 	if err != nil {
 		return 0, err
 	}
 	key := norm.NFC.String(ref.Name)
 	if !keytext.Storable(key) {
-		return 0, ref.notFound()
+		return 0, ref.NotFound()
 	}
-	t, err := s.store.Target(ctx, Address(domain, key))
+	t, err := s.Store.Target(ctx, link.Address(domain, key))
 	switch {
 	case err != nil:
 		return 0, err
 	case t == nil:
-		return 0, ref.notFound()
-	case t.Deleted && which == undeleted && actor.Reaches(t.Owner, "", domain):
-		return 0, ref.deleted(t.TakenDown())
-	case t.Deleted && which == undeleted:
-		return 0, ref.notFound()
+		return 0, ref.NotFound()
+	case t.Deleted && among == NotDeleted && actor.Reaches(t.Owner, "", domain):
+		return 0, ref.Deleted(t.TakenDown())
+	case t.Deleted && among == NotDeleted:
+		return 0, ref.NotFound()
 	}
 	return t.LinkID, nil
-}
-
-// KeyIn returns the key of l that ref names, or else its main one.
-func (r Ref) KeyIn(l *Link) string {
-	if key := norm.NFC.String(r.Name); slices.Contains(l.Aliases, key) {
-		return key
-	}
-	return l.Key
 }

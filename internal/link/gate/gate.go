@@ -1,4 +1,5 @@
-package link
+// Package gate decides whether a visitor may pass a link's password and click limit.
+package gate
 
 import (
 	"context"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"pith/internal/account/passhash"
+	"pith/internal/link"
 )
 
 // The limits on wrong passwords, which hold across nodes.
@@ -19,49 +21,43 @@ const (
 	gatePatience    = 10 * time.Second
 )
 
-// Allowance is a count that may not pass its Limit.
-type Allowance struct {
-	Hash  ClaimHash
-	Limit int64
-}
-
-// GateStore keeps what guards a link, where every node sees it.
-type GateStore interface {
+// Store keeps what guards a link, where every node sees it.
+type Store interface {
 	// Admit answers an Entry. What it grants is durable.
-	Admit(ctx context.Context, e Entry) (Admission, error)
+	Admit(ctx context.Context, e link.Entry) (link.Admission, error)
 	// SettleLimit notes that the clicks from before a limit that was added at a time have been counted.
-	SettleLimit(ctx context.Context, id ID, addedAt time.Time) error
+	SettleLimit(ctx context.Context, id link.ID, addedAt time.Time) error
 	// UseAllowances adds one to each count and reports true, or else changes none. They lapse at until.
-	UseAllowances(ctx context.Context, allowances []Allowance, until time.Time) (bool, error)
+	UseAllowances(ctx context.Context, allowances []link.Allowance, until time.Time) (bool, error)
 	// ReturnAllowances undoes UseAllowances.
-	ReturnAllowances(ctx context.Context, allowances []Allowance) error
+	ReturnAllowances(ctx context.Context, allowances []link.Allowance) error
 }
 
 // Gate lets visitors through to guarded links. An error means that it cannot tell.
 type Gate struct {
-	store    GateStore
-	count    func(context.Context, ID) error
+	store    Store
+	count    func(context.Context, link.ID) error
 	hasher   passhash.Slots
 	settling singleflight.Group
 }
 
-// NewGate returns a Gate. count must bring a link's totals up to date with the clicks in this
+// New returns a Gate. count must bring a link's totals up to date with the clicks in this
 // process's queue and in the journal.
-func NewGate(store GateStore, count func(context.Context, ID) error) *Gate {
+func New(store Store, count func(context.Context, link.ID) error) *Gate {
 	return &Gate{store: store, count: count, hasher: passhash.NewSlots()}
 }
 
 // Unlock checks a password from the visitor that who stands for. If there have been too many wrong
 // ones, it checks nothing and returns how long to wait.
-func (g *Gate) Unlock(ctx context.Context, t *Target, who uint64, password string, now time.Time) (right bool, wait time.Duration, err error) {
+func (g *Gate) Unlock(ctx context.Context, t *link.Target, who uint64, password string, now time.Time) (right bool, wait time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, gatePatience)
 	defer cancel()
 	until := now.Truncate(attemptWindow).Add(attemptWindow)
 	// With the hash in the name, changing the password ends a lock-out.
 	window := []byte(t.Controls.PasswordHash + t.LinkID.String() + " " + strconv.FormatInt(until.Unix(), 10))
-	allowances := []Allowance{
-		{Hash: hashOf(window, "attempts"), Limit: linkAttempts},
-		{Hash: hashOf(window, "attempts", strconv.FormatUint(who, 10)), Limit: visitorAttempts},
+	allowances := []link.Allowance{
+		{Hash: link.HashOf(window, "attempts"), Limit: linkAttempts},
+		{Hash: link.HashOf(window, "attempts", strconv.FormatUint(who, 10)), Limit: visitorAttempts},
 	}
 	// An attempt is counted before it is judged, so that concurrent ones cannot pass the limit.
 	busy := g.hasher.Do(ctx, func() {

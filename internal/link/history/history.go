@@ -1,4 +1,5 @@
-package link
+// Package history lists the changes made to a link, and restores its earlier versions.
+package history
 
 import (
 	"context"
@@ -9,25 +10,38 @@ import (
 	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/base/limit"
+	"pith/internal/link"
+	"pith/internal/link/edit"
+	"pith/internal/link/find"
 )
 
-// Event is one entry of a link's history. Only Before is stored: After is the next one's Before,
-// and the creation is not stored at all, so a link that is never edited costs nothing here.
-type Event struct {
-	Version       int64
-	At            time.Time
-	Actor         string
-	Action        Action
-	Before, After *Snapshot // Before is nil for the creation
+// Store reads histories.
+type Store interface {
+	// Events returns a link's events with versions in (after, upTo]. It stops early at the first
+	// event after those that reach link.MaxPageBytes.
+	Events(ctx context.Context, id link.ID, after, upTo int64, oldestFirst bool, limit int) ([]link.Event, error)
 }
+
+// Options are the parts of a Versions.
+type Options struct {
+	Store     Store
+	Validator *link.Validator
+	Finder    *find.Finder
+	Editor    *edit.Editor
+	// Now returns the time at the precision that the store keeps.
+	Now func() time.Time
+}
+
+// Versions gives access to the earlier versions of links.
+type Versions struct{ Options }
 
 // History returns a page of a link's events, newest first, and the cursor of the next page.
 // It works for a deleted link too.
-func (s *Service) History(ctx context.Context, actor account.Actor, ref Ref, cursor string, rows int) (events []Event, next string, err error) {
-	if err := CheckPage(rows); err != nil {
+func (s *Versions) History(ctx context.Context, actor account.Actor, ref link.Ref, cursor string, rows int) (events []link.Event, next string, err error) {
+	if err := link.CheckPage(rows); err != nil {
 		return nil, "", err
 	}
-	l, err := s.find(ctx, actor, account.Read, ref, orDeleted)
+	l, err := s.Finder.Find(ctx, actor, account.Read, ref, find.DeletedToo)
 	if err != nil {
 		return nil, "", err
 	}
@@ -35,20 +49,20 @@ func (s *Service) History(ctx context.Context, actor account.Actor, ref Ref, cur
 	after, newest, skip := l.Snapshot(), l.Version, 0
 	if cursor != "" {
 		if newest, err = strconv.ParseInt(cursor, 10, 64); err != nil {
-			return nil, "", ErrCursor
+			return nil, "", link.ErrCursor
 		}
 		skip = 1
 	}
-	stored, err := s.store.Events(ctx, l.ID, 0, newest, false, skip+rows)
+	stored, err := s.Store.Events(ctx, l.ID, 0, newest, false, skip+rows)
 	if err != nil {
 		return nil, "", err
 	}
-	fitting, size := CutPage(stored, len(stored))
+	fitting, size := link.CutPage(stored, len(stored))
 	if err := limit.ReserveAnswer(ctx, actor.Owner, size); err != nil {
 		return nil, "", err
 	}
 	if skip == 1 && (len(stored) == 0 || stored[0].Version != newest) {
-		return nil, "", ErrCursor
+		return nil, "", link.ErrCursor
 	}
 	for _, e := range stored {
 		e.After, after = after, e.Before
@@ -57,17 +71,17 @@ func (s *Service) History(ctx context.Context, actor account.Actor, ref Ref, cur
 	if events = events[skip:]; len(events) == rows || len(fitting) < len(stored) {
 		return events, strconv.FormatInt(events[len(events)-1].Version, 10), nil
 	}
-	return append(events, Event{Version: after.Version, At: l.CreatedAt, Actor: after.Owner, Action: CreateAction, After: after}), "", nil
+	return append(events, link.Event{Version: after.Version, At: l.CreatedAt, Actor: after.Owner, Action: link.CreateAction, After: after}), "", nil
 }
 
 // Restore puts a link, even a deleted one, back as it was at a version. Keys that it has gained
 // since stay as aliases, since they may be in print. Its owner and team stay too.
-func (s *Service) Restore(ctx context.Context, actor account.Actor, ref Ref, version int64) (*Link, error) {
-	l, err := s.find(ctx, actor, account.Write, ref, orDeleted)
+func (s *Versions) Restore(ctx context.Context, actor account.Actor, ref link.Ref, version int64) (*link.Link, error) {
+	l, err := s.Finder.Find(ctx, actor, account.Write, ref, find.DeletedToo)
 	if err != nil {
 		return nil, err
 	}
-	later, err := s.store.Events(ctx, l.ID, version, math.MaxInt64, true, 1)
+	later, err := s.Store.Events(ctx, l.ID, version, math.MaxInt64, true, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -81,23 +95,23 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, ref Ref, ver
 	case old.Deleted:
 		return nil, fault.Bad("version", "the link was deleted at version %d; choose an earlier one", version)
 	}
-	fields, err := s.validator.Clean(ctx, actor, old.Restoring(l))
+	fields, err := s.Validator.Clean(ctx, actor, old.Restoring(l))
 	if err != nil {
 		return nil, err
 	}
 	if l.Deleted() {
-		fields.AddAliases = Amend(fields.AddAliases, append([]string{l.Key}, l.Aliases...), nil)
+		fields.AddAliases = link.Amend(fields.AddAliases, append([]string{l.Key}, l.Aliases...), nil)
 	}
-	return s.editKeys(ctx, actor, l, fields, RestoreAction, func(l *Link) (Verdict, error) {
+	return s.Editor.Change(ctx, actor, l, fields, link.RestoreAction, func(l *link.Link) (link.Verdict, error) {
 		revived := l.Deleted()
 		l.DeletedAt = time.Time{}
 		if actor.Role == account.AdminRole {
 			l.TakenDown = old.TakenDown
 		}
-		verdict, err := l.edit(fields, s.now())
+		verdict, err := l.Edit(fields, s.Now())
 		if revived && err == nil {
-			l.RestartEnding(s.now())
-			return Save, nil
+			l.RestartEnding(s.Now())
+			return link.Save, nil
 		}
 		return verdict, err
 	})

@@ -1,29 +1,23 @@
-package link
+package keyrights
 
 import (
 	"context"
 
-	"pith/internal/account"
 	"pith/internal/key/keytext"
+	"pith/internal/link"
 )
 
-// shadowed returns the link that visits to a free key are meant for today: by an inexact match, or
-// through a domain with DefaultKeys. Where several keys fit, it prefers one that is not owner's.
-// Unless *synced is set, it first catches up with other processes, and sets it.
-func (s *Service) shadowed(ctx context.Context, owner, domain, key string, synced *bool) (*Target, error) {
-	if !*synced {
-		if err := s.index.Sync(ctx); err != nil {
-			return nil, err
-		}
-		*synced = true
-	}
-	domains, err := s.index.Domains(ctx)
+// CapturedBy returns the target whose visits an unused key would take: those that reach it today by an
+// inexact match, or through a domain with DefaultKeys. Where several fit, it prefers one that is not
+// owner's. It may overlook what other processes wrote since the index was last synced.
+func (s *Checker) CapturedBy(ctx context.Context, owner, domain, key string) (*link.Target, error) {
+	all, err := s.Index.Domains(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var victim *Target
-	for _, name := range domains.sharingKeysWith(domain) {
-		t, err := s.shadowedOn(ctx, owner, name, key, name != domain)
+	var victim *link.Target
+	for _, name := range sharingKeys(all, domain) {
+		t, err := s.capturedOn(ctx, owner, name, key, name != domain)
 		switch {
 		case err != nil:
 			return nil, err
@@ -38,14 +32,14 @@ func (s *Service) shadowed(ctx context.Context, owner, domain, key string, synce
 		return victim, nil
 	}
 	// The owner's own key on the default domain must not hide another owner's that fits too.
-	if t, err := s.shadowedOn(ctx, owner, "", key, false); err != nil || t != nil && t.Owner != owner {
+	if t, err := s.capturedOn(ctx, owner, "", key, false); err != nil || t != nil && t.Owner != owner {
 		return t, err
 	}
 	return victim, nil
 }
 
-// sharingKeysWith returns a domain, and then those whose links a new key on it could take visits from.
-func (d Domains) sharingKeysWith(name string) []string {
+// sharingKeys returns a domain, and then those whose links a new key on it could take visits from.
+func sharingKeys(d link.Domains, name string) []string {
 	names := []string{name}
 	if name != "" {
 		if d[name] != nil && d[name].DefaultKeys {
@@ -61,14 +55,14 @@ func (d Domains) sharingKeysWith(name string) []string {
 	return names
 }
 
-// shadowedOn searches one domain. It passes over the key itself unless exact is set.
-func (s *Service) shadowedOn(ctx context.Context, owner, domain, key string, exact bool) (*Target, error) {
-	own := Address(domain, key)
-	search := Search{Alphabet: s.keys.OneCase(), Read: func(address string) (*Target, error) {
-		if address == own && !exact || s.index.Presence(address) == Absent {
+// capturedOn searches one domain. It passes over the key itself unless exact is set.
+func (s *Checker) capturedOn(ctx context.Context, owner, domain, key string, exact bool) (*link.Target, error) {
+	own := link.Address(domain, key)
+	search := link.Search{Alphabet: s.Keys.OneCase(), Read: func(address string) (*link.Target, error) {
+		if address == own && !exact || s.Index.Presence(address) == link.Absent {
 			return nil, nil
 		}
-		return s.store.Target(ctx, address)
+		return s.Store.Target(ctx, address)
 	}}
 	for _, m := range keytext.Matches(key) {
 		if t, err := search.Find(domain, m); err != nil || t != nil {
@@ -78,7 +72,7 @@ func (s *Service) shadowedOn(ctx context.Context, owner, domain, key string, exa
 			continue
 		}
 		// An ambiguous path leads nowhere, but its visitors still mean one of the keys that fit.
-		fits, _, err := search.fits(domain, m)
+		fits, _, err := search.Fits(domain, m)
 		if err != nil {
 			return nil, err
 		}
@@ -89,32 +83,4 @@ func (s *Service) shadowedOn(ctx context.Context, owner, domain, key string, exa
 		}
 	}
 	return nil, nil
-}
-
-// refuseImportedCapture is refuseCapture, except between keys of one import that differ only in case or,
-// in an admin's import, between any of its keys. The other service kept those apart, and each may be in print.
-func (b *importing) refuseImportedCapture(ctx context.Context, want *Link, key string) error {
-	victim, err := b.shadowed(ctx, want.Owner, want.Domain, key, &b.synced)
-	if err != nil {
-		return err
-	}
-	refusal := captureOf(b.actor, want, "key", key, victim)
-	if refusal != nil && (b.actor.Role == account.AdminRole || keytext.Fold(victim.Key) == keytext.Fold(key)) && b.noted(victim.Address()) {
-		return nil
-	}
-	return refusal
-}
-
-// noteKey remembers that this import holds a key. Rows that name no owner all have the same one, and
-// so cannot capture each other's visits.
-func (b *importing) noteKey(a *arrival, key string) {
-	if a.Owner != nil {
-		b.mode.Count("key " + Address(a.want.Domain, key))
-	}
-}
-
-// noted reports whether noteKey has seen the address. Count also counts this question, so a second
-// counter keeps the number of questions.
-func (b *importing) noted(address string) bool {
-	return b.mode.Count("key "+address) > b.mode.Count("asked "+address)
 }

@@ -1,32 +1,33 @@
-package link
+package keyrights
 
 import (
 	"context"
 	"slices"
 
 	"pith/internal/account"
+	"pith/internal/link"
 )
 
 // DeletedKeys returns those of keys that belonged to other links, since deleted, and that the actor
 // could give to the link with this ID (0 for a new one). An interface can then ask first, since what
 // was printed with such a key would lead somewhere new. Keys that would be refused are left out.
-func (s *Service) DeletedKeys(ctx context.Context, actor account.Actor, domain string, id ID, keys []string) (deleted []string, err error) {
+func (s *Checker) DeletedKeys(ctx context.Context, actor account.Actor, domain string, id link.ID, keys []string) (deleted []string, err error) {
 	if err := actor.Need(account.Create); err != nil {
 		return nil, err
 	}
-	if domain, err = s.DomainFor(ctx, actor, domain); err != nil {
+	if domain, err = s.Domains.DomainFor(ctx, actor, domain); err != nil {
 		return nil, err
 	}
-	for _, raw := range keys[:min(len(keys), MaxAliases+1)] {
-		key, invalid := CleanKey("key", raw)
+	for _, raw := range keys[:min(len(keys), link.MaxAliases+1)] {
+		key, invalid := link.CleanKey("key", raw)
 		if invalid != nil || slices.Contains(deleted, key) {
 			continue
 		}
-		holder, err := s.store.Target(ctx, Address(domain, key))
+		holder, err := s.Store.Target(ctx, link.Address(domain, key))
 		if err != nil {
 			return nil, err
 		}
-		if holder != nil && holder.LinkID != id && mayReplace(actor, &Link{ID: id}, "key", holder) == nil {
+		if holder != nil && holder.LinkID != id && MayReplace(actor, &link.Link{ID: id}, "key", holder) == nil {
 			deleted = append(deleted, key)
 		}
 	}

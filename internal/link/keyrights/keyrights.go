@@ -1,62 +1,118 @@
-package link
+// Package keyrights decides who may have a key. A link must not take a key from another link, nor
+// capture the visits that reach another owner's link through an inexact match.
+package keyrights
 
 import (
+	"cmp"
 	"context"
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
+	"pith/internal/key/keygen"
+	"pith/internal/link"
+	"pith/internal/link/domains"
 )
 
-// admit checks that an existing link may have the keys in f, and returns the tombstones that it would take.
-func (s *Service) admit(ctx context.Context, actor account.Actor, l *Link, f Fields) (Takes, error) {
-	takes, synced, forwards := Takes{}, false, l.ForwardPath
-	assign(&forwards, f.ForwardPath)
+// Store reads keys.
+type Store interface {
+	// Target returns nil if the key was never used.
+	Target(ctx context.Context, address string) (*link.Target, error)
+}
+
+// Options are the parts of a Checker.
+type Options struct {
+	Store   Store
+	Index   link.Index
+	Domains *domains.Registry
+	Keys    *keygen.Generator
+}
+
+// Checker checks the keys that links ask for.
+type Checker struct{ Options }
+
+// WithIndex returns a copy that reads another index.
+func (s *Checker) WithIndex(index link.Index) *Checker {
+	return &Checker{Options{s.Store, index, s.Domains.WithIndex(index), s.Keys}}
+}
+
+// Check makes the checks of one request. Before the first that needs it, the index catches up with
+// other processes.
+type Check struct {
+	// Synced means that the index is up to date enough.
+	Synced bool
+
+	checker *Checker
+	actor   account.Actor
+}
+
+// NewCheck returns a Check for one request by actor.
+func (s *Checker) NewCheck(actor account.Actor) *Check { return &Check{checker: s, actor: actor} }
+
+// CheckEdit checks that an existing link may have the keys in f, and returns the tombstones that it would take.
+func (s *Checker) CheckEdit(ctx context.Context, actor account.Actor, l *link.Link, f link.Fields) (link.Takes, error) {
+	takes, check, forwards := link.Takes{}, s.NewCheck(actor), *cmp.Or(f.ForwardPath, &l.ForwardPath)
 	for _, key := range f.GivenKeys() {
 		field := "aliases"
 		if f.Rename != nil && key == *f.Rename {
 			field = "key"
 		}
-		holder, err := s.store.Target(ctx, Address(l.Domain, key))
+		holder, err := s.Store.Target(ctx, link.Address(l.Domain, key))
 		switch {
 		case err != nil:
 		case holder == nil:
-			err = s.refuseCapture(ctx, actor, l, field, key, &synced)
+			err = check.FreeKey(ctx, l, field, key)
 		case holder.Deleted || holder.LinkID != l.ID:
-			if takes[key], err = holder.Version, mayReplace(actor, l, field, holder); err == nil && forwards {
-				err = s.refuseForwarding(ctx, actor, l, field, key, &synced)
+			if takes[key], err = holder.Version, MayReplace(actor, l, field, holder); err == nil && forwards {
+				err = check.PathsUnder(ctx, l, field, key)
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return takes, s.admitForwarding(ctx, actor, l, f, &synced)
+	return takes, check.Forwarding(ctx, l, f)
 }
 
-// admitForwarding refuses to start forwarding the paths that another owner's link forwards today.
-func (s *Service) admitForwarding(ctx context.Context, actor account.Actor, l *Link, f Fields, synced *bool) error {
+// Forwarding returns a Conflict if the edit f would make l forward paths that another owner's link forwards today.
+func (c *Check) Forwarding(ctx context.Context, l *link.Link, f link.Fields) error {
 	if f.ForwardPath == nil || !*f.ForwardPath || l.ForwardPath {
 		return nil
 	}
 	for _, key := range append([]string{l.Key}, l.Aliases...) {
-		if err := s.refuseForwarding(ctx, actor, l, "forward_path", key, synced); err != nil {
+		if err := c.PathsUnder(ctx, l, "forward_path", key); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// refuseForwarding returns a Conflict if another owner's link forwards the paths under a key.
-func (s *Service) refuseForwarding(ctx context.Context, actor account.Actor, l *Link, field, key string, synced *bool) error {
-	victim, err := s.shadowed(ctx, l.Owner, l.Domain, key+"/=/x", synced) // no key has a =, so only a prefix matches
+// PathsUnder returns a Conflict if another owner's link forwards the paths under a key.
+func (c *Check) PathsUnder(ctx context.Context, l *link.Link, field, key string) error {
+	return c.path(ctx, l, field, key, key+"/=/x") // no key has a =, so only a prefix matches
+}
+
+// FreeKey returns a Conflict if an unused key would capture visits meant for another owner's link.
+func (c *Check) FreeKey(ctx context.Context, l *link.Link, field, key string) error {
+	return c.path(ctx, l, field, key, key)
+}
+
+// path returns a Conflict about key if l may not capture the visits to path.
+func (c *Check) path(ctx context.Context, l *link.Link, field, key, path string) error {
+	if !c.Synced {
+		if err := c.checker.Index.Sync(ctx); err != nil {
+			return err
+		}
+		c.Synced = true
+	}
+	victim, err := c.checker.CapturedBy(ctx, l.Owner, l.Domain, path)
 	if err != nil {
 		return err
 	}
-	return captureOf(actor, l, field, key, victim)
+	return MayCapture(c.actor, l, field, key, victim)
 }
 
-// mayReplace says why l cannot have the key that holder has.
-func mayReplace(actor account.Actor, l *Link, field string, holder *Target) error {
+// MayReplace returns a Conflict unless l may have the key that holder has, or had.
+func MayReplace(actor account.Actor, l *link.Link, field string, holder *link.Target) error {
 	refusal := "%q belonged to a deleted link and cannot be given to another"
 	switch {
 	case holder.Deleted && holder.LinkID == l.ID:
@@ -74,16 +130,8 @@ func mayReplace(actor account.Actor, l *Link, field string, holder *Target) erro
 	return fault.New(fault.Conflict, field, refusal, holder.Key)
 }
 
-// refuseCapture returns a Conflict if a chosen key would capture visits meant for another owner's link.
-func (s *Service) refuseCapture(ctx context.Context, actor account.Actor, l *Link, field, key string, synced *bool) error {
-	victim, err := s.shadowed(ctx, l.Owner, l.Domain, key, synced)
-	if err != nil {
-		return err
-	}
-	return captureOf(actor, l, field, key, victim)
-}
-
-func captureOf(actor account.Actor, l *Link, field, key string, victim *Target) error {
+// MayCapture returns a Conflict unless l may, with key, take visits from victim, which can be nil.
+func MayCapture(actor account.Actor, l *link.Link, field, key string, victim *link.Target) error {
 	var why string
 	switch {
 	case victim == nil || victim.LinkID == l.ID:
@@ -102,10 +150,10 @@ func captureOf(actor account.Actor, l *Link, field, key string, victim *Target) 
 
 // RefuseCapture returns a Conflict if a free key would take, for owner, the visits that reach
 // another owner's link today. It overlooks the links for which ignore returns true.
-func (s *Service) RefuseCapture(ctx context.Context, owner, domain, key string, ignore func(ID) bool) error {
-	victim, err := s.shadowed(ctx, owner, domain, key, new(true))
+func (s *Checker) RefuseCapture(ctx context.Context, owner, domain, key string, ignore func(link.ID) bool) error {
+	victim, err := s.CapturedBy(ctx, owner, domain, key)
 	if err != nil || victim == nil || ignore(victim.LinkID) {
 		return err
 	}
-	return captureOf(account.Admin(), &Link{Owner: owner}, "", key, victim)
+	return MayCapture(account.Admin(), &link.Link{Owner: owner}, "", key, victim)
 }

@@ -1,101 +1,79 @@
-package link
+// Package keyspace counts the stored keys, so that the key generator knows when to make longer ones
+// and an operator can see how many are left.
+package keyspace
 
 import (
-	"cmp"
 	"context"
 
 	"pith/internal/account"
 	"pith/internal/key/keygen"
 	"pith/internal/key/keytext"
+	"pith/internal/link"
 )
 
-// ForeignScheme marks aliases, and custom keys that no strategy could make. They fill no key space.
-const ForeignScheme = "foreign"
-
-// Census counts every key ever stored, tombstones included.
-type Census []KeyCount
-
-// KeyCount is the number of keys of one length that were made in one way.
-type KeyCount struct {
-	Scheme string
-	Length int
-	Keys   int64
+// Store counts keys.
+type Store interface {
+	Census(ctx context.Context) (link.Census, error)
 }
 
-// Total is the number of keys.
-func (c Census) Total() (n int64) {
-	for _, row := range c {
-		n += row.Keys
-	}
-	return n
+// Options are the parts of a Counter.
+type Options struct {
+	Store Store
+	Keys  *keygen.Generator
 }
 
-// Only reports whether every key was made by scheme.
-func (c Census) Only(scheme string) bool {
-	for _, row := range c {
-		if row.Scheme != scheme {
-			return false
-		}
-	}
-	return true
-}
+// Counter measures how full the key space is.
+type Counter struct{ Options }
 
-func (c Census) byLength() []int64 {
+func byLength(c link.Census) []int64 {
 	counts := make([]int64, keytext.MaxLength+1)
 	for _, row := range c {
-		if row.Scheme != ForeignScheme && row.Length < len(counts) {
+		if row.Scheme != link.ForeignScheme && row.Length < len(counts) {
 			counts[row.Length] += row.Keys
 		}
 	}
 	return counts
 }
 
-func (s *Service) scheme(l *Link) string {
+// SchemeOf returns the scheme under which a link's main key is counted.
+func SchemeOf(keys *keygen.Generator, l *link.Link) string {
 	switch {
-	case l.Origin == Origin(keygen.Counter):
-		return s.keys.CounterScheme()
-	case l.Origin == Custom && !s.keys.Fits(l.Key):
-		return ForeignScheme
+	case l.Origin == link.Origin(keygen.Counter):
+		return keys.CounterScheme()
+	case l.Origin == link.Custom && !keys.Fits(l.Key):
+		return link.ForeignScheme
 	}
 	return string(l.Origin)
 }
 
-// RefreshCensus tells the key generator how full the store is, other processes' keys included.
-func (s *Service) RefreshCensus(ctx context.Context) error {
-	census, err := s.store.Census(ctx)
+// RefreshKeyCounts tells the key generator how full the store is, other processes' keys included.
+func (s *Counter) RefreshKeyCounts(ctx context.Context) error {
+	stored, err := s.Store.Census(ctx)
 	if err == nil {
-		s.keys.SetCounts(census.byLength())
+		s.Keys.SetCounts(byLength(stored))
 	}
 	return err
 }
 
 // KeySpace describes the store's key space or, if links is positive, one with that many links.
-func (s *Service) KeySpace(ctx context.Context, actor account.Actor, links int64) (keygen.Space, error) {
+func (s *Counter) KeySpace(ctx context.Context, actor account.Actor, links int64) (keygen.Space, error) {
 	if err := actor.Need(account.Administer); err != nil {
 		return keygen.Space{}, err
 	}
 	if links > 0 {
-		return s.keys.SpaceFor(links), nil
+		return s.Keys.SpaceFor(links), nil
 	}
-	census, err := s.store.Census(ctx)
+	stored, err := s.Store.Census(ctx)
 	if err != nil {
 		return keygen.Space{}, err
 	}
-	return s.keys.Space(census.byLength()), nil
+	return s.Keys.Space(byLength(stored)), nil
 }
-
-// RestoredScheme marks keys that another instance generated in a way of its own.
-const RestoredScheme = "restored"
 
 // RestoredSchemeOf returns what the main key of a link from another instance counts as in the Census.
-func (s *Service) RestoredSchemeOf(l *Link) string {
-	if l.Origin == Origin(keygen.Counter) {
-		return RestoredScheme
+func (s *Counter) RestoredSchemeOf(l *link.Link) string {
+	if l.Origin == link.Origin(keygen.Counter) {
+		return link.RestoredScheme
 	}
-	return s.scheme(l)
-}
-
-// CatchUp makes this process see what has been written to the store behind the Service's back.
-func (s *Service) CatchUp(ctx context.Context) error {
-	return cmp.Or(s.index.Sync(ctx), s.RefreshCensus(ctx))
+	return SchemeOf(s.Keys, l)
 }

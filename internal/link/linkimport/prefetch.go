@@ -1,4 +1,4 @@
-package link
+package linkimport
 
 import (
 	"context"
@@ -6,48 +6,49 @@ import (
 	"slices"
 
 	"pith/internal/key/keytext"
+	"pith/internal/link"
 )
 
-// knowledge is what the store held for one batch of an import. As an Index it spares the rules a
+// prefetched is what the store held for one batch of an import. As an Index it spares the rules a
 // query for each link.
-type knowledge struct {
-	Index
+type prefetched struct {
+	link.Index
 	alphabet keytext.OneCase
-	domains  Domains
-	targets  map[string]*Target // by address, with nil for a key that is free
-	holders  map[ClaimHash]int64
-	links    map[ID]*Link
+	domains  link.Domains
+	targets  map[string]*link.Target // by address, with nil for a key that is free
+	holders  map[link.ClaimHash]int64
+	links    map[link.ID]*link.Link
 }
 
-func newKnowledge(ctx context.Context, s *Service, mode ImportMode) (*knowledge, error) {
-	domains, err := s.store.Domains(ctx)
+func newPrefetched(ctx context.Context, s *Importer, mode Mode) (*prefetched, error) {
+	domains, err := s.Store.Domains(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range mode.Planned {
 		if mode.DryRun {
-			domains[name] = &Domain{Name: name}
+			domains[name] = &link.Domain{Name: name}
 		}
 	}
-	return &knowledge{Index: s.index, alphabet: s.keys.OneCase(), domains: domains, targets: map[string]*Target{}, links: map[ID]*Link{}}, nil
+	return &prefetched{Index: s.Index, alphabet: s.Keys.OneCase(), domains: domains, targets: map[string]*link.Target{}, links: map[link.ID]*link.Link{}}, nil
 }
 
-func (k *knowledge) Domains(context.Context) (Domains, error) { return k.domains, nil }
+func (k *prefetched) Domains(context.Context) (link.Domains, error) { return k.domains, nil }
 
-func (k *knowledge) Presence(address string) Presence {
+func (k *prefetched) Presence(address string) link.Presence {
 	switch t, asked := k.targets[address]; {
 	case !asked:
 		return k.Index.Presence(address)
 	case t == nil:
-		return Absent
+		return link.Absent
 	}
-	return Probable
+	return link.Probable
 }
 
-// learn reads the arrivals' keys, those whose visits they could capture, and the links behind them.
-func (k *knowledge) learn(ctx context.Context, store ImportStore, arrivals []*arrival) error {
-	var hashes []ClaimHash
-	for _, a := range arrivals {
+// load reads the pending' keys, those whose visits they could capture, and the links behind them.
+func (k *prefetched) load(ctx context.Context, store Store, pending []*pendingRow) error {
+	var hashes []link.ClaimHash
+	for _, a := range pending {
 		if a.Err != nil {
 			continue
 		}
@@ -59,13 +60,13 @@ func (k *knowledge) learn(ctx context.Context, store ImportStore, arrivals []*ar
 			if !keytext.Storable(key) {
 				continue
 			}
-			k.targets[Address(a.want.Domain, key)] = nil
+			k.targets[link.Address(a.want.Domain, key)] = nil
 			for _, m := range keytext.Matches(key) {
-				for _, address := range addressesOf(a.want.Domain, m, k.alphabet) {
+				for _, address := range link.AddressesOf(a.want.Domain, m, k.alphabet) {
 					k.targets[address] = nil
 				}
 				if d := k.domains[a.want.Domain]; d != nil && d.DefaultKeys {
-					for _, address := range addressesOf("", m, k.alphabet) {
+					for _, address := range link.AddressesOf("", m, k.alphabet) {
 						k.targets[address] = nil
 					}
 				}
@@ -80,12 +81,12 @@ func (k *knowledge) learn(ctx context.Context, store ImportStore, arrivals []*ar
 	if k.holders, err = store.Holders(ctx, hashes); err != nil {
 		return err
 	}
-	var ids []ID
+	var ids []link.ID
 	for _, t := range found {
 		ids = append(ids, t.LinkID)
 	}
 	for _, id := range k.holders {
-		ids = append(ids, ID(id))
+		ids = append(ids, link.ID(id))
 	}
 	links, err := store.Links(ctx, ids)
 	for _, l := range links {

@@ -1,9 +1,10 @@
-package link
+package policy
 
 import (
 	"context"
 
 	"pith/internal/account"
+	"pith/internal/link"
 )
 
 // These methods count the links that a change would stop, so that an interface can ask first.
@@ -11,16 +12,16 @@ import (
 
 // StoppedByHosts returns the list that EditHosts would return, and the number of links, other than
 // deleted ones, with a destination that passes the lists today and would not pass afterwards.
-func (s *Service) StoppedByHosts(ctx context.Context, actor account.Actor, list HostList, add, remove []string) (hosts []string, stopped int64, err error) {
+func (s *Manager) StoppedByHosts(ctx context.Context, actor account.Actor, list link.HostList, add, remove []string) (hosts []string, stopped int64, err error) {
 	edit, err := s.planHosts(ctx, actor, list, add, remove)
 	if err != nil {
 		return nil, 0, err
 	}
-	before, after := edit.before, edit.before.with(list, edit.hosts)
-	if !after.stricterThan(before) {
+	before, after := edit.before, withHosts(edit.before, list, edit.hosts)
+	if !stricter(after, before) {
 		return edit.hosts, 0, nil
 	}
-	err = s.store.ScanDestinations(ctx, func(settings *Settings) {
+	err = s.Store.ScanDestinations(ctx, func(settings *link.Settings) {
 		if settings.AnyDestination(func(url string) bool { return after.Bars(url) && !before.Bars(url) }) {
 			stopped++
 		}
@@ -30,27 +31,41 @@ func (s *Service) StoppedByHosts(ctx context.Context, actor account.Actor, list 
 
 // StoppedByDisabling returns the number of links, other than deleted ones, that disabling a user
 // would stop. That is 0 for a user who is disabled already.
-func (s *Service) StoppedByDisabling(ctx context.Context, actor account.Actor, user *account.User) (int64, error) {
+func (s *Manager) StoppedByDisabling(ctx context.Context, actor account.Actor, user *account.User) (int64, error) {
 	if err := actor.Need(account.Administer); err != nil {
 		return 0, err
 	}
-	p, err := s.store.Policy(ctx)
+	p, err := s.Store.Policy(ctx)
 	if err != nil || p.Disabled[user.Name] {
 		return 0, err
 	}
-	return s.store.Count(ctx, Filter{Owner: user.Name}, s.now())
+	return s.Store.Count(ctx, link.Filter{Owner: user.Name}, s.Now())
 }
 
-// stricterThan reports whether p might bar a host that old lets pass.
-func (p *Policy) stricterThan(old *Policy) bool {
-	return !old.Block.coversAll(p.Block) || len(p.Allow) > 0 && (len(old.Allow) == 0 || !p.Allow.coversAll(old.Allow))
+// stricter reports whether p might bar a host that old lets pass.
+func stricter(p, old *link.Policy) bool {
+	return !coversAll(old.Block, p.Block) || len(p.Allow) > 0 && (len(old.Allow) == 0 || !coversAll(p.Allow, old.Allow))
 }
 
-func (s Set) coversAll(hosts Set) bool {
+func coversAll(s, hosts link.Set) bool {
 	for host := range hosts {
-		if !s.covers(host) {
+		if !s.Covers(host) {
 			return false
 		}
 	}
 	return true
+}
+
+// withHosts returns a copy of p in which a list holds just hosts.
+func withHosts(p *link.Policy, list link.HostList, hosts []string) *link.Policy {
+	changed, set := *p, link.Set{}
+	for _, host := range hosts {
+		set[host] = true
+	}
+	if list == link.AllowList {
+		changed.Allow = set
+	} else {
+		changed.Block = set
+	}
+	return &changed
 }

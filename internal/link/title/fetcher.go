@@ -14,8 +14,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pith/internal/account"
+	"pith/internal/base/fault"
 	"pith/internal/base/outbound"
 	"pith/internal/link"
+	"pith/internal/link/edit"
+	"pith/internal/link/find"
 )
 
 const (
@@ -37,7 +41,8 @@ type Queue interface {
 // Fetcher works through the queue. Any number of processes may each run one.
 type Fetcher struct {
 	Queue  Queue
-	Links  *link.Service
+	Finder *find.Finder
+	Editor *edit.Editor
 	Client *outbound.Client
 	Now    func() time.Time
 	Log    *slog.Logger
@@ -64,7 +69,7 @@ func (f Fetcher) Fetch(ctx context.Context) error {
 }
 
 func (f Fetcher) do(ctx context.Context, j link.TitleJob) error {
-	url, err := f.Links.Untitled(ctx, j.Link)
+	url, err := f.destination(ctx, j.Link)
 	if err != nil {
 		return err
 	}
@@ -77,7 +82,7 @@ func (f Fetcher) do(ctx context.Context, j link.TitleJob) error {
 			return nil
 		}
 		if title != "" {
-			if err := f.Links.OfferTitle(ctx, j.Link, url, title); err != nil {
+			if err := f.setTitle(ctx, j.Link, url, title); err != nil {
 				return err
 			}
 		}
@@ -109,3 +114,33 @@ func (f Fetcher) titleAt(ctx context.Context, url string) (title string, again b
 	}
 	return "", err != nil, err
 }
+
+// destination returns the URL to request a link's title from, or "" if there is to be no request.
+func (f Fetcher) destination(ctx context.Context, id link.ID) (string, error) {
+	l, err := f.Finder.Get(ctx, account.Admin(), id.Ref())
+	if fault.Is(err, fault.NotFound) {
+		return "", nil
+	}
+	if err != nil || !l.WantsTitle() || l.Blocked != "" {
+		return "", err
+	}
+	return l.URL, nil
+}
+
+// setTitle gives a link the title of the page at url, if it still leads there and still has none.
+func (f Fetcher) setTitle(ctx context.Context, id link.ID, url, title string) error {
+	if err := link.CheckLine("title", title, link.MaxTitle); err != nil {
+		return err
+	}
+	_, err := f.Editor.Modify(ctx, []link.ID{id}, link.Edit{Actor: actor, Action: link.EditAction}, func(l *link.Link) link.Verdict {
+		if l.URL != url || !l.WantsTitle() {
+			return link.Keep
+		}
+		l.Title = title
+		return link.Save
+	})
+	return err
+}
+
+// actor stands in the history for a title that was fetched. No user can have this name.
+const actor = "(title fetcher)"

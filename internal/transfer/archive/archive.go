@@ -10,6 +10,7 @@ import (
 	"pith/internal/analytics/click"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
+	"pith/internal/link/services"
 	"pith/internal/webhook"
 )
 
@@ -136,7 +137,7 @@ type Progress struct {
 // Options are the parts of a Service.
 type Options struct {
 	Store Store
-	Links *link.Service
+	Links *services.Links
 	Base  weburl.Base
 	Now   func() time.Time
 }

@@ -10,6 +10,7 @@ import (
 
 	"pith/internal/key/keytext"
 	"pith/internal/link"
+	"pith/internal/link/services"
 	"pith/internal/transfer/scratch"
 )
 
@@ -70,7 +71,7 @@ func (s *Service) Nginx(ctx context.Context, who Who, f link.Filter, w io.Writer
 }
 
 // EachLink goes through the links that match f, a page at a time, with the actor's rights as they then are.
-func EachLink(ctx context.Context, links *link.Service, who Who, f link.Filter, sort string, visit func(*link.Link) error) error {
+func EachLink(ctx context.Context, links *services.Links, who Who, f link.Filter, sort string, visit func(*link.Link) error) error {
 	for cursor := ""; ; {
 		actor, err := who(ctx)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
+	"pith/internal/link/services"
 	"pith/internal/transfer/archive"
 )
 
@@ -28,7 +29,7 @@ type File struct {
 
 // Exporter makes the files.
 type Exporter struct {
-	Links    *link.Service
+	Links    *services.Links
 	Archives *archive.Service
 	Reports  click.Reports
 	// Base starts short URLs.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pith/internal/link"
+	"pith/internal/link/linkimport"
 	"pith/internal/transfer/source"
 )
 
@@ -178,7 +179,7 @@ func (p *pending) attach(alias aliasRow) {
 }
 
 // accountAliases puts the rows that were to join a link into the summary.
-func (r *run) accountAliases(p *pending, answer link.Imported) {
+func (r *run) accountAliases(p *pending, answer linkimport.Result) {
 	for _, alias := range p.aliasRows {
 		say := r.remarker(alias.Line, alias.Keys, alias.URL)
 		var lost []error

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pith/internal/link"
+	"pith/internal/link/linkimport"
 	"pith/internal/transfer/source"
 )
 
@@ -14,7 +15,7 @@ import (
 type pending struct {
 	line int
 	place
-	link.Import
+	linkimport.Row
 	rowHost   string
 	written   string // the destination as the file has it
 	aliasRows []aliasRow
@@ -50,7 +51,7 @@ func (r *run) linksOf(row int, rec *source.Record) (links []pending, waitsFor in
 		copied, _ = r.chainEnd(written)
 	}
 	for i, place := range r.places(rec) {
-		p := pending{line: rec.Line, place: place, rowHost: rec.Host, written: written, Import: link.Import{
+		p := pending{line: rec.Line, place: place, rowHost: rec.Host, written: written, Row: linkimport.Row{
 			Fields: r.onto(fields), Domain: place.domain, CreatedAt: rec.CreatedAt, Locked: rec.Locked, Through: c.through, Copied: copied,
 		}}
 		if i == 0 {
@@ -98,15 +99,15 @@ func (r *run) flush(ctx context.Context) error {
 	if err := r.scratchErr(); err != nil || len(batch) == 0 {
 		return err
 	}
-	var imports []link.Import
+	var imports []linkimport.Row
 	for _, p := range batch {
 		if !p.settled() {
-			imports = append(imports, p.Import)
+			imports = append(imports, p.Row)
 		}
 	}
-	var answers []link.Imported
+	var answers []linkimport.Result
 	err := r.commit(ctx, func(ctx context.Context) (err error) {
-		answers, err = r.Links.Import(ctx, r.actor, imports, link.ImportMode{
+		answers, err = r.Links.Import(ctx, r.actor, imports, linkimport.Mode{
 			Overwrite: r.Overwrite, DryRun: r.DryRun, Planned: r.hosts.kept(), Headroom: r.headroom,
 			Count: func(name string) uint64 { return r.notes.Count(repeatEntry + name) },
 		})
@@ -114,14 +115,14 @@ func (r *run) flush(ctx context.Context) error {
 	})
 	rows := 0
 	for _, p := range batch {
-		answer := link.Imported{Err: p.err}
+		answer := linkimport.Result{Err: p.err}
 		if !p.settled() {
 			if len(answers) == 0 {
 				break
 			}
 			answer, answers = answers[0], answers[1:]
 		}
-		if answer.Arrival == link.Unfinished {
+		if answer.Status == linkimport.Unfinished {
 			continue
 		}
 		r.account(&p, answer)

@@ -14,6 +14,7 @@ import (
 	"pith/internal/base/weburl"
 	"pith/internal/key/keygen"
 	"pith/internal/link"
+	"pith/internal/link/services"
 	"pith/internal/store/sqlstore"
 	"pith/internal/transfer/archive"
 )
@@ -89,7 +90,7 @@ func newTurn(t *testing.T) (*Turn, *interrupting) {
 	check(t, err)
 
 	store := &interrupting{Store: db, onLinks: func() {}, onVisits: func() {}, onOpening: func() {}, onRows: func() {}}
-	links := link.NewService(link.Options{Store: store, Index: link.NoIndex{Store: db}, Keys: keys, IDs: ids, URLs: urls, Base: base, Now: time.Now})
+	links := services.New(services.Options{Store: store, Index: link.NoIndex{Store: db}, Keys: keys, IDs: ids, URLs: urls, Base: base, Now: time.Now})
 	archives := archive.NewService(archive.Options{Store: store, Links: links, Base: base, Now: time.Now})
 	turn, err := NewImporter(Parts{Links: links, Archives: archives, Visits: store, Base: base, Now: time.Now, Stopping: t.Context()}).Begin(account.Admin())
 	check(t, err)

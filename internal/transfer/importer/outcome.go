@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"pith/internal/link"
+	"pith/internal/link/linkimport"
 	"pith/internal/transfer/source"
 )
 
 // account puts what became of a link into the summary.
-func (r *run) account(p *pending, answer link.Imported) {
+func (r *run) account(p *pending, answer linkimport.Result) {
 	say := r.remarker(p.line, p.keys, p.written)
 	if answer.Err != nil {
 		r.summary.Failed++
@@ -17,16 +18,16 @@ func (r *run) account(p *pending, answer link.Imported) {
 		return
 	}
 	sayLosses(say, append(p.lost, answer.Lost...), p.warnings)
-	switch answer.Arrival {
-	case link.Added:
+	switch answer.Status {
+	case linkimport.Added:
 		if r.summary.Added++; p.Locked {
 			say(false, "had a password, which cannot be carried over, so it is disabled; give it one and enable it")
 		}
-	case link.Updated:
+	case linkimport.Updated:
 		r.summary.Updated++
-	case link.Unchanged:
+	case linkimport.Unchanged:
 		r.summary.Unchanged++
-	case link.Differs:
+	case linkimport.Differs:
 		r.summary.Differing++
 		say(false, "is here already with other settings, which were kept; to take the file's, pass --overwrite")
 	}
@@ -74,7 +75,7 @@ func sayLosses(say func(isError bool, text string), lostKeys []error, warnings [
 }
 
 // show adds a link to a dry run's preview, and to the changes if its destination is replaced.
-func (r *run) show(p *pending, answer link.Imported) {
+func (r *run) show(p *pending, answer linkimport.Result) {
 	previewed := r.DryRun && len(r.summary.Preview) < maxPreview
 	if !previewed && answer.Was == "" {
 		return

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"pith/internal/account"
-	"pith/internal/link"
+	"pith/internal/link/create"
 	"pith/internal/transfer/grace"
 	"pith/internal/transfer/scratch"
 	"pith/internal/transfer/source"
@@ -36,7 +36,7 @@ type run struct {
 	refusals                  map[assignment]string
 	// mostLinks is how many links the file could add at most.
 	mostLinks int64
-	headroom  *link.Headroom
+	headroom  *create.Headroom
 	// counting marks a dry run that only counts the new links for another run.
 	counting bool
 	summary  Summary

@@ -13,6 +13,7 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
+	"pith/internal/link/services"
 	"pith/internal/transfer/archive"
 	"pith/internal/transfer/source"
 )
@@ -73,7 +74,7 @@ type Options struct {
 
 // Parts are what an Importer works with.
 type Parts struct {
-	Links    *link.Service
+	Links    *services.Links
 	Visits   click.PastStore
 	Archives *archive.Service
 	Base     weburl.Base

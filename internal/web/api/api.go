@@ -22,7 +22,7 @@ import (
 	"pith/internal/analytics/click"
 	"pith/internal/base/limit"
 	"pith/internal/base/weburl"
-	"pith/internal/link"
+	"pith/internal/link/services"
 	"pith/internal/transfer/export"
 	"pith/internal/transfer/importer"
 	"pith/internal/webhook"
@@ -36,7 +36,7 @@ const requestTimeout = 45 * time.Second
 
 // Options are the parts of the API.
 type Options struct {
-	Links    *link.Service
+	Links    *services.Links
 	Reports  click.Reports
 	Accounts *account.Service
 	Imports  *importer.Importer

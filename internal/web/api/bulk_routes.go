@@ -7,6 +7,7 @@ import (
 
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/link/bulk"
 )
 
 // Bulk is a change to every link that a filter matches.
@@ -52,7 +53,7 @@ func (h *handler) changeLinks(ctx context.Context, in *bulkInput) (*reply[BulkRe
 	if err := decodeStrictly(raw, &body); err != nil {
 		return nil, err
 	}
-	bulk := link.Bulk{All: body.All, Action: link.Action(body.Action), DryRun: body.DryRun}
+	bulk := bulk.Request{All: body.All, Action: link.Action(body.Action), DryRun: body.DryRun}
 	if bulk.Filter, err = decodeFilter(body.Filter); err != nil {
 		return nil, fault.Within("filter", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/key/keygen"
 	"pith/internal/link"
+	"pith/internal/link/create"
 )
 
 // NewLink asks for a link.
@@ -117,8 +118,8 @@ func splitBatch(array json.RawMessage) (items []json.RawMessage, err error) {
 }
 
 func (h *handler) create(ctx context.Context, idempotencyKey, route string, items []json.RawMessage) ([]BatchResult, error) {
-	once := link.Idempotency{Key: idempotencyKey, Request: []byte(route)}
-	requests := make([]link.Request, len(items))
+	once := create.Idempotency{Key: idempotencyKey, Request: []byte(route)}
+	requests := make([]create.Request, len(items))
 	for i, raw := range items {
 		var n NewLink
 		r := &requests[i]

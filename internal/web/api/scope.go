@@ -5,7 +5,7 @@ import (
 
 	"pith/internal/analytics/click"
 	"pith/internal/base/calendar"
-	"pith/internal/link"
+	"pith/internal/link/services"
 )
 
 // Group selects the links of a tag, of a domain, of both, or all of them.
@@ -16,14 +16,14 @@ type Group struct {
 
 // scoper is the part of a request that says whose clicks it is about.
 type scoper interface {
-	scope(ctx context.Context, links *link.Service) (click.Scope, error)
+	scope(ctx context.Context, links *services.Links) (click.Scope, error)
 }
 
-func (g Group) scope(ctx context.Context, links *link.Service) (click.Scope, error) {
+func (g Group) scope(ctx context.Context, links *services.Links) (click.Scope, error) {
 	return click.GroupScope(ctx, links, actorOf(ctx), g.Tag, g.Domain)
 }
 
-func (p LinkPath) scope(ctx context.Context, links *link.Service) (click.Scope, error) {
+func (p LinkPath) scope(ctx context.Context, links *services.Links) (click.Scope, error) {
 	return click.LinkScope(ctx, links, actorOf(ctx), p.ref())
 }
 
@@ -35,7 +35,7 @@ type Span struct {
 }
 
 // read returns what a request for a report is about.
-func (s Span) read(ctx context.Context, links *link.Service, who scoper) (scope click.Scope, p click.Period, err error) {
+func (s Span) read(ctx context.Context, links *services.Links, who scoper) (scope click.Scope, p click.Period, err error) {
 	if p.Zone, err = click.Zone(s.Zone); err != nil {
 		return scope, p, err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"pith/internal/analytics/click"
 	"pith/internal/base/weburl"
-	"pith/internal/link"
+	"pith/internal/link/services"
 	"pith/internal/web/wire"
 	"pith/internal/webhook"
 )
@@ -36,7 +36,7 @@ type LinkChange struct {
 }
 
 // WebhookEncoder returns what gives a message its wire form.
-func WebhookEncoder(links *link.Service, base weburl.Base) func(webhook.Message) ([]byte, error) {
+func WebhookEncoder(links *services.Links, base weburl.Base) func(webhook.Message) ([]byte, error) {
 	h := &handler{Options: Options{Links: links, Base: base}}
 	return func(m webhook.Message) ([]byte, error) {
 		body := WebhookBody{Type: m.Kind.String(), Timestamp: m.At}

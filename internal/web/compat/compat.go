@@ -15,14 +15,14 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/base/limit"
 	"pith/internal/base/weburl"
-	"pith/internal/link"
+	"pith/internal/link/services"
 )
 
 const requestTimeout = 45 * time.Second
 
 // Options are the parts of an API.
 type Options struct {
-	Links    *link.Service
+	Links    *services.Links
 	Accounts *account.Service
 	Reports  click.Reports
 	Logbook  click.Logbook

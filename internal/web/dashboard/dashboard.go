@@ -17,7 +17,7 @@ import (
 	"pith/internal/analytics/click"
 	"pith/internal/base/limit"
 	"pith/internal/base/weburl"
-	"pith/internal/link"
+	"pith/internal/link/services"
 	"pith/internal/transfer/export"
 	"pith/internal/transfer/importer"
 	"pith/internal/web/i18n"
@@ -38,7 +38,7 @@ var files embed.FS
 
 // Options are the parts of the dashboard.
 type Options struct {
-	Links    *link.Service
+	Links    *services.Links
 	Reports  click.Reports
 	Accounts *account.Service
 	Imports  *importer.Importer

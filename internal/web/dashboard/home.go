@@ -12,6 +12,7 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
+	"pith/internal/link/create"
 	"pith/internal/web/wire"
 )
 
@@ -79,7 +80,7 @@ func (c *request) shorten() error {
 	if err != nil {
 		return c.showHome(homePage{}, err)
 	}
-	results, err := c.Links.Create(c.ctx, c.user.Actor, requests, link.Idempotency{})
+	results, err := c.Links.Create(c.ctx, c.user.Actor, requests, create.Idempotency{})
 	if err != nil {
 		return c.showHome(homePage{}, err)
 	}
@@ -103,7 +104,7 @@ func (c *request) shorten() error {
 	return c.showHome(page, nil)
 }
 
-func (c *request) linkRequests() (lines []string, requests []link.Request, err error) {
+func (c *request) linkRequests() (lines []string, requests []create.Request, err error) {
 	f := formReader{request: c}
 	for line := range f.lines("url") {
 		if lines = append(lines, line); len(lines) > link.MaxBatch {
@@ -118,12 +119,12 @@ func (c *request) linkRequests() (lines []string, requests []link.Request, err e
 	case len(lines) > 1 && f.line("key") != "":
 		f.refuse("key", c.t("home.one_key"))
 	}
-	shared := link.Request{Domain: f.line("domain"), Key: f.line("key"), Fields: link.Fields{
+	shared := create.Request{Domain: f.line("domain"), Key: f.line("key"), Fields: link.Fields{
 		Title: new(f.line("title")), Tags: new(f.list("tags")), Team: new(c.form.Get("team")),
 		ExpiresAt: new(f.moment("expires_at")), MaxClicks: new(f.count("max_clicks")), Password: new(c.form.Get("password")),
 	}}
 	campaign := f.campaign()
-	return lines, wire.List(lines, func(line string) link.Request {
+	return lines, wire.List(lines, func(line string) create.Request {
 		if !notAPage.MatchString(line) {
 			line = weburl.MergeQuery(line, campaign)
 		}

@@ -7,6 +7,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/link/bulk"
 	"pith/internal/web/wire"
 )
 
@@ -50,9 +51,9 @@ func (c *request) changeLinks() error {
 	return c.done(c.listPage(""), message)
 }
 
-func (c *request) readBulk(action string) (link.Bulk, error) {
+func (c *request) readBulk(action string) (bulk.Request, error) {
 	form := formReader{request: c}
-	bulk := link.Bulk{Filter: c.filter(), All: true, Action: link.EditAction}
+	bulk := bulk.Request{Filter: c.filter(), All: true, Action: link.EditAction}
 	if !form.ticked("all") {
 		bulk.Filter = link.Filter{}
 		for _, text := range c.form["id"] {
@@ -85,7 +86,7 @@ func (c *request) readBulk(action string) (link.Bulk, error) {
 }
 
 // countLinks returns how many links a change would reach, or why it would be refused.
-func (c *request) countLinks(bulk link.Bulk) (int64, error) {
+func (c *request) countLinks(bulk bulk.Request) (int64, error) {
 	bulk.DryRun = true
 	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
 	return result.Matched, err

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"pith/internal/link"
+	"pith/internal/link/create"
 )
 
 func publicRoutes() []route {
@@ -28,7 +29,7 @@ func (c *request) publicShorten() error {
 		return c.noRoute()
 	}
 	stranger.From = c.From(c.r)
-	made, err := c.Links.Create(c.ctx, stranger, []link.Request{{Fields: link.Fields{URL: new(c.form.Get("url"))}}}, link.Idempotency{})
+	made, err := c.Links.Create(c.ctx, stranger, []create.Request{{Fields: link.Fields{URL: new(c.form.Get("url"))}}}, create.Idempotency{})
 	if err == nil {
 		err = made[0].Err
 	}

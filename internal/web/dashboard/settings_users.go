@@ -8,6 +8,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/link/bulk"
 	"pith/internal/web/wire"
 )
 
@@ -167,7 +168,7 @@ func (c *request) handLinksOver() error {
 	if heir == "" {
 		return c.userPage(handover{}, fault.Bad("owner", "is required"))
 	}
-	bulk := link.Bulk{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}}
+	bulk := bulk.Request{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}}
 	n, err := c.countLinks(bulk)
 	switch {
 	case fault.Is(err, fault.Invalid):

@@ -8,6 +8,7 @@ import (
 	"pith/internal/base/weburl"
 	"pith/internal/key/keytext"
 	"pith/internal/link"
+	"pith/internal/link/gate"
 	"pith/internal/visitor/agent"
 	"pith/internal/web/pages"
 )
@@ -54,7 +55,7 @@ func (d *decision) guard(ctx context.Context, client agent.Agent, destination st
 	if c.PasswordHash != "" {
 		form.Page.Kind = pages.Password
 	}
-	ticket := link.NewTicket(d.Nonce, d.Address, d.UserAgent, d.Path, d.Query, destination)
+	ticket := gate.NewTicket(d.Nonce, d.Address, d.UserAgent, d.Path, d.Query, destination)
 	asks := d.Submitted || d.Method == http.MethodGet && !d.Prefetch && !client.Bot && c.PasswordHash == ""
 	if asks = asks && d.Use != keytext.Preview; !asks || c.PasswordHash != "" {
 		if answer, open := d.open(ctx, ticket, false); !open {

@@ -15,6 +15,7 @@ import (
 	"pith/internal/base/weburl"
 	"pith/internal/key/keytext"
 	"pith/internal/link"
+	"pith/internal/link/gate"
 	"pith/internal/visitor/agent"
 	"pith/internal/visitor/geo"
 	"pith/internal/web/pages"
@@ -31,7 +32,7 @@ type Resolver interface {
 // Redirector decides answers and records their clicks.
 type Redirector struct {
 	Resolver Resolver
-	Gate     *link.Gate
+	Gate     *gate.Gate
 	Recorder click.Recorder
 	Geo      *geo.DB // may be nil
 	Base     weburl.Base

@@ -9,6 +9,7 @@ import (
 
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/link/create"
 	"pith/internal/web/compat"
 	"pith/internal/web/wire"
 )
@@ -72,7 +73,7 @@ func (c *call) fields() (f link.Fields, err error) {
 }
 
 func (c *call) create(string) (err error) {
-	r := link.Request{Key: strings.TrimSpace(c.body.CustomURL), Domain: c.body.Domain, Reuse: c.body.Reuse.Value}
+	r := create.Request{Key: strings.TrimSpace(c.body.CustomURL), Domain: c.body.Domain, Reuse: c.body.Reuse.Value}
 	if r.Fields, err = c.fields(); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/link/create"
 	"pith/internal/web/compat"
 	"pith/internal/web/wire"
 )
@@ -91,7 +92,7 @@ func (c *call) shorten(string) error {
 func slug(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), " ", "-") }
 
 func (c *call) make(b linkBody) (shown shortURL, err error) {
-	r := link.Request{Domain: c.host(b.Domain), Key: strings.Trim(slug(b.CustomSlug), "/"), Reuse: b.FindIfExists.Value}
+	r := create.Request{Domain: c.host(b.Domain), Key: strings.Trim(slug(b.CustomSlug), "/"), Reuse: b.FindIfExists.Value}
 	if r.Fields, err = c.fields(b); err != nil {
 		return shown, err
 	}

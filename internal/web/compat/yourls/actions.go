@@ -10,6 +10,7 @@ import (
 	"pith/internal/base/weburl"
 	"pith/internal/key/keytext"
 	"pith/internal/link"
+	"pith/internal/link/create"
 	"pith/internal/web/compat"
 	"pith/internal/web/wire"
 )
@@ -23,8 +24,8 @@ const (
 
 func (c *call) shorten() (answer, error) { return c.answerTo(c.findOrCreate()), nil }
 
-func (c *call) findOrCreate() (made link.Created) {
-	r := link.Request{Key: strings.TrimSpace(c.params.Get("keyword"))}
+func (c *call) findOrCreate() (made create.Created) {
+	r := create.Request{Key: strings.TrimSpace(c.params.Get("keyword"))}
 	r.URL, r.Title = wire.OrNull(c.params.Get("url")), new(compat.OneLine(c.params.Get("title")))
 	// YOURLS looks for the URL before it looks at the keyword.
 	if r.Reuse = r.Key == ""; !r.Reuse {
@@ -37,7 +38,7 @@ func (c *call) findOrCreate() (made link.Created) {
 	return made
 }
 
-func (c *call) answerTo(made link.Created) answer {
+func (c *call) answerTo(made create.Created) answer {
 	if made.Err != nil {
 		a := c.failure(made.Err)
 		a.Status, a.Code = "fail", new(c.errorCode(fault.From(made.Err)))

@@ -1,0 +1,161 @@
+package create
+
+import (
+	"context"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/base/limit"
+	"pith/internal/key/keygen"
+	"pith/internal/link"
+	"pith/internal/link/keyrights"
+	"pith/internal/link/keyspace"
+)
+
+// maxRounds bounds the commits spent on one call. The key generators give up long before.
+const maxRounds = 2000
+
+// Batch makes the links of one request. It works in rounds: each sends every unanswered item to the
+// store in one commit, and an item whose key was taken tries another in the next.
+type Batch struct {
+	// Started is the links' time of creation.
+	Started    time.Time
+	Validation link.Validation
+	KeyCheck   *keyrights.Check
+
+	creator    *Creator
+	actor      account.Actor
+	recycler   *recycler
+	foundBytes int                 // of the existing links that answer requests
+	matches    map[comparison]bool // so that a replay hashes each password once
+}
+
+// NewBatch returns an empty Batch, which the caller must close. It checks no permissions.
+func (s *Creator) NewBatch(ctx context.Context, actor account.Actor) (*Batch, error) {
+	validation, err := s.Validator.Begin(ctx, actor)
+	return &Batch{
+		Started: s.Now(), Validation: validation, KeyCheck: s.KeyRights.NewCheck(actor),
+		creator: s, actor: actor, matches: map[comparison]bool{},
+	}, err
+}
+
+// Close lets other batches recycle keys.
+func (b *Batch) Close() {
+	if b.recycler != nil {
+		<-b.creator.recycling
+	}
+}
+
+// Item is one link of a Batch. Once it is committed, Created holds the answer.
+type Item struct {
+	Created
+	draft    link.Draft
+	reuse    bool
+	length   int
+	password *string
+	draw     *keygen.Draw // nil for a custom key
+	keyed    bool         // the draft has a key worth trying
+	spent    bool         // draw has no more keys
+}
+
+func (it *Item) open() bool { return it.Link == nil && it.Err == nil }
+
+// Prepare gives an ID to a link that the caller has checked, and returns the Item that stores it with
+// the claims. A link with no key gets a generated one. If an equal link has l's key, that is the answer.
+func (b *Batch) Prepare(ctx context.Context, l *link.Link, takes link.Takes, claims ...link.Claim) (*Item, error) {
+	id, err := b.creator.IDs.Next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l.ID = link.ID(id)
+	it := &Item{draft: link.Draft{Link: l, Takes: takes}, reuse: l.Key != ""}
+	if l.Key == "" {
+		if err := b.startDraw(it, Request{}); err != nil {
+			return nil, err
+		}
+	}
+	for _, claim := range claims {
+		claim.Value = id
+		it.draft.Claims = append(it.draft.Claims, claim)
+	}
+	it.draft.Claims = append(it.draft.Claims, it.reuseClaims(b.Started)...)
+	return it, nil
+}
+
+// Preview says what committing a link with no key would do, and stores nothing. exists means that an
+// equal link would be the answer. shared is set if equal links get one key, and is the same for them all.
+func (b *Batch) Preview(ctx context.Context, l *link.Link) (exists bool, shared *link.ClaimHash, err error) {
+	it := &Item{draft: link.Draft{Link: l}}
+	if err := b.startDraw(it, Request{}); err != nil {
+		return false, nil, err
+	}
+	it.draft.Claims = it.reuseClaims(b.Started)
+	i := slices.IndexFunc(it.draft.Claims, func(claim link.Claim) bool { return claim.Exclusive })
+	if i < 0 {
+		return false, nil, nil
+	}
+	err = b.consultClaims(ctx, it)
+	return it.Reused, &it.draft.Claims[i].Hash, err
+}
+
+// Commit stores the items or otherwise answers them. After an error, some may have no answer.
+func (b *Batch) Commit(ctx context.Context, items []*Item) error {
+	for range maxRounds {
+		var batch []*Item
+		var drafts []*link.Draft
+		for _, it := range items {
+			if it.open() && it.draw != nil && !it.keyed {
+				if err := b.chooseKey(ctx, it); err != nil {
+					return err
+				}
+			}
+			if it.open() {
+				it.draft.Link.Version, it.draft.Scheme = it.draft.Takes.After(0), keyspace.SchemeOf(b.creator.Keys, it.draft.Link)
+				batch, drafts = append(batch, it), append(drafts, &it.draft)
+			}
+		}
+		if len(batch) == 0 {
+			return nil
+		}
+		outcomes, err := b.creator.Store.Insert(ctx, drafts)
+		if err != nil {
+			return err
+		}
+		b.accept(batch, outcomes)
+		for i, it := range batch {
+			if err := b.recover(ctx, it, outcomes[i]); err != nil {
+				return err
+			}
+			// An existing link may be far larger than the request that found it.
+			if outcomes[i].Result != link.Stored && it.Link != nil {
+				b.foundBytes += it.Link.Size()
+				if err := limit.ReserveAnswer(ctx, b.actor.Owner, b.foundBytes); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return fault.New(fault.Unavailable, "", "too many requests are competing for the same keys; try again")
+}
+
+// accept answers the items that were stored.
+func (b *Batch) accept(batch []*Item, outcomes []link.Outcome) {
+	var targets []*link.Target
+	for i, it := range batch {
+		if outcomes[i].Result != link.Stored {
+			continue
+		}
+		l := it.draft.Link
+		it.Link = l
+		for _, key := range l.Keys() {
+			targets = append(targets, l.Record(key, b.Started).Target)
+		}
+		if it.draft.Takes[l.Key] == 0 && it.draft.Scheme != link.ForeignScheme {
+			b.creator.Keys.Added(utf8.RuneCountInString(l.Key))
+		}
+	}
+	b.creator.Index.Publish(targets)
+}

@@ -1,0 +1,95 @@
+package create
+
+import (
+	"cmp"
+	"context"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/key/keygen"
+	"pith/internal/link"
+)
+
+// Request asks for a link.
+type Request struct {
+	link.Fields
+	Domain   string
+	Key      string // empty: generate one
+	Strategy keygen.Strategy
+	Length   int
+	Reuse    bool
+	// Err is a fault that the caller has already found in this request, such as a wrong JSON type.
+	Err error
+}
+
+// begin checks a request.
+func (b *Batch) begin(ctx context.Context, r Request) *Item {
+	it := &Item{reuse: r.Reuse, length: r.Length, password: r.Password, draft: link.Draft{Takes: link.Takes{}}}
+	it.draft.Link = &link.Link{Owner: b.actor.Owner, CreatedAt: b.Started, Settings: link.Settings{RedirectStatus: link.DefaultStatus}}
+	if it.Err = r.Err; it.Err == nil {
+		it.Err = b.describe(ctx, it, r)
+	}
+	return it
+}
+
+func (b *Batch) describe(ctx context.Context, it *Item, r Request) error {
+	l := it.draft.Link
+	if r.URL == nil {
+		return fault.Bad("url", "is required")
+	}
+	if err := checkAnonymous(b.actor, r); err != nil {
+		return err
+	}
+	fields, err := b.Validation.Clean(ctx, r.Fields)
+	if err == nil && r.Key != "" {
+		l.Origin = link.Custom
+		l.Key, err = link.CleanKey("key", r.Key)
+	}
+	if err == nil {
+		err = fields.Apply(l, b.Started)
+	}
+	if err != nil {
+		return err
+	}
+
+	// A fault in the domain is reported last, since the Shlink API then adds it and asks again.
+	var domainErr error
+	l.Domain, domainErr = b.creator.Domains.DomainFor(ctx, b.actor, r.Domain)
+	switch {
+	case r.Key == "":
+		err = b.startDraw(it, r)
+	case r.Strategy != "":
+		err = fault.Bad("strategy", "is for generated keys; leave out either it or key")
+	case r.Length != 0:
+		err = fault.Bad("length", "is for generated keys; leave out either it or key")
+	}
+	if err = cmp.Or(err, domainErr); err != nil {
+		return err
+	}
+	for _, key := range l.Keys() {
+		if key != "" {
+			if err := b.KeyCheck.FreeKey(ctx, l, fieldOf(l, key), key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fieldOf names the field that holds one of the link's keys.
+func fieldOf(l *link.Link, key string) string {
+	if key == l.Key {
+		return "key"
+	}
+	return "aliases"
+}
+
+// checkAnonymous keeps a request with no account to a plain link. Rules would let it show one page
+// to whoever checks it and another to everyone else.
+func checkAnonymous(actor account.Actor, r Request) error {
+	r.URL = nil
+	if actor.Role == "" && (!r.Empty() || r.Key != "" || r.Domain != "" || r.Strategy != "" || r.Length != 0) {
+		return fault.New(fault.Forbidden, "", "without a token, a link can have only a url")
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package create
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/link"
+)
+
+// scopeFor separates requests that any existing link would not satisfy: they ask for a hash key,
+// or for a key of a given length.
+func scopeFor(origin link.Origin, length int) string {
+	scope := ""
+	if origin == link.Hashed {
+		scope = string(link.Hashed)
+	}
+	if length > 0 {
+		scope += "/" + strconv.Itoa(length)
+	}
+	return scope
+}
+
+// satisfies reports whether l can be handed to someone who asked for want.
+func satisfies(l, want *link.Link, now time.Time) bool {
+	if l == nil || l.TakenDown || !bytes.Equal(l.Identity(), want.Identity()) || len(link.Amend(want.Aliases, nil, l.Keys())) > 0 {
+		return false
+	}
+	state := l.State(now)
+	return state == link.Active || state == link.Scheduled || state == link.Disabled
+}
+
+// reuseClaims marks as exclusive the claims whose holder the request would accept.
+func (it *Item) reuseClaims(now time.Time) []link.Claim {
+	l := it.draft.Link
+	claims := l.Claims()
+	if l.State(now) == link.Expired {
+		return claims // any link with these settings has expired too
+	}
+	claims[0].Exclusive = it.reuse && it.draw != nil && it.length == 0
+	if l.Scope != "" {
+		claims[1].Exclusive = it.reuse || l.Origin == link.Hashed
+	}
+	return claims
+}
+
+// shownTo returns an existing link as the answer to a request for want. Whoever may not read it
+// learns its key, and nothing that they did not send.
+func shownTo(actor account.Actor, l, want *link.Link) *link.Link {
+	if l == want || actor.Can(account.Read) && l.VisibleTo(actor) {
+		return l
+	}
+	shown := want.Clone()
+	shown.ID, shown.Key, shown.CreatedAt = l.ID, l.Key, l.CreatedAt
+	if l.Title != want.Title || l.Notes != want.Notes {
+		shown.Title, shown.Notes = "", ""
+	}
+	return shown
+}

@@ -1,0 +1,71 @@
+package link
+
+import (
+	"cmp"
+
+	"pith/internal/base/weburl"
+)
+
+// Domain is a host name with its own keys. It is never changed once it is in a Domains.
+type Domain struct {
+	Name        string // "" for the default domain
+	RootURL     string // where a visit with no key goes, if anywhere; see weburl.Base.FillIn
+	NotFoundURL string // likewise, for a visit to an unknown key
+	// DefaultKeys has the domain answer the default domain's keys where it has none of its own.
+	DefaultKeys bool
+}
+
+// Domains are all the domains by name. The default one is always there.
+type Domains map[string]*Domain
+
+// DomainFields are values for a domain's fields. A nil one is left as it is.
+type DomainFields struct {
+	RootURL, NotFoundURL *string
+	DefaultKeys          *bool
+}
+
+// For returns the domain that a request's Host stands for. The default domain, whose host name is
+// defaultHost, answers for unknown hosts too.
+func (d Domains) For(host, defaultHost string) *Domain {
+	if len(d) > 1 {
+		if domain := d.Named(weburl.Hostname(host), defaultHost); domain != nil {
+			return domain
+		}
+	}
+	return d[""]
+}
+
+// Named returns the domain with a host name, or else the one with that name's www. twin, or nil.
+// It does not allocate.
+func (d Domains) Named(host, defaultHost string) *Domain {
+	if host == defaultHost {
+		return d[""]
+	}
+	if domain := d[host]; domain != nil {
+		return domain
+	}
+	twin := weburl.AppendTwin(make([]byte, 0, weburl.MaxHostname), host)
+	if string(twin) == defaultHost {
+		return d[""]
+	}
+	return d[string(twin)]
+}
+
+// Twins returns the www. twins that are not domains themselves, each with the name of the domain that it stands for.
+func (d Domains) Twins(defaultHost string) map[string]string {
+	twins := map[string]string{}
+	for name := range d {
+		twin := weburl.Twin(cmp.Or(name, defaultHost))
+		if d.Named(twin, defaultHost) == d[name] {
+			twins[twin] = name
+		}
+	}
+	return twins
+}
+
+// Apply writes cleaned fields into d.
+func (f DomainFields) Apply(d *Domain) {
+	assign(&d.RootURL, f.RootURL)
+	assign(&d.NotFoundURL, f.NotFoundURL)
+	assign(&d.DefaultKeys, f.DefaultKeys)
+}

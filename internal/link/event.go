@@ -1,0 +1,26 @@
+package link
+
+import "time"
+
+// Action is something done to a link. A Bulk can edit, delete or purge.
+type Action string
+
+// The actions.
+const (
+	CreateAction  Action = "create"
+	RestoreAction Action = "restore"
+	RecycleAction Action = "recycle"
+	EditAction    Action = "edit"
+	DeleteAction  Action = "delete"
+	PurgeAction   Action = "purge"
+)
+
+// Event is one entry of a link's history. Only Before is stored: After is the next one's Before,
+// and the creation is not stored at all, so a link that is never edited costs nothing here.
+type Event struct {
+	Version       int64
+	At            time.Time
+	Actor         string
+	Action        Action
+	Before, After *Snapshot // Before is nil for the creation
+}

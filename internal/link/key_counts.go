@@ -1,0 +1,35 @@
+package link
+
+// ForeignScheme marks aliases, and custom keys that no strategy could make. They fill no key space.
+const ForeignScheme = "foreign"
+
+// RestoredScheme marks keys that another instance generated in a way of its own.
+const RestoredScheme = "restored"
+
+// Census counts every key ever stored, tombstones included.
+type Census []KeyCount
+
+// KeyCount is the number of keys of one length that were made in one way.
+type KeyCount struct {
+	Scheme string
+	Length int
+	Keys   int64
+}
+
+// Total is the number of keys.
+func (c Census) Total() (n int64) {
+	for _, row := range c {
+		n += row.Keys
+	}
+	return n
+}
+
+// Only reports whether every key was made by scheme.
+func (c Census) Only(scheme string) bool {
+	for _, row := range c {
+		if row.Scheme != scheme {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,111 @@
+// Package policy edits the lists of blocked and allowed hosts, and counts the links that such an edit,
+// or disabling a user, would stop.
+package policy
+
+import (
+	"context"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"pith/internal/account"
+	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
+	"pith/internal/link"
+)
+
+// maxHosts is for each list, since every node holds them in memory.
+const maxHosts = 50_000
+
+// Store keeps the policy. Each change goes into the change feed.
+type Store interface {
+	Policy(ctx context.Context) (*link.Policy, error)
+	// EditHosts removes hosts from a list, and then adds others.
+	EditHosts(ctx context.Context, list link.HostList, add, remove []string) error
+	// ScanDestinations visits the URL and the Controls of each link that is not deleted.
+	ScanDestinations(ctx context.Context, visit func(*link.Settings)) error
+	Count(ctx context.Context, f link.Filter, now time.Time) (int64, error)
+}
+
+// Options are the parts of a Manager.
+type Options struct {
+	Store Store
+	Index link.Index
+	// Now returns the time at the precision that the store keeps.
+	Now func() time.Time
+}
+
+// Manager reads and changes the instance's policy.
+type Manager struct{ Options }
+
+// Hosts returns a list, sorted.
+func (s *Manager) Hosts(ctx context.Context, actor account.Actor, list link.HostList) ([]string, error) {
+	edit, err := s.planHosts(ctx, actor, list, nil, nil)
+	return edit.hosts, err
+}
+
+// EditHosts changes a list, for the links that exist too, and returns it.
+func (s *Manager) EditHosts(ctx context.Context, actor account.Actor, list link.HostList, add, remove []string) ([]string, error) {
+	edit, err := s.planHosts(ctx, actor, list, add, remove)
+	if err == nil {
+		err = s.Store.EditHosts(ctx, list, edit.add, edit.remove)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return edit.hosts, s.Index.Sync(ctx)
+}
+
+// hostEdit is a checked change to a list.
+type hostEdit struct {
+	before      *link.Policy
+	add, remove []string
+	hosts       []string // the list afterwards, sorted
+}
+
+func (s *Manager) planHosts(ctx context.Context, actor account.Actor, list link.HostList, add, remove []string) (edit hostEdit, err error) {
+	if err := actor.Need(account.Administer); err != nil {
+		return edit, err
+	}
+	if list != link.BlockList && list != link.AllowList {
+		return edit, fault.New(fault.NotFound, "list", "must be block or allow")
+	}
+	if edit.add, err = cleanHosts("add", add); err != nil {
+		return edit, err
+	}
+	if edit.remove, err = cleanHosts("remove", remove); err != nil {
+		return edit, err
+	}
+	if edit.before, err = s.Store.Policy(ctx); err != nil {
+		return edit, err
+	}
+	kept := slices.DeleteFunc(slices.Collect(maps.Keys(edit.before.Hosts(list))), func(host string) bool {
+		_, removed := slices.BinarySearch(edit.remove, host)
+		return removed
+	})
+	edit.hosts = slices.Compact(slices.Sorted(slices.Values(append(kept, edit.add...))))
+	if len(edit.add) > 0 && len(edit.hosts) > maxHosts {
+		return edit, fault.Bad("add", "a list can hold at most %d hosts", maxHosts)
+	}
+	return edit, nil
+}
+
+// cleanHosts returns them sorted.
+func cleanHosts(field string, raw []string) (hosts []string, err error) {
+	if len(raw) > maxHosts {
+		return nil, fault.Bad(field, "a list can hold at most %d hosts", maxHosts)
+	}
+	for _, text := range raw {
+		host := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "*"), ".")
+		if address, bad := netip.ParseAddr(strings.Trim(host, "[]")); bad == nil && address.Zone() == "" {
+			host = address.Unmap().String()
+		} else if host, err = weburl.ParseHostname(host); err != nil {
+			return nil, fault.Bad(field, "%.100q %v", text, err)
+		}
+		hosts = append(hosts, host)
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts), nil
+}

@@ -1,0 +1,43 @@
+package link
+
+import (
+	"slices"
+
+	"golang.org/x/text/unicode/norm"
+
+	"pith/internal/base/fault"
+)
+
+// Ref names a link.
+type Ref struct {
+	// Name is an exact key or alias, or IDPrefix and an ID.
+	Name   string
+	Domain string
+}
+
+// IDPrefix starts the Name of a Ref that holds an ID.
+const IDPrefix = "id:"
+
+// Ref names the link by its ID.
+func (id ID) Ref() Ref { return Ref{Name: IDPrefix + id.String()} }
+
+// NotFound is the fault for a link that does not exist, or that the caller may not see.
+func (r Ref) NotFound() error {
+	return fault.New(fault.NotFound, "", "there is no link %.140q", r.Name)
+}
+
+// Deleted is the fault for a link that has been deleted.
+func (r Ref) Deleted(takenDown bool) error {
+	if takenDown {
+		return fault.New(fault.NotFound, "", "the link %.140q was deleted: an admin took it down", r.Name)
+	}
+	return fault.New(fault.NotFound, "", "the link %.140q was deleted", r.Name)
+}
+
+// KeyIn returns the key of l that ref names, or else its main one.
+func (r Ref) KeyIn(l *Link) string {
+	if key := norm.NFC.String(r.Name); slices.Contains(l.Aliases, key) {
+		return key
+	}
+	return l.Key
+}

@@ -1,0 +1,33 @@
+package link
+
+// The further orders of a Selection, which no cursor can follow.
+const (
+	ByURL       SortField = "url"
+	ByTitle     SortField = "title"
+	ByAllClicks SortField = "all_clicks" // people's and bots'
+	ByChance    SortField = "chance"
+)
+
+// Selection is a Filter with the further conditions that clients of other shorteners set.
+type Selection struct {
+	Filter
+	// A link must have one of AnyTag, none of NoTag, and not all of NotAllTags.
+	AnyTag, NoTag, NotAllTags []string
+	Unexpired, Unspent        bool
+}
+
+// Totals sum some links up.
+type Totals struct {
+	Links, Clicks, BotClicks int64
+}
+
+// Window is the part of a list that has Limit items after the first Skip.
+type Window struct {
+	Skip, Limit int64
+}
+
+// TagUse is a tag, with the totals of the links that have it.
+type TagUse struct {
+	Tag string
+	Totals
+}
