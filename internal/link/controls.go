@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"hash/fnv"
 	"net/netip"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"pith/internal/base/fault"
 	"pith/internal/key/keytext"
@@ -23,23 +23,15 @@ const (
 	maxControls    = 128 << 10 // bytes, as stored
 )
 
-// Controls are the settings that a plain link does without. Their JSON form is stored.
-type Controls struct {
-	StartsAt     time.Time `json:"starts_at,omitzero"`
-	Disabled     bool      `json:"disabled,omitempty"`
-	FallbackURL  string    `json:"fallback_url,omitempty"`
-	MaxClicks    int64     `json:"max_clicks,omitempty"` // 0: no limit
-	PasswordHash string    `json:"password_hash,omitempty"`
-	ForwardPath  bool      `json:"forward_path,omitempty"`
-	Rules        []Rule    `json:"rules,omitempty"`
-	Variants     []Variant `json:"variants,omitempty"`
-	// TakenDown means that an admin stopped the link, and that only an admin can undo that.
-	TakenDown bool `json:"taken_down,omitempty"`
-}
-
-// IsPlain reports whether no control is in use.
+// IsPlain reports whether no control is set.
 func (c *Controls) IsPlain() bool {
-	return c.StartsAt.IsZero() && !c.Disabled && !c.TakenDown && c.FallbackURL == "" && !c.ForwardPath && !c.Personal()
+	members := reflect.ValueOf(c).Elem()
+	for i := range members.NumField() {
+		if !isUnset(members.Field(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Guarded reports whether the destination is a secret until a visitor has been let through.
@@ -76,7 +68,7 @@ func DecodeControls(text string) (*Controls, error) {
 	return c, json.Unmarshal([]byte(text), c)
 }
 
-// size leaves out what stops a link, so that one which is at the limit can still be stopped.
+// size is the length of the stored form without Disabled and TakenDown, so that a link at the size limit can still be disabled.
 func (c *Controls) size() int {
 	if c.IsPlain() {
 		return 0
@@ -115,6 +107,8 @@ type Variant struct {
 	Weight int64  `json:"weight"`
 }
 
+func (v Variant) weightInRange() bool { return v.Weight >= 0 && v.Weight <= maxWeight }
+
 func (c Validation) variants(raw []Variant) ([]Variant, error) {
 	if len(raw) > MaxVariants {
 		return nil, fault.Bad("variants", "a link can have at most %d", MaxVariants)
@@ -133,7 +127,7 @@ func (c Validation) variants(raw []Variant) ([]Variant, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case v.Weight < 0 || v.Weight > maxWeight:
+		case !v.weightInRange():
 			return nil, fault.Bad(field+".weight", "must be from 0 to %d", maxWeight)
 		case slices.ContainsFunc(variants, func(other Variant) bool { return other.Name == v.Name }):
 			return nil, fault.Bad(field+".name", "is the name of another variant")
@@ -155,7 +149,7 @@ func (t *Target) Choose(v *Visitor) (url, variant string) {
 	for _, arm := range t.Controls.Variants {
 		total += arm.Weight
 	}
-	// A share of the whole, so that a change of weights moves only as many visitors as it must.
+	// Scaling the hash, where a remainder would not, keeps most visitors on their variant when the weights change.
 	ticket := int64(visitorHash(t.LinkID, v.Address, v.UserAgent) * uint64(total) >> 32)
 	for _, arm := range t.Controls.Variants {
 		if ticket -= arm.Weight; ticket < 0 {

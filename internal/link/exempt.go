@@ -17,12 +17,9 @@ type exempt struct {
 // Exempting returns f for an edit of l. Validation then accepts l's keys and destinations as they are,
 // and the former keys given.
 func (f Fields) Exempting(l *Link, keys ...string) Fields {
-	f.exempt = exempt{keys: slices.Concat(keys, []string{l.Key}, l.Aliases), urls: []string{l.URL, l.FallbackURL}, rules: l.Rules}
-	for _, rule := range l.Rules {
-		f.exempt.urls = append(f.exempt.urls, rule.URL)
-	}
-	for _, variant := range l.Variants {
-		f.exempt.urls = append(f.exempt.urls, variant.URL)
+	f.exempt = exempt{keys: slices.Concat(keys, []string{l.Key}, l.Aliases), rules: l.Rules}
+	for _, url := range l.Destinations() {
+		f.exempt.urls = append(f.exempt.urls, url)
 	}
 	return f
 }

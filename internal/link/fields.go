@@ -1,42 +1,66 @@
 package link
 
-import (
-	"cmp"
-	"reflect"
-	"slices"
-	"time"
-)
+import "time"
 
-// Fields are values for a link's editable fields. A nil one is left as it is; a pointer to the
-// zero value clears it.
+// This file describes a link's fields. CONTRIBUTING.md has the steps for adding one.
+
+// Settings are the fields that make two links of one owner, on one domain, the same link.
+// Their JSON form is stored in the history and in exports.
+type Settings struct {
+	URL            string    `json:"url"`
+	Tags           []string  `json:"tags,omitempty"`
+	ExternalID     string    `json:"external_id,omitempty"`
+	ExpiresAt      time.Time `json:"expires_at,omitzero"` // zero: never
+	RedirectStatus int       `json:"redirect_status"`
+	ForwardQuery   bool      `json:"forward_query,omitempty"`
+	Controls
+}
+
+// Controls are the settings that most links leave unset. They are stored as one JSON document, so a new
+// one needs no migration. Stored reuse claims hash that document: never rename or reorder a member,
+// and omit each from the JSON when it is unset.
+type Controls struct {
+	StartsAt     time.Time `json:"starts_at,omitzero"`
+	Disabled     bool      `json:"disabled,omitempty"`
+	FallbackURL  string    `json:"fallback_url,omitempty"`
+	MaxClicks    int64     `json:"max_clicks,omitempty"` // 0: no limit
+	PasswordHash string    `json:"password_hash,omitempty"`
+	ForwardPath  bool      `json:"forward_path,omitempty"`
+	Rules        []Rule    `json:"rules,omitempty"`
+	Variants     []Variant `json:"variants,omitempty"`
+	// TakenDown means that an admin stopped the link, and that only an admin can undo that.
+	TakenDown bool `json:"taken_down,omitempty"`
+}
+
+// Fields are the values that a creation or an edit gives a link. A nil one is left as it is; a pointer
+// to the zero value clears it.
 type Fields struct {
 	URL            *string
 	Title          *string
-	Notes          *string
 	Tags           *[]string
-	AddTags        []string
-	RemoveTags     []string
+	Notes          *string
 	ExternalID     *string
-	ExpiresAt      *time.Time
-	RedirectStatus *int
-	ForwardQuery   *bool
 	Owner          *string
 	Team           *string
+	Disabled       *bool
+	StartsAt       *time.Time
+	ExpiresAt      *time.Time
+	MaxClicks      *int64
+	FallbackURL    *string
+	RedirectStatus *int
+	ForwardQuery   *bool
+	ForwardPath    *bool
 
+	// The rest are not in Table: each interface has its own code for them.
+
+	AddTags, RemoveTags []string
 	// Rename gives the link another main key. The old one becomes an alias.
-	Rename        *string
-	Aliases       *[]string
-	AddAliases    []string
-	RemoveAliases []string
-
-	StartsAt    *time.Time
-	Disabled    *bool
-	FallbackURL *string
-	MaxClicks   *int64
-	Password    *string
-	ForwardPath *bool
-	Rules       *[]Rule
-	Variants    *[]Variant
+	Rename                    *string
+	Aliases                   *[]string
+	AddAliases, RemoveAliases []string
+	Password                  *string
+	Rules                     *[]Rule
+	Variants                  *[]Variant
 	// TakenDown carries a takedown over in an admin's import. It goes with Disabled.
 	TakenDown bool
 
@@ -44,106 +68,79 @@ type Fields struct {
 	exempt       exempt
 }
 
-// Empty reports whether no field is set.
-func (f Fields) Empty() bool { return reflect.ValueOf(f).IsZero() }
-
-// GivenKeys returns the keys that f gives the link.
-func (f Fields) GivenKeys() (keys []string) {
-	if f.Rename != nil {
-		keys = append(keys, *f.Rename)
-	}
-	if f.Aliases != nil {
-		keys = append(keys, *f.Aliases...)
-	}
-	return append(keys, f.AddAliases...)
-}
-
-// Apply writes cleaned fields into l.
-func (f Fields) Apply(l *Link, now time.Time) error {
-	ended := l.lastUse()
-	assign(&l.URL, f.URL)
-	assign(&l.Owner, f.Owner)
-	assign(&l.Team, f.Team)
-	assign(&l.Title, f.Title)
-	assign(&l.Notes, f.Notes)
-	assign(&l.Tags, f.Tags)
-	assign(&l.ExternalID, f.ExternalID)
-	assign(&l.ExpiresAt, f.ExpiresAt)
-	assign(&l.RedirectStatus, f.RedirectStatus)
-	assign(&l.ForwardQuery, f.ForwardQuery)
-	assign(&l.Aliases, f.Aliases)
-	assign(&l.StartsAt, f.StartsAt)
-	assign(&l.Disabled, f.Disabled)
-	assign(&l.FallbackURL, f.FallbackURL)
-	assign(&l.MaxClicks, f.MaxClicks)
-	assign(&l.PasswordHash, f.passwordHash)
-	assign(&l.ForwardPath, f.ForwardPath)
-	assign(&l.Rules, f.Rules)
-	assign(&l.Variants, f.Variants)
-	l.TakenDown = l.TakenDown || f.TakenDown && l.Disabled
-	l.Tags = Amend(l.Tags, f.AddTags, f.RemoveTags)
-
-	l.Aliases = Amend(l.Aliases, f.AddAliases, f.RemoveAliases)
-	if f.Rename != nil && *f.Rename != l.Key {
-		if l.Origin != Custom {
-			l.Generated = cmp.Or(l.Generated, l.Key)
-		}
-		l.Key, l.Aliases, l.Scope = *f.Rename, Amend(l.Aliases, []string{l.Key}, nil), ""
-	}
-	l.Aliases = Amend(l.Aliases, nil, []string{l.Key})
-
-	if !l.lastUse().Equal(ended) {
-		l.RestartEnding(now)
-	}
-	return l.CheckWhole()
-}
-
-// lastUse is the link's expiry, unless it has keys or a fallback that recycling would take away.
-func (l *Link) lastUse() time.Time {
-	if l.FallbackURL != "" || len(l.Aliases) > 0 {
-		return time.Time{}
-	}
-	return l.ExpiresAt
-}
-
-// RestartEnding sets EndsAt from the link's expiry, but never to a time before now.
-func (l *Link) RestartEnding(now time.Time) {
-	if l.EndsAt = l.lastUse(); !l.EndsAt.IsZero() && l.EndsAt.Before(now) {
-		l.EndsAt = now
-	}
-}
-
-func assign[T any](field, value *T) {
-	if value != nil {
-		*field = *value
-	}
-}
-
-// Amend returns a copy of list without remove, and then with add.
-func Amend(list, add, remove []string) (amended []string) {
-	for _, item := range list {
-		if !slices.Contains(remove, item) {
-			amended = append(amended, item)
-		}
-	}
-	for _, item := range add {
-		if !slices.Contains(amended, item) {
-			amended = append(amended, item)
-		}
-	}
-	return amended
-}
-
-// Stops reports whether an edit with the cleaned fields f turns visitors away, at once or later.
-func (f Fields) Stops(p *Policy, now time.Time) bool {
-	return f.Disabled != nil && *f.Disabled ||
-		f.ExpiresAt != nil && !f.ExpiresAt.IsZero() ||
-		f.StartsAt != nil && f.StartsAt.After(now) ||
-		f.MaxClicks != nil && *f.MaxClicks > 0 ||
-		f.Password != nil && *f.Password != "" ||
-		f.Owner != nil && p.Disabled[*f.Owner] ||
-		len(f.RemoveAliases) > 0
-}
-
-// StoredTime returns t at the precision that the store keeps.
-func StoredTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+// Table lists a link's plain fields. Validation, edits, history, restore, the dashboard's editor,
+// CSV export and import loop over it.
+var Table = [...]Field{{
+	Name: "url", Traits: Destination | Required,
+	Help:    "The destination, up to 32 KiB. Without a scheme it gets https://. Required on creation.",
+	Columns: "longurl destinationurl destination originalurl targeturl target longlink originallink url long fullurl targetlink destinationlink dest redirecturl redirectto redirect to original href",
+	Kind:    Text{func(l *Link) *string { return &l.URL }, func(f *Fields) **string { return &f.URL }, nil},
+}, {
+	Name: "title", Traits: Describes,
+	Help:    "Up to 512 characters.",
+	Columns: "title",
+	Kind:    Text{func(l *Link) *string { return &l.Title }, func(f *Fields) **string { return &f.Title }, oneLine(MaxTitle)},
+}, {
+	Name: "tags", Traits: Describes,
+	Help:    "Up to 32, of up to 64 characters.",
+	Columns: "tags tag",
+	Kind:    List{func(l *Link) *[]string { return &l.Tags }, func(f *Fields) **[]string { return &f.Tags }, nil},
+}, {
+	Name: "notes", Traits: Describes | Multiline,
+	Help:    "Up to 4 KiB.",
+	Columns: "notes note comment comments description",
+	Kind:    Text{func(l *Link) *string { return &l.Notes }, func(f *Fields) **string { return &f.Notes }, checkNotes},
+}, {
+	Name:    "external_id",
+	Help:    "Your own name for the link, up to 255 characters. It need not be unique.",
+	Columns: "externalid",
+	Kind:    Text{func(l *Link) *string { return &l.ExternalID }, func(f *Fields) **string { return &f.ExternalID }, oneLine(MaxExternalID)},
+}, {
+	Name: "owner", Traits: Ownership,
+	Help: "A user, by default the one who makes the link. Only an admin can name another.",
+	Kind: Text{func(l *Link) *string { return &l.Owner }, func(f *Fields) **string { return &f.Owner }, nil},
+}, {
+	Name: "team", Traits: Ownership,
+	Help: "A team whose members can read and change the link.",
+	Kind: Text{func(l *Link) *string { return &l.Team }, func(f *Fields) **string { return &f.Team }, nil},
+}, {
+	Name: "disabled", Traits: Restricts,
+	Help:    "The link answers 410.",
+	Columns: "disabled isdisabled banned deleted isdeleted",
+	Kind:    Flag{func(l *Link) *bool { return &l.Disabled }, func(f *Fields) **bool { return &f.Disabled }, nil},
+}, {
+	Name: "starts_at", Traits: Restricts,
+	Help:    "Until this time the link answers 404, and says when it opens.",
+	Columns: "startsat validsince metavalidsince",
+	Kind:    Time{func(l *Link) *time.Time { return &l.StartsAt }, func(f *Fields) **time.Time { return &f.StartsAt }, checkOptionalTime},
+}, {
+	Name: "expires_at", Traits: Restricts,
+	Help:    "From this time the link answers 410.",
+	Columns: "expiresat validuntil metavaliduntil expiration expirationdate expirytime expirydate expiry expires expirein expireat expiredat expiredate expireson expirationtime expire validto",
+	Kind:    Time{func(l *Link) *time.Time { return &l.ExpiresAt }, func(f *Fields) **time.Time { return &f.ExpiresAt }, checkOptionalTime},
+}, {
+	Name: "max_clicks", Traits: Restricts,
+	Help:    "After this many clicks by people the link answers 410.",
+	Columns: "maxclicks maxvisits metamaxvisits clickslimit",
+	Kind:    Count{func(l *Link) *int64 { return &l.MaxClicks }, func(f *Fields) **int64 { return &f.MaxClicks }, checkClickLimit},
+}, {
+	Name: "fallback_url", Traits: Destination,
+	Help:    "Where visitors go instead once the link is expired, used up or disabled.",
+	Columns: "fallbackurl expiredurl expireurl expiresurl expiryurl expirationurl",
+	Kind:    Text{func(l *Link) *string { return &l.FallbackURL }, func(f *Fields) **string { return &f.FallbackURL }, nil},
+}, {
+	Name:    "redirect_status",
+	Help:    "301, 302 (the default), 307 or 308.",
+	Columns: "redirectstatus redirecttype redirectcode statuscode",
+	Kind:    Status{func(l *Link) *int { return &l.RedirectStatus }, func(f *Fields) **int { return &f.RedirectStatus }, checkStatus},
+}, {
+	Name:    "forward_query",
+	Help:    "Pass the visitor's query parameters on to the destination.",
+	Columns: "forwardquery redirectwithquery preservequerystring",
+	Kind:    Flag{func(l *Link) *bool { return &l.ForwardQuery }, func(f *Fields) **bool { return &f.ForwardQuery }, nil},
+}, {
+	Name:    "forward_path",
+	Help:    "Add whatever follows the key to the destination's path.",
+	Columns: "forwardpath",
+	Kind:    Flag{func(l *Link) *bool { return &l.ForwardPath }, func(f *Fields) **bool { return &f.ForwardPath }, nil},
+}}

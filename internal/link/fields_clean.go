@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,7 +31,7 @@ const (
 	DefaultStatus = 302
 )
 
-// RedirectStatuses returns those that a link can have: the temporary ones first, and the default before all.
+// RedirectStatuses returns the statuses that a link can have, in the order to offer them in.
 func RedirectStatuses() []int { return []int{DefaultStatus, 307, 301, 308} }
 
 // cleanField replaces a field that is set with its cleaned form, unless *err is set already.
@@ -48,16 +49,24 @@ func (c Validation) Clean(ctx context.Context, f Fields) (_ Fields, err error) {
 	if err = f.check(); err == nil {
 		err = c.handover(ctx, &f)
 	}
-	cleanField(&err, &f.URL, func(url string) (string, error) { return c.url("url", url) })
-	cleanField(&err, &f.FallbackURL, func(url string) (string, error) { return c.OptionalURL("fallback_url", url) })
-	cleanField(&err, &f.Tags, func(tags []string) ([]string, error) { return CleanTags("tags", tags) })
+	for _, field := range &Table {
+		switch kind := field.Kind.(type) {
+		case Text:
+			if field.Is(Destination | Required) {
+				cleanField(&err, kind.inFields(&f), func(url string) (string, error) { return c.url(field.Name, url) })
+			} else if field.Is(Destination) {
+				cleanField(&err, kind.inFields(&f), func(url string) (string, error) { return c.OptionalURL(field.Name, url) })
+			}
+		case Time:
+			cleanField(&err, kind.inFields(&f), func(t time.Time) (time.Time, error) { return StoredTime(t), nil })
+		case List:
+			cleanField(&err, kind.inFields(&f), func(items []string) ([]string, error) { return CleanTags(field.Name, items) })
+		}
+	}
 	cleanField(&err, &f.Rename, func(key string) (string, error) { return c.exempt.key("key", key) })
 	cleanField(&err, &f.Aliases, func(keys []string) ([]string, error) { return c.aliases("aliases", keys) })
 	cleanField(&err, &f.Rules, c.rules)
 	cleanField(&err, &f.Variants, c.variants)
-	for _, t := range []**time.Time{&f.ExpiresAt, &f.StartsAt} {
-		cleanField(&err, t, func(t time.Time) (time.Time, error) { return StoredTime(t), nil })
-	}
 	for _, list := range []struct {
 		field string
 		items *[]string
@@ -77,38 +86,47 @@ func (c Validation) Clean(ctx context.Context, f Fields) (_ Fields, err error) {
 	return f, err
 }
 
-func (f Fields) check() error {
-	if f.Title != nil {
-		if err := CheckLine("title", *f.Title, MaxTitle); err != nil {
-			return err
-		}
+// check runs the checks of Table, which hold for new links and restored ones alike.
+func (f *Fields) check() (err error) {
+	for _, field := range &Table {
+		err = cmp.Or(err, field.Kind.check(field.Name, f))
 	}
-	if f.ExternalID != nil {
-		if err := CheckLine("external_id", *f.ExternalID, MaxExternalID); err != nil {
-			return err
-		}
+	return err
+}
+
+func oneLine(limit int) func(field, text string) error {
+	return func(field, text string) error { return CheckLine(field, text, limit) }
+}
+
+func checkNotes(field, notes string) error {
+	if len(notes) > MaxNotes {
+		return fault.Bad(field, "is longer than the limit of %d bytes (4 KiB)", MaxNotes)
 	}
-	for _, t := range []struct {
-		field string
-		at    *time.Time
-	}{{"starts_at", f.StartsAt}, {"expires_at", f.ExpiresAt}} {
-		if t.at != nil && !t.at.IsZero() {
-			if err := calendar.Check(t.field, *t.at); err != nil {
-				return err
-			}
-		}
+	if !isText(notes, "\t\r\n") {
+		return fault.Bad(field, "must be UTF-8 text with no control characters but tabs and line breaks")
 	}
-	switch {
-	case f.Notes != nil && len(*f.Notes) > MaxNotes:
-		return fault.Bad("notes", "is longer than the limit of %d bytes (4 KiB)", MaxNotes)
-	case f.Notes != nil && !isText(*f.Notes, "\t\r\n"):
-		return fault.Bad("notes", "must be UTF-8 text with no control characters but tabs and line breaks")
-	case f.RedirectStatus != nil && !slices.Contains(RedirectStatuses(), *f.RedirectStatus):
-		return fault.Bad("redirect_status", "must be %s", either(slices.Sorted(slices.Values(RedirectStatuses()))))
-	case f.MaxClicks != nil && (*f.MaxClicks < 0 || *f.MaxClicks > maxClickLimit):
+	return nil
+}
+
+func checkStatus(field string, status int) error {
+	if !slices.Contains(RedirectStatuses(), status) {
+		return fault.Bad(field, "must be %s", either(slices.Sorted(slices.Values(RedirectStatuses()))))
+	}
+	return nil
+}
+
+func checkClickLimit(_ string, limit int64) error {
+	if limit < 0 || limit > maxClickLimit {
 		return ErrClickLimit
 	}
 	return nil
+}
+
+func checkOptionalTime(field string, t time.Time) error {
+	if t.IsZero() {
+		return nil
+	}
+	return calendar.Check(field, t)
 }
 
 // ErrClickLimit is the fault in a max_clicks that is out of range.

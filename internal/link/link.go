@@ -4,6 +4,7 @@ package link
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -11,7 +12,7 @@ import (
 	"pith/internal/key/keygen"
 )
 
-// ID names a link for good. A key may pass to another link; an ID never does.
+// ID names a link permanently. A key may pass to another link; an ID never does.
 type ID int64
 
 func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
@@ -25,18 +26,6 @@ const (
 	Hashed        = Origin(keygen.Hash)
 )
 
-// Settings are the fields that make two links of one owner, on one domain, the same link.
-// Their JSON form is stored, in the history.
-type Settings struct {
-	URL            string    `json:"url"`
-	Tags           []string  `json:"tags,omitempty"`
-	ExternalID     string    `json:"external_id,omitempty"`
-	ExpiresAt      time.Time `json:"expires_at,omitzero"` // zero: never
-	RedirectStatus int       `json:"redirect_status"`
-	ForwardQuery   bool      `json:"forward_query,omitempty"`
-	Controls
-}
-
 // Link is a short link, live or not.
 type Link struct {
 	ID      ID
@@ -47,7 +36,7 @@ type Link struct {
 	// Generated is the key that Origin made, once the link has been renamed.
 	Generated string
 	Owner     string
-	Team      string // that it is shared with, if any
+	Team      string // the team that the link is shared with, if any
 	Title     string
 	Notes     string
 	Settings
@@ -80,32 +69,7 @@ type Link struct {
 	Blocked Block
 }
 
-// State says whether a link redirects, and if not, why.
-type State string
-
-// The states. A link is in the first that applies.
-const (
-	DeletedState State = "deleted"
-	Disabled     State = "disabled"
-	Expired      State = "expired"
-	UsedUp       State = "used_up"
-	Scheduled    State = "scheduled"
-	Active       State = "active"
-)
-
-// State returns the link's state at now.
-func (l *Link) State(now time.Time) State {
-	state := l.Target().State(now)
-	if l.Blocked == OwnerBlocked && state != DeletedState {
-		return Disabled
-	}
-	if (state == Active || state == Scheduled) && l.MaxClicks > 0 && l.ClicksLeft() == 0 {
-		return UsedUp
-	}
-	return state
-}
-
-// ClicksLeft is what remains of MaxClicks, which is a limit on earlier clicks too.
+// ClicksLeft is what remains of MaxClicks. Clicks from before the limit was set count against it.
 func (l *Link) ClicksLeft() int64 { return max(0, l.MaxClicks-l.Spent-l.FreeClicks) }
 
 // Deleted reports whether the link has been deleted.
@@ -147,7 +111,7 @@ func (l *Link) Record(key string, now time.Time) KeyRecord {
 			t.Controls = new(l.Controls)
 		}
 	} else if l.ForwardPath {
-		t.Controls = &Controls{ForwardPath: true} // or its paths would fall to a shorter key's link
+		t.Controls = &Controls{ForwardPath: true} // otherwise a link with a shorter key would capture the paths
 	}
 	if t.Deleted && !l.Deleted() {
 		r.RecyclableFrom = now
@@ -164,9 +128,37 @@ func (l *Link) Record(key string, now time.Time) KeyRecord {
 // Target returns what the link's main key leads to.
 func (l *Link) Target() *Target { return l.Record(l.Key, time.Time{}).Target }
 
-// AnyDestination reports whether test holds for the URL, the fallback, or a rule's or a variant's URL.
+// Destinations yields each URL that the link can send visitors to, after the name of its field.
+func (l *Link) Destinations() iter.Seq2[string, string] {
+	return func(yield func(field, url string) bool) {
+		more := true
+		for _, field := range &Table {
+			if field.Is(Destination) {
+				if url := field.Kind.(Text).Of(l); url != "" || field.Is(Required) {
+					more = more && yield(field.Name, url)
+				}
+			}
+		}
+		for _, rule := range l.Rules {
+			more = more && yield("rules", rule.URL)
+		}
+		for _, variant := range l.Variants {
+			more = more && yield("variants", variant.URL)
+		}
+	}
+}
+
+// AnyDestination reports whether test holds for any of the link's destinations.
+func (l *Link) AnyDestination(test func(url string) bool) bool {
+	for _, url := range l.Destinations() {
+		if test(url) {
+			return true
+		}
+	}
+	return false
+}
+
+// AnyDestination is that of a link with these settings.
 func (s *Settings) AnyDestination(test func(url string) bool) bool {
-	return test(s.URL) || test(s.FallbackURL) ||
-		slices.ContainsFunc(s.Rules, func(r Rule) bool { return test(r.URL) }) ||
-		slices.ContainsFunc(s.Variants, func(v Variant) bool { return test(v.URL) })
+	return (&Link{Settings: *s}).AnyDestination(test)
 }

@@ -1,11 +1,14 @@
 package link
 
-import "time"
+import (
+	"reflect"
+	"time"
+)
 
 // MaxPageBytes bounds a page by size, as MaxPage does by rows. A page ends with the item that reaches it.
 const MaxPageBytes = 4 << 20
 
-// itemOverhead is about what an item of a list takes in memory besides its text.
+// itemOverhead is the least that an item of a list takes in memory besides its text.
 const itemOverhead = 32
 
 // Sized is an item of a page.
@@ -25,39 +28,31 @@ func CutPage[T Sized](items []T, limit int) (page []T, size int) {
 	return items, size
 }
 
-func sizeOfTexts(texts []string) int {
-	size := 0
-	for _, text := range texts {
-		size += itemOverhead + len(text)
-	}
-	return size
-}
-
-// Size is about the bytes that the controls take in memory.
-func (c *Controls) Size() int {
-	if c == nil {
-		return 0
-	}
-	size := len(c.FallbackURL) + len(c.PasswordHash)
-	for _, rule := range c.Rules {
-		size += itemOverhead + len(rule.URL)
-		for _, condition := range rule.When {
-			size += 2*itemOverhead + len(condition.Name) + sizeOfTexts(condition.Values)
+// sizeOf is about the bytes that the text and the lists in v take in memory.
+func sizeOf(v reflect.Value) (size int) {
+	switch v.Kind() {
+	case reflect.String:
+		return v.Len()
+	case reflect.Slice:
+		for i := range v.Len() {
+			size += max(itemOverhead, int(v.Type().Elem().Size())) + sizeOf(v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			size += sizeOf(v.Field(i))
 		}
 	}
-	for _, variant := range c.Variants {
-		size += itemOverhead + len(variant.Name) + len(variant.URL)
-	}
 	return size
 }
 
+// Size is about the bytes that the controls take in memory. c may be nil.
+func (c *Controls) Size() int { return sizeOf(reflect.ValueOf(c).Elem()) }
+
 // Size is about the bytes that the snapshot's text takes in memory.
-func (s *Snapshot) Size() int {
-	return len(s.Key) + len(s.URL) + len(s.Title) + len(s.Notes) + len(s.ExternalID) + sizeOfTexts(s.Tags) + sizeOfTexts(s.Aliases) + s.Controls.Size()
-}
+func (s *Snapshot) Size() int { return sizeOf(reflect.ValueOf(s).Elem()) }
 
 // Size is about the bytes that the link's text takes in memory.
-func (l *Link) Size() int { return l.Snapshot().Size() }
+func (l *Link) Size() int { return sizeOf(reflect.ValueOf(l).Elem()) }
 
 // Size counts Before three times, since an event is shown with the link and both sides of each change.
 func (e Event) Size() int { return 3 * e.Before.Size() }

@@ -10,8 +10,8 @@ import (
 	"pith/internal/key/keytext"
 )
 
-// CheckStored says why no instance could have stored the snapshot. It is looser than the rules for
-// new links, which differ between instances and between versions.
+// CheckStored refuses a snapshot that no instance could have stored. It runs the checks of Table, as a
+// creation does, but not the rules for new keys and destinations, which differ between instances and versions.
 func (s *Snapshot) CheckStored() error {
 	keys := append([]string{s.Key}, s.Aliases...)
 	switch {
@@ -25,28 +25,18 @@ func (s *Snapshot) CheckStored() error {
 		return fault.Bad("aliases", "name a key twice")
 	case len(Amend(nil, s.Tags, nil)) < len(s.Tags), slices.Contains(s.Tags, ""), !isText(strings.Join(s.Tags, ""), ""):
 		return fault.Bad("tags", "must each be one line, and differ")
+	case slices.ContainsFunc(s.Variants, func(v Variant) bool { return !v.weightInRange() }):
+		return fault.Bad("variants", "a weight must be from 0 to %d", maxWeight)
 	}
-	err := cmp.Or(
-		Fields{
-			Title: &s.Title, Notes: &s.Notes, ExternalID: &s.ExternalID, RedirectStatus: &s.RedirectStatus, MaxClicks: &s.MaxClicks,
-			StartsAt: &s.StartsAt, ExpiresAt: &s.ExpiresAt,
-		}.check(),
-		CheckStoredURL("url", s.URL))
-	if s.FallbackURL != "" {
-		err = cmp.Or(err, CheckStoredURL("fallback_url", s.FallbackURL))
-	}
-	for _, r := range s.Rules {
-		err = cmp.Or(err, CheckStoredURL("rules", r.URL))
-	}
-	for _, v := range s.Variants {
-		if err = cmp.Or(err, CheckStoredURL("variants", v.URL)); v.Weight < 0 || v.Weight > maxWeight {
-			return fault.Bad("variants", "a weight must be from 0 to %d", maxWeight)
-		}
+	l := s.Link()
+	err := new(l.fields()).check()
+	for field, url := range l.Destinations() {
+		err = cmp.Or(err, CheckStoredURL(field, url))
 	}
 	return err
 }
 
-// CheckStoredURL says why no instance could have url as a destination, whatever schemes it allows.
+// CheckStoredURL refuses a URL that no instance could have as a destination, whatever schemes it allows.
 func CheckStoredURL(field, url string) error {
 	scheme, _, whole := strings.Cut(url, ":")
 	if !whole || len(url) > weburl.MaxLength || strings.ContainsFunc(url, func(r rune) bool { return r < ' ' || r > '~' }) {

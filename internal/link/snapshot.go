@@ -20,6 +20,11 @@ func (l *Link) Snapshot() *Snapshot {
 	return &Snapshot{Version: l.Version, Key: l.Key, Aliases: l.Aliases, Title: l.Title, Notes: l.Notes, Owner: l.Owner, Team: l.Team, Deleted: l.Deleted(), Settings: l.Settings}
 }
 
+// Link returns a link that has the snapshot's values and nothing else.
+func (s *Snapshot) Link() *Link {
+	return &Link{Version: s.Version, Key: s.Key, Aliases: s.Aliases, Title: s.Title, Notes: s.Notes, Owner: s.Owner, Team: s.Team, Settings: s.Settings}
+}
+
 // Encode returns the stored form.
 func (s *Snapshot) Encode() string { return encodeJSON(s) }
 
@@ -32,10 +37,8 @@ func DecodeSnapshot(text string) (*Snapshot, error) {
 // Restoring returns the edit that puts l back as it was at the snapshot. It keeps l's owner and team,
 // and the keys that l has gained since.
 func (s *Snapshot) Restoring(l *Link) Fields {
-	return Fields{
-		URL: &s.URL, Title: &s.Title, Notes: &s.Notes, Tags: &s.Tags, ExternalID: &s.ExternalID, ExpiresAt: &s.ExpiresAt,
-		RedirectStatus: &s.RedirectStatus, ForwardQuery: &s.ForwardQuery, Rename: &s.Key, AddAliases: s.Aliases,
-		StartsAt: &s.StartsAt, Disabled: &s.Disabled, FallbackURL: &s.FallbackURL, MaxClicks: &s.MaxClicks,
-		passwordHash: &s.PasswordHash, ForwardPath: &s.ForwardPath, Rules: &s.Rules, Variants: &s.Variants,
-	}.Exempting(l, append([]string{s.Key}, s.Aliases...)...)
+	f := s.Link().fields()
+	f.Owner, f.Team = nil, nil
+	f.Rename, f.AddAliases, f.passwordHash, f.Rules, f.Variants = &s.Key, s.Aliases, &s.PasswordHash, &s.Rules, &s.Variants
+	return f.Exempting(l, append([]string{s.Key}, s.Aliases...)...)
 }

@@ -42,21 +42,6 @@ type Target struct {
 // Address names the target's key.
 func (t *Target) Address() string { return Address(t.Domain, t.Key) }
 
-// State returns the target's state at now. Only the database knows whether it is used up.
-func (t *Target) State(now time.Time) State {
-	switch c := t.Controls; {
-	case t.Deleted:
-		return DeletedState
-	case c != nil && c.Disabled:
-		return Disabled
-	case !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt):
-		return Expired
-	case c != nil && now.Before(c.StartsAt):
-		return Scheduled
-	}
-	return Active
-}
-
 // Live reports whether the target is Active at now.
 func (t *Target) Live(now time.Time) bool { return t.State(now) == Active }
 

@@ -1,0 +1,110 @@
+package link
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"time"
+)
+
+// Empty reports whether no field is set.
+func (f Fields) Empty() bool { return reflect.ValueOf(f).IsZero() }
+
+// Sets reports whether f sets, rather than clears, a field of Table that has the traits. With 0, any field counts.
+func (f *Fields) Sets(traits Trait) bool {
+	return slices.ContainsFunc(Table[:], func(field Field) bool { return field.Is(traits) && field.Kind.isSet(f) })
+}
+
+// fields returns the edit that gives each field of Table the value that it has in l.
+func (l *Link) fields() (f Fields) {
+	for _, field := range &Table {
+		field.Kind.fromLink(l, &f)
+	}
+	return f
+}
+
+// GivenKeys returns the keys that f gives the link.
+func (f Fields) GivenKeys() (keys []string) {
+	if f.Rename != nil {
+		keys = append(keys, *f.Rename)
+	}
+	if f.Aliases != nil {
+		keys = append(keys, *f.Aliases...)
+	}
+	return append(keys, f.AddAliases...)
+}
+
+// Apply writes cleaned fields into l.
+func (f Fields) Apply(l *Link, now time.Time) error {
+	ended := l.lastUse()
+	for _, field := range &Table {
+		field.Kind.toLink(&f, l)
+	}
+	assign(&l.Aliases, f.Aliases)
+	assign(&l.PasswordHash, f.passwordHash)
+	assign(&l.Rules, f.Rules)
+	assign(&l.Variants, f.Variants)
+	l.TakenDown = l.TakenDown || f.TakenDown && l.Disabled
+	l.Tags = Amend(l.Tags, f.AddTags, f.RemoveTags)
+
+	l.Aliases = Amend(l.Aliases, f.AddAliases, f.RemoveAliases)
+	if f.Rename != nil && *f.Rename != l.Key {
+		if l.Origin != Custom {
+			l.Generated = cmp.Or(l.Generated, l.Key)
+		}
+		l.Key, l.Aliases, l.Scope = *f.Rename, Amend(l.Aliases, []string{l.Key}, nil), ""
+	}
+	l.Aliases = Amend(l.Aliases, nil, []string{l.Key})
+
+	if !l.lastUse().Equal(ended) {
+		l.RestartEnding(now)
+	}
+	return l.CheckWhole()
+}
+
+// lastUse is the link's expiry, unless it has keys or a fallback that recycling would take away.
+func (l *Link) lastUse() time.Time {
+	if l.FallbackURL != "" || len(l.Aliases) > 0 {
+		return time.Time{}
+	}
+	return l.ExpiresAt
+}
+
+// RestartEnding sets EndsAt from the link's expiry, but never to a time before now.
+func (l *Link) RestartEnding(now time.Time) {
+	if l.EndsAt = l.lastUse(); !l.EndsAt.IsZero() && l.EndsAt.Before(now) {
+		l.EndsAt = now
+	}
+}
+
+func assign[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+// Amend returns a copy of list without remove, and then with add.
+func Amend(list, add, remove []string) (amended []string) {
+	for _, item := range list {
+		if !slices.Contains(remove, item) {
+			amended = append(amended, item)
+		}
+	}
+	for _, item := range add {
+		if !slices.Contains(amended, item) {
+			amended = append(amended, item)
+		}
+	}
+	return amended
+}
+
+// Stops reports whether an edit with the cleaned fields f turns visitors away, at once or later.
+func (f Fields) Stops(p *Policy, now time.Time) bool {
+	if f.StartsAt != nil && !f.StartsAt.After(now) {
+		f.StartsAt = nil
+	}
+	return f.Sets(Restricts) || f.Password != nil && *f.Password != "" || f.Owner != nil && p.Disabled[*f.Owner] || len(f.RemoveAliases) > 0
+}
+
+// StoredTime returns t at the precision that the store keeps.
+func StoredTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
