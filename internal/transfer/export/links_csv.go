@@ -11,29 +11,91 @@ import (
 	"pith/internal/transfer/archive"
 )
 
-// linkColumns are the fields of a link, with those that people look for first.
-func linkColumns() []string {
-	return []string{"short_url", "url", "title", "tags", "clicks", "created_at", "state", "key", "domain", "aliases", "notes", "external_id", "owner", "team",
-		"starts_at", "expires_at", "max_clicks", "disabled", "has_password", "redirect_status", "forward_query", "forward_path", "fallback_url", "rules", "variants",
-		"imported_clicks", "bot_clicks", "clicks_left", "first_click_at", "last_click_at", "blocked", "deleted_at", "id", "taken_down"}
+// column is a column of the CSV of links.
+type column struct {
+	name string
+	cell func(*link.Link) string
+}
+
+// linkColumns returns the columns, with those that people look for first. Scripts count on their
+// positions, so a field of link.Table that is not placed here comes last.
+func (e Exporter) linkColumns() []column {
+	columns := []column{
+		{"short_url", e.shortURL},
+		{name: "url"}, {name: "title"}, {name: "tags"},
+		{"clicks", func(l *link.Link) string { return numberCell(l.Clicks) }},
+		{"created_at", func(l *link.Link) string { return timeCell(l.CreatedAt) }},
+		{"state", func(l *link.Link) string { return string(l.State(e.Reports.Now())) }},
+		{"key", func(l *link.Link) string { return l.Key }},
+		{"domain", func(l *link.Link) string { return e.Links.HostOf(l.Domain) }},
+		{"aliases", func(l *link.Link) string { return listCell(l.Aliases) }},
+		{name: "notes"}, {name: "external_id"}, {name: "owner"}, {name: "team"},
+		{name: "starts_at"}, {name: "expires_at"}, {name: "max_clicks"}, {name: "disabled"},
+		{"has_password", func(l *link.Link) string { return strconv.FormatBool(l.PasswordHash != "") }},
+		{name: "redirect_status"}, {name: "forward_query"}, {name: "forward_path"}, {name: "fallback_url"},
+		{"rules", func(l *link.Link) string { return rulesCell(l.Rules) }},
+		{"variants", func(l *link.Link) string { return jsonCell(l.Variants) }},
+		{"imported_clicks", func(l *link.Link) string { return numberCell(l.ImportedClicks) }},
+		{"bot_clicks", func(l *link.Link) string { return numberCell(l.BotClicks) }},
+		{"clicks_left", func(l *link.Link) string { return numberCellIf(l.MaxClicks > 0, l.ClicksLeft()) }},
+		{"first_click_at", func(l *link.Link) string { return timeCell(l.FirstClickAt) }},
+		{"last_click_at", func(l *link.Link) string { return timeCell(l.LastClickAt) }},
+		{"blocked", func(l *link.Link) string { return string(l.Blocked) }},
+		{"deleted_at", func(l *link.Link) string { return timeCell(l.DeletedAt) }},
+		{"id", func(l *link.Link) string { return l.ID.String() }},
+		{"taken_down", func(l *link.Link) string { return strconv.FormatBool(l.TakenDown) }},
+	}
+	for _, field := range &link.Table {
+		cell := func(l *link.Link) string { return fieldCell(field, l) }
+		if i := slices.IndexFunc(columns, func(c column) bool { return c.name == field.Name }); i >= 0 {
+			columns[i].cell = cell
+		} else {
+			columns = append(columns, column{field.Name, cell})
+		}
+	}
+	return columns
 }
 
 func (e Exporter) linksCSV(who archive.Who, f link.Filter) File {
-	return csvFile("pith-links.csv", linkColumns(), func(ctx context.Context, row func(...string) error) error {
-		return archive.EachLink(ctx, e.Links, who, f, string(link.ByCreation), func(l *link.Link) error { return row(e.linkCells(l)...) })
+	var header []string
+	columns := e.linkColumns()
+	for _, c := range columns {
+		header = append(header, c.name)
+	}
+	return csvFile("pith-links.csv", header, func(ctx context.Context, row func(...string) error) error {
+		return archive.EachLink(ctx, e.Links, who, f, string(link.ByCreation), func(l *link.Link) error {
+			cells := make([]string, len(columns))
+			for i, c := range columns {
+				cells[i] = c.cell(l)
+			}
+			return row(cells...)
+		})
 	})
 }
 
-func (e Exporter) linkCells(l *link.Link) []string {
-	flag, maxClicks, clicksLeft := strconv.FormatBool, "", ""
-	if l.MaxClicks > 0 {
-		maxClicks, clicksLeft = numberCell(l.MaxClicks), numberCell(l.ClicksLeft())
+func fieldCell(field link.Field, l *link.Link) (cell string) {
+	switch kind := field.Kind.(type) {
+	case link.Text:
+		cell = kind.Of(l)
+	case link.Flag:
+		cell = strconv.FormatBool(kind.Of(l))
+	case link.Time:
+		cell = timeCell(kind.Of(l))
+	case link.Count:
+		cell = numberCellIf(kind.Of(l) != 0, kind.Of(l))
+	case link.Status:
+		cell = strconv.Itoa(kind.Of(l))
+	case link.List:
+		cell = listCell(kind.Of(l))
 	}
-	return []string{e.shortURL(l), l.URL, l.Title, listCell(l.Tags), numberCell(l.Clicks), timeCell(l.CreatedAt), string(l.State(e.Reports.Now())),
-		l.Key, e.Links.HostOf(l.Domain), listCell(l.Aliases), l.Notes, l.ExternalID, l.Owner, l.Team, timeCell(l.StartsAt), timeCell(l.ExpiresAt), maxClicks,
-		flag(l.Disabled), flag(l.PasswordHash != ""), strconv.Itoa(l.RedirectStatus), flag(l.ForwardQuery), flag(l.ForwardPath), l.FallbackURL,
-		rulesCell(l.Rules), jsonCell(l.Variants), numberCell(l.ImportedClicks), numberCell(l.BotClicks), clicksLeft,
-		timeCell(l.FirstClickAt), timeCell(l.LastClickAt), string(l.Blocked), timeCell(l.DeletedAt), l.ID.String(), flag(l.TakenDown)}
+	return cell
+}
+
+func numberCellIf(set bool, n int64) string {
+	if !set {
+		return ""
+	}
+	return numberCell(n)
 }
 
 // rulesCell writes rules as the API does. Unlike the stored form, that shows an empty list of values.
