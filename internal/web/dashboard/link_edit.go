@@ -24,17 +24,11 @@ type editorPage struct {
 	Shares bool
 }
 
-// formOf is the editor as it shows a link that nobody has touched.
+// formOf returns the values that the editor opens with.
 func (c *request) formOf(l *link.Link) url.Values {
-	form := url.Values{}
-	for name, value := range map[string]string{
-		"zone": c.zone.String(), "url": l.URL, "key": l.Key, "aliases": joinList(l.Aliases), "title": l.Title, "tags": joinList(l.Tags), "notes": l.Notes,
-		"external_id": l.ExternalID, "owner": l.Owner, "team": l.Team, "fallback_url": l.FallbackURL,
-		"starts_at": c.momentValue(l.StartsAt), "expires_at": c.momentValue(l.ExpiresAt), "max_clicks": countValue(l.MaxClicks),
-		"redirect_status": strconv.Itoa(l.RedirectStatus), "disabled": checkbox(l.Disabled),
-		"forward_query": checkbox(l.ForwardQuery), "forward_path": checkbox(l.ForwardPath),
-	} {
-		form.Set(name, value)
+	form := url.Values{"zone": {c.zone.String()}, "key": {l.Key}, "aliases": {joinList(l.Aliases)}}
+	for _, field := range &link.Table {
+		form.Set(field.Name, c.controlValue(field, l))
 	}
 	if len(l.Variants) == 1 {
 		form.Set("url", l.Variants[0].URL)
@@ -104,23 +98,19 @@ func (c *request) saveLink() error {
 	return c.done(page.Page, c.t("edit.saved"))
 }
 
-// editedFields has only what the person changed. So what someone else has changed meanwhile is kept, as
-// is what a control cannot hold, such as the seconds of an expiry.
+// editedFields returns only the fields that the person changed. That keeps what someone else has changed
+// meanwhile, and what a control cannot hold, such as the seconds of an expiry.
 func (c *request) editedFields(l *link.Link, ch changes) (link.Fields, error) {
-	f, changed := formReader{request: c}, ch.changed
-	// A control that the actor is not shown is not sent.
-	chosen := func(name string) bool { return c.form.Has(name) && changed(name) }
-	fields := link.Fields{
-		URL: when(changed, "url", f.line), Rename: when(changed, "key", f.line),
-		Title: when(changed, "title", f.line), ExternalID: when(changed, "external_id", f.line),
-		Notes:    when(changed, "notes", func(name string) string { return plainText(c.form, name) }),
-		StartsAt: when(changed, "starts_at", f.moment), ExpiresAt: when(changed, "expires_at", f.moment),
-		MaxClicks: when(changed, "max_clicks", f.count), FallbackURL: when(changed, "fallback_url", f.line),
-		RedirectStatus: when(changed, "redirect_status", func(name string) int { return int(f.count(name)) }),
-		Disabled:       when(changed, "disabled", f.ticked),
-		ForwardQuery:   when(changed, "forward_query", f.ticked), ForwardPath: when(changed, "forward_path", f.ticked),
-		Owner: when(chosen, "owner", c.form.Get), Team: when(chosen, "team", c.form.Get), Password: when(changed, "password", c.form.Get),
+	f := formReader{request: c}
+	fields := link.Fields{Rename: when(ch.changed, "key", f.line), Password: when(ch.changed, "password", c.form.Get)}
+	for _, field := range &link.Table {
+		hidden := field.Is(link.Ownership) && !c.form.Has(field.Name) // from someone who may not change it
+		if ch.changed(field.Name) && !hidden {
+			f.readField(field, &fields)
+		}
 	}
+	// Tags and aliases change item by item, to keep those that someone else has added.
+	fields.Tags = nil
 	fields.AddTags, fields.RemoveTags = ch.items("tags")
 	fields.AddAliases, fields.RemoveAliases = ch.items("aliases")
 	if f.ticked("no_password") {

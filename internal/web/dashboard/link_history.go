@@ -1,9 +1,7 @@
 package dashboard
 
 import (
-	"strconv"
 	"strings"
-	"time"
 
 	"pith/internal/account"
 	"pith/internal/link"
@@ -68,18 +66,12 @@ func (c *request) changes(before, after *link.Snapshot) (changes []change) {
 // described is a field in words, with the catalogue's key for its name.
 type described struct{ text, key string }
 
-func (c *request) describe(s *link.Snapshot) []described {
+func (c *request) describe(s *link.Snapshot) (all []described) {
 	word := func(is bool, key string) string {
 		if is {
 			return c.t(key)
 		}
 		return ""
-	}
-	moment := func(t time.Time) string {
-		if t.IsZero() {
-			return ""
-		}
-		return c.format(t, "layout.moment")
 	}
 	rules := wire.List(s.Rules, func(r link.Rule) string {
 		return c.t("history.rule", strings.Join(wire.List(r.When, func(when link.Condition) string {
@@ -87,16 +79,32 @@ func (c *request) describe(s *link.Snapshot) []described {
 		}), c.t("history.and")), r.URL)
 	})
 	variants := wire.List(s.Variants, func(v link.Variant) string { return c.t("history.variant", v.Name, c.text.Number(v.Weight), v.URL) })
-	return []described{
-		{s.URL, "edit.url"}, {s.Key, "edit.key"}, {joinList(s.Aliases), "edit.aliases"}, {s.Title, "edit.title"}, {joinList(s.Tags), "edit.tags"},
-		{s.Notes, "edit.notes"}, {s.ExternalID, "edit.external_id"}, {s.Owner, "edit.owner"}, {s.Team, "edit.team"},
-		{word(s.Disabled, "history.on"), "state.disabled"}, {word(s.TakenDown, "history.on"), "link.taken_down"},
-		{moment(s.StartsAt), "edit.starts_at"}, {moment(s.ExpiresAt), "edit.expires_at"},
-		{countValue(s.MaxClicks), "edit.max_clicks"}, {s.FallbackURL, "edit.fallback_url"}, {word(s.PasswordHash != "", "history.set"), "edit.password"},
-		{strings.Join(rules, "\n"), "routing.rules"}, {strings.Join(variants, "\n"), "routing.variants"},
-		{strconv.Itoa(s.RedirectStatus), "edit.redirect_status"},
-		{word(s.ForwardQuery, "history.on"), "edit.forward_query"}, {word(s.ForwardPath, "history.on"), "edit.forward_path"},
+	// What is not in link.Table is shown after the field that it belongs with.
+	after := map[string][]described{
+		"url":      {{s.Key, "edit.key"}, {joinList(s.Aliases), "edit.aliases"}},
+		"disabled": {{word(s.TakenDown, "history.on"), "link.taken_down"}},
+		"fallback_url": {
+			{word(s.PasswordHash != "", "history.set"), "edit.password"},
+			{strings.Join(rules, "\n"), "routing.rules"}, {strings.Join(variants, "\n"), "routing.variants"},
+		},
 	}
+	l := s.Link()
+	for _, field := range &link.Table {
+		d := described{c.controlValue(field, l), "edit." + field.Name}
+		switch kind := field.Kind.(type) {
+		case link.Flag:
+			d.text = word(kind.Of(l), "history.on")
+		case link.Time:
+			if t := kind.Of(l); !t.IsZero() {
+				d.text = c.format(t, "layout.moment")
+			}
+		}
+		if field.Name == "disabled" {
+			d.key = "state.disabled" // the editor's label is a command
+		}
+		all = append(append(all, d), after[field.Name]...)
+	}
+	return all
 }
 
 func (c *request) restore() error {
