@@ -94,7 +94,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	helped := false
 	parser := kong.Must(in.commandLine, kong.Name("pith"), kong.Description("Pith is a self-hosted URL shortener."),
-		kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }), kong.Help(printHelp), kong.Resolvers(secretFiles(), configFile()), spans())
+		kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }), kong.Help(printHelp), kong.Resolvers(secretFiles(), configFile()), spans(), fieldHelp())
 	var err error
 	if in.parsed, err = parser.Parse(args); helped {
 		return 0

@@ -11,11 +11,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/alecthomas/kong"
+
 	"pith/internal/base/calendar"
+	"pith/internal/link"
 	"pith/internal/web/api"
 )
 
-// fieldFlags set a link's fields, in shorten and in edit.
+// fieldFlags set a link's fields, in shorten and in edit. A test fails if a field of link.Table has no flag.
 type fieldFlags struct {
 	Title          *string  `placeholder:"TEXT" help:"A title."`
 	Notes          *string  `placeholder:"TEXT" help:"Notes."`
@@ -33,10 +36,24 @@ type fieldFlags struct {
 	Disabled    *bool    `group:"Controls" negatable:"enabled" help:"Turn the link off, or on again."`
 	FallbackURL *string  `group:"Controls" name:"fallback-url" placeholder:"URL" help:"Where visitors go once it is expired, used up or disabled."`
 	Password    *string  `group:"Controls" placeholder:"TEXT" help:"What visitors must type; - reads a line from standard input."`
-	ForwardPath *bool    `group:"Controls" negatable:"" help:"Add whatever follows the key to the destination's path."`
+	ForwardPath *bool    `group:"Controls" negatable:""`
 	Rule        []string `group:"Controls" sep:"none" placeholder:"'WHEN… URL'" help:"A rule, such as 'system=ios country=DE,AT https://example.de/app'; repeat for more."`
 	Rules       *string  `group:"Controls" placeholder:"FILE" help:"A file with all the rules in the API's JSON."`
 	Variant     []string `group:"Controls" sep:"none" placeholder:"'NAME WEIGHT URL'" help:"An arm of an A/B split; repeat for more. Name and weight may be left out."`
+}
+
+// fieldHelp gives the help in link.Table to each field's flag that has none of its own.
+func fieldHelp() kong.Option {
+	return kong.PostBuild(func(k *kong.Kong) error {
+		return kong.Visit(k.Model, func(node kong.Visitable, next kong.Next) error {
+			for _, field := range &link.Table {
+				if flag, ok := node.(*kong.Flag); ok && flag.Help == "" && flag.Name == strings.ReplaceAll(field.Name, "_", "-") {
+					flag.Help = field.Help
+				}
+			}
+			return next(nil)
+		})
+	})
 }
 
 func (f fieldFlags) fields(in *invocation) (fields api.Fields, err error) {

@@ -24,7 +24,9 @@ Each is a flag, a variable, and, without its dashes, a key of the [configuration
 A ` + "`_FILE`" + ` variable names a [file that holds the secret](server.md#secrets). ` + "`…`" + ` marks a list.
 `
 
-func model() *kong.Node { return kong.Must(&commandLine{}, kong.Name("pith"), spans()).Model.Node }
+func model() *kong.Node {
+	return kong.Must(&commandLine{}, kong.Name("pith"), spans(), fieldHelp()).Model.Node
+}
 
 func TestReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/reference.md"

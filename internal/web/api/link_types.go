@@ -25,31 +25,6 @@ type Link struct {
 	LastClickAt    *time.Time `json:"last_click_at"`
 }
 
-// Settings are the fields of a link that can be edited.
-type Settings struct {
-	Key            string     `json:"key" example:"menu"`
-	URL            string     `json:"url" example:"https://example.com/menu.pdf" doc:"The destination, as a browser would write it."`
-	Title          string     `json:"title"`
-	Notes          string     `json:"notes"`
-	Tags           []string   `json:"tags" nullable:"false"`
-	ExternalID     string     `json:"external_id"`
-	Owner          string     `json:"owner"`
-	Team           *string    `json:"team"`
-	Aliases        []string   `json:"aliases" nullable:"false"`
-	StartsAt       *time.Time `json:"starts_at"`
-	ExpiresAt      *time.Time `json:"expires_at"`
-	MaxClicks      *int64     `json:"max_clicks"`
-	Disabled       bool       `json:"disabled"`
-	TakenDown      bool       `json:"taken_down" doc:"An admin disabled or deleted the link. It answers 410, with no fallback, until an admin enables or restores it."`
-	HasPassword    bool       `json:"has_password"`
-	RedirectStatus int        `json:"redirect_status" example:"302"`
-	ForwardQuery   bool       `json:"forward_query"`
-	ForwardPath    bool       `json:"forward_path"`
-	FallbackURL    *string    `json:"fallback_url"`
-	Rules          []Rule     `json:"rules" nullable:"false"`
-	Variants       []Variant  `json:"variants" nullable:"false"`
-}
-
 // Rule sends the visitors for whom every condition holds to its own URL.
 type Rule struct {
 	URL  string      `json:"url"`
@@ -83,16 +58,3 @@ func (h *handler) show(l *link.Link) *Link {
 }
 
 func (h *handler) shortURL(domain, key string) string { return h.Base.On(domain).ShortURL(key) }
-
-func showSettings(s *link.Snapshot) Settings {
-	return Settings{
-		Key: s.Key, URL: s.URL, Title: s.Title, Notes: s.Notes, Tags: append([]string{}, s.Tags...), ExternalID: s.ExternalID,
-		Aliases: append([]string{}, s.Aliases...), StartsAt: wire.OrNull(s.StartsAt), ExpiresAt: wire.OrNull(s.ExpiresAt), MaxClicks: wire.OrNull(s.MaxClicks),
-		Disabled: s.Disabled, TakenDown: s.TakenDown, HasPassword: s.PasswordHash != "", RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery,
-		ForwardPath: s.ForwardPath, FallbackURL: wire.OrNull(s.FallbackURL), Owner: s.Owner, Team: wire.OrNull(s.Team),
-		Rules: wire.List(s.Rules, func(r link.Rule) Rule {
-			return Rule{r.URL, wire.List(r.When, func(c link.Condition) Condition { return Condition{c.Type, c.Name, append([]string{}, c.Values...)} })}
-		}),
-		Variants: wire.List(s.Variants, func(v link.Variant) Variant { return Variant{v.Name, v.URL, &v.Weight} }),
-	}
-}
