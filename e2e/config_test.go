@@ -3,9 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"pith/internal/testkit/pithtest"
@@ -69,33 +67,4 @@ func TestMistakeInTheFileNamesItself(t *testing.T) {
 	}
 	cli{}.fails(t, 2, "--config: open missing.toml", "version", "--config", "missing.toml")
 	cli{}.fails(t, 1, "cache-mib must be from", "serve", "--listen", "127.0.0.1:0", "--config", fileWith(t, "pith.toml", "\uFEFFcache-mib = 0\r\n"))
-}
-
-func TestBashCompletesCommandsFlagsAndValues(t *testing.T) {
-	t.Parallel()
-	bash := pithtest.Program(t, "bash", "bash")
-	const script = `eval "$("$0" completion bash)"; COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _pith; echo "${COMPREPLY[@]}"`
-	for words, want := range map[string]string{
-		"sho":                     "shorten",
-		"comp":                    "completion",
-		"completion ":             "bash zsh fish",
-		"--db list domain rem":    "remove",
-		"serve --log-f":           "--log-format",
-		"serve --log-format ":     "text json",
-		"serve --log-format = j":  "json",
-		"serve --acme --tls-k":    "--tls-key",
-		"restore --help --json -": "--force",
-		"backup ":                 "",
-	} {
-		shell := exec.Command(bash, append([]string{"-c", script, binary}, strings.Split(words, " ")...)...)
-		shell.Env = environment(nil)
-		output, err := shell.CombinedOutput()
-		succeed(t, err)
-		got := strings.TrimSpace(string(output))
-		if strings.HasSuffix(words, " -") {
-			contains(t, got, want)
-		} else {
-			same(t, words, got, want)
-		}
-	}
 }

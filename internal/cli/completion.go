@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
 )
 
 // The scripts ask the binary for candidates, and so never go stale. With none, they offer files.
+// kongplete's own scripts cannot serve: it prints only the one for the login shell.
 const (
 	bashCompletion = `_pith() {
   local IFS=$'\n'
@@ -43,75 +45,49 @@ func (c *completionCommand) Run(in *invocation) error {
 	return err
 }
 
-// completeCommand prints what the last of some words could become.
+// completeCommand prints the candidates for the last word of a command line.
 type completeCommand struct {
 	Words []string `arg:""`
 }
 
 func (c *completeCommand) Run(in *invocation) error {
-	before, current := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
-	if current == "=" { // bash makes a word of it
+	root, err := kongplete.Command(in.parsed.Kong)
+	if err != nil {
+		return err
+	}
+	// bash sends --flag=value as three words. zsh and fish send one, and replace the whole of it.
+	current, prefix := c.Words[len(c.Words)-1], ""
+	words := slices.DeleteFunc(c.Words[:len(c.Words)-1], func(word string) bool { return word == "=" })
+	if flag, value, joined := strings.Cut(current, "="); current == "=" {
 		current = ""
+	} else if joined {
+		words, current, prefix = append(words, flag), value, flag+"="
 	}
-	for _, candidate := range candidates(in.parsed.Model.Node, before, current) {
-		if strings.HasPrefix(candidate, current) {
-			fmt.Fprintln(in.stdout, candidate)
-		}
+	words = withoutFlags(root.GlobalFlags, words)
+	args := complete.Args{All: append(slices.Clone(words), current), Completed: words, Last: current}
+	if len(words) > 0 {
+		args.LastCompleted = words[len(words)-1]
 	}
-	return nil
-}
-
-func candidates(node *kong.Node, before []string, current string) (all []string) {
-	var awaiting *kong.Flag
-	for _, word := range before {
-		if word == "=" {
-			continue
-		}
-		if awaiting != nil {
-			awaiting = nil
-		} else if flag := flagNamed(node, word); flag != nil && !flag.IsBool() {
-			awaiting = flag
-		} else if i := slices.IndexFunc(node.Children, func(n *kong.Node) bool { return n.Name == word }); i >= 0 {
-			node = node.Children[i]
-		}
-	}
-
-	name, _, joined := strings.Cut(current, "=")
-	switch flag := flagNamed(node, name); {
-	case awaiting != nil:
-		return choices(awaiting.Value, "")
-	case joined && flag != nil:
-		return choices(flag.Value, name+"=")
-	case strings.HasPrefix(current, "-"):
-		for _, flag := range slices.Concat(node.AllFlags(true)...) {
-			all = append(all, "--"+flag.Name)
-		}
-	case len(node.Positional) > 0:
-		return choices(node.Positional[0], "")
-	default:
-		for _, child := range node.Children {
-			if !child.Hidden {
-				all = append(all, child.Name)
-			}
-		}
-	}
-	return all
-}
-
-func flagNamed(node *kong.Node, word string) *kong.Flag {
-	for _, flag := range slices.Concat(node.AllFlags(false)...) {
-		if word == "--"+flag.Name || flag.Short != 0 && word == "-"+string(flag.Short) {
-			return flag
+	for _, candidate := range slices.Sorted(slices.Values(root.Predict(args))) {
+		if candidate != "" && strings.HasPrefix(candidate, current) {
+			fmt.Fprintln(in.stdout, prefix+candidate)
 		}
 	}
 	return nil
 }
 
-func choices(value *kong.Value, prefix string) (all []string) {
-	for _, choice := range value.EnumSlice() {
-		if choice != "" {
-			all = append(all, prefix+choice)
+// withoutFlags removes flags and their values, except a last flag that still needs its value.
+// The library would take the "list" in "--db list" for a command.
+func withoutFlags(flags complete.Flags, words []string) (rest []string) {
+	for i := 0; i < len(words); i++ {
+		name, _, joined := strings.Cut(words[i], "=")
+		predictor, isFlag := flags[name]
+		switch takesValue := predictor != nil && !joined; {
+		case !isFlag, takesValue && i == len(words)-1:
+			rest = append(rest, words[i])
+		case takesValue:
+			i++
 		}
 	}
-	return all
+	return rest
 }

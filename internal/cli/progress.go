@@ -7,11 +7,13 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 )
 
+// A terminal has its bar redrawn. A log gets a line now and then, and none for a short job.
 const (
-	progressWidth = 30
-	// A terminal has its bar redrawn. A log gets a line now and then, and a short job none.
 	redrawEvery = 100 * time.Millisecond
 	logEvery    = 10 * time.Second
 )
@@ -23,16 +25,14 @@ type progressBar struct {
 
 	lock  sync.Mutex
 	shown time.Time
-	width int // of what is on the terminal's last line
+	bar   *progressbar.ProgressBar // for stage and total; nil while nothing is drawn
+	stage string
+	total int64
 }
 
 func newProgressBar(out io.Writer) *progressBar {
-	b := &progressBar{out: out, shown: time.Now()}
-	if file, ok := out.(*os.File); ok {
-		info, err := file.Stat()
-		b.terminal = err == nil && info.Mode()&os.ModeCharDevice != 0
-	}
-	return b
+	file, ok := out.(*os.File)
+	return &progressBar{out: out, terminal: ok && term.IsTerminal(int(file.Fd())), shown: time.Now()}
 }
 
 // show takes 0 for a total that is not known.
@@ -43,34 +43,56 @@ func (b *progressBar) show(stage string, done, total int64) {
 		return
 	}
 	b.shown = time.Now()
-	text := fmt.Sprintf("%-9s %s", stage, number(done))
+	if b.bar == nil || stage != b.stage || total != b.total {
+		b.erase()
+		b.bar, b.stage, b.total = b.newBar(stage, total), stage, total
+	}
 	if total > 0 {
 		done = min(max(done, 0), total)
-		text = fmt.Sprintf("%-9s [%-*s] %3d%%", stage, progressWidth, strings.Repeat("#", int(done*progressWidth/total)), done*100/total)
 	}
+	_ = b.bar.Set64(done) // a bar that cannot be drawn must not stop the job
 	if !b.terminal {
-		fmt.Fprintln(b.out, text)
-		return
+		fmt.Fprintln(b.out, strings.TrimSpace(b.bar.String()))
 	}
-	fmt.Fprintf(b.out, "\r%-*s", b.width, text)
-	b.width = len(text)
+}
+
+func (b *progressBar) newBar(stage string, total int64) *progressbar.ProgressBar {
+	out := b.out
+	if !b.terminal { // the library draws with carriage returns, so show writes a log's lines itself
+		out = io.Discard
+	}
+	options := []progressbar.Option{
+		progressbar.OptionSetWriter(out), progressbar.OptionSetDescription(fmt.Sprintf("%-9s", stage)),
+		progressbar.OptionSetWidth(30), progressbar.OptionSetTheme(progressbar.ThemeASCII), progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
+		progressbar.OptionSetSpinnerChangeInterval(0), // or a goroutine would draw over messages
+	}
+	if total <= 0 {
+		return progressbar.NewOptions64(-1, append(options, progressbar.OptionShowCount(), progressbar.OptionShowTotalBytes(false))...)
+	}
+	return progressbar.NewOptions64(total, options...)
 }
 
 // say prints a line above the bar.
 func (b *progressBar) say(text string) {
-	b.clear()
 	b.lock.Lock()
 	defer b.lock.Unlock()
+	b.erase()
 	fmt.Fprintln(b.out, printable(text))
 }
 
 func (b *progressBar) clear() {
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	if b.width > 0 {
-		fmt.Fprintf(b.out, "\r%*s\r", b.width, "")
-		b.width = 0
+	b.erase()
+}
+
+// erase blanks the bar's line. The library's Clear only moves the cursor on Windows.
+func (b *progressBar) erase() {
+	if b.bar != nil && b.terminal {
+		fmt.Fprintf(b.out, "\r%*s\r", len(b.bar.String()), "")
 	}
+	b.bar = nil
 }
 
 // reader shows how much of r has been read.
