@@ -41,6 +41,11 @@ type osFile interface {
 
 type cleanFile struct{ osFile }
 
+// DeviceCharacteristics withholds F2FS's atomic batches, whose methods cleanFile does not pass on.
+func (f cleanFile) DeviceCharacteristics() vfs.DeviceCharacteristic {
+	return f.osFile.DeviceCharacteristics() &^ vfs.IOCAP_BATCH_ATOMIC
+}
+
 func (f cleanFile) WriteAt(page []byte, offset int64) (int, error) {
 	if from, to := unallocated(page); offset > 0 && bytes.Count(page[from:to], []byte{0}) < to-from && typesAreCertain(f, len(page)) {
 		page = bytes.Clone(page)
