@@ -15,7 +15,7 @@ func newClicksTable() table {
 	return table{"link_clicks", "link_id", "link_id, clicks, bot_clicks, free_clicks, imported_clicks"}
 }
 
-// Targets returns, by address, those of the keys that were ever used.
+// Targets returns, by address, those of the keys that were ever used, without their rules and variants.
 func (s *Store) Targets(ctx context.Context, addresses []string) (map[string]*link.Target, error) {
 	keys, folds := map[string][]value{}, map[string][]value{} // by domain
 	for _, address := range addresses {
@@ -31,6 +31,9 @@ func (s *Store) Targets(ctx context.Context, addresses []string) (map[string]*li
 		for domain, list := range byDomain {
 			err := s.reader.eachIn(ctx, func(rows *sql.Rows) error {
 				t, err := scan(rows)
+				if t.Controls != nil {
+					t.Controls.Rules, t.Controls.Variants = nil, nil
+				}
 				targets[t.Address()] = t
 				return err
 			}, query+" IN {list} AND domain = ?", list, domain)

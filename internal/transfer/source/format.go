@@ -67,7 +67,7 @@ func (f *File) readText(ctx context.Context, in *bufio.Reader) error {
 	case "json":
 		return f.readJSON(text, head)
 	case "yaml":
-		return f.readYAML(text)
+		return f.readYAML(ctx, text)
 	case "sql":
 		return f.readDump(text)
 	case "htaccess":

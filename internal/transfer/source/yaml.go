@@ -1,16 +1,19 @@
 package source
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/sync/semaphore"
 
 	"pith/internal/base/fault"
 )
@@ -29,11 +32,21 @@ var errNotYAML error = fault.Bad("", "the file is not YAML; mend it, or pass --f
 
 var fenceLine = regexp.MustCompile("(?m)^```\\w*$")
 
-func (f *File) readYAML(in io.Reader) error {
+// yamlTurn lets the process parse one file at a time, since one within the limits can take 300 MB.
+var yamlTurn = semaphore.NewWeighted(1)
+
+func (f *File) readYAML(ctx context.Context, in io.Reader) error {
 	f.Format = "YAML"
 	text, err := io.ReadAll(io.LimitReader(in, maxYAMLBytes+1))
 	if err != nil {
 		return err
+	}
+	if err := yamlTurn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer yamlTurn.Release(1)
+	if len(text) > maxYAMLBytes/16 {
+		defer runtime.GC() // or the next file's tree would grow beside this one's garbage
 	}
 	documents, err := parseYAML(string(text))
 	if err != nil {
