@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"pith/internal/store/sqlstore"
+	"pith/internal/store/restore"
 	"pith/internal/testkit/pithtest"
 	"pith/internal/web/api"
 )
@@ -79,7 +79,7 @@ func TestRestoreLosesNothingAndReissuesNoKey(t *testing.T) {
 	n.ExpectRedirect(t, late.Key, late.URL)
 	n.kill(t) // which leaves a write-ahead log behind
 
-	result := decode[sqlstore.Restored](t, c.run(t, "restore", file, "--force", "--json"))
+	result := decode[restore.Restored](t, c.run(t, "restore", file, "--force", "--json"))
 	same(t, "the counters were kept", result.CountersKept, true)
 	same(t, "the late link in the replaced database", local(result.Replaced).run(t, "expand", late.Key), late.URL)
 	n.start(t)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"pith/internal/store/sqlstore"
+	"pith/internal/store/restore"
 	"pith/internal/testkit/pithtest"
 	"pith/internal/testkit/testserver"
 	"pith/internal/web/api"
@@ -66,7 +66,7 @@ func restoreServer(server *testserver.SQL) restorer {
 			local(target).fails(t, 1, "same database", "reconcile", "--replaced", target)
 			local(target).fails(t, 1, "leave --replaced out", "reconcile", "--replaced", strings.Replace(db, "@", "-wrong@", 1))
 			first := local(target).try(t, "reconcile", "--replaced", db, "--json")
-			again := decode[sqlstore.Reconciled](t, local(target).run(t, "reconcile", "--replaced", db, "--json"))
+			again := decode[restore.Reconciled](t, local(target).run(t, "reconcile", "--replaced", db, "--json"))
 			same(t, "keys that a second run reserves", again.KeysReserved, 0)
 			return target, first
 		}
@@ -109,7 +109,7 @@ func testRestoreKeepsWhatWasDone(t *testing.T, db string, backUp restorer) {
 	create("cleared", "owner", "ann", "aliases", []string{"dropped"})
 	revoked := pithtest.Call[api.Token](t, n.Client, "POST", api.Prefix+"/tokens", pithtest.JSON{"name": "revoked", "scopes": []string{"read"}})
 	anns := c.run(t, "token", "add", "kept", "--scope", "write", "--user", "ann")
-	restore := backUp(t, db)
+	putBack := backUp(t, db)
 
 	later := n.CreateMany(t, 600, numbered)
 	create("Menu", "owner", "ann", "aliases", []string{"card"})
@@ -132,12 +132,12 @@ func testRestoreKeepsWhatWasDone(t *testing.T, db string, backUp restorer) {
 	c.run(t, "host", "block", "bad.example")
 	n.stop(t)
 
-	db, o := restore(false)
+	db, o := putBack(false)
 	same(t, fmt.Sprint(o), o.status, 0)
-	result := decode[sqlstore.Reconciled](t, o.stdout)
-	same(t, "the result", result, sqlstore.Reconciled{
+	result := decode[restore.Reconciled](t, o.stdout)
+	same(t, "the result", result, restore.Reconciled{
 		Complete: true, CountersKept: true, KeysReserved: 604, DomainsKept: 1, TakedownsKept: 2, TokensRevoked: 1, InvitationsEnded: 2,
-		Undone: sqlstore.Undone{
+		Undone: restore.Undone{
 			Links: 603, Edits: 3, Deletions: 1, Purges: 3,
 			KeysReassigned: 1, Limits: 1, Clicks: 1, UsersDisabled: 1, Passwords: 1, BlockedHosts: 1,
 		},
@@ -227,15 +227,15 @@ func TestRestoreBetweenFormats(t *testing.T) {
 	newer := filepath.Join(t.TempDir(), "newer.db")
 	local(current).run(t, "backup", newer)
 
-	result := decode[sqlstore.Restored](t, local(current).run(t, "restore", inFirstFormat(), "--force", "--json"))
-	same(t, "format 1 over format 2", result.Reconciled, sqlstore.Reconciled{Complete: true, CountersKept: true, KeysReserved: 1, Undone: sqlstore.Undone{Links: 1}})
+	result := decode[restore.Restored](t, local(current).run(t, "restore", inFirstFormat(), "--force", "--json"))
+	same(t, "format 1 over format 2", result.Reconciled, restore.Reconciled{Complete: true, CountersKept: true, KeysReserved: 1, Undone: restore.Undone{Links: 1}})
 	local(current).fails(t, 1, "deleted link", "shorten", numberedURL(0), "--key", late)
 
 	stale := inFirstFormat()
-	result = decode[sqlstore.Restored](t, local(stale).run(t, "restore", newer, "--force", "--json"))
+	result = decode[restore.Restored](t, local(stale).run(t, "restore", newer, "--force", "--json"))
 	same(t, "damage in format 1", result.Damage, "")
 	same(t, "an older database is believed", result.CountersKept, false)
-	same(t, "what is undone", result.Undone, sqlstore.Undone{})
+	same(t, "what is undone", result.Undone, restore.Undone{})
 	same(t, "the late link", local(stale).run(t, "expand", late), "https://example.com/late")
 
 	// Format 1 shows a takedown only in a link's history.
@@ -248,6 +248,6 @@ func TestRestoreBetweenFormats(t *testing.T) {
 		UPDATE links SET version = version + 1, deleted_at = 1 WHERE id IN (SELECT id FROM victim);
 		UPDATE link_keys SET version = version + 1, deleted = TRUE WHERE link_id IN (SELECT id FROM victim)`))
 	succeed(t, conn.Close())
-	result = decode[sqlstore.Restored](t, local(stopped).run(t, "restore", newer, "--force", "--json"))
+	result = decode[restore.Restored](t, local(stopped).run(t, "restore", newer, "--force", "--json"))
 	same(t, "deletions undone, and takedowns kept", []int64{result.Undone.Deletions, result.TakedownsKept}, []int64{1, 1})
 }

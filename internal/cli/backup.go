@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"pith/internal/store/sqlstore"
+	"pith/internal/store/backup"
 )
 
 type backupCommand struct {
@@ -16,8 +16,8 @@ func (c *backupCommand) Run(in *invocation) error {
 	if in.isRemote() {
 		return errors.New("backup works on --db, not through --server")
 	}
-	made, err := sqlstore.BackUp(in.ctx, in.DB, c.File, c.Force)
-	if errors.Is(err, sqlstore.ErrExists) {
+	made, err := backup.Create(in.ctx, in.DB, c.File, c.Force)
+	if errors.Is(err, backup.ErrExists) {
 		return fmt.Errorf("%w; pass --force to replace it", err)
 	} else if err != nil {
 		return err

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"pith/internal/server"
+	"pith/internal/store/backup"
+	"pith/internal/store/restore"
 	"pith/internal/store/sqlstore"
 )
 
@@ -25,11 +27,11 @@ func (c *restoreCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	restored, err := sqlstore.Restore(in.ctx, sqlstore.Options{Address: in.DB, Now: in.Now}, c.File, c.Force, skip)
+	restored, err := restore.FromBackup(in.ctx, sqlstore.Options{Address: in.DB, Now: in.Now}, c.File, c.Force, skip)
 	if restored.Replaced != "" {
 		fmt.Fprintf(in.stderr, "The database that was there is kept as %s.\n", printable(restored.Replaced))
 	}
-	if errors.Is(err, sqlstore.ErrExists) {
+	if errors.Is(err, backup.ErrExists) {
 		return fmt.Errorf("%w; pass --force to restore over it", err)
 	} else if err != nil {
 		return err
@@ -54,7 +56,7 @@ func (c *reconcileCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	done, err := sqlstore.Reconcile(in.ctx, sqlstore.Options{Address: in.DB, Now: in.Now}, c.Replaced, skip)
+	done, err := restore.Reconcile(in.ctx, sqlstore.Options{Address: in.DB, Now: in.Now}, c.Replaced, skip)
 	if err != nil {
 		return err
 	}
@@ -68,7 +70,7 @@ type tally struct {
 }
 
 // explain tells the operator what a restore has kept and undone.
-func (in *invocation) explain(r sqlstore.Reconciled) {
+func (in *invocation) explain(r restore.Reconciled) {
 	say := func(format string, args ...any) { fmt.Fprintln(in.stderr, printable(fmt.Sprintf(format, args...))) }
 	list := func(title string, rows ...tally) {
 		for _, row := range rows {

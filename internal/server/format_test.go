@@ -101,7 +101,7 @@ func expectKeptChores(t *testing.T, db string, clock *clock) {
 		[]link.TitleJob{{Link: must(store.Target(t.Context(), "untitled")).LinkID, Tries: 2}})
 	stopped := &instance{db: db}
 	same(t, "the visits of a purged link", stopped.count(t, "visit_packs WHERE link_id = "+purged), 1)
-	same(t, "tidying", store.Tidy(t.Context()), nil)
+	same(t, "tidying", store.DeleteExpired(t.Context()), nil)
 	same(t, "those that are left", stopped.count(t, "visit_packs WHERE link_id = "+purged), 0)
 }
 

@@ -44,11 +44,11 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 	})
 	start("counting keys", censusEvery, s.links.RefreshKeyCounts)
 	start("noting when tokens were used", watchEvery, s.accounts.FlushUses)
-	start("tidying the database", tidyEvery, s.store.Tidy)
-	start("scrubbing old referrers", tidyEvery, s.store.ScrubVisits)
+	start("tidying the database", tidyEvery, s.store.DeleteExpired)
+	start("scrubbing old referrers", tidyEvery, s.store.RedactOldVisits)
 	start("indexing links for search", indexEvery, func(ctx context.Context) error { return s.store.IndexLinks(ctx, jobTimeout/2) })
 	start("erasing purged text", scrubEvery, func(ctx context.Context) error {
-		_, err := s.store.Scrub(ctx)
+		_, err := s.store.ErasePurged(ctx)
 		return err
 	})
 	start("replacing the visitors' secret", watchEvery, func(ctx context.Context) error { return s.visitors.Refresh(ctx, s.Now()) })
@@ -146,7 +146,7 @@ func (s *Server) drainClicks(ctx context.Context) error {
 // finishPurges erases purged text from the database's files, for a process that is about to end.
 func (c *core) finishPurges(ctx context.Context) error {
 	for {
-		if more, err := c.store.Scrub(ctx); err != nil || !more {
+		if more, err := c.store.ErasePurged(ctx); err != nil || !more {
 			return err
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"pith/internal/key/keygen"
-	"pith/internal/store/sqlstore"
+	"pith/internal/store/restore"
 )
 
 // RestoreOptions are common to restoring and reconciling.
@@ -16,7 +16,7 @@ type RestoreOptions struct {
 
 // Skipper returns the rule for moving counters on. It heeds both the options in o and those that the
 // server last ran with.
-func (r RestoreOptions) Skipper(o LinkOptions) (sqlstore.Skipper, error) {
+func (r RestoreOptions) Skipper(o LinkOptions) (restore.Skipper, error) {
 	if r.SkipIDs != nil && *r.SkipIDs < 0 {
 		return nil, errors.New("--skip-ids cannot be negative")
 	}

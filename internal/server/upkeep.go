@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"pith/internal/store/backup"
-	"pith/internal/store/sqlstore"
 )
 
 const maxUpkeepPause = 15 * time.Minute
@@ -27,7 +26,7 @@ func (o BackupOptions) prepareBackups(db string) error {
 	if err != nil || o.BackupDir == "" {
 		return err
 	}
-	if err = sqlstore.CanBackUp(db); err == nil {
+	if err = backup.CheckAddress(db); err == nil {
 		err = os.MkdirAll(o.BackupDir, 0o700)
 	}
 	if err != nil {
@@ -70,7 +69,7 @@ func (s *Server) startUpkeep(ctx context.Context) (stop func()) {
 			Dir: s.serve.BackupDir, Every: s.serve.BackupEvery, Keep: s.serve.BackupKeep, Now: s.Now, Log: s.Log,
 			Instance: func(ctx context.Context) (string, error) { return instanceOf(ctx, s.store) },
 			Copy: func(ctx context.Context, path string) error {
-				_, err := sqlstore.BackUp(ctx, s.DB, path, false)
+				_, err := backup.Create(ctx, s.DB, path, false)
 				return err
 			},
 		}

@@ -112,7 +112,7 @@ func (r *rig) edit(key, url string) *link.Target {
 // trim removes all of the feed.
 func (r *rig) trim() {
 	r.wait(time.Hour)
-	r.check(r.store.Tidy(r.t.Context()))
+	r.check(r.store.DeleteExpired(r.t.Context()))
 	r.wait(-time.Hour)
 }
 

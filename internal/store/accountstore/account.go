@@ -1,4 +1,4 @@
-package sqlstore
+package accountstore
 
 import (
 	"context"
@@ -7,33 +7,39 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/lookup/resolve"
+	"pith/internal/store/changefeed"
+	"pith/internal/store/settingstore"
+	"pith/internal/store/sqldb"
 )
 
-// accountsCounter's row is what makes changes to accounts take turns.
-const accountsCounter = "account_changes"
-
-// accounts reads them, on a pool or in a transaction.
-type accounts struct {
-	session
+// Reader reads them, on a pool or in a transaction.
+type Reader struct {
+	sqldb.Session
 	// failure is dialect.failure outside a transaction. Within one, write must see the driver's error.
 	failure func(error) error
 }
 
 // Accounts reads users, teams and credentials.
-func (s *Store) Accounts() account.Reader { return accounts{s.lookups, s.dialect.failure} }
+func (s *Store) Accounts() account.Reader { return Reader{s.db.Lookups, s.db.Failure} }
 
-type accountsTx struct {
-	accounts
+// Tx implements account.Tx.
+type Tx struct {
+	Reader
 	savedUser bool
+}
+
+// Within returns the accounts as a transaction sees them.
+func Within(tx sqldb.Session) *Tx {
+	return &Tx{Reader: Reader{tx, func(err error) error { return err }}}
 }
 
 // ChangeAccounts runs change while no other runs, and announces it.
 func (s *Store) ChangeAccounts(ctx context.Context, change func(context.Context, account.Tx) error) error {
-	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
-		if _, err := tx.lease(ctx, accountsCounter, 1, 1); err != nil {
+	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		if _, err := settingstore.Lease(ctx, tx, settingstore.AccountsCounter, 1, 1); err != nil {
 			return err
 		}
-		a := &accountsTx{accounts: accounts{tx.session, func(err error) error { return err }}}
+		a := Within(tx.Session)
 		if err := change(ctx, a); err != nil {
 			return err
 		}
@@ -41,77 +47,77 @@ func (s *Store) ChangeAccounts(ctx context.Context, change func(context.Context,
 		if a.savedUser {
 			changes = append(changes, resolve.Change{Key: resolve.PolicyKey})
 		}
-		_, err := tx.announce(ctx, changes)
+		_, err := changefeed.Append(ctx, tx, changes)
 		return err
 	})
 }
 
-func (a *accountsTx) Once(ctx context.Context, name string) (bool, error) {
-	n, err := a.insert(ctx, settingsTable(), a.ignoreConflicts(settingsTable()), []value{name, "done"})
+func (a *Tx) Once(ctx context.Context, name string) (bool, error) {
+	n, err := a.Insert(ctx, settingstore.Table(), a.IgnoreConflicts(settingstore.Table()), []sqldb.Value{name, "done"})
 	return n == 1, err
 }
 
 const userColumns = "name, email, user_role, teams, disabled, password_hash, subject, created_at"
 
-func (a *accountsTx) SaveUser(ctx context.Context, u *account.User) error {
+func (a *Tx) SaveUser(ctx context.Context, u *account.User) error {
 	a.savedUser = true
-	if _, err := a.exec(ctx, "DELETE FROM users WHERE name = ?", u.Name); err != nil {
+	if _, err := a.Exec(ctx, "DELETE FROM users WHERE name = ?", u.Name); err != nil {
 		return err
 	}
-	_, err := a.insert(ctx, table{"users", "name", userColumns}, "",
-		[]value{u.Name, u.Email, string(u.Role), strings.Join(u.Teams, "\n"), u.Disabled, u.PasswordHash, u.Subject, micros(u.CreatedAt)})
+	_, err := a.Insert(ctx, sqldb.Table{Name: "users", Key: "name", Columns: userColumns}, "",
+		[]sqldb.Value{u.Name, u.Email, string(u.Role), strings.Join(u.Teams, "\n"), u.Disabled, u.PasswordHash, u.Subject, sqldb.Micros(u.CreatedAt)})
 	return err
 }
 
 func scanUser(rows *sql.Rows) (*account.User, error) {
 	u := &account.User{}
 	var teams string
-	err := rows.Scan(&u.Name, &u.Email, &u.Role, &teams, &u.Disabled, &u.PasswordHash, &u.Subject, timeColumn{&u.CreatedAt})
-	u.Teams = lines(teams)
+	err := rows.Scan(&u.Name, &u.Email, &u.Role, &teams, &u.Disabled, &u.PasswordHash, &u.Subject, sqldb.ScanTime(&u.CreatedAt))
+	u.Teams = sqldb.Lines(teams)
 	return u, err
 }
 
-func (a accounts) userBy(ctx context.Context, column, text string) (*account.User, error) {
-	u, err := first(ctx, a.session, scanUser, "SELECT "+userColumns+" FROM users WHERE "+column+" = ?", text)
+func (a Reader) userBy(ctx context.Context, column, text string) (*account.User, error) {
+	u, err := sqldb.First(ctx, a.Session, scanUser, "SELECT "+userColumns+" FROM users WHERE "+column+" = ?", text)
 	return u, a.failure(err)
 }
 
-func (a accounts) User(ctx context.Context, name string) (*account.User, error) {
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+func (a Reader) User(ctx context.Context, name string) (*account.User, error) {
+	ctx, cancel := context.WithTimeout(ctx, sqldb.LookupTimeout)
 	defer cancel()
 	return a.userBy(ctx, "name", name)
 }
 
-func (a accounts) UserByEmail(ctx context.Context, email string) (*account.User, error) {
+func (a Reader) UserByEmail(ctx context.Context, email string) (*account.User, error) {
 	return a.userBy(ctx, "email", email)
 }
 
-func (a accounts) UserBySubject(ctx context.Context, subject string) (*account.User, error) {
+func (a Reader) UserBySubject(ctx context.Context, subject string) (*account.User, error) {
 	return a.userBy(ctx, "subject", subject)
 }
 
-func (a accounts) Users(ctx context.Context) ([]*account.User, error) {
-	users, err := collect(ctx, a.session, scanUser, "SELECT "+userColumns+" FROM users ORDER BY name")
+func (a Reader) Users(ctx context.Context) ([]*account.User, error) {
+	users, err := sqldb.Collect(ctx, a.Session, scanUser, "SELECT "+userColumns+" FROM users ORDER BY name")
 	return users, a.failure(err)
 }
 
-func (a accounts) Teams(ctx context.Context) ([]string, error) {
-	teams, err := collect(ctx, a.session, scalar[string], "SELECT name FROM teams ORDER BY name")
+func (a Reader) Teams(ctx context.Context) ([]string, error) {
+	teams, err := sqldb.Collect(ctx, a.Session, sqldb.Scalar[string], "SELECT name FROM teams ORDER BY name")
 	return teams, a.failure(err)
 }
 
-func (a *accountsTx) AddTeam(ctx context.Context, name string) error {
-	_, err := a.insert(ctx, table{"teams", "name", "name"}, "", []value{name})
+func (a *Tx) AddTeam(ctx context.Context, name string) error {
+	_, err := a.Insert(ctx, sqldb.Table{Name: "teams", Key: "name", Columns: "name"}, "", []sqldb.Value{name})
 	return err
 }
 
-func (a *accountsTx) RemoveTeam(ctx context.Context, name string) (bool, error) {
-	shared, err := first(ctx, a.session, scalar[int], "SELECT 1 FROM links WHERE team = ? AND deleted_at IS NULL LIMIT 1", name)
+func (a *Tx) RemoveTeam(ctx context.Context, name string) (bool, error) {
+	shared, err := sqldb.First(ctx, a.Session, sqldb.Scalar[int], "SELECT 1 FROM links WHERE team = ? AND deleted_at IS NULL LIMIT 1", name)
 	if shared == 1 || err != nil {
 		return false, err
 	}
-	if _, err = a.exec(ctx, "UPDATE links SET team = NULL WHERE team = ?", name); err == nil {
-		_, err = a.exec(ctx, "DELETE FROM teams WHERE name = ?", name)
+	if _, err = a.Exec(ctx, "UPDATE links SET team = NULL WHERE team = ?", name); err == nil {
+		_, err = a.Exec(ctx, "DELETE FROM teams WHERE name = ?", name)
 	}
 	return true, err
 }

@@ -1,13 +1,15 @@
-package sqlstore
+package archivestore
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"time"
 
 	"pith/internal/analytics/click"
 	"pith/internal/link"
+	"pith/internal/store/clickstore"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/sqldb"
 	"pith/internal/transfer/archive"
 )
 
@@ -20,7 +22,7 @@ const (
 
 // dump is one snapshot being read.
 type dump struct {
-	session
+	sqldb.Session
 	archive.Part
 	row func(archive.Row) error
 }
@@ -29,17 +31,17 @@ type dump struct {
 func (s *Store) Dump(ctx context.Context, part archive.Part, instance func(*archive.Instance) error, row func(archive.Row) error) error {
 	ctx, cancel := context.WithTimeout(ctx, dumpTimeout)
 	defer cancel()
-	var theirs error // which is not the database's fault
+	var writeErr error // from the callbacks, and so not to be reported as the database's
 	d := &dump{Part: part, row: func(r archive.Row) error {
-		theirs = row(r)
-		return theirs
+		writeErr = row(r)
+		return writeErr
 	}}
-	err := s.inSnapshot(ctx, func(snapshot session) error {
-		d.session = snapshot
+	err := s.db.InSnapshot(ctx, func(snapshot sqldb.Session) error {
+		d.Session = snapshot
 		in, err := d.instance(ctx)
 		if err == nil {
-			theirs = instance(in)
-			err = theirs
+			writeErr = instance(in)
+			err = writeErr
 		}
 		for _, section := range []func(context.Context) error{d.links, d.tombstones, d.importedRows, d.domainFigures, d.journal} {
 			if err == nil {
@@ -48,59 +50,35 @@ func (s *Store) Dump(ctx context.Context, part archive.Part, instance func(*arch
 		}
 		return err
 	})
-	if theirs != nil {
-		return theirs
+	if writeErr != nil {
+		return writeErr
 	}
-	return s.dialect.failure(err)
-}
-
-func (s *Store) inSnapshot(ctx context.Context, read func(session) error) error {
-	options, patience := &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, ""
-	switch s.dialect.family {
-	case sqliteFamily:
-		options = nil
-	case postgresFamily:
-		patience = "SET LOCAL idle_in_transaction_session_timeout = '10min'"
-	case mysqlFamily:
-		patience = "SET SESSION net_write_timeout = 600"
-	}
-	tx, err := s.snapshots.BeginTx(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // it has changed nothing
-	snapshot := session{db: tx, dialect: s.dialect, lungs: s.lungs}
-	if patience != "" {
-		if _, err := snapshot.exec(ctx, patience); err != nil {
-			return err
-		}
-	}
-	return read(snapshot)
+	return s.db.Failure(err)
 }
 
 // selection narrows a query that has fromLinks.
-func (d *dump) selection() (joins string, where conditions) {
+func (d *dump) selection() (joins string, where sqldb.Conditions) {
 	if d.Filter == nil {
 		return "", where
 	}
-	return d.filterLinks(*d.Filter, d.Now)
+	return linkstore.FilterLinks(d.Dialect, *d.Filter, d.Now)
 }
 
 // selected returns those of ids whose links exist and are in the dump.
 func (d *dump) selected(ctx context.Context, ids []link.ID) (map[link.ID]bool, error) {
 	joins, where := d.selection()
-	where.terms = append([]string{"l.id IN {list}"}, where.terms...)
+	where.Terms = append([]string{"l.id IN (?)"}, where.Terms...)
 	set := map[link.ID]bool{}
-	return set, d.eachIn(ctx, func(rows *sql.Rows) error {
-		id, err := scalar[link.ID](rows)
+	return set, d.EachIn(ctx, func(rows *sql.Rows) error {
+		id, err := sqldb.Scalar[link.ID](rows)
 		set[id] = true
 		return err
-	}, "SELECT l.id"+fromLinks+joins+where.sql(), numbers(ids), where.args...)
+	}, "SELECT l.id"+linkstore.FromLinks+joins+where.SQL(), sqldb.Int64s(ids), where.Args...)
 }
 
 // emit passes on the Row that scan makes of each result.
-func (d *dump) emit(ctx context.Context, scan func(*sql.Rows) (archive.Row, error), query string, args ...value) error {
-	return d.each(ctx, func(rows *sql.Rows) error {
+func (d *dump) emit(ctx context.Context, scan func(*sql.Rows) (archive.Row, error), query string, args ...sqldb.Value) error {
+	return d.Each(ctx, func(rows *sql.Rows) error {
 		row, err := scan(rows)
 		if err != nil {
 			return err
@@ -113,68 +91,36 @@ func (d *dump) emit(ctx context.Context, scan func(*sql.Rows) (archive.Row, erro
 func (d *dump) links(ctx context.Context) error {
 	for last := link.ID(0); ; {
 		joins, where := d.selection()
-		where.add("l.id > ?", int64(last))
-		var ids []value
+		where.Add("l.id > ?", int64(last))
+		var ids sqldb.List
 		err := d.emit(ctx, func(rows *sql.Rows) (archive.Row, error) {
-			l, err := scanLink(rows)
+			l, err := linkstore.ScanLink(rows)
 			if err == nil {
 				last, ids = l.ID, append(ids, int64(l.ID))
 			}
 			return archive.Row{Link: l}, err
-		}, selectLinks()+joins+where.sql()+" ORDER BY l.id LIMIT ?", append(where.args, maxInList)...)
+		}, linkstore.SelectLinks()+joins+where.SQL()+" ORDER BY l.id LIMIT ?", append(where.Args, sqldb.MaxInList)...)
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		if err := d.belongings(ctx, ids); err != nil {
+		if err := d.relatedRows(ctx, ids); err != nil {
 			return err
 		}
 	}
 }
 
-func (d *dump) belongings(ctx context.Context, ids []value) error {
-	theirs := "link_id IN " + marks(len(ids))
-	err := d.emit(ctx, scanChange, "SELECT "+historyTable().columns+" FROM link_history WHERE "+theirs+" ORDER BY link_id, version", ids...)
+func (d *dump) relatedRows(ctx context.Context, ids sqldb.List) error {
+	err := d.emit(ctx, linkstore.ScanChange, "SELECT "+linkstore.HistoryTable().Columns+" FROM link_history WHERE link_id IN (?) ORDER BY link_id, version", ids)
 	if err == nil {
-		err = d.visits(ctx, theirs, ids)
+		err = clickstore.EachVisit(ctx, d.Session, ids, func(v *click.Visit) error { return d.row(archive.Row{Visit: v}) })
 	}
 	if err == nil {
-		err = d.emit(ctx, scanSecond, "SELECT link_id, unix_second, visits FROM imported_visits WHERE "+theirs+" ORDER BY link_id, unix_second", ids...)
+		err = d.emit(ctx, scanSecond, "SELECT link_id, unix_second, visits FROM imported_visits WHERE link_id IN (?) ORDER BY link_id, unix_second", ids)
 	}
 	if err != nil {
 		return err
 	}
-	return d.rollups(ctx, theirs, ids...)
-}
-
-func (d *dump) visits(ctx context.Context, theirs string, ids []value) error {
-	long := map[linkText]string{}
-	err := d.each(ctx, func(rows *sql.Rows) error {
-		var named linkText
-		var url string
-		err := rows.Scan(&named.link, &named.text, &url)
-		long[named] = url
-		return err
-	}, "SELECT link_id, name, url FROM visit_destinations WHERE "+theirs, ids...)
-	if err != nil {
-		return err
-	}
-	return d.eachPack(ctx, func(p *click.Pack) (failure error) {
-		err := p.Each(func(v *click.Visit) {
-			if v.Destination = cmp.Or(long[linkText{v.Link, v.Destination}], v.Destination); failure == nil {
-				failure = d.row(archive.Row{Visit: new(*v)})
-			}
-		})
-		return cmp.Or(failure, err)
-	}, " WHERE "+theirs+" ORDER BY link_id, id", ids...)
-}
-
-func scanChange(rows *sql.Rows) (archive.Row, error) {
-	c, before := &archive.Change{}, ""
-	err := rows.Scan(&c.Link, &c.Version, timeColumn{&c.At}, &c.Actor, &c.Action, &before)
-	if err == nil {
-		c.Before, err = link.DecodeSnapshot(before)
-	}
-	return archive.Row{Change: c}, err
+	return d.rollups(ctx, "link_id IN (?)", ids)
 }
 
 func scanSecond(rows *sql.Rows) (archive.Row, error) {
@@ -182,10 +128,10 @@ func scanSecond(rows *sql.Rows) (archive.Row, error) {
 	return archive.Row{Second: s}, rows.Scan(&s.Link, &s.At, &s.Visits)
 }
 
-func (d *dump) rollups(ctx context.Context, condition string, args ...value) error {
+func (d *dump) rollups(ctx context.Context, condition string, args ...sqldb.Value) error {
 	for _, width := range []time.Duration{click.DayWidth, click.QuarterWidth} {
-		err := d.each(ctx, rollupScanner(width, true, func(r *click.Rollup) error { return d.row(archive.Row{Rollup: r}) }),
-			"SELECT "+totalsColumns+", r.detail FROM "+rollupsTable(width).name+" r WHERE r."+condition+" ORDER BY r.link_id, r.starts_at", args...)
+		err := d.Each(ctx, clickstore.RollupScanner(width, true, func(r *click.Rollup) error { return d.row(archive.Row{Rollup: r}) }),
+			"SELECT "+clickstore.TotalsColumns+", r.detail FROM "+clickstore.RollupsTable(width).Name+" r WHERE r."+condition+" ORDER BY r.link_id, r.starts_at", args...)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package sqlstore
+package archivestore
 
 import (
 	"context"
@@ -7,6 +7,9 @@ import (
 
 	"pith/internal/analytics/click"
 	"pith/internal/link"
+	"pith/internal/store/clickstore"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/sqldb"
 	"pith/internal/transfer/archive"
 )
 
@@ -32,21 +35,21 @@ func (d *dump) emitSelected(ctx context.Context, rows []archive.Row) error {
 
 func (d *dump) tombstones(ctx context.Context) error {
 	for last := (&link.Target{}); ; {
-		after, args := d.beyond("link_key", "domain", ">", last.Key, last.Domain)
-		page, err := collect(ctx, d.session, func(rows *sql.Rows) (archive.Row, error) {
+		after, args := d.ComparePair("link_key", "domain", ">", last.Key, last.Domain)
+		page, err := sqldb.Collect(ctx, d.Session, func(rows *sql.Rows) (archive.Row, error) {
 			last = &link.Target{Deleted: true}
 			r, controls := &link.KeyRecord{Target: last}, ""
-			err := rows.Scan(&r.Key, &r.Domain, &r.Version, &r.LinkID, &r.Owner, &r.Custom, &controls, timeColumn{&r.RecyclableFrom})
+			err := rows.Scan(&r.Key, &r.Domain, &r.Version, &r.LinkID, &r.Owner, &r.Custom, &controls, sqldb.ScanTime(&r.RecyclableFrom))
 			if err == nil {
 				r.Controls, err = link.DecodeControls(controls)
 			}
 			return archive.Row{Tombstone: r}, err
 		}, "SELECT link_key, domain, version, link_id, owner, custom, controls, recyclable_from FROM link_keys WHERE deleted AND "+after+
-			" ORDER BY link_key, domain LIMIT ?", append(args, maxInList)...)
+			" ORDER BY link_key, domain LIMIT ?", append(args, sqldb.MaxInList)...)
 		if err == nil {
 			err = d.emitSelected(ctx, page)
 		}
-		if err != nil || len(page) < maxInList {
+		if err != nil || len(page) < sqldb.MaxInList {
 			return err
 		}
 	}
@@ -55,25 +58,25 @@ func (d *dump) tombstones(ctx context.Context) error {
 // importedRows are the lasting claims that do not follow from their link's settings.
 func (d *dump) importedRows(ctx context.Context) error {
 	for last := []byte{0}; d.Filter == nil; {
-		var ids []value
-		claims, err := collect(ctx, d.session, func(rows *sql.Rows) (*link.Claim, error) {
+		var ids []sqldb.Value
+		claims, err := sqldb.Collect(ctx, d.Session, func(rows *sql.Rows) (*link.Claim, error) {
 			c := &link.Claim{}
 			err := rows.Scan(&last, &c.Value)
 			copy(c.Hash[:], last)
 			ids = append(ids, c.Value)
 			return c, err
-		}, "SELECT hash, holder FROM claims WHERE hash > ? AND COALESCE(expires_at, 0) = 0 ORDER BY hash LIMIT ?", last, maxInList)
+		}, "SELECT hash, holder FROM claims WHERE hash > ? AND COALESCE(expires_at, 0) = 0 ORDER BY hash LIMIT ?", last, sqldb.MaxInList)
 		if err != nil || len(claims) == 0 {
 			return err
 		}
 		own := map[int64][]link.Claim{}
-		err = d.eachIn(ctx, func(rows *sql.Rows) error {
-			l, err := scanLink(rows)
+		err = d.EachIn(ctx, func(rows *sql.Rows) error {
+			l, err := linkstore.ScanLink(rows)
 			if err == nil {
 				own[int64(l.ID)] = l.Claims()
 			}
 			return err
-		}, selectLinks()+" WHERE l.id IN {list}", ids)
+		}, linkstore.SelectLinks()+" WHERE l.id IN (?)", ids)
 		for _, c := range claims {
 			if follow, exists := own[c.Value]; err == nil && exists && !slices.Contains(follow, *c) {
 				err = d.row(archive.Row{Claim: c})
@@ -92,8 +95,8 @@ func (d *dump) domainFigures(ctx context.Context) error {
 	}
 	err := d.emit(ctx, func(rows *sql.Rows) (archive.Row, error) {
 		c := &click.Counter{}
-		return archive.Row{Total: c}, rows.Scan(&c.Subject, &c.Clicks, &c.BotClicks, timeColumn{&c.First}, timeColumn{&c.Last}, &c.FreeClicks)
-	}, "SELECT "+clicksTable().columns+" FROM link_clicks WHERE link_id < 0 ORDER BY link_id")
+		return archive.Row{Total: c}, rows.Scan(&c.Subject, &c.Clicks, &c.BotClicks, sqldb.ScanTime(&c.First), sqldb.ScanTime(&c.Last), &c.FreeClicks)
+	}, "SELECT "+clickstore.ClicksTable().Columns+" FROM link_clicks WHERE link_id < 0 ORDER BY link_id")
 	if err != nil {
 		return err
 	}
@@ -102,12 +105,12 @@ func (d *dump) domainFigures(ctx context.Context) error {
 
 func (d *dump) journal(ctx context.Context) error {
 	for last := (*click.Label)(nil); ; {
-		page, err := d.journalLabels(ctx, last, journalPage)
+		page, err := clickstore.JournalLabels(ctx, d.Session, last, journalPage)
 		if err != nil || len(page) == 0 {
 			return err
 		}
 		last = &page[len(page)-1]
-		batches, err := d.journalBatches(ctx, page)
+		batches, err := clickstore.JournalBatches(ctx, d.Session, page)
 		if err != nil {
 			return err
 		}

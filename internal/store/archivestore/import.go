@@ -1,4 +1,4 @@
-package sqlstore
+package archivestore
 
 import (
 	"context"
@@ -8,6 +8,12 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/link"
 	"pith/internal/lookup/resolve"
+	"pith/internal/store/changefeed"
+	"pith/internal/store/clickstore"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/settingstore"
+	"pith/internal/store/sqldb"
+	"pith/internal/store/webhookstore"
 	"pith/internal/transfer/archive"
 )
 
@@ -18,15 +24,15 @@ var errDryRun = errors.New("a dry run commits nothing")
 
 // BeginRestore returns how far a file has come, and opens its restoring if that has not begun.
 func (s *Store) BeginRestore(ctx context.Context, o archive.Opening) (p archive.Progress, err error) {
-	err = s.write(ctx, func(ctx context.Context, tx *transaction) error {
-		if _, err := tx.lease(ctx, accountsCounter, 1, 1); err != nil {
+	err = s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		if _, err := settingstore.Lease(ctx, tx, settingstore.AccountsCounter, 1, 1); err != nil {
 			return err
 		}
 		begun := false
-		if p, begun, err = tx.progressOf(ctx, o.File); begun || err != nil {
+		if p, begun, err = progressOf(ctx, tx, o.File); begun || err != nil {
 			return err
 		}
-		if p, err = tx.openRestore(ctx, o); err == nil && o.DryRun {
+		if p, err = openRestore(ctx, tx, o); err == nil && o.DryRun {
 			return errDryRun
 		}
 		return err
@@ -36,42 +42,42 @@ func (s *Store) BeginRestore(ctx context.Context, o archive.Opening) (p archive.
 	} else if err != nil {
 		return p, err
 	}
-	return p, s.correctLanes(ctx, webhooksFollow, webhooksWantLinks)
+	return p, changefeed.SyncSubscriber(ctx, s.db, changefeed.Webhooks, webhookstore.WantLinkEvents)
 }
 
 // openRestore leases the file's IDs as one block, which no process can be holding any part of.
-func (tx *transaction) openRestore(ctx context.Context, o archive.Opening) (p archive.Progress, err error) {
-	firstLink, err := tx.lease(ctx, LinkIDCounter, 1, o.LinkIDs)
+func openRestore(ctx context.Context, tx *sqldb.Tx, o archive.Opening) (p archive.Progress, err error) {
+	firstLink, err := settingstore.Lease(ctx, tx, settingstore.LinkIDCounter, 1, o.LinkIDs)
 	if err != nil {
 		return p, err
 	}
-	firstVisit, err := tx.lease(ctx, visitCounter, 1, o.VisitIDs)
+	firstVisit, err := settingstore.Lease(ctx, tx, settingstore.VisitCounter, 1, o.VisitIDs)
 	if err != nil {
 		return p, err
 	}
 	p = archive.Progress{File: o.File, Exact: o.Whole && firstLink == 1, LinkShift: firstLink - 1, VisitShift: firstVisit - 1}
 	if firstLink == 1 { // then there are no visits, though counting misses may have used up IDs
 		p.VisitShift = 0
-		if _, err := tx.exec(ctx, "UPDATE counters SET high = ? WHERE name = ?", max(o.VisitIDs, firstVisit-1), visitCounter); err != nil {
+		if _, err := tx.Exec(ctx, "UPDATE counters SET high = ? WHERE name = ?", max(o.VisitIDs, firstVisit-1), settingstore.VisitCounter); err != nil {
 			return p, err
 		}
 	}
-	here, err := tx.readInstance(ctx, true)
+	here, err := readInstance(ctx, tx.Session, true)
 	if err != nil {
 		return p, err
 	}
-	news := news{changes: []resolve.Change{{Key: resolve.DomainsKey}, {Key: resolve.PolicyKey}, {Key: resolve.AccountsKey}}}
-	if err := tx.addInstance(ctx, o.Additions(here, p.Exact), &news); err != nil {
+	pending := linkstore.ChangeSet{Keys: []resolve.Change{{Key: resolve.DomainsKey}, {Key: resolve.PolicyKey}, {Key: resolve.AccountsKey}}}
+	if err := addInstance(ctx, tx, o.Additions(here, p.Exact), &pending); err != nil {
 		return p, err
 	}
-	if err := tx.saveProgress(ctx, p); err != nil {
+	if err := saveProgress(ctx, tx, p); err != nil {
 		return p, err
 	}
-	return p, tx.publish(ctx, news)
+	return p, linkstore.Publish(ctx, tx, pending)
 }
 
-func (tx *transaction) progressOf(ctx context.Context, file string) (p archive.Progress, begun bool, err error) {
-	text, err := first(ctx, tx.session, scalar[string], "SELECT value FROM settings WHERE name = ?"+tx.forUpdate, restoreSetting+file)
+func progressOf(ctx context.Context, tx *sqldb.Tx, file string) (p archive.Progress, begun bool, err error) {
+	text, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[string], "SELECT value FROM settings WHERE name = ?"+tx.ForUpdate(), restoreSetting+file)
 	if p.File = file; text == "" || err != nil {
 		return p, false, err
 	}
@@ -79,69 +85,69 @@ func (tx *transaction) progressOf(ctx context.Context, file string) (p archive.P
 	return p, true, err
 }
 
-func (tx *transaction) saveProgress(ctx context.Context, p archive.Progress) error {
+func saveProgress(ctx context.Context, tx *sqldb.Tx, p archive.Progress) error {
 	text, err := json.Marshal(p)
 	if err == nil {
-		_, err = tx.insert(ctx, settingsTable(), tx.upsert(settingsTable(), "value = {new.value}"), []value{restoreSetting + p.File, string(text)})
+		_, err = tx.Insert(ctx, settingstore.Table(), tx.Upsert(settingstore.Table(), "value = {new.value}"), []sqldb.Value{restoreSetting + p.File, string(text)})
 	}
 	return err
 }
 
 // RestoreRows writes rows together with the Progress, so that each comes in once.
 func (s *Store) RestoreRows(ctx context.Context, p archive.Progress, upTo int64, rows []archive.Row) error {
-	return s.writeInBackground(ctx, func(ctx context.Context, tx *transaction) error {
-		stored, _, err := tx.progressOf(ctx, p.File)
+	return s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		stored, _, err := progressOf(ctx, tx, p.File)
 		if err != nil {
 			return err
 		}
 		if stored != p {
 			return fault.New(fault.Conflict, "", "the same file is being imported already; let that import finish")
 		}
-		var news news
-		if err := tx.restoreKeys(ctx, rows, &news); err != nil {
+		var pending linkstore.ChangeSet
+		if err := RestoreKeys(ctx, tx, rows, &pending); err != nil {
 			return err
 		}
-		if err := tx.restoreBelongings(ctx, p, rows); err != nil {
+		if err := restoreRelatedRows(ctx, tx, p, rows); err != nil {
 			return err
 		}
 		stored.Done = upTo
-		if err := tx.saveProgress(ctx, stored); err != nil {
+		if err := saveProgress(ctx, tx, stored); err != nil {
 			return err
 		}
-		return tx.publish(ctx, news) // even with no keys, so that a lost reply can be settled
+		return linkstore.Publish(ctx, tx, pending) // even with no keys, so that a lost reply can be settled
 	})
 }
 
 // rowsOf is rows for one table.
 type rowsOf struct {
-	table
-	rows [][]value
+	sqldb.Table
+	rows [][]sqldb.Value
 }
 
-func (r *rowsOf) add(row ...value) { r.rows = append(r.rows, row) }
+func (r *rowsOf) add(row ...sqldb.Value) { r.rows = append(r.rows, row) }
 
-func (tx *transaction) insertAll(ctx context.Context, all ...rowsOf) error {
+func insertAll(ctx context.Context, tx *sqldb.Tx, all ...rowsOf) error {
 	for _, r := range all {
-		if _, err := tx.insert(ctx, r.table, "", r.rows...); err != nil {
+		if _, err := tx.Insert(ctx, r.Table, "", r.rows...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// restoreKeys writes the links and the tombstones.
-func (tx *transaction) restoreKeys(ctx context.Context, rows []archive.Row, news *news) error {
-	keys, links, tags := rowsOf{table: keysTable()}, rowsOf{table: linksTable()}, rowsOf{table: tagsTable()}
-	clicks := rowsOf{table: clicksTable()}
-	clicks.columns += ", imported_clicks, erased_imports"
+// RestoreKeys writes the links and the tombstones.
+func RestoreKeys(ctx context.Context, tx *sqldb.Tx, rows []archive.Row, pending *linkstore.ChangeSet) error {
+	keys, links, tags := rowsOf{Table: linkstore.KeysTable()}, rowsOf{Table: linkstore.LinksTable()}, rowsOf{Table: linkstore.TagsTable()}
+	clicks := rowsOf{Table: clickstore.ClicksTable()}
+	clicks.Columns += ", imported_clicks, erased_imports"
 	var claims []link.Claim
 	var used []*link.Draft // for their domains
 	addKey := func(r link.KeyRecord, scheme string) {
-		keys.add(keyRow(r)...)
-		tx.spellings.add(r.Target)
-		news.changes, used = append(news.changes, resolve.Change{Key: r.Address(), Version: r.Version}), append(used, &link.Draft{Link: &link.Link{Domain: r.Domain}})
+		keys.add(linkstore.KeyRow(r)...)
+		pending.AddSpelling(r.Target)
+		pending.Keys, used = append(pending.Keys, resolve.Change{Key: r.Address(), Version: r.Version}), append(used, &link.Draft{Link: &link.Link{Domain: r.Domain}})
 		if scheme != "" {
-			news.count(scheme, r.Key)
+			pending.CountKey(scheme, r.Key)
 		}
 	}
 	for _, row := range rows {
@@ -157,17 +163,17 @@ func (tx *transaction) restoreKeys(ctx context.Context, rows []archive.Row, news
 				row.Scheme = link.ForeignScheme
 			}
 		}
-		links.add(linkRow(l)...)
-		clicks.add(int64(l.ID), l.Clicks, l.BotClicks, micros(l.FirstClickAt), micros(l.LastClickAt), l.FreeClicks, l.ImportedClicks, l.ErasedImports)
+		links.add(linkstore.LinkRow(l)...)
+		clicks.add(int64(l.ID), l.Clicks, l.BotClicks, sqldb.Micros(l.FirstClickAt), sqldb.Micros(l.LastClickAt), l.FreeClicks, l.ImportedClicks, l.ErasedImports)
 		for _, tag := range l.Tags {
-			tags.add(tagRow(l, tag)...)
+			tags.add(linkstore.TagRow(l, tag)...)
 		}
 		claims = append(claims, l.Claims()...)
 	}
-	if _, err := tx.takeClaims(ctx, claims); err != nil {
+	if _, err := linkstore.TakeClaims(ctx, tx, claims); err != nil {
 		return err
 	}
-	gone, err := tx.useDomains(ctx, used)
+	gone, err := linkstore.UseDomains(ctx, tx, used)
 	if err != nil {
 		return err
 	}
@@ -176,10 +182,10 @@ func (tx *transaction) restoreKeys(ctx context.Context, rows []archive.Row, news
 			return fault.New(fault.Conflict, "", "the domain %s has been removed since the import began; add it again", name)
 		}
 	}
-	if n, err := tx.insert(ctx, keys.table, tx.ignoreConflicts(keys.table), keys.rows...); err != nil {
+	if n, err := tx.Insert(ctx, keys.Table, tx.IgnoreConflicts(keys.Table), keys.rows...); err != nil {
 		return err
 	} else if n < int64(len(keys.rows)) {
 		return link.ErrKeyTaken
 	}
-	return tx.insertAll(ctx, links, clicks, tags)
+	return insertAll(ctx, tx, links, clicks, tags)
 }

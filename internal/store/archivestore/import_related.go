@@ -1,4 +1,4 @@
-package sqlstore
+package archivestore
 
 import (
 	"context"
@@ -11,20 +11,23 @@ import (
 
 	"pith/internal/analytics/click"
 	"pith/internal/link"
+	"pith/internal/store/clickstore"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/sqldb"
 	"pith/internal/transfer/archive"
 )
 
 // rollupsPerQuery bounds the terms of one condition.
 const rollupsPerQuery = 100
 
-// restoreBelongings writes all but links and tombstones.
-func (tx *transaction) restoreBelongings(ctx context.Context, p archive.Progress, rows []archive.Row) error {
-	domainOf, err := tx.holdSubjects(ctx, p, rows)
+// restoreRelatedRows writes all but links and tombstones.
+func restoreRelatedRows(ctx context.Context, tx *sqldb.Tx, p archive.Progress, rows []archive.Row) error {
+	domainOf, err := lockSubjects(ctx, tx, p, rows)
 	if err != nil {
 		return err
 	}
-	history, seconds := rowsOf{table: historyTable()}, rowsOf{table: table{"imported_visits", "link_id, unix_second", "link_id, unix_second, visits"}}
-	journal := rowsOf{table: journalTable()}
+	history, seconds := rowsOf{Table: linkstore.HistoryTable()}, rowsOf{Table: sqldb.Table{Name: "imported_visits", Key: "link_id, unix_second", Columns: "link_id, unix_second, visits"}}
+	journal := rowsOf{Table: clickstore.JournalTable()}
 	var visits []*click.Visit
 	var pending []*click.Click
 	var claims []link.Claim
@@ -45,7 +48,7 @@ func (tx *transaction) restoreBelongings(ctx context.Context, p archive.Progress
 			totals = append(totals, r.Total)
 		case r.Change != nil:
 			c := r.Change
-			history.add(int64(c.Link), c.Version, micros(c.At), c.Actor, string(c.Action), c.Before.Encode())
+			history.add(int64(c.Link), c.Version, sqldb.Micros(c.At), c.Actor, string(c.Action), c.Before.Encode())
 		case r.Second != nil:
 			seconds.add(int64(r.Second.Link), r.Second.At, r.Second.Visits)
 		case r.Visit != nil:
@@ -66,28 +69,28 @@ func (tx *transaction) restoreBelongings(ctx context.Context, p archive.Progress
 		writer := fnv.New64a()
 		_, _ = writer.Write([]byte(p.File)) // cannot fail
 		b := click.NewBatch(click.BatchID{Writer: int64(writer.Sum64() >> 1), Seq: p.Done + 1}, pending)
-		journal.add(journalRow(b)...)
+		journal.add(clickstore.JournalRow(b)...)
 	}
 	for _, total := range totals { // one at a time, since a statement may not update a row twice
-		if err := tx.addCounters(ctx, []*click.Counter{total}); err != nil {
+		if err := clickstore.AddCounters(ctx, tx, []*click.Counter{total}); err != nil {
 			return err
 		}
 	}
-	if _, err := tx.takeClaims(ctx, claims); err != nil {
+	if _, err := linkstore.TakeClaims(ctx, tx, claims); err != nil {
 		return err
 	}
-	if err := tx.addRollups(ctx, sums); err != nil {
+	if err := addRollups(ctx, tx, sums); err != nil {
 		return err
 	}
-	if err := tx.insertVisits(ctx, visits); err != nil {
+	if err := clickstore.InsertVisits(ctx, tx, visits); err != nil {
 		return err
 	}
-	return tx.insertAll(ctx, history, seconds, journal)
+	return insertAll(ctx, tx, history, seconds, journal)
 }
 
-// holdSubjects locks the counters that guard the rows' roll-ups, and keep their links from being
+// lockSubjects locks the counters that guard the rows' roll-ups, and keep their links from being
 // purged. It returns the domain of each link that exists.
-func (tx *transaction) holdSubjects(ctx context.Context, p archive.Progress, rows []archive.Row) (map[link.ID]click.Subject, error) {
+func lockSubjects(ctx context.Context, tx *sqldb.Tx, p archive.Progress, rows []archive.Row) (map[link.ID]click.Subject, error) {
 	ids, subjects := map[link.ID]bool{}, map[click.Subject]bool{}
 	for _, r := range rows {
 		if id := r.LinkID(); id != nil {
@@ -100,7 +103,7 @@ func (tx *transaction) holdSubjects(ctx context.Context, p archive.Progress, row
 		}
 	}
 	domainOf := map[link.ID]click.Subject{}
-	err := tx.eachIn(ctx, func(rows *sql.Rows) error {
+	err := tx.EachIn(ctx, func(rows *sql.Rows) error {
 		var id link.ID
 		var domain string
 		err := rows.Scan(&id, &domain)
@@ -108,11 +111,11 @@ func (tx *transaction) holdSubjects(ctx context.Context, p archive.Progress, row
 			subjects[domainOf[id]] = true
 		}
 		return err
-	}, "SELECT id, domain FROM links WHERE id IN {list}", numbers(slices.Collect(maps.Keys(ids))))
+	}, "SELECT id, domain FROM links WHERE id IN (?)", sqldb.Int64s(slices.Collect(maps.Keys(ids))))
 	if err != nil {
 		return nil, err
 	}
-	exists, err := tx.lockCounters(ctx, slices.Sorted(maps.Keys(subjects)))
+	exists, err := clickstore.LockCounters(ctx, tx, slices.Sorted(maps.Keys(subjects)))
 	maps.DeleteFunc(domainOf, func(id link.ID, _ click.Subject) bool {
 		return subjects[click.LinkSubject(id)] && !exists[click.LinkSubject(id)]
 	})
@@ -120,19 +123,19 @@ func (tx *transaction) holdSubjects(ctx context.Context, p archive.Progress, row
 }
 
 // addRollups adds to each roll-up, since visitors may have reached a link before its past did.
-func (tx *transaction) addRollups(ctx context.Context, sums map[click.RollupID][]*click.Rollup) error {
+func addRollups(ctx context.Context, tx *sqldb.Tx, sums map[click.RollupID][]*click.Rollup) error {
 	for _, width := range []time.Duration{click.DayWidth, click.QuarterWidth} {
 		ids := slices.DeleteFunc(slices.Collect(maps.Keys(sums)), func(id click.RollupID) bool { return id.Width != width })
 		for part := range slices.Chunk(ids, rollupsPerQuery) {
-			var args []value
+			var args []sqldb.Value
 			for _, id := range part {
-				args = append(args, int64(id.Subject), micros(id.Start))
+				args = append(args, int64(id.Subject), sqldb.Micros(id.Start))
 			}
 			old := map[click.RollupID]*click.Rollup{}
-			err := tx.each(ctx, rollupScanner(width, true, func(r *click.Rollup) error {
+			err := tx.Each(ctx, clickstore.RollupScanner(width, true, func(r *click.Rollup) error {
 				old[r.RollupID] = &click.Rollup{Totals: r.Totals, Detail: slices.Clone(r.Detail)}
 				return nil
-			}), "SELECT "+totalsColumns+", r.detail FROM "+rollupsTable(width).name+" r WHERE "+
+			}), "SELECT "+clickstore.TotalsColumns+", r.detail FROM "+clickstore.RollupsTable(width).Name+" r WHERE "+
 				strings.TrimPrefix(strings.Repeat(" OR (r.link_id = ? AND r.starts_at = ?)", len(part)), " OR "), args...)
 			var results []*click.Rollup
 			for _, id := range part {
@@ -145,7 +148,7 @@ func (tx *transaction) addRollups(ctx context.Context, sums map[click.RollupID][
 				results = append(results, sum)
 			}
 			if err == nil {
-				err = tx.saveRollups(ctx, width, results)
+				err = clickstore.SaveRollups(ctx, tx, width, results)
 			}
 			if err != nil {
 				return err

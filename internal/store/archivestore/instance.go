@@ -1,4 +1,4 @@
-package sqlstore
+package archivestore
 
 import (
 	"context"
@@ -8,93 +8,92 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/link"
+	"pith/internal/store/accountstore"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/settingstore"
+	"pith/internal/store/sqldb"
+	"pith/internal/store/webhookstore"
 	"pith/internal/transfer/archive"
-)
-
-// The names of the setting and the counter that the server keeps here, and an archive carries.
-const (
-	SecretSetting = "counter_secret"
-	LinkIDCounter = "link_id"
 )
 
 // instance gives, for some links, only the domains and teams that they have.
 func (d *dump) instance(ctx context.Context) (*archive.Instance, error) {
-	in, err := d.readInstance(ctx, d.Filter == nil)
+	in, err := readInstance(ctx, d.Session, d.Filter == nil)
 	if err != nil || d.Filter == nil {
 		return in, err
 	}
 	joins, where := d.selection()
 	domains, teams := link.Set{}, link.Set{}
-	err = d.each(ctx, func(rows *sql.Rows) error {
+	err = d.Each(ctx, func(rows *sql.Rows) error {
 		var domain string
 		var team sql.NullString
 		err := rows.Scan(&domain, &team)
 		domains[domain], teams[team.String] = true, true
 		return err
-	}, "SELECT DISTINCT l.domain, l.team"+fromLinks+joins+where.sql(), where.args...)
+	}, "SELECT DISTINCT l.domain, l.team"+linkstore.FromLinks+joins+where.SQL(), where.Args...)
 	in.Domains = slices.DeleteFunc(in.Domains, func(d link.Domain) bool { return !domains[d.Name] })
 	in.Teams = slices.DeleteFunc(in.Teams, func(name string) bool { return !teams[name] })
 	return in, err
 }
 
-func (s session) readInstance(ctx context.Context, whole bool) (in *archive.Instance, err error) {
+func readInstance(ctx context.Context, s sqldb.Session, whole bool) (in *archive.Instance, err error) {
 	in = &archive.Instance{Hosts: map[link.HostList][]string{}}
-	people := accounts{s, func(err error) error { return err }}
-	in.Domains, err = collect(ctx, s, func(rows *sql.Rows) (d link.Domain, err error) {
+	accounts := accountstore.Within(s)
+	in.Domains, err = sqldb.Collect(ctx, s, func(rows *sql.Rows) (d link.Domain, err error) {
 		err = rows.Scan(&d.Name, &d.RootURL, &d.NotFoundURL, &d.DefaultKeys)
 		return d, err
-	}, "SELECT "+domainsTable().columns+" FROM domains ORDER BY name")
+	}, "SELECT "+linkstore.DomainsTable().Columns+" FROM domains ORDER BY name")
 	if err == nil {
-		in.Teams, err = people.Teams(ctx)
+		in.Teams, err = accounts.Teams(ctx)
 	}
 	if err != nil || !whole {
 		return in, err
 	}
-	if in.Users, err = people.Users(ctx); err != nil {
+	if in.Users, err = accounts.Users(ctx); err != nil {
 		return nil, err
 	}
 	for _, kind := range []account.Kind{account.TokenKind, account.InvitationKind} {
-		credentials, err := people.Credentials(ctx, kind, "")
+		credentials, err := accounts.Credentials(ctx, kind, "")
 		if in.Credentials = append(in.Credentials, credentials...); err != nil {
 			return nil, err
 		}
 	}
 	for _, list := range []link.HostList{link.BlockList, link.AllowList} {
-		if in.Hosts[list], err = collect(ctx, s, scalar[string], "SELECT host FROM listed_hosts WHERE list = ? ORDER BY host", string(list)); err != nil {
+		if in.Hosts[list], err = sqldb.Collect(ctx, s, sqldb.Scalar[string], "SELECT host FROM listed_hosts WHERE list = ? ORDER BY host", string(list)); err != nil {
 			return nil, err
 		}
 	}
-	if in.Webhooks, err = s.webhooks(ctx, ""); err != nil {
+	if in.Webhooks, err = webhookstore.List(ctx, s, ""); err != nil {
 		return nil, err
 	}
-	shown, err := s.setting(ctx, account.FirstTokenOnce)
+	shown, err := settingstore.Get(ctx, s, account.FirstTokenOnce)
 	if in.FirstToken = shown != ""; err == nil {
-		in.Generator, err = s.readGenerator(ctx)
+		in.Generator, err = readGenerator(ctx, s)
 	}
 	return in, err
 }
 
-func (s session) readGenerator(ctx context.Context) (g *archive.Generator, err error) {
+func readGenerator(ctx context.Context, s sqldb.Session) (g *archive.Generator, err error) {
 	g = &archive.Generator{Counters: map[string]int64{}}
-	if g.CounterSecret, err = s.setting(ctx, SecretSetting); err != nil {
+	if g.CounterSecret, err = settingstore.Get(ctx, s, settingstore.SecretSetting); err != nil {
 		return nil, err
 	}
-	g.KeyCounts, err = collect(ctx, s, func(rows *sql.Rows) (c archive.KeyCount, err error) {
+	g.KeyCounts, err = sqldb.Collect(ctx, s, func(rows *sql.Rows) (c archive.KeyCount, err error) {
 		err = rows.Scan(&c.Scheme, &c.Length, &c.Keys)
 		return c, err
 	}, "SELECT scheme, key_length, SUM(total) FROM key_counts GROUP BY scheme, key_length ORDER BY scheme, key_length")
 	if err != nil {
 		return nil, err
 	}
-	return g, s.each(ctx, func(rows *sql.Rows) error {
+	return g, s.Each(ctx, func(rows *sql.Rows) error {
 		var name string
 		var high int64
 		err := rows.Scan(&name, &high)
 		switch name {
-		case accountsCounter:
-		case LinkIDCounter:
+		case settingstore.AccountsCounter:
+		case settingstore.LinkIDCounter:
 			g.LastLinkID = high
-		case visitCounter:
+		case settingstore.VisitCounter:
 			g.LastVisitID = high
 		default:
 			g.Counters[name] = high
@@ -104,65 +103,65 @@ func (s session) readGenerator(ctx context.Context) (g *archive.Generator, err e
 }
 
 // addInstance passes over the teams, hosts and credentials that are here already.
-func (tx *transaction) addInstance(ctx context.Context, in *archive.Instance, news *news) (err error) {
-	add := func(t table, assignments string, row ...value) {
-		ending := tx.ignoreConflicts(t)
+func addInstance(ctx context.Context, tx *sqldb.Tx, in *archive.Instance, pending *linkstore.ChangeSet) (err error) {
+	add := func(t sqldb.Table, assignments string, row ...sqldb.Value) {
+		ending := tx.IgnoreConflicts(t)
 		if assignments != "" {
-			ending = tx.upsert(t, assignments)
+			ending = tx.Upsert(t, assignments)
 		}
 		if err == nil {
-			_, err = tx.insert(ctx, t, ending, row)
+			_, err = tx.Insert(ctx, t, ending, row)
 		}
 	}
 	for _, d := range in.Domains {
-		add(domainsTable(), "root_url = {new.root_url}, not_found_url = {new.not_found_url}, default_keys = {new.default_keys}",
+		add(linkstore.DomainsTable(), "root_url = {new.root_url}, not_found_url = {new.not_found_url}, default_keys = {new.default_keys}",
 			d.Name, d.RootURL, d.NotFoundURL, d.DefaultKeys)
 	}
 	for _, name := range in.Teams {
-		add(table{"teams", "name", "name"}, "", name)
+		add(sqldb.Table{Name: "teams", Key: "name", Columns: "name"}, "", name)
 	}
 	if g := in.Generator; g != nil {
 		for _, name := range slices.Sorted(maps.Keys(g.Counters)) {
-			add(table{"counters", "name", "name, high"}, "high = CASE WHEN {old.high} > {new.high} THEN {old.high} ELSE {new.high} END", name, g.Counters[name])
+			add(sqldb.Table{Name: "counters", Key: "name", Columns: "name, high"}, "high = CASE WHEN {old.high} > {new.high} THEN {old.high} ELSE {new.high} END", name, g.Counters[name])
 		}
 		if g.CounterSecret != "" {
-			add(settingsTable(), "value = {new.value}", SecretSetting, g.CounterSecret)
+			add(settingstore.Table(), "value = {new.value}", settingstore.SecretSetting, g.CounterSecret)
 		}
-		news.added = map[link.KeyCount]int64{}
+		pending.Counts = map[link.KeyCount]int64{}
 		for _, c := range g.KeyCounts {
-			news.added[link.KeyCount{Scheme: c.Scheme, Length: c.Length}] += c.Keys
+			pending.Counts[link.KeyCount{Scheme: c.Scheme, Length: c.Length}] += c.Keys
 		}
 	}
 	for _, e := range in.Webhooks {
 		fresh := *e
 		if err == nil { // the file's visits are old news
-			fresh.LastVisit, err = first(ctx, tx.session, scalar[int64], "SELECT high FROM counters WHERE name = ?", visitCounter)
+			fresh.LastVisit, err = sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT high FROM counters WHERE name = ?", settingstore.VisitCounter)
 		}
-		add(webhooksTable(), "", webhookRow(&fresh)...)
+		add(webhookstore.EndpointsTable(), "", webhookstore.EndpointRow(&fresh)...)
 	}
-	var hosts [][]value
+	var hosts [][]sqldb.Value
 	for list, names := range in.Hosts {
 		for _, host := range names {
-			hosts = append(hosts, []value{string(list), host})
+			hosts = append(hosts, []sqldb.Value{string(list), host})
 		}
 	}
-	if t := (table{"listed_hosts", "list, host", "list, host"}); err == nil {
-		_, err = tx.insert(ctx, t, tx.ignoreConflicts(t), hosts...)
+	if t := (sqldb.Table{Name: "listed_hosts", Key: "list, host", Columns: "list, host"}); err == nil {
+		_, err = tx.Insert(ctx, t, tx.IgnoreConflicts(t), hosts...)
 	}
 	if err != nil {
 		return err
 	}
-	return tx.addAccounts(ctx, in)
+	return addAccounts(ctx, tx, in)
 }
 
-func (tx *transaction) addAccounts(ctx context.Context, in *archive.Instance) (err error) {
-	people := &accountsTx{accounts: accounts{tx.session, func(err error) error { return err }}}
+func addAccounts(ctx context.Context, tx *sqldb.Tx, in *archive.Instance) (err error) {
+	accounts := accountstore.Within(tx.Session)
 	if in.FirstToken {
-		_, err = people.Once(ctx, account.FirstTokenOnce)
+		_, err = accounts.Once(ctx, account.FirstTokenOnce)
 	}
 	for _, u := range in.Users {
 		if err == nil {
-			err = people.SaveUser(ctx, u)
+			err = accounts.SaveUser(ctx, u)
 		}
 	}
 	for _, c := range in.Credentials {
@@ -170,8 +169,8 @@ func (tx *transaction) addAccounts(ctx context.Context, in *archive.Instance) (e
 			break
 		}
 		var known *account.Credential
-		if known, err = people.Credential(ctx, c.Hash); err == nil && known == nil {
-			err = people.AddCredential(ctx, c)
+		if known, err = accounts.Credential(ctx, c.Hash); err == nil && known == nil {
+			err = accounts.AddCredential(ctx, c)
 		}
 	}
 	return err

@@ -1,4 +1,4 @@
-package sqlstore
+package backup
 
 import (
 	"context"
@@ -6,70 +6,60 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
 	"pith/internal/base/partial"
+	"pith/internal/store/engine/sqlite"
+	"pith/internal/store/sqldb"
 )
 
 // ErrExists is why BackUp and Restore fail when they may not replace a file.
 var ErrExists = errors.New("exists already")
 
-// Copy describes a verified copy of a database.
-type Copy struct {
-	File  string `json:"file"`
-	Links int64  `json:"links"`
-	Bytes int64  `json:"bytes"`
-}
-
-// CanBackUp returns an error unless address is that of a SQLite file.
-func CanBackUp(address string) error {
+// CheckAddress returns an error unless address is that of a SQLite file.
+func CheckAddress(address string) error {
 	if strings.Contains(address, "://") {
 		return errors.New("only SQLite is backed up and restored by Pith; use pg_dump or mysqldump, or pith export")
 	}
-	return checkSQLitePath(address)
+	return sqlite.CheckPath(address)
 }
 
-// BackUp copies the SQLite database at db, as of one moment, while others go on writing to it. It
+// Create copies the SQLite database at db, as of one moment, while others go on writing to it. It
 // changes nothing there, not even an old schema. The file appears only once it is verified and on disk.
-func BackUp(ctx context.Context, db, file string, replace bool) (Copy, error) {
-	if err := CanBackUp(db); err != nil {
-		return Copy{}, err
+func Create(ctx context.Context, db, file string, replace bool) (sqlite.Copy, error) {
+	if err := CheckAddress(db); err != nil {
+		return sqlite.Copy{}, err
 	}
 	if _, err := os.Stat(db); errors.Is(err, fs.ErrNotExist) {
-		return Copy{}, fmt.Errorf("%w at %s", ErrNoDatabase, db)
+		return sqlite.Copy{}, fmt.Errorf("%w at %s", sqldb.ErrNoDatabase, db)
 	}
-	if err := checkTarget(db, file, replace); err != nil {
-		return Copy{}, err
+	if err := CheckTarget(db, file, replace); err != nil {
+		return sqlite.Copy{}, err
 	}
 	temporary, err := partial.Create(file)
 	if err != nil {
-		return Copy{}, err
+		return sqlite.Copy{}, err
 	}
 	defer temporary.Discard()
 	// A reader that may write cleans the log files up, which might otherwise stay as another user's.
-	made, err := copyTo(ctx, db, sqlite3.OPEN_READWRITE, temporary.Path)
+	made, err := sqlite.CopyTo(ctx, db, sqlite3.OPEN_READWRITE, temporary.Path)
 	if err != nil {
-		return Copy{}, err
+		return sqlite.Copy{}, err
 	}
 	made.File = file
 	return made, temporary.Commit()
 }
 
-// filesOf lists a database and the files that SQLite may keep beside it.
-func filesOf(db string) []string { return []string{db, db + "-wal", db + "-shm", db + "-journal"} }
-
-func checkTarget(source, target string, replace bool) error {
+func CheckTarget(source, target string, replace bool) error {
 	existing, err := os.Stat(target)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	for _, path := range filesOf(resolved(source)) {
+	for _, path := range sqlite.FilesOf(sqlite.RealPath(source)) {
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, existing) {
 			return fmt.Errorf("%s is the very database that is to be copied", target)
 		}
@@ -81,94 +71,4 @@ func checkTarget(source, target string, replace bool) error {
 		return fmt.Errorf("%s %w", target, ErrExists)
 	}
 	return nil
-}
-
-// resolved follows symbolic links, as SQLite does before it names its other files.
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
-// copyTo makes a verified copy of source in a partial.File.
-func copyTo(ctx context.Context, source string, mode sqlite3.OpenFlag, target string) (made Copy, err error) {
-	path, err := filepath.Abs(source)
-	if err != nil {
-		return made, err
-	}
-	reading := false
-	vacuum := func(conn *sqlite3.Conn) error {
-		needed, err := roomForCopy(conn)
-		if reading = err == nil; !reading {
-			return err
-		}
-		// A copy that cannot fit must not fill the disk, which may be the database's own.
-		folder := filepath.Dir(filepath.Dir(target))
-		if free, known := freeBytes(folder); known && free < needed {
-			return fmt.Errorf("the disk of %s is too full: the copy needs %d KiB, and %d are free", folder, needed>>10, free>>10)
-		}
-		return conn.Exec("PRAGMA secure_delete = on; VACUUM INTO " + sqlite3.Quote(fileURI(target, "vfs=os")))
-	}
-	err = withSQLite(ctx, fileURI(path, cleanQuery), mode|sqlite3.OPEN_URI, vacuum)
-	if !reading && err != nil && classifySQLite(openFailure(path, err)) == diskFull {
-		err = withSQLite(ctx, fileURI(path, frozenQuery("")), mode|sqlite3.OPEN_URI, vacuum)
-	}
-	if err == nil {
-		err = cleanCopy(ctx, target)
-	}
-	if err != nil {
-		return made, fmt.Errorf("copying %s: %w", source, err)
-	}
-	if err = withSQLite(ctx, target, sqlite3.OPEN_READONLY, made.verify); err != nil {
-		return made, fmt.Errorf("checking the copy of %s: %w", source, err)
-	}
-	return made, nil
-}
-
-func roomForCopy(conn *sqlite3.Conn) (bytes int64, err error) {
-	const query = "SELECT (page_count - freelist_count) * page_size * 11 / 10 FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-	err = eachRow(conn, query, func(row *sqlite3.Stmt) { bytes = row.ColumnInt64(0) })
-	return bytes, err
-}
-
-func (c *Copy) verify(conn *sqlite3.Conn) error {
-	var verdict string
-	if err := eachRow(conn, "PRAGMA integrity_check(1)", func(row *sqlite3.Stmt) { verdict = row.ColumnText(0) }); err != nil {
-		return err
-	}
-	if verdict != "ok" {
-		return fmt.Errorf("it is damaged: %s", verdict)
-	}
-	const facts = `SELECT (SELECT COUNT(*) FROM links WHERE deleted_at IS NULL), page_count * page_size
-		FROM pragma_page_count, pragma_page_size, schema_versions LIMIT 1`
-	err := eachRow(conn, facts, func(row *sqlite3.Stmt) { c.Links, c.Bytes = row.ColumnInt64(0), row.ColumnInt64(1) })
-	if errors.Is(err, sqlite3.ERROR) {
-		return errors.New("it is not a Pith database")
-	}
-	return err
-}
-
-func withSQLite(ctx context.Context, path string, mode sqlite3.OpenFlag, use func(*sqlite3.Conn) error) error {
-	conn, err := sqlite3.OpenFlags(path, mode)
-	if err != nil {
-		return err
-	}
-	conn.SetInterrupt(ctx)
-	if err = conn.BusyTimeout(10 * time.Second); err == nil {
-		err = use(conn)
-	}
-	return errors.Join(err, conn.Close())
-}
-
-func eachRow(conn *sqlite3.Conn, query string, scan func(*sqlite3.Stmt)) error {
-	stmt, _, err := conn.Prepare(query)
-	if err != nil {
-		return err
-	}
-	defer stmt.Close()
-	for stmt.Step() {
-		scan(stmt)
-	}
-	return stmt.Err()
 }

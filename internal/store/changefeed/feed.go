@@ -1,122 +1,107 @@
-package sqlstore
+package changefeed
 
 import (
 	"context"
 	"database/sql"
-	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 
 	"pith/internal/lookup/resolve"
+	"pith/internal/store/sqldb"
 )
-
-// feedFormat is the first byte of a commit's changes. After it, each is a version and a key's
-// length as varints, then the key.
-const feedFormat = 1
 
 var errBadFeed = errors.New("a row of the change feed is damaged or from a newer version")
 
 const selectHead = "SELECT lane, head, mark, followers FROM feed_lanes WHERE lane = ?"
 
-func scanHead(rows *sql.Rows) (*receipt, error) {
-	r := &receipt{}
-	return r, rows.Scan(&r.lane, &r.seq, &r.mark, &r.followers)
+func scanHead(rows *sql.Rows) (*Head, error) {
+	r := &Head{}
+	return r, rows.Scan(&r.Lane, &r.seq, &r.Mark, &r.Subscribers)
 }
 
-// receipt is where a transaction shows in the feed, if it has committed.
-type receipt struct {
-	lane      int
-	seq, mark int64
-	followers followers
+// Head is where a transaction shows in the feed, if it has committed.
+type Head struct {
+	Lane        int
+	seq, Mark   int64
+	Subscribers Subscribers
 }
 
-// announce appends changes to the feed, and returns the lane. It comes last in a transaction,
+// Append appends changes to the feed, and returns the lane. It comes last in a transaction,
 // since it holds the lane's row until the commit: that lock is what keeps a lane in order.
-func (tx *transaction) announce(ctx context.Context, changes []resolve.Change) (int, error) {
-	lane, lock := int(tx.store.lane.Load()), tx.skipLocked
+func Append(ctx context.Context, tx *sqldb.Tx, changes []resolve.Change) (*Head, error) {
+	lane, lock := int(tx.DB.FeedLane.Load())%resolve.Lanes, tx.SkipLocked()
 	for tries := 1; ; tries++ {
 		if tries > resolve.Lanes {
-			lock = tx.forUpdate
+			lock = tx.ForUpdate()
 		}
-		head, err := first(ctx, tx.session, scanHead, selectHead+lock, lane)
+		head, err := sqldb.First(ctx, tx.Session, scanHead, selectHead+lock, lane)
 		switch {
 		case err != nil:
-			return 0, err
+			return nil, err
 		case head != nil:
-			tx.store.lane.Store(int32(lane))
-			return lane, tx.appendCommit(ctx, head, changes)
+			tx.DB.FeedLane.Store(int32(lane))
+			return head, appendTo(ctx, tx, head, changes)
 		case tries > resolve.Lanes:
-			return 0, errBadFeed
+			return nil, errBadFeed
 		}
 		lane = (lane + 1) % resolve.Lanes
 	}
 }
 
-func (tx *transaction) appendCommit(ctx context.Context, head *receipt, changes []resolve.Change) error {
-	r := &receipt{lane: head.lane, seq: head.seq + 1, mark: rand.Int64() | 1, followers: head.followers}
-	tx.receipt = r
-	if _, err := tx.exec(ctx, "UPDATE feed_lanes SET head = ?, mark = ? WHERE lane = ?", r.seq, r.mark, r.lane); err != nil {
+// appendTo appends a commit to the lane whose head the transaction has locked, and advances head.
+func appendTo(ctx context.Context, tx *sqldb.Tx, head *Head, changes []resolve.Change) error {
+	previous := head.Mark
+	head.seq, head.Mark = head.seq+1, rand.Int64()|1
+	tx.ConfirmCommit = func(ctx context.Context) (bool, error) { return confirmCommit(ctx, tx.DB, head) }
+	if _, err := tx.Exec(ctx, "UPDATE feed_lanes SET head = ?, mark = ? WHERE lane = ?", head.seq, head.Mark, head.Lane); err != nil {
 		return err
 	}
-	_, err := tx.insert(ctx, table{"feed", "lane, seq", "lane, seq, written_at, follows, mark, changes"}, "",
-		[]value{r.lane, r.seq, micros(tx.store.now()), head.mark, r.mark, packChanges(changes)})
+	_, err := tx.Insert(ctx, sqldb.Table{Name: "feed", Key: "lane, seq", Columns: "lane, seq, written_at, follows, mark, changes"}, "",
+		[]sqldb.Value{head.Lane, head.seq, sqldb.Micros(tx.Now()), previous, head.Mark, packChanges(changes)})
 	return err
+}
+
+// CreateLanes is the migration step that adds the missing lanes.
+func CreateLanes(ctx context.Context, s sqldb.Session) error {
+	rows := make([][]sqldb.Value, resolve.Lanes)
+	for lane := range rows {
+		rows[lane] = []sqldb.Value{lane, 0}
+	}
+	t := sqldb.Table{Name: "feed_lanes", Key: "lane", Columns: "lane, head"}
+	_, err := s.Insert(ctx, t, s.IgnoreConflicts(t), rows...)
+	return err
+}
+
+// EachChange visits every change that is still in the feed, in any order.
+func EachChange(ctx context.Context, s sqldb.Session, visit func(resolve.Change)) error {
+	return s.Each(ctx, func(rows *sql.Rows) error {
+		commit, err := scanCommit(rows)
+		for _, c := range commit.Changes {
+			visit(c)
+		}
+		return err
+	}, selectCommits)
 }
 
 // FeedHeads returns each lane's last commit.
 func (s *Store) FeedHeads(ctx context.Context) (heads resolve.Heads, err error) {
-	err = s.feed.each(ctx, func(rows *sql.Rows) error {
+	err = s.db.Feed.Each(ctx, func(rows *sql.Rows) error {
 		head, err := scanHead(rows)
 		if err != nil {
 			return err
 		}
-		if head.lane >= resolve.Lanes {
+		if head.Lane >= resolve.Lanes {
 			return errBadFeed
 		}
-		heads.Cursors[head.lane], heads.Marks[head.lane] = head.seq, head.mark
+		heads.Cursors[head.Lane], heads.Marks[head.Lane] = head.seq, head.Mark
 		return nil
 	}, "SELECT lane, head, mark, followers FROM feed_lanes WHERE head > 0")
-	return heads, s.dialect.failure(err)
+	return heads, s.db.Failure(err)
 }
 
 // FeedCommits returns a lane's commits after a number, in order.
 func (s *Store) FeedCommits(ctx context.Context, lane int, after int64, limit int) ([]resolve.Commit, error) {
-	commits, err := collect(ctx, s.feed, scanCommit,
+	commits, err := sqldb.Collect(ctx, s.db.Feed, scanCommit,
 		selectCommits+" WHERE lane = ? AND seq > ? ORDER BY seq LIMIT ?", lane, after, limit)
-	return commits, s.dialect.failure(err)
-}
-
-func packChanges(changes []resolve.Change) []byte {
-	data := []byte{feedFormat}
-	for _, c := range changes {
-		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(c.Version)), uint64(len(c.Key)))
-		data = append(data, c.Key...)
-	}
-	return data
-}
-
-const selectCommits = "SELECT seq, follows, mark, changes FROM feed"
-
-func scanCommit(rows *sql.Rows) (commit resolve.Commit, err error) {
-	var data []byte
-	if err := rows.Scan(&commit.Seq, &commit.Follows, &commit.Mark, &data); err != nil {
-		return commit, err
-	}
-	if len(data) == 0 || data[0] != feedFormat {
-		return commit, errBadFeed
-	}
-	for data = data[1:]; len(data) > 0; {
-		version, n := binary.Uvarint(data)
-		if n <= 0 {
-			return commit, errBadFeed
-		}
-		length, m := binary.Uvarint(data[n:])
-		if m <= 0 || length > uint64(len(data)-n-m) {
-			return commit, errBadFeed
-		}
-		data = data[n+m:]
-		commit.Changes = append(commit.Changes, resolve.Change{Key: string(data[:length]), Version: int64(version)})
-		data = data[length:]
-	}
-	return commit, nil
+	return commits, s.db.Failure(err)
 }

@@ -1,13 +1,16 @@
-package sqlstore
+package clickstore
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/hex"
 	"strings"
 
 	"pith/internal/analytics/click"
 	"pith/internal/link"
+	"pith/internal/store/sqldb"
 )
 
 // A longer destination is stored once, and visits name it, or a visitor could write 32 KiB a request.
@@ -38,13 +41,13 @@ func (long longDestinations) name(v *click.Visit) string {
 	return long[destination]
 }
 
-func (tx *transaction) addDestinations(ctx context.Context, long longDestinations) error {
-	var rows [][]value
+func addDestinations(ctx context.Context, tx *sqldb.Tx, long longDestinations) error {
+	var rows [][]sqldb.Value
 	for destination, name := range long {
-		rows = append(rows, []value{int64(destination.link), name, destination.text})
+		rows = append(rows, []sqldb.Value{int64(destination.link), name, destination.text})
 	}
-	t := table{"visit_destinations", "link_id, name", "link_id, name, url"}
-	_, err := tx.insert(ctx, t, tx.ignoreConflicts(t), rows...)
+	t := sqldb.Table{Name: "visit_destinations", Key: "link_id, name", Columns: "link_id, name, url"}
+	_, err := tx.Insert(ctx, t, tx.IgnoreConflicts(t), rows...)
 	return err
 }
 
@@ -54,10 +57,33 @@ func (s *Store) withDestinations(ctx context.Context, visits []*click.Visit) (_ 
 	for _, v := range visits {
 		if named := (linkText{v.Link, v.Destination}); err == nil && strings.HasPrefix(named.text, destinationPrefix) {
 			if urls[named] == "" {
-				urls[named], err = first(ctx, s.reader, scalar[string], "SELECT url FROM visit_destinations WHERE link_id = ? AND name = ?", int64(v.Link), named.text)
+				urls[named], err = sqldb.First(ctx, s.db.Reader, sqldb.Scalar[string], "SELECT url FROM visit_destinations WHERE link_id = ? AND name = ?", int64(v.Link), named.text)
 			}
 			v.Destination = urls[named]
 		}
 	}
-	return visits, s.dialect.failure(err)
+	return visits, s.db.Failure(err)
+}
+
+// EachVisit passes on every visit of some links, with its whole destination, ordered by link.
+func EachVisit(ctx context.Context, s sqldb.Session, links sqldb.List, visit func(*click.Visit) error) error {
+	long := map[linkText]string{}
+	err := s.Each(ctx, func(rows *sql.Rows) error {
+		var named linkText
+		var url string
+		err := rows.Scan(&named.link, &named.text, &url)
+		long[named] = url
+		return err
+	}, "SELECT link_id, name, url FROM visit_destinations WHERE link_id IN (?)", links)
+	if err != nil {
+		return err
+	}
+	return eachPack(ctx, s, func(p *click.Pack) (failure error) {
+		err := p.Each(func(v *click.Visit) {
+			if v.Destination = cmp.Or(long[linkText{v.Link, v.Destination}], v.Destination); failure == nil {
+				failure = visit(new(*v))
+			}
+		})
+		return cmp.Or(failure, err)
+	}, " WHERE link_id IN (?) ORDER BY link_id, id", links)
 }

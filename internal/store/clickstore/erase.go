@@ -1,4 +1,4 @@
-package sqlstore
+package clickstore
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 
 	"pith/internal/analytics/click"
 	"pith/internal/link"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/sqldb"
 )
 
 // eraseRollups are rewritten in one transaction.
@@ -18,15 +20,15 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID) (erased int64, err 
 	const its = "link_id = ?"
 	// The bulk goes a little at a time. The rest, which folds may have added, goes under the counter's lock.
 	err = errors.Join(
-		deleteWhere[int64](ctx, s, "visit_packs", "id", its, int64(id)),
-		deleteWhere[int64](ctx, s, "imported_visits", "unix_second", its, int64(id)),
-		deleteWhere[int64](ctx, s, "quarter_rollups", "starts_at", its, int64(id)),
+		sqldb.DeleteWhere[int64](ctx, s.db, "visit_packs", "id", its, int64(id)),
+		sqldb.DeleteWhere[int64](ctx, s.db, "imported_visits", "unix_second", its, int64(id)),
+		sqldb.DeleteWhere[int64](ctx, s.db, "quarter_rollups", "starts_at", its, int64(id)),
 	)
 	if err != nil {
-		return 0, s.dialect.failure(err)
+		return 0, s.db.Failure(err)
 	}
-	err = s.writeInBackground(ctx, func(ctx context.Context, tx *transaction) error {
-		n, err := first(ctx, tx.session, scalar[int64], "SELECT clicks + bot_clicks FROM link_clicks WHERE "+its+tx.forUpdate, int64(id))
+	err = s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		n, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT clicks + bot_clicks FROM link_clicks WHERE "+its+tx.ForUpdate(), int64(id))
 		erased = max(erased, n)
 		for _, statement := range []string{
 			"DELETE FROM visit_packs", "DELETE FROM visit_destinations", "DELETE FROM quarter_rollups", "DELETE FROM day_rollups",
@@ -34,7 +36,7 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID) (erased int64, err 
 			"UPDATE link_clicks SET erased_imports = erased_imports + imported_clicks, clicks = 0, bot_clicks = 0, imported_clicks = 0, first_at = NULL, last_at = NULL",
 		} {
 			if err == nil {
-				_, err = tx.exec(ctx, statement+" WHERE "+its, int64(id))
+				_, err = tx.Exec(ctx, statement+" WHERE "+its, int64(id))
 			}
 		}
 		return err
@@ -44,13 +46,14 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID) (erased int64, err 
 
 // EraseMisses removes the visits to unknown keys from every roll-up, and returns their number.
 func (s *Store) EraseMisses(ctx context.Context) (erased int64, err error) {
-	domains, err := s.Domains(ctx)
+	domains, err := linkstore.ReadDomains(ctx, s.db.Lookups)
+	err = s.db.Failure(err)
 	for name := range domains {
 		for _, width := range []time.Duration{click.DayWidth, click.QuarterWidth} {
 			for rollups := eraseRollups; rollups == eraseRollups && err == nil; {
 				var misses int64
-				err = s.writeInBackground(ctx, func(ctx context.Context, tx *transaction) (err error) {
-					rollups, misses, err = tx.eraseMisses(ctx, click.DomainSubject(name), rollupsTable(width).name)
+				err = s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) (err error) {
+					rollups, misses, err = eraseMisses(ctx, tx, click.DomainSubject(name), RollupsTable(width).Name)
 					return err
 				})
 				if width == click.DayWidth {
@@ -62,19 +65,19 @@ func (s *Store) EraseMisses(ctx context.Context) (erased int64, err error) {
 	return erased, err
 }
 
-func (tx *transaction) eraseMisses(ctx context.Context, domain click.Subject, table string) (rollups int, misses int64, err error) {
-	if _, err := tx.lockCounters(ctx, []click.Subject{domain}); err != nil {
+func eraseMisses(ctx context.Context, tx *sqldb.Tx, domain click.Subject, table string) (rollups int, misses int64, err error) {
+	if _, err := LockCounters(ctx, tx, []click.Subject{domain}); err != nil {
 		return 0, 0, err
 	}
-	found, err := collect(ctx, tx.session, func(rows *sql.Rows) (r click.Rollup, err error) {
-		if err = rows.Scan(timeColumn{&r.Start}, &r.Misses, &r.Detail); err == nil {
+	found, err := sqldb.Collect(ctx, tx.Session, func(rows *sql.Rows) (r click.Rollup, err error) {
+		if err = rows.Scan(sqldb.ScanTime(&r.Start), &r.Misses, &r.Detail); err == nil {
 			r.Detail, err = click.WithoutMisses(r.Detail)
 		}
 		return r, err
 	}, "SELECT starts_at, misses, detail FROM "+table+" WHERE link_id = ? AND misses > 0 ORDER BY starts_at LIMIT ?", int64(domain), eraseRollups)
 	for _, r := range found {
 		if misses += r.Misses; err == nil {
-			_, err = tx.exec(ctx, "UPDATE "+table+" SET misses = 0, detail = ? WHERE link_id = ? AND starts_at = ?", r.Detail, int64(domain), micros(r.Start))
+			_, err = tx.Exec(ctx, "UPDATE "+table+" SET misses = 0, detail = ? WHERE link_id = ? AND starts_at = ?", r.Detail, int64(domain), sqldb.Micros(r.Start))
 		}
 	}
 	return len(found), misses, err

@@ -1,86 +1,81 @@
-package sqlstore
+package clickstore
 
 import (
 	"context"
 	"database/sql"
-	"slices"
-	"sync"
 
 	"pith/internal/analytics/click"
+	"pith/internal/store/sqldb"
 )
 
-func journalTable() table {
-	return table{"click_journal", "writer, seq", "writer, seq, part, clicks, data"}
+func JournalTable() sqldb.Table {
+	return sqldb.Table{Name: "click_journal", Key: "writer, seq", Columns: "writer, seq, part, clicks, data"}
 }
 
-func journalRow(b click.Batch) []value {
-	return []value{b.Writer, b.Seq, int64(b.Part), b.Clicks, b.Data}
+func JournalRow(b click.Batch) []sqldb.Value {
+	return []sqldb.Value{b.Writer, b.Seq, int64(b.Part), b.Clicks, b.Data}
 }
 
 // AppendClicks stores one writer's batches, except those that it has had before.
 func (s *Store) AppendClicks(ctx context.Context, batches []click.Batch) error {
 	last := batches[len(batches)-1]
-	s.waiting.Add(1)
-	begun := sync.OnceFunc(func() { s.waiting.Add(-1) })
-	defer begun()
-	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
-		begun()
+	return s.db.WriteUrgently(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		// The upsert locks the writer's row, so an earlier try that is still committing ends first.
-		writers := table{"click_writers", "writer", "writer, high, seen_at"}
-		if _, err := tx.insert(ctx, writers, tx.upsert(writers, "seen_at = {new.seen_at}"), []value{last.Writer, 0, micros(s.now())}); err != nil {
+		writers := sqldb.Table{Name: "click_writers", Key: "writer", Columns: "writer, high, seen_at"}
+		if _, err := tx.Insert(ctx, writers, tx.Upsert(writers, "seen_at = {new.seen_at}"), []sqldb.Value{last.Writer, 0, sqldb.Micros(s.db.Now())}); err != nil {
 			return err
 		}
-		high, err := first(ctx, tx.session, scalar[int64], "SELECT high FROM click_writers WHERE writer = ?", last.Writer)
+		high, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT high FROM click_writers WHERE writer = ?", last.Writer)
 		if err != nil || high >= last.Seq {
 			return err
 		}
-		var rows [][]value
+		var rows [][]sqldb.Value
 		for _, b := range batches {
 			if b.Seq > high {
-				rows = append(rows, journalRow(b))
+				rows = append(rows, JournalRow(b))
 			}
 		}
-		if _, err := tx.insert(ctx, journalTable(), "", rows...); err != nil {
+		if _, err := tx.Insert(ctx, JournalTable(), "", rows...); err != nil {
 			return err
 		}
-		_, err = tx.exec(ctx, "UPDATE click_writers SET high = ? WHERE writer = ?", last.Seq, last.Writer)
+		_, err = tx.Exec(ctx, "UPDATE click_writers SET high = ? WHERE writer = ?", last.Seq, last.Writer)
 		return err
 	})
 }
 
 // JournalLabels returns the batches that have not been folded, without their data.
 func (s *Store) JournalLabels(ctx context.Context, limit int) ([]click.Label, error) {
-	labels, err := s.reader.journalLabels(ctx, nil, limit)
-	return labels, s.dialect.failure(err)
+	labels, err := JournalLabels(ctx, s.db.Reader, nil, limit)
+	return labels, s.db.Failure(err)
 }
 
-func (s session) journalLabels(ctx context.Context, after *click.Label, limit int) ([]click.Label, error) {
-	var where conditions
+func JournalLabels(ctx context.Context, s sqldb.Session, after *click.Label, limit int) ([]click.Label, error) {
+	var where sqldb.Conditions
 	if after != nil {
-		later, args := s.beyond("writer", "seq", ">", after.Writer, after.Seq)
-		where.add(later, args...)
+		later, args := s.ComparePair("writer", "seq", ">", after.Writer, after.Seq)
+		where.Add(later, args...)
 	}
-	return collect(ctx, s, func(rows *sql.Rows) (l click.Label, err error) {
+	return sqldb.Collect(ctx, s, func(rows *sql.Rows) (l click.Label, err error) {
 		err = rows.Scan(&l.Writer, &l.Seq, &l.Part, &l.Clicks)
 		return l, err
-	}, "SELECT writer, seq, part, clicks FROM click_journal"+where.sql()+" ORDER BY writer, seq LIMIT ?", append(where.args, limit)...)
+	}, "SELECT writer, seq, part, clicks FROM click_journal"+where.SQL()+" ORDER BY writer, seq LIMIT ?", append(where.Args, limit)...)
 }
 
 // JournalBatches returns, in the same order, those of the batches that are still there.
 func (s *Store) JournalBatches(ctx context.Context, labels []click.Label) ([]click.Batch, error) {
-	batches, err := s.reader.journalBatches(ctx, labels)
-	return batches, s.dialect.failure(err)
+	batches, err := JournalBatches(ctx, s.db.Reader, labels)
+	return batches, s.db.Failure(err)
 }
 
-func (s session) journalBatches(ctx context.Context, labels []click.Label) (batches []click.Batch, _ error) {
+func JournalBatches(ctx context.Context, s sqldb.Session, labels []click.Label) (batches []click.Batch, _ error) {
 	found := map[click.BatchID][]byte{}
 	for writer, list := range byWriter(labels) {
-		err := s.eachIn(ctx, func(rows *sql.Rows) error {
+		err := s.EachIn(ctx, func(rows *sql.Rows) error {
 			id, data := click.BatchID{Writer: writer}, []byte(nil)
 			err := rows.Scan(&id.Seq, &data)
 			found[id] = data
 			return err
-		}, "SELECT seq, data FROM click_journal WHERE "+s.byBothKeys("seq", "writer"), list, writer)
+		}, "SELECT seq, data FROM click_journal WHERE "+s.InListAndEqual("seq", "writer"), list, writer)
 		if err != nil {
 			return nil, err
 		}
@@ -94,8 +89,8 @@ func (s session) journalBatches(ctx context.Context, labels []click.Label) (batc
 }
 
 // byWriter returns the numbers of each writer's batches.
-func byWriter(labels []click.Label) map[int64][]value {
-	lists := map[int64][]value{}
+func byWriter(labels []click.Label) map[int64][]sqldb.Value {
+	lists := map[int64][]sqldb.Value{}
 	for _, l := range labels {
 		lists[l.Writer] = append(lists[l.Writer], l.Seq)
 	}
@@ -103,16 +98,14 @@ func byWriter(labels []click.Label) map[int64][]value {
 }
 
 // removeBatches fails unless they are all there.
-func (tx *transaction) removeBatches(ctx context.Context, labels []click.Label) error {
+func removeBatches(ctx context.Context, tx *sqldb.Tx, labels []click.Label) error {
 	for writer, list := range byWriter(labels) {
-		for part := range slices.Chunk(list, maxInList) {
-			n, err := tx.exec(ctx, withList("DELETE FROM click_journal WHERE "+tx.byBothKeys("seq", "writer"), len(part)), append(part, writer)...)
-			if err != nil {
-				return err
-			}
-			if n != int64(len(part)) {
-				return errFoldedElsewhere
-			}
+		n, err := tx.ExecIn(ctx, "DELETE FROM click_journal WHERE "+tx.InListAndEqual("seq", "writer"), list, writer)
+		if err != nil {
+			return err
+		}
+		if n != int64(len(list)) {
+			return sqldb.ErrDoneElsewhere
 		}
 	}
 	return nil
@@ -120,6 +113,6 @@ func (tx *transaction) removeBatches(ctx context.Context, labels []click.Label) 
 
 // ClickBacklog returns the number of clicks in the journal, which reports do not show yet.
 func (s *Store) ClickBacklog(ctx context.Context) (int64, error) {
-	n, err := first(ctx, s.reader, scalar[int64], "SELECT COALESCE(SUM(clicks), 0) FROM click_journal")
-	return n, s.dialect.failure(err)
+	n, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT COALESCE(SUM(clicks), 0) FROM click_journal")
+	return n, s.db.Failure(err)
 }

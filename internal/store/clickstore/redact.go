@@ -1,4 +1,4 @@
-package sqlstore
+package clickstore
 
 import (
 	"bytes"
@@ -10,18 +10,20 @@ import (
 	"time"
 
 	"pith/internal/analytics/click"
+	"pith/internal/store/settingstore"
+	"pith/internal/store/sqldb"
 )
 
 const (
-	scrubSetting = "visits_scrubbed"
-	// scrubRows are read at a time. A pack can have 128 KiB, and is held twice while it is rewritten.
-	scrubRows = 100
-	// scrubPages that need no change are read between two writes of the cursor.
-	scrubPages = 100
+	redactSetting = "visits_scrubbed"
+	// redactRows are read at a time. A pack can have 128 KiB, and is held twice while it is rewritten.
+	redactRows = 100
+	// redactPages that need no change are read between two writes of the cursor.
+	redactPages = 100
 )
 
-// scrubCursor is the last row that ScrubVisits has looked at. It is stored as JSON.
-type scrubCursor struct {
+// redactCursor is the last row that RedactOldVisits has looked at. It is stored as JSON.
+type redactCursor struct {
 	Table int   `json:"table"` // 0 for packs, 1 and 2 for the roll-ups of days and quarters, and 3 when done
 	ID    int64 `json:"id"`    // of the pack, or the roll-up's subject
 	Start int64 `json:"start"` // of the roll-up
@@ -30,16 +32,17 @@ type scrubCursor struct {
 // rewrite is an UPDATE that holds only while the row is as it was read.
 type rewrite struct {
 	statement string
-	args      []value
+	args      []sqldb.Value
 }
 
-// ScrubVisits goes once through the visits and roll-ups, and removes the parts of referrers and unknown
+// RedactOldVisits goes once through the visits and roll-ups, and removes the parts of referrers and unknown
 // keys that format 1 stored and that may not be kept. Each call carries on where the last one ended, on
 // any node. A row that a fold changes meanwhile is left alone, since folds scrub what they write, and so
 // is one that cannot be decoded.
-func (s *Store) ScrubVisits(ctx context.Context) error {
-	at := scrubCursor{ID: math.MinInt64}
-	stored, err := s.Setting(ctx, scrubSetting)
+func (s *Store) RedactOldVisits(ctx context.Context) error {
+	at := redactCursor{ID: math.MinInt64}
+	stored, err := settingstore.Get(ctx, s.db.Reader, redactSetting)
+	err = s.db.Failure(err)
 	if err == nil && stored != "" {
 		err = json.Unmarshal([]byte(stored), &at)
 	}
@@ -48,70 +51,70 @@ func (s *Store) ScrubVisits(ctx context.Context) error {
 		var rewrites []rewrite
 		before := at
 		if at.Table == 0 {
-			rewrites, err = s.scrubPacks(ctx, &at)
+			rewrites, err = s.redactPacks(ctx, &at)
 		} else {
-			rewrites, err = s.scrubRollups(ctx, rollupsTable(widths[at.Table-1]).name, &at)
+			rewrites, err = s.redactRollups(ctx, RollupsTable(widths[at.Table-1]).Name, &at)
 		}
 		if err != nil {
-			return s.dialect.failure(err)
+			return s.db.Failure(err)
 		}
 		if at == before {
-			at = scrubCursor{Table: at.Table + 1, ID: math.MinInt64}
+			at = redactCursor{Table: at.Table + 1, ID: math.MinInt64}
 		}
-		if len(rewrites) > 0 || page%scrubPages == 0 || at.Table > len(widths) {
-			err = s.saveScrubbed(ctx, rewrites, at)
+		if len(rewrites) > 0 || page%redactPages == 0 || at.Table > len(widths) {
+			err = s.saveRedacted(ctx, rewrites, at)
 		}
 	}
 	return err
 }
 
-func (s *Store) scrubPacks(ctx context.Context, at *scrubCursor) (rewrites []rewrite, err error) {
-	err = s.reader.eachPack(ctx, func(p *click.Pack) error {
+func (s *Store) redactPacks(ctx context.Context, at *redactCursor) (rewrites []rewrite, err error) {
+	err = eachPack(ctx, s.db.Reader, func(p *click.Pack) error {
 		at.ID = p.ID
 		if clean, unreadable := p.Scrubbed(); unreadable == nil && !bytes.Equal(clean, p.Data) {
 			rewrites = append(rewrites, rewrite{
-				"UPDATE visit_packs SET data = ? WHERE id = ? AND link_id = ? AND data = ?", []value{clean, p.ID, int64(p.Link), slices.Clone(p.Data)},
+				"UPDATE visit_packs SET data = ? WHERE id = ? AND link_id = ? AND data = ?", []sqldb.Value{clean, p.ID, int64(p.Link), slices.Clone(p.Data)},
 			})
 		}
 		return nil
-	}, " WHERE v.id > ? ORDER BY v.id LIMIT ?", at.ID, scrubRows)
+	}, " WHERE v.id > ? ORDER BY v.id LIMIT ?", at.ID, redactRows)
 	return rewrites, err
 }
 
-func (s *Store) scrubRollups(ctx context.Context, table string, at *scrubCursor) (rewrites []rewrite, err error) {
-	beyond, args := s.dialect.beyond("link_id", "starts_at", ">", at.ID, at.Start)
-	err = s.reader.each(ctx, func(rows *sql.Rows) error {
+func (s *Store) redactRollups(ctx context.Context, table string, at *redactCursor) (rewrites []rewrite, err error) {
+	beyond, args := s.db.ComparePair("link_id", "starts_at", ">", at.ID, at.Start)
+	err = s.db.Reader.Each(ctx, func(rows *sql.Rows) error {
 		var detail []byte
 		if err := rows.Scan(&at.ID, &at.Start, &detail); err != nil {
 			return err
 		}
 		if clean, unreadable := click.ScrubbedDetail(detail); unreadable == nil && !bytes.Equal(clean, detail) {
 			rewrites = append(rewrites, rewrite{
-				"UPDATE " + table + " SET detail = ? WHERE link_id = ? AND starts_at = ? AND detail = ?", []value{clean, at.ID, at.Start, detail},
+				"UPDATE " + table + " SET detail = ? WHERE link_id = ? AND starts_at = ? AND detail = ?", []sqldb.Value{clean, at.ID, at.Start, detail},
 			})
 		}
 		return nil
-	}, "SELECT link_id, starts_at, detail FROM "+table+" WHERE "+beyond+" ORDER BY link_id, starts_at LIMIT ?", append(args, scrubRows)...)
+	}, "SELECT link_id, starts_at, detail FROM "+table+" WHERE "+beyond+" ORDER BY link_id, starts_at LIMIT ?", append(args, redactRows)...)
 	return rewrites, err
 }
 
-func (s *Store) saveScrubbed(ctx context.Context, rewrites []rewrite, at scrubCursor) error {
+func (s *Store) saveRedacted(ctx context.Context, rewrites []rewrite, at redactCursor) error {
 	cursor, err := json.Marshal(at)
 	if err != nil {
 		return err
 	}
-	return s.writeInBackground(ctx, func(ctx context.Context, tx *transaction) error {
+	return s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		for _, r := range rewrites {
-			if _, err := tx.exec(ctx, r.statement, r.args...); err != nil {
+			if _, err := tx.Exec(ctx, r.statement, r.args...); err != nil {
 				return err
 			}
 		}
 		if len(rewrites) > 0 {
-			if err := tx.requestScrub(ctx); err != nil {
+			if err := tx.RequestErasure(ctx); err != nil {
 				return err
 			}
 		}
-		_, err := tx.insert(ctx, settingsTable(), tx.upsert(settingsTable(), "value = {new.value}"), []value{scrubSetting, string(cursor)})
+		_, err := tx.Insert(ctx, settingstore.Table(), tx.Upsert(settingstore.Table(), "value = {new.value}"), []sqldb.Value{redactSetting, string(cursor)})
 		return err
 	})
 }

@@ -1,4 +1,4 @@
-package sqlstore
+package clickstore
 
 import (
 	"context"
@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"pith/internal/analytics/click"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/settingstore"
+	"pith/internal/store/sqldb"
 )
 
 const (
@@ -15,24 +18,24 @@ const (
 	firstPacks = 32
 )
 
-func (tx *transaction) insertVisits(ctx context.Context, visits []*click.Visit) error {
-	var rows [][]value
+func InsertVisits(ctx context.Context, tx *sqldb.Tx, visits []*click.Visit) error {
+	var rows [][]sqldb.Value
 	long := longDestinations{}
 	for _, p := range click.Packs(visits, long.name) {
-		rows = append(rows, []value{p.ID, int64(p.Link), p.Domain, micros(p.First), micros(p.Last), p.People, p.Bots, p.Data})
+		rows = append(rows, []sqldb.Value{p.ID, int64(p.Link), p.Domain, sqldb.Micros(p.First), sqldb.Micros(p.Last), p.People, p.Bots, p.Data})
 	}
-	if err := tx.addDestinations(ctx, long); err != nil {
+	if err := addDestinations(ctx, tx, long); err != nil {
 		return err
 	}
-	_, err := tx.insert(ctx, table{"visit_packs", "id, link_id", packColumns}, "", rows...)
+	_, err := tx.Insert(ctx, sqldb.Table{Name: "visit_packs", Key: "id, link_id", Columns: packColumns}, "", rows...)
 	return err
 }
 
 // eachPack reads the packs, as v, that meet some conditions, into one Pack again and again.
-func (s session) eachPack(ctx context.Context, visit func(*click.Pack) error, rest string, args ...value) error {
+func eachPack(ctx context.Context, s sqldb.Session, visit func(*click.Pack) error, rest string, args ...sqldb.Value) error {
 	p := &click.Pack{}
-	return s.each(ctx, func(rows *sql.Rows) error {
-		if err := rows.Scan(&p.ID, &p.Link, &p.Domain, timeColumn{&p.First}, timeColumn{&p.Last}, &p.People, &p.Bots, (*sql.RawBytes)(&p.Data)); err != nil {
+	return s.Each(ctx, func(rows *sql.Rows) error {
+		if err := rows.Scan(&p.ID, &p.Link, &p.Domain, sqldb.ScanTime(&p.First), sqldb.ScanTime(&p.Last), &p.People, &p.Bots, (*sql.RawBytes)(&p.Data)); err != nil {
 			return err
 		}
 		return visit(p)
@@ -40,42 +43,42 @@ func (s session) eachPack(ctx context.Context, visit func(*click.Pack) error, re
 }
 
 // packsIn selects a scope's packs.
-func packsIn(scope click.Scope) (where conditions) {
+func packsIn(scope click.Scope) (where sqldb.Conditions) {
 	if scope.Link != nil {
-		where.add("v.link_id = ?", int64(scope.Link.ID))
+		where.Add("v.link_id = ?", int64(scope.Link.ID))
 	}
 	if scope.Domain != nil {
-		where.add("v.domain = ?", *scope.Domain)
+		where.Add("v.domain = ?", *scope.Domain)
 	}
 	if scope.Reach != nil {
-		term, args := within(scope.Reach)
-		where.add("EXISTS (SELECT 1 FROM links l WHERE l.id = v.link_id AND "+term+")", args...)
+		term, args := linkstore.InReach(scope.Reach)
+		where.Add("EXISTS (SELECT 1 FROM links l WHERE l.id = v.link_id AND "+term+")", args...)
 	}
 	if scope.Tag != "" {
 		// Packs are read in their own order, each checked by the whole of a tag's key, so that a
 		// page does not sort all of the tag's visits.
-		where.add("EXISTS (SELECT 1 FROM links l JOIN link_tags t ON t.link_id = l.id AND t.created_at = l.created_at"+
+		where.Add("EXISTS (SELECT 1 FROM links l JOIN link_tags t ON t.link_id = l.id AND t.created_at = l.created_at"+
 			" WHERE l.id = v.link_id AND t.tag = ?)", scope.Tag)
 	}
 	return where
 }
 
 // packsFor selects the packs that may have visits for q, and that end no later than a time, unless it is zero.
-func packsFor(q click.VisitQuery, until time.Time) conditions {
+func packsFor(q click.VisitQuery, until time.Time) sqldb.Conditions {
 	where := packsIn(q.Scope)
 	if !q.From.IsZero() {
-		where.add("v.last_at >= ?", q.From.UnixMicro())
+		where.Add("v.last_at >= ?", q.From.UnixMicro())
 	}
 	if latest := q.Latest(); !latest.IsZero() {
-		if where.add("v.first_at <= ?", latest.UnixMicro()); until.IsZero() {
+		if where.Add("v.first_at <= ?", latest.UnixMicro()); until.IsZero() {
 			until = latest.Add(click.PackSpan)
 		}
 	}
 	if !until.IsZero() {
-		where.add("v.last_at <= ?", until.UnixMicro())
+		where.Add("v.last_at <= ?", until.UnixMicro())
 	}
 	if q.Bot != nil {
-		where.add(packedCount(q) + " > 0")
+		where.Add(packedCount(q) + " > 0")
 	}
 	return where
 }
@@ -96,20 +99,20 @@ func (s *Store) Visits(ctx context.Context, q click.VisitQuery) ([]*click.Visit,
 	page, more := click.Page{Query: q}, true
 	var lastAt time.Time
 	var lastID int64
-	for limit := firstPacks; more; limit = min(2*limit, maxInList) {
+	for limit := firstPacks; more; limit = min(2*limit, sqldb.MaxInList) {
 		where, read := packsFor(q, lastAt), 0
 		if !lastAt.IsZero() {
-			term, args := s.dialect.beyond("v.last_at", "v.id", "<", lastAt.UnixMicro(), lastID)
-			where.add(term, args...)
+			term, args := s.db.ComparePair("v.last_at", "v.id", "<", lastAt.UnixMicro(), lastID)
+			where.Add(term, args...)
 		}
-		err := s.reader.eachPack(ctx, func(p *click.Pack) (err error) {
+		err := eachPack(ctx, s.db.Reader, func(p *click.Pack) (err error) {
 			if lastAt, lastID, read = p.Last, p.ID, read+1; more {
 				more, err = page.Add(p)
 			}
 			return err
-		}, where.sql()+" ORDER BY v.last_at DESC, v.id DESC LIMIT ?", append(where.args, limit)...)
+		}, where.SQL()+" ORDER BY v.last_at DESC, v.id DESC LIMIT ?", append(where.Args, limit)...)
 		if err != nil {
-			return nil, s.dialect.failure(err)
+			return nil, s.db.Failure(err)
 		}
 		more = more && read == limit
 	}
@@ -127,45 +130,45 @@ func (s *Store) CountVisits(ctx context.Context, q click.VisitQuery) (int64, err
 	}
 	const inside = "(v.first_at >= ? AND v.last_at < ?)"
 	whole, ends := packsFor(q, time.Time{}), packsFor(q, time.Time{})
-	whole.add(inside, from, to)
-	ends.add("NOT "+inside, from, to)
-	n, err := first(ctx, s.reader, scalar[int64], "SELECT COALESCE(SUM("+packedCount(q)+"), 0) FROM visit_packs v"+whole.sql(), whole.args...)
+	whole.Add(inside, from, to)
+	ends.Add("NOT "+inside, from, to)
+	n, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT COALESCE(SUM("+packedCount(q)+"), 0) FROM visit_packs v"+whole.SQL(), whole.Args...)
 	if err == nil && (!q.From.IsZero() || !q.Latest().IsZero()) {
-		err = s.reader.eachPack(ctx, func(p *click.Pack) error {
+		err = eachPack(ctx, s.db.Reader, func(p *click.Pack) error {
 			return p.Each(func(v *click.Visit) {
 				if q.Selects(v) {
 					n++
 				}
 			})
-		}, ends.sql(), ends.args...)
+		}, ends.SQL(), ends.Args...)
 	}
-	return n, s.dialect.failure(err)
+	return n, s.db.Failure(err)
 }
 
 // LastVisitID returns an ID that no later visit will have, or be below.
 func (s *Store) LastVisitID(ctx context.Context) (int64, error) {
-	id, err := first(ctx, s.reader, scalar[int64], "SELECT high FROM counters WHERE name = ?", visitCounter)
-	return id, s.dialect.failure(err)
+	id, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT high FROM counters WHERE name = ?", settingstore.VisitCounter)
+	return id, s.db.Failure(err)
 }
 
 // VisitsByID returns the scope's visits with IDs in (after, upTo], in order, and no imported ones.
 func (s *Store) VisitsByID(ctx context.Context, scope click.Scope, after, upTo int64) (visits []*click.Visit, err error) {
 	where := packsIn(scope)
-	where.add("v.id > ? AND v.id <= ? AND v.id + v.people + v.bots > ?", after-click.PackVisits, upTo, after+1)
-	err = s.reader.eachPack(ctx, func(p *click.Pack) error {
+	where.Add("v.id > ? AND v.id <= ? AND v.id + v.people + v.bots > ?", after-click.PackVisits, upTo, after+1)
+	err = eachPack(ctx, s.db.Reader, func(p *click.Pack) error {
 		return p.Each(func(v *click.Visit) {
 			if v.ID > after && v.ID <= upTo && v.Flags&click.Imported == 0 {
 				visits = append(visits, new(*v))
 			}
 		})
-	}, where.sql()+" ORDER BY v.id", where.args...)
+	}, where.SQL()+" ORDER BY v.id", where.Args...)
 	if err != nil {
-		return nil, s.dialect.failure(err)
+		return nil, s.db.Failure(err)
 	}
 	return s.withDestinations(ctx, visits)
 }
 
 // DeleteVisits removes the packs that end before a time, a few to a transaction. Roll-ups stay.
 func (s *Store) DeleteVisits(ctx context.Context, before time.Time) error {
-	return s.dialect.failure(deleteBefore[int64](ctx, s, "visit_packs", "id", "last_at", before))
+	return s.db.Failure(sqldb.DeleteBefore[int64](ctx, s.db, "visit_packs", "id", "last_at", before))
 }

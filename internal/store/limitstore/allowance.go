@@ -1,4 +1,4 @@
-package sqlstore
+package limitstore
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/link"
+	"pith/internal/store/sqldb"
 )
 
 var errAllowanceUsed = errors.New("an allowance is used up")
@@ -14,9 +15,9 @@ var errAllowanceUsed = errors.New("an allowance is used up")
 // full, it counts in this process's memory, on top of what the database holds.
 func (s *Store) UseAllowances(ctx context.Context, allowances []link.Allowance, until time.Time) (bool, error) {
 	unsaved := &s.unsaved
-	check := func(ctx context.Context, s session, slack int64) error {
+	check := func(ctx context.Context, s sqldb.Session, slack int64) error {
 		for _, a := range allowances {
-			used, err := first(ctx, s, scalar[int64], "SELECT used FROM allowances WHERE hash = ?", a.Hash[:])
+			used, err := sqldb.First(ctx, s, sqldb.Scalar[int64], "SELECT used FROM allowances WHERE hash = ?", a.Hash[:])
 			if err != nil {
 				return err
 			}
@@ -27,21 +28,21 @@ func (s *Store) UseAllowances(ctx context.Context, allowances []link.Allowance, 
 		return nil
 	}
 	// Whoever is locked out already does not get to make the database write.
-	err := s.dialect.failure(check(ctx, s.lookups, 0))
+	err := s.db.Failure(check(ctx, s.db.Lookups, 0))
 	if err == nil {
-		err = s.write(ctx, func(ctx context.Context, tx *transaction) error {
-			t := table{"allowances", "hash", "hash, used, expires_at"}
+		err = s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+			t := sqldb.Table{Name: "allowances", Key: "hash", Columns: "hash, used, expires_at"}
 			for _, a := range allowances {
-				if _, err := tx.insert(ctx, t, tx.upsert(t, "used = {old.used} + 1"), []value{a.Hash[:], 1, micros(until)}); err != nil {
+				if _, err := tx.Insert(ctx, t, tx.Upsert(t, "used = {old.used} + 1"), []sqldb.Value{a.Hash[:], 1, sqldb.Micros(until)}); err != nil {
 					return err
 				}
 			}
-			return check(ctx, tx.session, 1)
+			return check(ctx, tx.Session, 1)
 		})
 	}
-	if err != nil && s.dialect.classify(err) == diskFull && unsaved.add(allowances, 1, s.now()) {
-		if err = s.dialect.failure(check(ctx, s.lookups, 1)); err != nil {
-			unsaved.add(allowances, -1, s.now())
+	if err != nil && s.db.Classify(err) == sqldb.DiskFull && unsaved.add(allowances, 1, s.db.Now()) {
+		if err = s.db.Failure(check(ctx, s.db.Lookups, 1)); err != nil {
+			unsaved.add(allowances, -1, s.db.Now())
 		}
 	}
 	if errors.Is(err, errAllowanceUsed) {
@@ -55,16 +56,16 @@ func (s *Store) ReturnAllowances(ctx context.Context, allowances []link.Allowanc
 	if s.unsaved.takeBack(allowances) {
 		return nil
 	}
-	err := s.write(ctx, func(ctx context.Context, tx *transaction) error {
+	err := s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		for _, a := range allowances {
-			if _, err := tx.exec(ctx, "UPDATE allowances SET used = used - 1 WHERE hash = ? AND used > 0", a.Hash[:]); err != nil {
+			if _, err := tx.Exec(ctx, "UPDATE allowances SET used = used - 1 WHERE hash = ? AND used > 0", a.Hash[:]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if err != nil && s.dialect.classify(err) == diskFull {
-		s.unsaved.add(allowances, -1, s.now())
+	if err != nil && s.db.Classify(err) == sqldb.DiskFull {
+		s.unsaved.add(allowances, -1, s.db.Now())
 		return nil
 	}
 	return err

@@ -1,4 +1,4 @@
-package sqlstore
+package limitstore
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/link"
+	"pith/internal/store/sqldb"
 )
 
 // heldTicket names a row of link_tickets.
@@ -17,21 +18,21 @@ type heldTicket struct {
 func (j *spendJob) held() heldTicket { return heldTicket{j.Ticket, j.Link} }
 
 // heldTickets returns those of the jobs' tickets that have been let through and have not expired.
-func (s session) heldTickets(ctx context.Context, jobs []*spendJob, now time.Time) (map[heldTicket]bool, error) {
-	byLink, held := map[link.ID][]value{}, map[heldTicket]bool{}
+func heldTickets(ctx context.Context, s sqldb.Session, jobs []*spendJob, now time.Time) (map[heldTicket]bool, error) {
+	byLink, held := map[link.ID][]sqldb.Value{}, map[heldTicket]bool{}
 	for _, j := range jobs {
 		if j.Ticket != (link.Ticket{}) {
 			byLink[j.Link] = append(byLink[j.Link], j.Ticket[:])
 		}
 	}
 	for id, tickets := range byLink {
-		err := s.eachIn(ctx, func(rows *sql.Rows) error {
-			ticket, err := scalar[[]byte](rows)
+		err := s.EachIn(ctx, func(rows *sql.Rows) error {
+			ticket, err := sqldb.Scalar[[]byte](rows)
 			row := heldTicket{link: id}
 			copy(row.ticket[:], ticket)
 			held[row] = true
 			return err
-		}, "SELECT ticket FROM link_tickets WHERE ticket IN {list} AND link_id = ? AND expires_at > ?", tickets, int64(id), micros(now))
+		}, "SELECT ticket FROM link_tickets WHERE ticket IN (?) AND link_id = ? AND expires_at > ?", tickets, int64(id), sqldb.Micros(now))
 		if err != nil {
 			return nil, err
 		}
@@ -40,12 +41,12 @@ func (s session) heldTickets(ctx context.Context, jobs []*spendJob, now time.Tim
 }
 
 // keepTickets also renews a ticket that has expired and has not been tidied away yet.
-func (tx *transaction) keepTickets(ctx context.Context, tickets []heldTicket, until time.Time) error {
-	rows := make([][]value, len(tickets))
+func keepTickets(ctx context.Context, tx *sqldb.Tx, tickets []heldTicket, until time.Time) error {
+	rows := make([][]sqldb.Value, len(tickets))
 	for i, t := range tickets {
-		rows[i] = []value{t.ticket[:], int64(t.link), micros(until)}
+		rows[i] = []sqldb.Value{t.ticket[:], int64(t.link), sqldb.Micros(until)}
 	}
-	t := table{"link_tickets", "ticket, link_id", "ticket, link_id, expires_at"}
-	_, err := tx.insert(ctx, t, tx.upsert(t, "expires_at = {new.expires_at}"), rows...)
+	t := sqldb.Table{Name: "link_tickets", Key: "ticket, link_id", Columns: "ticket, link_id, expires_at"}
+	_, err := tx.Insert(ctx, t, tx.Upsert(t, "expires_at = {new.expires_at}"), rows...)
 	return err
 }

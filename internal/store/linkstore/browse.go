@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pith/internal/link"
+	"pith/internal/store/sqldb"
 )
 
 const (
@@ -17,27 +18,23 @@ const (
 )
 
 // selectedLinks narrows a query that has fromLinks.
-func (d *dialect) selectedLinks(sel link.Selection, now time.Time) (string, []value) {
-	joins, where := d.filterLinks(sel.Filter, now)
+func selectedLinks(d sqldb.Dialect, sel link.Selection, now time.Time) (string, []sqldb.Value) {
+	joins, where := FilterLinks(d, sel.Filter, now)
 	count := func(tags []string, is string) {
-		if len(tags) == 0 {
-			return
-		}
-		where.add("(SELECT COUNT(*) FROM link_tags t WHERE t.link_id = l.id AND t.created_at = l.created_at AND t.tag IN " + marks(len(tags)) + ") " + is)
-		for _, tag := range tags {
-			where.args = append(where.args, tag)
+		if len(tags) > 0 {
+			where.Add("(SELECT COUNT(*) FROM link_tags t WHERE t.link_id = l.id AND t.created_at = l.created_at AND t.tag IN (?)) "+is, sqldb.Strings(tags))
 		}
 	}
 	count(sel.AnyTag, "> 0")
 	count(sel.NoTag, "= 0")
 	count(sel.NotAllTags, fmt.Sprint("< ", len(sel.NotAllTags)))
 	if sel.Unexpired {
-		where.add("(l.expires_at IS NULL OR l.expires_at > ?)", now.UnixMicro())
+		where.Add("(l.expires_at IS NULL OR l.expires_at > ?)", now.UnixMicro())
 	}
 	if sel.Unspent {
-		where.add("(l.click_limit = 0 OR l.spent + c.free_clicks < l.click_limit)")
+		where.Add("(l.click_limit = 0 OR l.spent + c.free_clicks < l.click_limit)")
 	}
-	return joins + where.sql(), where.args
+	return joins + where.SQL(), where.Args
 }
 
 // Browse returns a window onto the selected links.
@@ -61,28 +58,28 @@ func (s *Store) Browse(ctx context.Context, sel link.Selection, order link.Sort,
 	if order.Descending {
 		direction = "DESC"
 	}
-	selected, args := s.dialect.selectedLinks(sel, now)
-	query := fmt.Sprintf("%s%s ORDER BY %s %s, %s %[4]s LIMIT ? OFFSET ?", selectLinks(), selected, column, direction, id)
-	links, err := collectPage(ctx, s.reader, scanLink, query, append(args, w.Limit, w.Skip)...)
-	return links, s.dialect.failure(err)
+	selected, args := selectedLinks(s.db.Dialect, sel, now)
+	query := fmt.Sprintf("%s%s ORDER BY %s %s, %s %[4]s LIMIT ? OFFSET ?", SelectLinks(), selected, column, direction, id)
+	links, err := collectPage(ctx, s.db.Reader, ScanLink, query, append(args, w.Limit, w.Skip)...)
+	return links, s.db.Failure(err)
 }
 
 // Totals sums the selected links up.
 func (s *Store) Totals(ctx context.Context, sel link.Selection, now time.Time) (link.Totals, error) {
-	selected, args := s.dialect.selectedLinks(sel, now)
-	totals, err := first(ctx, s.reader, func(rows *sql.Rows) (t link.Totals, err error) {
+	selected, args := selectedLinks(s.db.Dialect, sel, now)
+	totals, err := sqldb.First(ctx, s.db.Reader, func(rows *sql.Rows) (t link.Totals, err error) {
 		err = rows.Scan(&t.Links, &t.Clicks, &t.BotClicks)
 		return t, err
-	}, "SELECT "+sumLinks+fromLinks+selected, args...)
-	return totals, s.dialect.failure(err)
+	}, "SELECT "+sumLinks+FromLinks+selected, args...)
+	return totals, s.db.Failure(err)
 }
 
 // Tags returns the tags of the links that match, in any order.
 func (s *Store) Tags(ctx context.Context, f link.Filter, now time.Time) ([]link.TagUse, error) {
-	joins, where := s.dialect.filterLinks(f, now)
-	tags, err := collect(ctx, s.reader, func(rows *sql.Rows) (t link.TagUse, err error) {
+	joins, where := FilterLinks(s.db.Dialect, f, now)
+	tags, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (t link.TagUse, err error) {
 		err = rows.Scan(&t.Tag, &t.Links, &t.Clicks, &t.BotClicks)
 		return t, err
-	}, "SELECT t.tag, "+sumLinks+fromLinks+" JOIN link_tags t ON t.link_id = l.id"+joins+where.sql()+" GROUP BY t.tag", where.args...)
-	return tags, s.dialect.failure(err)
+	}, "SELECT t.tag, "+sumLinks+FromLinks+" JOIN link_tags t ON t.link_id = l.id"+joins+where.SQL()+" GROUP BY t.tag", where.Args...)
+	return tags, s.db.Failure(err)
 }

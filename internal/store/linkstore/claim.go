@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pith/internal/link"
+	"pith/internal/store/sqldb"
 )
 
 // claimHolders says who holds the claims that a transaction tried to take. It is nil if it took all.
@@ -19,31 +20,31 @@ func (h claimHolders) of(c link.Claim) int64 {
 	return h[c.Hash]
 }
 
-// takeClaims takes each claim that is free. Of two for one hash, the earlier wins.
-func (tx *transaction) takeClaims(ctx context.Context, claims []link.Claim) (claimHolders, error) {
+// TakeClaims takes each claim that is free. Of two for one hash, the earlier wins.
+func TakeClaims(ctx context.Context, tx *sqldb.Tx, claims []link.Claim) (claimHolders, error) {
 	claims = slices.Clone(claims)
 	slices.SortStableFunc(claims, func(a, b link.Claim) int { return bytes.Compare(a.Hash[:], b.Hash[:]) })
-	rows, hashes := make([][]value, len(claims)), make([]value, len(claims))
+	rows, hashes := make([][]sqldb.Value, len(claims)), make([]sqldb.Value, len(claims))
 	for i, c := range claims {
 		if c.Evict != 0 {
-			if err := tx.releaseClaim(ctx, c.Hash, c.Evict); err != nil {
+			if err := releaseClaim(ctx, tx, c.Hash, c.Evict); err != nil {
 				return nil, err
 			}
 		}
-		rows[i], hashes[i] = []value{c.Hash[:], c.Value, micros(c.ExpiresAt)}, c.Hash[:]
+		rows[i], hashes[i] = []sqldb.Value{c.Hash[:], c.Value, sqldb.Micros(c.ExpiresAt)}, c.Hash[:]
 	}
-	t := table{"claims", "hash", "hash, holder, expires_at"}
-	inserted, err := tx.insert(ctx, t, tx.ignoreConflicts(t), rows...)
+	t := sqldb.Table{Name: "claims", Key: "hash", Columns: "hash, holder, expires_at"}
+	inserted, err := tx.Insert(ctx, t, tx.IgnoreConflicts(t), rows...)
 	if err != nil || inserted == int64(len(rows)) {
 		return nil, err
 	}
 
-	return tx.holders(ctx, hashes)
+	return holders(ctx, tx.Session, hashes)
 }
 
-func (s session) holders(ctx context.Context, hashes []value) (claimHolders, error) {
+func holders(ctx context.Context, s sqldb.Session, hashes []sqldb.Value) (claimHolders, error) {
 	holders := claimHolders{}
-	return holders, s.eachIn(ctx, func(rows *sql.Rows) error {
+	return holders, s.EachIn(ctx, func(rows *sql.Rows) error {
 		var hash []byte
 		var holder int64
 		if err := rows.Scan(&hash, &holder); err != nil {
@@ -51,36 +52,36 @@ func (s session) holders(ctx context.Context, hashes []value) (claimHolders, err
 		}
 		holders[link.ClaimHash(hash)] = holder
 		return nil
-	}, "SELECT hash, holder FROM claims WHERE hash IN {list}", hashes)
+	}, "SELECT hash, holder FROM claims WHERE hash IN (?)", hashes)
 }
 
 // undoClaims gives back what failed drafts took, and offers it to the stored ones.
-func (tx *transaction) undoClaims(ctx context.Context, holders claimHolders, failed, stored []link.Claim) (released map[link.ClaimHash]bool, err error) {
+func undoClaims(ctx context.Context, tx *sqldb.Tx, holders claimHolders, failed, stored []link.Claim) (released map[link.ClaimHash]bool, err error) {
 	released = map[link.ClaimHash]bool{}
 	for _, c := range failed {
 		if c.Shared || holders.of(c) != c.Value {
 			continue
 		}
 		released[c.Hash] = true
-		if err := tx.releaseClaim(ctx, c.Hash, c.Value); err != nil {
+		if err := releaseClaim(ctx, tx, c.Hash, c.Value); err != nil {
 			return nil, err
 		}
 	}
 	if len(released) > 0 {
-		_, err = tx.takeClaims(ctx, slices.DeleteFunc(stored, func(c link.Claim) bool { return !released[c.Hash] }))
+		_, err = TakeClaims(ctx, tx, slices.DeleteFunc(stored, func(c link.Claim) bool { return !released[c.Hash] }))
 	}
 	return released, err
 }
 
-func (tx *transaction) releaseClaim(ctx context.Context, hash link.ClaimHash, holder int64) error {
-	_, err := tx.exec(ctx, "DELETE FROM claims WHERE hash = ? AND holder = ?", hash[:], holder)
+func releaseClaim(ctx context.Context, tx *sqldb.Tx, hash link.ClaimHash, holder int64) error {
+	_, err := tx.Exec(ctx, "DELETE FROM claims WHERE hash = ? AND holder = ?", hash[:], holder)
 	return err
 }
 
 // Hold takes the claims that are free.
 func (s *Store) Hold(ctx context.Context, claims []link.Claim) error {
-	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
-		_, err := tx.takeClaims(ctx, claims)
+	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		_, err := TakeClaims(ctx, tx, claims)
 		return err
 	})
 }

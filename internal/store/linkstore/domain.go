@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"context"
@@ -6,29 +6,37 @@ import (
 
 	"pith/internal/link"
 	"pith/internal/lookup/resolve"
+	"pith/internal/store/changefeed"
+	"pith/internal/store/sqldb"
 )
 
-func domainsTable() table {
-	return table{"domains", "name", "name, root_url, not_found_url, default_keys"}
+func DomainsTable() sqldb.Table {
+	return sqldb.Table{Name: "domains", Key: "name", Columns: "name, root_url, not_found_url, default_keys"}
 }
 
 // Domains returns every domain.
 func (s *Store) Domains(ctx context.Context) (link.Domains, error) {
+	domains, err := ReadDomains(ctx, s.db.Lookups)
+	return domains, s.db.Failure(err)
+}
+
+// ReadDomains returns every domain, including the default one.
+func ReadDomains(ctx context.Context, s sqldb.Session) (link.Domains, error) {
 	domains := link.Domains{"": {}}
-	err := s.lookups.each(ctx, func(rows *sql.Rows) error {
+	err := s.Each(ctx, func(rows *sql.Rows) error {
 		d := &link.Domain{}
 		err := rows.Scan(&d.Name, &d.RootURL, &d.NotFoundURL, &d.DefaultKeys)
 		domains[d.Name] = d
 		return err
-	}, "SELECT "+domainsTable().columns+" FROM domains")
-	return domains, s.dialect.failure(err)
+	}, "SELECT "+DomainsTable().Columns+" FROM domains")
+	return domains, err
 }
 
 // changeDomains announces a change to the domains, if change reports one.
-func (s *Store) changeDomains(ctx context.Context, change func(context.Context, *transaction) (bool, error)) (changed bool, err error) {
-	err = s.write(ctx, func(ctx context.Context, tx *transaction) (err error) {
+func (s *Store) changeDomains(ctx context.Context, change func(context.Context, *sqldb.Tx) (bool, error)) (changed bool, err error) {
+	err = s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) (err error) {
 		if changed, err = change(ctx, tx); changed && err == nil {
-			_, err = tx.announce(ctx, []resolve.Change{{Key: resolve.DomainsKey}})
+			_, err = changefeed.Append(ctx, tx, []resolve.Change{{Key: resolve.DomainsKey}})
 		}
 		return err
 	})
@@ -37,21 +45,21 @@ func (s *Store) changeDomains(ctx context.Context, change func(context.Context, 
 
 // AddDomain reports false if the name is taken.
 func (s *Store) AddDomain(ctx context.Context, d link.Domain) (bool, error) {
-	return s.changeDomains(ctx, func(ctx context.Context, tx *transaction) (bool, error) {
-		n, err := tx.insert(ctx, domainsTable(), tx.ignoreConflicts(domainsTable()), []value{d.Name, d.RootURL, d.NotFoundURL, d.DefaultKeys})
+	return s.changeDomains(ctx, func(ctx context.Context, tx *sqldb.Tx) (bool, error) {
+		n, err := tx.Insert(ctx, DomainsTable(), tx.IgnoreConflicts(DomainsTable()), []sqldb.Value{d.Name, d.RootURL, d.NotFoundURL, d.DefaultKeys})
 		return n > 0, err
 	})
 }
 
 // EditDomain sets the fields that are not nil.
 func (s *Store) EditDomain(ctx context.Context, name string, f link.DomainFields) error {
-	_, err := s.changeDomains(ctx, func(ctx context.Context, tx *transaction) (bool, error) {
+	_, err := s.changeDomains(ctx, func(ctx context.Context, tx *sqldb.Tx) (bool, error) {
 		if name == "" { // the default domain has a row only once it has been edited
-			if _, err := tx.insert(ctx, domainsTable(), tx.ignoreConflicts(domainsTable()), []value{"", "", "", false}); err != nil {
+			if _, err := tx.Insert(ctx, DomainsTable(), tx.IgnoreConflicts(DomainsTable()), []sqldb.Value{"", "", "", false}); err != nil {
 				return false, err
 			}
 		}
-		_, err := tx.exec(ctx, "UPDATE domains SET root_url = COALESCE(?, root_url), not_found_url = COALESCE(?, not_found_url), "+
+		_, err := tx.Exec(ctx, "UPDATE domains SET root_url = COALESCE(?, root_url), not_found_url = COALESCE(?, not_found_url), "+
 			"default_keys = COALESCE(?, default_keys) WHERE name = ?", f.RootURL, f.NotFoundURL, f.DefaultKeys, name)
 		return true, err
 	})
@@ -60,25 +68,25 @@ func (s *Store) EditDomain(ctx context.Context, name string, f link.DomainFields
 
 // RemoveDomain reports false, and does nothing, if the domain has ever had a key.
 func (s *Store) RemoveDomain(ctx context.Context, name string) (bool, error) {
-	return s.changeDomains(ctx, func(ctx context.Context, tx *transaction) (bool, error) {
-		n, err := tx.exec(ctx, "DELETE FROM domains WHERE name = ? AND NOT has_keys", name)
+	return s.changeDomains(ctx, func(ctx context.Context, tx *sqldb.Tx) (bool, error) {
+		n, err := tx.Exec(ctx, "DELETE FROM domains WHERE name = ? AND NOT has_keys", name)
 		return n > 0, err
 	})
 }
 
-// useDomains marks domains as having keys, and returns those that have been removed meanwhile.
+// UseDomains marks domains as having keys, and returns those that have been removed meanwhile.
 // The mark is a write the first time, so that a removal cannot pass it.
-func (tx *transaction) useDomains(ctx context.Context, drafts []*link.Draft) (gone map[string]bool, err error) {
+func UseDomains(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft) (gone map[string]bool, err error) {
 	gone = map[string]bool{}
 	for _, d := range drafts {
 		name := d.Link.Domain
 		if _, done := gone[name]; done || name == "" {
 			continue
 		}
-		if _, err := tx.exec(ctx, "UPDATE domains SET has_keys = TRUE WHERE name = ? AND NOT has_keys", name); err != nil {
+		if _, err := tx.Exec(ctx, "UPDATE domains SET has_keys = TRUE WHERE name = ? AND NOT has_keys", name); err != nil {
 			return nil, err
 		}
-		found, err := first(ctx, tx.session, scalar[int], "SELECT 1 FROM domains WHERE name = ?", name)
+		found, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[int], "SELECT 1 FROM domains WHERE name = ?", name)
 		if gone[name] = found == 0; err != nil {
 			return nil, err
 		}

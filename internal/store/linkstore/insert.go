@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"cmp"
@@ -7,17 +7,18 @@ import (
 
 	"pith/internal/base/fault"
 	"pith/internal/link"
+	"pith/internal/store/sqldb"
 )
 
 // insertLinks inserts first and lets the unique indexes find conflicts: claims, then keys, then
 // the rest for the drafts that won both. Rows go in sorted, so that transactions seldom deadlock.
-func (tx *transaction) insertLinks(ctx context.Context, drafts []*link.Draft) ([]link.Outcome, error) {
+func insertLinks(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft) ([]link.Outcome, error) {
 	outcomes := make([]link.Outcome, len(drafts))
-	holders, err := tx.takeClaims(ctx, claimsOf(drafts))
+	holders, err := TakeClaims(ctx, tx, claimsOf(drafts))
 	if err != nil {
 		return nil, err
 	}
-	gone, err := tx.useDomains(ctx, drafts)
+	gone, err := UseDomains(ctx, tx, drafts)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +32,8 @@ func (tx *transaction) insertLinks(ctx context.Context, drafts []*link.Draft) ([
 			outcomes[i] = link.Outcome{Result: link.ClaimHeld, Claim: lost, Holder: holders.of(d.Claims[lost])}
 		}
 	}
-	if err := tx.takeKeys(ctx, drafts, outcomes); err != nil {
+	var pending ChangeSet
+	if err := takeKeys(ctx, tx, drafts, outcomes, &pending); err != nil {
 		return nil, err
 	}
 
@@ -43,7 +45,7 @@ func (tx *transaction) insertLinks(ctx context.Context, drafts []*link.Draft) ([
 			failed = append(failed, d)
 		}
 	}
-	released, err := tx.undoClaims(ctx, holders, claimsOf(failed), claimsOf(stored))
+	released, err := undoClaims(ctx, tx, holders, claimsOf(failed), claimsOf(stored))
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +54,7 @@ func (tx *transaction) insertLinks(ctx context.Context, drafts []*link.Draft) ([
 			outcomes[i] = link.Outcome{Result: link.TryAgain}
 		}
 	}
-	return outcomes, tx.addLinks(ctx, stored)
+	return outcomes, addLinks(ctx, tx, stored, pending)
 }
 
 func claimsOf(drafts []*link.Draft) (claims []link.Claim) {
@@ -63,34 +65,33 @@ func claimsOf(drafts []*link.Draft) (claims []link.Claim) {
 }
 
 // addLinks writes all but the key and the claims.
-func (tx *transaction) addLinks(ctx context.Context, drafts []*link.Draft) error {
+func addLinks(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft, pending ChangeSet) error {
 	if len(drafts) == 0 {
 		return nil
 	}
-	var links, clicks, tags [][]value
-	var news news
+	var links, clicks, tags [][]sqldb.Value
 	for _, d := range slices.SortedFunc(slices.Values(drafts), func(a, b *link.Draft) int { return cmp.Compare(a.Link.ID, b.Link.ID) }) {
 		l := d.Link
-		links, clicks = append(links, linkRow(l)), append(clicks, []value{int64(l.ID), l.ImportedClicks, 0, l.ImportedClicks, l.ImportedClicks})
+		links, clicks = append(links, LinkRow(l)), append(clicks, []sqldb.Value{int64(l.ID), l.ImportedClicks, 0, l.ImportedClicks, l.ImportedClicks})
 		for _, tag := range l.Tags {
-			tags = append(tags, tagRow(l, tag))
+			tags = append(tags, TagRow(l, tag))
 		}
-		news.links = append(news.links, linkChange{now: l, actor: l.Owner})
+		pending.links = append(pending.links, linkChange{now: l, actor: l.Owner})
 		scheme := d.Scheme
 		for _, key := range l.Keys() {
-			if news.changed(l, key); d.Takes[key] == 0 {
-				news.count(scheme, key)
+			if pending.keyChanged(l, key); d.Takes[key] == 0 {
+				pending.CountKey(scheme, key)
 			}
 			scheme = link.ForeignScheme
 		}
 	}
 	for _, write := range []struct {
-		table table
-		rows  [][]value
-	}{{linksTable(), links}, {newClicksTable(), clicks}, {tagsTable(), tags}} {
-		if _, err := tx.insert(ctx, write.table, "", write.rows...); err != nil {
+		table sqldb.Table
+		rows  [][]sqldb.Value
+	}{{LinksTable(), links}, {newClicksTable(), clicks}, {TagsTable(), tags}} {
+		if _, err := tx.Insert(ctx, write.table, "", write.rows...); err != nil {
 			return err
 		}
 	}
-	return tx.publish(ctx, news)
+	return Publish(ctx, tx, pending)
 }

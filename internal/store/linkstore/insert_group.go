@@ -1,38 +1,37 @@
-package sqlstore
+package linkstore
 
 import (
 	"context"
 	"slices"
 
 	"pith/internal/link"
+	"pith/internal/store/sqldb"
 )
 
 // insertJob is one call of Insert.
 type insertJob struct {
-	job
+	sqldb.Job
 	drafts   []*link.Draft
 	outcomes []link.Outcome
 }
 
-func (j *insertJob) size() int { return len(j.drafts) }
-
 // Insert tries each draft. Calls that arrive during one commit share the next.
 func (s *Store) Insert(ctx context.Context, drafts []*link.Draft) ([]link.Outcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, 2*sqldb.WriteTimeout)
 	defer cancel()
-	j := &insertJob{job: newJob(ctx), drafts: drafts}
-	if err := submit(s, s.inserts, j); err != nil {
+	j := &insertJob{drafts: drafts}
+	if err := s.inserts.Submit(ctx, j, len(drafts)); err != nil {
 		return nil, err
 	}
 	return j.outcomes, nil
 }
 
-func (s *Store) commitInserts(jobs []*insertJob) error {
+func (s *Store) commitInserts(ctx context.Context, jobs []*insertJob) error {
 	var drafts []*link.Draft
 	for _, j := range jobs {
 		drafts = append(drafts, j.drafts...)
 	}
-	outcomes, err := s.commitDrafts(drafts)
+	outcomes, err := s.commitDrafts(ctx, drafts)
 	if err != nil {
 		return err
 	}
@@ -43,20 +42,20 @@ func (s *Store) commitInserts(jobs []*insertJob) error {
 }
 
 // commitDrafts splits a group that the database rejects, until the draft at fault stands alone.
-func (s *Store) commitDrafts(drafts []*link.Draft) (outcomes []link.Outcome, err error) {
+func (s *Store) commitDrafts(ctx context.Context, drafts []*link.Draft) (outcomes []link.Outcome, err error) {
 	if len(drafts) == 0 {
 		return nil, nil
 	}
-	err = s.write(s.life, func(ctx context.Context, tx *transaction) (err error) {
-		outcomes, err = tx.insertLinks(ctx, drafts)
+	err = s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) (err error) {
+		outcomes, err = insertLinks(ctx, tx, drafts)
 		return err
 	})
-	if err == nil || s.dialect.classify(err) != rejected || len(drafts) == 1 {
+	if err == nil || s.db.Classify(err) != sqldb.Rejected || len(drafts) == 1 {
 		return outcomes, err
 	}
 	outcomes = nil
 	for half := range slices.Chunk(drafts, (len(drafts)+1)/2) {
-		part, err := s.commitDrafts(half)
+		part, err := s.commitDrafts(ctx, half)
 		if err != nil {
 			part = slices.Repeat([]link.Outcome{{Result: link.Refused, Err: err}}, len(half))
 		}

@@ -1,18 +1,17 @@
-package sqlstore
+package linkstore
 
 import (
 	"cmp"
 	"context"
 	"database/sql"
 	"slices"
-	"unicode/utf8"
 
 	"pith/internal/link"
-	"pith/internal/lookup/resolve"
+	"pith/internal/store/sqldb"
 )
 
 // takeKeys writes the keys of each draft that has not failed yet, or marks it KeyTaken.
-func (tx *transaction) takeKeys(ctx context.Context, drafts []*link.Draft, outcomes []link.Outcome) error {
+func takeKeys(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft, outcomes []link.Outcome, pending *ChangeSet) error {
 	var plain []int // those with one key, and that a new one
 	for i, d := range drafts {
 		switch {
@@ -20,7 +19,7 @@ func (tx *transaction) takeKeys(ctx context.Context, drafts []*link.Draft, outco
 		case len(d.Link.Aliases) == 0 && d.Takes[d.Link.Key] == 0:
 			plain = append(plain, i)
 		default:
-			taken, err := tx.takeAll(ctx, d.Link, d.Link.Keys(), d.Takes)
+			taken, err := takeAllKeys(ctx, tx, d.Link, d.Link.Keys(), d.Takes, pending)
 			if err != nil {
 				return err
 			}
@@ -32,31 +31,31 @@ func (tx *transaction) takeKeys(ctx context.Context, drafts []*link.Draft, outco
 	slices.SortStableFunc(plain, func(a, b int) int {
 		return cmp.Or(cmp.Compare(drafts[a].Link.Key, drafts[b].Link.Key), cmp.Compare(drafts[a].Link.Domain, drafts[b].Link.Domain))
 	})
-	rows, keys := make([][]value, len(plain)), make([]value, len(plain))
+	rows, keys := make([][]sqldb.Value, len(plain)), make([]sqldb.Value, len(plain))
 	for n, i := range plain {
 		l := drafts[i].Link
-		rows[n], keys[n] = keyRow(l.Record(l.Key, l.CreatedAt)), l.Key
+		rows[n], keys[n] = KeyRow(l.Record(l.Key, l.CreatedAt)), l.Key
 	}
-	inserted, err := tx.insert(ctx, keysTable(), tx.ignoreConflicts(keysTable()), rows...)
+	inserted, err := tx.Insert(ctx, KeysTable(), tx.IgnoreConflicts(KeysTable()), rows...)
 	if err == nil && inserted < int64(len(rows)) {
-		err = tx.markTaken(ctx, drafts, outcomes, plain, keys)
+		err = markTaken(ctx, tx, drafts, outcomes, plain, keys)
 	}
 	for _, i := range plain {
 		if outcomes[i].Result == link.Stored {
-			tx.spellings.add(drafts[i].Link.Target())
+			pending.AddSpelling(drafts[i].Link.Target())
 		}
 	}
 	return err
 }
 
 // markTaken sets the outcome of each draft in plain whose key went to another link.
-func (tx *transaction) markTaken(ctx context.Context, drafts []*link.Draft, outcomes []link.Outcome, plain []int, keys []value) error {
+func markTaken(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft, outcomes []link.Outcome, plain []int, keys []sqldb.Value) error {
 	holders := map[link.ID]bool{}
-	err := tx.eachIn(ctx, func(rows *sql.Rows) error {
-		id, err := scalar[link.ID](rows)
+	err := tx.EachIn(ctx, func(rows *sql.Rows) error {
+		id, err := sqldb.Scalar[link.ID](rows)
 		holders[id] = true
 		return err
-	}, "SELECT link_id FROM link_keys WHERE link_key IN {list}", keys)
+	}, "SELECT link_id FROM link_keys WHERE link_key IN (?)", keys)
 	for _, i := range plain {
 		if l := drafts[i].Link; !holders[l.ID] {
 			outcomes[i] = link.Outcome{Result: link.KeyTaken, Key: l.Key}
@@ -65,19 +64,19 @@ func (tx *transaction) markTaken(ctx context.Context, drafts []*link.Draft, outc
 	return err
 }
 
-// takeAll gives l all of keys, or else none and returns the first that is taken.
-func (tx *transaction) takeAll(ctx context.Context, l *link.Link, keys []string, takes link.Takes) (taken string, err error) {
+// takeAllKeys gives l all of keys, or else none and returns the first that is taken.
+func takeAllKeys(ctx context.Context, tx *sqldb.Tx, l *link.Link, keys []string, takes link.Takes, pending *ChangeSet) (taken string, err error) {
 	const whereKey = " FROM link_keys WHERE link_key = ? AND domain = ?"
 	var inserted []string
 	for _, key := range keys {
 		var got bool
 		if version := takes[key]; version != 0 {
-			found, err := first(ctx, tx.session, scalar[int64], "SELECT version"+whereKey+tx.forUpdate, key, l.Domain)
+			found, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT version"+whereKey+tx.ForUpdate(), key, l.Domain)
 			if got = found == version; err != nil {
 				return "", err
 			}
 		} else {
-			n, err := tx.insert(ctx, keysTable(), tx.ignoreConflicts(keysTable()), keyRow(l.Record(key, l.CreatedAt)))
+			n, err := tx.Insert(ctx, KeysTable(), tx.IgnoreConflicts(KeysTable()), KeyRow(l.Record(key, l.CreatedAt)))
 			if got = n == 1; err != nil {
 				return "", err
 			}
@@ -87,7 +86,7 @@ func (tx *transaction) takeAll(ctx context.Context, l *link.Link, keys []string,
 		}
 		if !got {
 			for _, undone := range inserted {
-				if _, err := tx.exec(ctx, "DELETE"+whereKey, undone, l.Domain); err != nil {
+				if _, err := tx.Exec(ctx, "DELETE"+whereKey, undone, l.Domain); err != nil {
 					return "", err
 				}
 			}
@@ -96,56 +95,12 @@ func (tx *transaction) takeAll(ctx context.Context, l *link.Link, keys []string,
 	}
 	for _, key := range keys {
 		record := l.Record(key, l.CreatedAt)
-		tx.spellings.add(record.Target)
+		pending.AddSpelling(record.Target)
 		if takes[key] != 0 {
-			if err := tx.update(ctx, keysTable(), keyRow(record)); err != nil {
+			if err := tx.Update(ctx, KeysTable(), KeyRow(record)); err != nil {
 				return "", err
 			}
 		}
 	}
 	return "", nil
-}
-
-// news gathers what a transaction has done to keys.
-type news struct {
-	changes []resolve.Change
-	links   []linkChange
-	added   map[link.KeyCount]int64
-}
-
-func (n *news) changed(l *link.Link, key string) {
-	n.changes = append(n.changes, resolve.Change{Key: link.Address(l.Domain, key), Version: l.Version})
-}
-
-func (n *news) count(scheme, key string) {
-	if n.added == nil {
-		n.added = map[link.KeyCount]int64{}
-	}
-	n.added[link.KeyCount{Scheme: scheme, Length: utf8.RuneCountInString(key)}]++
-}
-
-// publish ends a transaction: it marks new limits, lists spellings, appends to the feed, fills the
-// outboxes, and adds to the census.
-func (tx *transaction) publish(ctx context.Context, n news) error {
-	if err := tx.markNewLimits(ctx, n.links); err != nil {
-		return err
-	}
-	lists, err := tx.listSpellings(ctx, tx.spellings)
-	if err != nil {
-		return err
-	}
-	lane, err := tx.announce(ctx, append(n.changes, lists...))
-	if err == nil {
-		err = tx.fillOutboxes(ctx, n.links)
-	}
-	if err != nil {
-		return err
-	}
-	var counts [][]value
-	for kind, keys := range n.added {
-		counts = append(counts, []value{lane, kind.Scheme, kind.Length, keys})
-	}
-	t := table{"key_counts", "lane, scheme, key_length", "lane, scheme, key_length, total"}
-	_, err = tx.insert(ctx, t, tx.upsert(t, "total = {old.total} + {new.total}"), counts...)
-	return err
 }

@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"context"
@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pith/internal/link"
+	"pith/internal/store/sqldb"
 )
 
 // maxParts bounds the queries for one page.
@@ -20,10 +19,14 @@ const mayNotBeActive = "(l.deleted_at IS NOT NULL OR l.disabled OR l.expires_at 
 // List returns a page of links.
 func (s *Store) List(ctx context.Context, q link.Query) ([]*link.Link, error) {
 	if len(q.Filter.IDs) > 0 || q.Filter.ExternalID != "" {
-		return s.list(ctx, q, conditions{})
+		return s.list(ctx, q, sqldb.Conditions{})
 	}
-	if pieces := piecesOf(q.Filter.Words()); len(pieces) > 0 && s.dialect.family == sqliteFamily {
-		return s.search(ctx, q, pieces)
+	candidates, args, err := s.db.Engine.SearchCandidates(ctx, s.db.Reader, q.Filter.Words())
+	if err != nil {
+		return nil, s.db.Failure(err)
+	}
+	if candidates != "" {
+		return s.search(ctx, q, candidates, args)
 	}
 	return s.listInParts(ctx, q)
 }
@@ -45,35 +48,35 @@ func (s *Store) listInParts(ctx context.Context, q link.Query) (links []*link.Li
 	return links, nil
 }
 
-func (s *Store) partsOf(ctx context.Context, f link.Filter) (parts []conditions, err error) {
+func (s *Store) partsOf(ctx context.Context, f link.Filter) (parts []sqldb.Conditions, err error) {
 	switch {
 	case f.Reach != nil:
 		for _, team := range f.Reach.Teams {
-			parts = append(parts, only("l.team = ?", team))
+			parts = append(parts, sqldb.Where("l.team = ?", team))
 		}
-		return append(parts, only("l.owner = ?", f.Reach.Owner)), nil
+		return append(parts, sqldb.Where("l.owner = ?", f.Reach.Owner)), nil
 	case f.State == "" || f.State == link.AnyState || f.State == link.Active:
-		return []conditions{{}}, nil
+		return []sqldb.Conditions{{}}, nil
 	case f.State == link.Disabled:
-		owners, err := collect(ctx, s.reader, scalar[string], "SELECT name FROM users WHERE disabled LIMIT ?", maxParts)
+		owners, err := sqldb.Collect(ctx, s.db.Reader, sqldb.Scalar[string], "SELECT name FROM users WHERE disabled LIMIT ?", maxParts)
 		if len(owners) == maxParts || err != nil {
-			return []conditions{{}}, s.dialect.failure(err)
+			return []sqldb.Conditions{{}}, s.db.Failure(err)
 		}
 		for _, owner := range owners {
-			parts = append(parts, only("l.owner = ?", owner))
+			parts = append(parts, sqldb.Where("l.owner = ?", owner))
 		}
 	}
-	return append(parts, only(mayNotBeActive)), nil
+	return append(parts, sqldb.Where(mayNotBeActive)), nil
 }
 
-func (s *Store) list(ctx context.Context, q link.Query, part conditions) ([]*link.Link, error) {
-	joins, where := s.dialect.filterLinks(q.Filter, q.Now)
-	where.terms, where.args = slices.Concat(where.terms, part.terms), slices.Concat(where.args, part.args)
+func (s *Store) list(ctx context.Context, q link.Query, part sqldb.Conditions) ([]*link.Link, error) {
+	joins, where := FilterLinks(s.db.Dialect, q.Filter, q.Now)
+	where.Terms, where.Args = slices.Concat(where.Terms, part.Terms), slices.Concat(where.Args, part.Args)
 	column, id := "l.created_at", "l.id"
 	switch {
 	case q.Sort.Field == link.ByClicks:
 		column, id = "c.clicks", "c.link_id"
-	case q.Sort.Field == link.ByKey && (s.dialect.sharded || q.Filter.State == link.AnyState || q.Filter.State == link.DeletedState):
+	case q.Sort.Field == link.ByKey && (s.db.Sharded() || q.Filter.State == link.AnyState || q.Filter.State == link.DeletedState):
 		column = "l.link_key"
 	case q.Sort.Field == link.ByKey: // a link that is not deleted has a row there, and those are in order
 		column, joins = "k.link_key", joins+" JOIN link_keys k ON k.link_id = l.id AND k.link_key = l.link_key AND k.domain = l.domain"
@@ -85,25 +88,22 @@ func (s *Store) list(ctx context.Context, q link.Query, part conditions) ([]*lin
 		direction, op = "DESC", "<"
 	}
 	if p := q.After; p != nil {
-		var position value = p.Number
+		var position sqldb.Value = p.Number
 		if q.Sort.Field == link.ByKey {
 			position = p.Key
 		}
-		term, args := s.dialect.beyond(column, id, op, position, int64(p.ID))
-		where.add(term, args...)
+		term, args := s.db.ComparePair(column, id, op, position, int64(p.ID))
+		where.Add(term, args...)
 	}
-	query := fmt.Sprintf("%s%s%s ORDER BY %s %s, %s %[5]s LIMIT ?", selectLinks(), joins, where.sql(), column, direction, id)
-	args := slices.Concat(where.args, []value{q.Limit})
-	if s.dialect.family == postgresFamily { // the best plan depends on the values, so none is kept
-		args = slices.Insert(args, 0, value(pgx.QueryExecModeDescribeExec))
-	}
-	links, err := collectPage(ctx, s.reader, scanLink, query, args...)
-	return links, s.dialect.failure(err)
+	query := fmt.Sprintf("%s%s%s ORDER BY %s %s, %s %[5]s LIMIT ?", SelectLinks(), joins, where.SQL(), column, direction, id)
+	args := slices.Concat(where.Args, []sqldb.Value{q.Limit})
+	links, err := collectPage(ctx, s.db.Reader.Replanning(), ScanLink, query, args...)
+	return links, s.db.Failure(err)
 }
 
 // Count returns the number of links that match.
 func (s *Store) Count(ctx context.Context, f link.Filter, now time.Time) (int64, error) {
-	joins, where := s.dialect.filterLinks(f, now)
-	n, err := first(ctx, s.reader, scalar[int64], "SELECT COUNT(*)"+fromLinks+joins+where.sql(), where.args...)
-	return n, s.dialect.failure(err)
+	joins, where := FilterLinks(s.db.Dialect, f, now)
+	n, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT COUNT(*)"+FromLinks+joins+where.SQL(), where.Args...)
+	return n, s.db.Failure(err)
 }

@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"context"
@@ -6,18 +6,20 @@ import (
 
 	"pith/internal/link"
 	"pith/internal/lookup/resolve"
+	"pith/internal/store/changefeed"
+	"pith/internal/store/sqldb"
 )
 
 // Policy returns the disabled owners and the lists of hosts.
 func (s *Store) Policy(ctx context.Context) (*link.Policy, error) {
 	p := &link.Policy{Disabled: link.Set{}, Block: link.Set{}, Allow: link.Set{}}
-	err := s.lookups.each(ctx, func(rows *sql.Rows) error {
-		name, err := scalar[string](rows)
+	err := s.db.Lookups.Each(ctx, func(rows *sql.Rows) error {
+		name, err := sqldb.Scalar[string](rows)
 		p.Disabled[name] = true
 		return err
 	}, "SELECT name FROM users WHERE disabled")
 	if err == nil {
-		err = s.lookups.each(ctx, func(rows *sql.Rows) error {
+		err = s.db.Lookups.Each(ctx, func(rows *sql.Rows) error {
 			var list link.HostList
 			var host string
 			err := rows.Scan(&list, &host)
@@ -25,26 +27,26 @@ func (s *Store) Policy(ctx context.Context) (*link.Policy, error) {
 			return err
 		}, "SELECT list, host FROM listed_hosts")
 	}
-	return p, s.dialect.failure(err)
+	return p, s.db.Failure(err)
 }
 
 // EditHosts removes hosts from a list, and then adds others.
 func (s *Store) EditHosts(ctx context.Context, list link.HostList, add, remove []string) error {
-	rows := make([][]value, len(add))
+	rows := make([][]sqldb.Value, len(add))
 	for i, host := range add {
-		rows[i] = []value{string(list), host}
+		rows[i] = []sqldb.Value{string(list), host}
 	}
-	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
+	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		for _, host := range remove {
-			if _, err := tx.exec(ctx, "DELETE FROM listed_hosts WHERE list = ? AND host = ?", string(list), host); err != nil {
+			if _, err := tx.Exec(ctx, "DELETE FROM listed_hosts WHERE list = ? AND host = ?", string(list), host); err != nil {
 				return err
 			}
 		}
-		t := table{"listed_hosts", "list, host", "list, host"}
-		if _, err := tx.insert(ctx, t, tx.ignoreConflicts(t), rows...); err != nil {
+		t := sqldb.Table{Name: "listed_hosts", Key: "list, host", Columns: "list, host"}
+		if _, err := tx.Insert(ctx, t, tx.IgnoreConflicts(t), rows...); err != nil {
 			return err
 		}
-		_, err := tx.announce(ctx, []resolve.Change{{Key: resolve.PolicyKey}})
+		_, err := changefeed.Append(ctx, tx, []resolve.Change{{Key: resolve.PolicyKey}})
 		return err
 	})
 }
@@ -54,7 +56,7 @@ func (s *Store) ScanDestinations(ctx context.Context, visit func(*link.Settings)
 	after := int64(-1)
 	for seen := scanPage; seen == scanPage; {
 		seen = 0
-		err := s.reader.each(ctx, func(rows *sql.Rows) error {
+		err := s.db.Reader.Each(ctx, func(rows *sql.Rows) error {
 			var settings link.Settings
 			var encoded string
 			if err := rows.Scan(&after, &settings.URL, &encoded); err != nil {
@@ -69,7 +71,7 @@ func (s *Store) ScanDestinations(ctx context.Context, visit func(*link.Settings)
 			return err
 		}, "SELECT id, url, controls FROM links WHERE id > ? AND deleted_at IS NULL ORDER BY id LIMIT ?", after, scanPage)
 		if err != nil {
-			return s.dialect.failure(err)
+			return s.db.Failure(err)
 		}
 	}
 	return nil

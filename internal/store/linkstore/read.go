@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"context"
@@ -7,44 +7,47 @@ import (
 
 	"pith/internal/base/delay"
 	"pith/internal/link"
+	"pith/internal/lookup/resolve"
+	"pith/internal/store/changefeed"
+	"pith/internal/store/sqldb"
 )
 
 // scanPage keys are read in one statement, so that a scan holds no snapshot for long.
 const scanPage = 20_000
 
-const selectTarget = "SELECT " + targetColumns + " FROM link_keys WHERE link_key = ? AND domain = ?"
+const SelectTarget = "SELECT " + targetColumns + " FROM link_keys WHERE link_key = ? AND domain = ?"
 
 // Target returns nil if the key was never used.
 func (s *Store) Target(ctx context.Context, address string) (*link.Target, error) {
 	if domain, folded, isList := link.SplitSpellingsAddress(address); isList {
-		t, err := first(ctx, s.lookups, scanSpellingsTarget, selectSpellings+" WHERE folded = ? AND domain = ?", folded, domain)
-		return t, s.dialect.failure(err)
+		t, err := sqldb.First(ctx, s.db.Lookups, scanSpellingsTarget, selectSpellings+" WHERE folded = ? AND domain = ?", folded, domain)
+		return t, s.db.Failure(err)
 	}
 	domain, key := link.SplitAddress(address)
-	t, err := first(ctx, s.lookups, scanTarget, selectTarget, key, domain)
-	return t, s.dialect.failure(err)
+	t, err := sqldb.First(ctx, s.db.Lookups, scanTarget, SelectTarget, key, domain)
+	return t, s.db.Failure(err)
 }
 
 // Link returns nil if there is no such link.
 func (s *Store) Link(ctx context.Context, id link.ID) (*link.Link, error) {
 	for wait := 2 * time.Millisecond; ; wait *= 2 {
-		l, err := first(ctx, s.lookups, scanLink, selectLinks()+" WHERE l.id = ?", int64(id))
+		l, err := sqldb.First(ctx, s.db.Lookups, ScanLink, SelectLinks()+" WHERE l.id = ?", int64(id))
 		// The caller may have the ID from another shard, which showed the commit first.
-		if l != nil || err != nil || !s.dialect.sharded || wait > maxBackoff || delay.For(ctx, wait) != nil {
-			return l, s.dialect.failure(err)
+		if l != nil || err != nil || !s.db.Sharded() || wait > sqldb.MaxBackoff || delay.For(ctx, wait) != nil {
+			return l, s.db.Failure(err)
 		}
 	}
 }
 
 // Links returns those that exist, in any order.
 func (s *Store) Links(ctx context.Context, ids []link.ID) (links []*link.Link, err error) {
-	err = s.reader.eachIn(ctx, appendLink(&links), selectLinks()+" WHERE l.id IN {list}", numbers(ids))
-	return links, s.dialect.failure(err)
+	err = s.db.Reader.EachIn(ctx, appendLink(&links), SelectLinks()+" WHERE l.id IN (?)", sqldb.Int64s(ids))
+	return links, s.db.Failure(err)
 }
 
 func appendLink(to *[]*link.Link) func(*sql.Rows) error {
 	return func(rows *sql.Rows) error {
-		l, err := scanLink(rows)
+		l, err := ScanLink(rows)
 		*to = append(*to, l)
 		return err
 	}
@@ -52,46 +55,42 @@ func appendLink(to *[]*link.Link) func(*sql.Rows) error {
 
 // Holder returns the value under which a claim is held, or 0.
 func (s *Store) Holder(ctx context.Context, hash link.ClaimHash) (int64, error) {
-	holder, err := first(ctx, s.lookups, scalar[int64], "SELECT holder FROM claims WHERE hash = ?", hash[:])
-	return holder, s.dialect.failure(err)
+	holder, err := sqldb.First(ctx, s.db.Lookups, sqldb.Scalar[int64], "SELECT holder FROM claims WHERE hash = ?", hash[:])
+	return holder, s.db.Failure(err)
 }
 
 // Recyclable returns generated keys that ended no later than before, oldest first.
 func (s *Store) Recyclable(ctx context.Context, domain string, before time.Time, length, limit int) ([]*link.Target, error) {
-	var where conditions
-	where.add("recyclable_from <= ? AND domain = ?", before.UnixMicro(), domain)
+	var where sqldb.Conditions
+	where.Add("recyclable_from <= ? AND domain = ?", before.UnixMicro(), domain)
 	if length > 0 {
-		where.add("key_length = ?", length)
+		where.Add("key_length = ?", length)
 	}
-	targets, err := collect(ctx, s.reader, scanTarget,
-		"SELECT "+targetColumns+" FROM link_keys"+where.sql()+" ORDER BY recyclable_from LIMIT ?", append(where.args, limit)...)
-	return targets, s.dialect.failure(err)
+	targets, err := sqldb.Collect(ctx, s.db.Reader, scanTarget,
+		"SELECT "+targetColumns+" FROM link_keys"+where.SQL()+" ORDER BY recyclable_from LIMIT ?", append(where.Args, limit)...)
+	return targets, s.db.Failure(err)
 }
 
 // Census counts the keys, without reading them.
 func (s *Store) Census(ctx context.Context) (link.Census, error) {
-	census, err := collect(ctx, s.reader, func(rows *sql.Rows) (c link.KeyCount, err error) {
+	census, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (c link.KeyCount, err error) {
 		err = rows.Scan(&c.Scheme, &c.Length, &c.Keys)
 		return c, err
 	}, "SELECT scheme, key_length, SUM(total) FROM key_counts GROUP BY scheme, key_length")
-	return census, s.dialect.failure(err)
+	return census, s.db.Failure(err)
 }
 
 // ScanKeys visits the address of at least every key and list of spellings that was committed before the call.
 func (s *Store) ScanKeys(ctx context.Context, visit func(key string)) error {
-	if s.dialect.sharded {
+	if s.db.Sharded() {
 		// The feed may show a commit whose keys a shard does not show yet.
-		err := s.reader.each(ctx, func(rows *sql.Rows) error {
-			commit, err := scanCommit(rows)
-			for _, c := range commit.Changes {
-				if !c.IsNotice() {
-					visit(c.Key)
-				}
+		err := changefeed.EachChange(ctx, s.db.Reader, func(c resolve.Change) {
+			if !c.IsNotice() {
+				visit(c.Key)
 			}
-			return err
-		}, selectCommits)
+		})
 		if err != nil {
-			return s.dialect.failure(err)
+			return s.db.Failure(err)
 		}
 	}
 	if err := s.scanAddresses(ctx, "link_keys", "link_key", func(domain, key string) { visit(link.Address(domain, key)) }); err != nil {
@@ -105,8 +104,8 @@ func (s *Store) scanAddresses(ctx context.Context, table, column string, visit f
 	var key, domain string
 	for seen := scanPage; seen == scanPage; {
 		seen = 0
-		after, args := s.dialect.beyond(column, "domain", ">", key, domain)
-		err := s.reader.each(ctx, func(rows *sql.Rows) error {
+		after, args := s.db.ComparePair(column, "domain", ">", key, domain)
+		err := s.db.Reader.Each(ctx, func(rows *sql.Rows) error {
 			if err := rows.Scan(&key, &domain); err != nil {
 				return err
 			}
@@ -115,7 +114,7 @@ func (s *Store) scanAddresses(ctx context.Context, table, column string, visit f
 			return nil
 		}, "SELECT "+column+", domain FROM "+table+" WHERE "+after+" ORDER BY "+column+", domain LIMIT ?", append(args, scanPage)...)
 		if err != nil {
-			return s.dialect.failure(err)
+			return s.db.Failure(err)
 		}
 	}
 	return nil

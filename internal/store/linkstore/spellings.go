@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"pith/internal/key/keytext"
 	"pith/internal/link"
 	"pith/internal/lookup/resolve"
+	"pith/internal/store/sqldb"
 )
 
 const (
@@ -18,16 +19,18 @@ const (
 	selectSpellings  = "SELECT " + spellingsColumns + " FROM key_spellings"
 )
 
-func spellingsTable() table { return table{"key_spellings", "folded, domain", spellingsColumns} }
+func spellingsTable() sqldb.Table {
+	return sqldb.Table{Name: "key_spellings", Key: "folded, domain", Columns: spellingsColumns}
+}
 
-func spellingsRow(s link.Spellings) []value {
-	return []value{s.Folded, s.Domain, s.Version, strings.Join(s.Keys, "\n")}
+func spellingsRow(s link.Spellings) []sqldb.Value {
+	return []sqldb.Value{s.Folded, s.Domain, s.Version, strings.Join(s.Keys, "\n")}
 }
 
 func scanSpellings(rows *sql.Rows) (s link.Spellings, err error) {
 	var keys string
 	err = rows.Scan(&s.Folded, &s.Domain, &s.Version, &keys)
-	s.Keys = lines(keys)
+	s.Keys = sqldb.Lines(keys)
 	return s, err
 }
 
@@ -67,9 +70,9 @@ func withSpellings(list []string, keys ...string) []string {
 }
 
 // listSpellings adds keys to key_spellings, and returns the changes for the feed. Adding a key twice is harmless.
-func (s session) listSpellings(ctx context.Context, set spellingSet) ([]resolve.Change, error) {
-	var rows [][]value
-	var folds []value
+func listSpellings(ctx context.Context, s sqldb.Session, set spellingSet) ([]resolve.Change, error) {
+	var rows [][]sqldb.Value
+	var folds []sqldb.Value
 	var changes []resolve.Change
 	for _, row := range slices.SortedFunc(maps.Keys(set), func(a, b foldedKey) int {
 		return cmp.Or(cmp.Compare(a.folded, b.folded), cmp.Compare(a.domain, b.domain))
@@ -77,25 +80,25 @@ func (s session) listSpellings(ctx context.Context, set spellingSet) ([]resolve.
 		rows = append(rows, spellingsRow(link.Spellings{Domain: row.domain, Folded: row.folded, Version: 1, Keys: set[row]}))
 		folds, changes = append(folds, row.folded), append(changes, resolve.Change{Key: link.SpellingsAddress(row.domain, row.folded), Version: 1})
 	}
-	inserted, err := s.insert(ctx, spellingsTable(), s.ignoreConflicts(spellingsTable()), rows...)
+	inserted, err := s.Insert(ctx, spellingsTable(), s.IgnoreConflicts(spellingsTable()), rows...)
 	if err != nil || inserted == int64(len(rows)) {
 		return changes, err
 	}
 
 	var grown []link.Spellings
-	err = s.lockIn(ctx, func(rows *sql.Rows) error {
+	err = s.LockIn(ctx, func(rows *sql.Rows) error {
 		list, err := scanSpellings(rows)
 		if keys := withSpellings(list.Keys, set[foldedKey{list.Folded, list.Domain}]...); len(keys) > len(list.Keys) {
 			list.Keys, list.Version = keys, list.Version+1
 			grown = append(grown, list)
 		}
 		return err
-	}, selectSpellings+" WHERE folded IN {list} ORDER BY folded, domain", slices.Compact(folds))
+	}, selectSpellings+" WHERE folded IN (?) ORDER BY folded, domain", slices.Compact(folds))
 	if err != nil {
 		return nil, err
 	}
 	for _, list := range grown {
-		if err := s.update(ctx, spellingsTable(), spellingsRow(list)); err != nil {
+		if err := s.Update(ctx, spellingsTable(), spellingsRow(list)); err != nil {
 			return nil, err
 		}
 		changes = append(changes, resolve.Change{Key: link.SpellingsAddress(list.Domain, list.Folded), Version: list.Version})
@@ -103,21 +106,21 @@ func (s session) listSpellings(ctx context.Context, set spellingSet) ([]resolve.
 	return changes, nil
 }
 
-// listAllSpellings fills key_spellings from the keys that are stored already.
-func (s session) listAllSpellings(ctx context.Context) error {
+// BackfillSpellings fills key_spellings from the keys that are stored already.
+func BackfillSpellings(ctx context.Context, s sqldb.Session) error {
 	var last link.Target
 	for seen := scanPage; seen == scanPage; {
 		seen = 0
 		var set spellingSet
-		after, args := s.beyond("link_key", "domain", ">", last.Key, last.Domain)
-		err := s.each(ctx, func(rows *sql.Rows) error {
+		after, args := s.ComparePair("link_key", "domain", ">", last.Key, last.Domain)
+		err := s.Each(ctx, func(rows *sql.Rows) error {
 			err := rows.Scan(&last.Key, &last.Domain, &last.Custom)
 			seen++
 			set.add(&last)
 			return err
 		}, "SELECT link_key, domain, custom FROM link_keys WHERE "+after+" ORDER BY link_key, domain LIMIT ?", append(args, scanPage)...)
 		if err == nil {
-			_, err = s.listSpellings(ctx, set)
+			_, err = listSpellings(ctx, s, set)
 		}
 		if err != nil {
 			return err

@@ -1,4 +1,4 @@
-package sqlstore
+package linkstore
 
 import (
 	"context"
@@ -6,42 +6,46 @@ import (
 	"time"
 
 	"pith/internal/link"
+	"pith/internal/store/changefeed"
+	"pith/internal/store/sqldb"
 )
 
 // titleRetention bounds the queue, if links come faster than pages or no node fetches them.
 const titleRetention = 7 * 24 * time.Hour
 
-func titlesTable() table { return table{"title_queue", "link_id", "link_id, due_at, tries"} }
+func titlesTable() sqldb.Table {
+	return sqldb.Table{Name: "title_queue", Key: "link_id", Columns: "link_id, due_at, tries"}
+}
 
 // WantTitles says whether every process is to queue the links that lack a title.
 func (s *Store) WantTitles(ctx context.Context, wanted bool) error {
-	return s.correctLanes(ctx, titlesFollow, func(context.Context, session) (bool, error) { return wanted, nil })
+	return changefeed.SyncSubscriber(ctx, s.db, changefeed.Titles, func(context.Context, sqldb.Session) (bool, error) { return wanted, nil })
 }
 
-func (tx *transaction) queueTitles(ctx context.Context, changes []linkChange) error {
-	var rows [][]value
+func queueTitles(ctx context.Context, tx *sqldb.Tx, changes []linkChange) error {
+	var rows [][]sqldb.Value
 	for _, c := range changes {
 		if c.now.NeedsTitleAfter(c.old) {
-			rows = append(rows, []value{int64(c.now.ID), micros(tx.store.now()), 0})
+			rows = append(rows, []sqldb.Value{int64(c.now.ID), sqldb.Micros(tx.Now()), 0})
 		}
 	}
-	_, err := tx.insert(ctx, titlesTable(), tx.upsert(titlesTable(), "due_at = {new.due_at}, tries = 0"), rows...)
+	_, err := tx.Insert(ctx, titlesTable(), tx.Upsert(titlesTable(), "due_at = {new.due_at}, tries = 0"), rows...)
 	return err
 }
 
 // TakeTitleJobs returns some that are due, which no other process gets before until.
 func (s *Store) TakeTitleJobs(ctx context.Context, limit int, until time.Time) (taken []link.TitleJob, err error) {
-	due, err := collect(ctx, s.reader, func(rows *sql.Rows) (j link.TitleJob, err error) {
+	due, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (j link.TitleJob, err error) {
 		err = rows.Scan(&j.Link, &j.Tries)
 		return j, err
-	}, "SELECT link_id, tries FROM title_queue WHERE due_at <= ? ORDER BY due_at DESC LIMIT ?", s.now().UnixMicro(), limit)
+	}, "SELECT link_id, tries FROM title_queue WHERE due_at <= ? ORDER BY due_at DESC LIMIT ?", s.db.Now().UnixMicro(), limit)
 	if len(due) == 0 {
-		return nil, s.dialect.failure(err)
+		return nil, s.db.Failure(err)
 	}
-	err = s.writeInBackground(ctx, func(ctx context.Context, tx *transaction) error {
+	err = s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		taken = nil
 		for _, j := range due {
-			n, err := tx.exec(ctx, "UPDATE title_queue SET due_at = ?, tries = tries + 1 WHERE link_id = ? AND due_at <= ?", micros(until), int64(j.Link), micros(s.now()))
+			n, err := tx.Exec(ctx, "UPDATE title_queue SET due_at = ?, tries = tries + 1 WHERE link_id = ? AND due_at <= ?", sqldb.Micros(until), int64(j.Link), sqldb.Micros(s.db.Now()))
 			if err != nil {
 				return err
 			}
@@ -59,8 +63,8 @@ func (s *Store) TakeTitleJobs(ctx context.Context, limit int, until time.Time) (
 
 // EndTitleJob removes a job, unless a new destination has started it afresh.
 func (s *Store) EndTitleJob(ctx context.Context, j link.TitleJob) error {
-	return s.writeInBackground(ctx, func(ctx context.Context, tx *transaction) error {
-		_, err := tx.exec(ctx, "DELETE FROM title_queue WHERE link_id = ? AND tries = ?", int64(j.Link), j.Tries)
+	return s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		_, err := tx.Exec(ctx, "DELETE FROM title_queue WHERE link_id = ? AND tries = ?", int64(j.Link), j.Tries)
 		return err
 	})
 }

@@ -1,6 +1,6 @@
 //go:build !unix
 
-package sqlstore
+package restore
 
 // inheritOwner does nothing, since on Windows a new file takes its folder's permissions.
 func inheritOwner(string, ...string) error { return nil }

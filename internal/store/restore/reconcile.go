@@ -1,21 +1,19 @@
-package sqlstore
+package restore
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"pith/internal/key/keygen"
 	"pith/internal/link"
+	"pith/internal/store/settingstore"
+	"pith/internal/store/sqldb"
+	"pith/internal/store/sqlstore"
 )
-
-// OptionsSetting holds the options for new links that the server last ran with.
-const OptionsSetting = "link_options"
 
 // Skipper says how far to move the counters on, from the backup's OptionsSetting and its age.
 type Skipper func(savedOptions string, age time.Duration) (keygen.Skip, error)
@@ -62,13 +60,13 @@ type Undone struct {
 
 // Reconcile makes the restored database that o names safe to serve, from what the database at
 // replacedAddress knows, if that is not empty. It is safe to run again, and must be if it fails.
-func Reconcile(ctx context.Context, o Options, replacedAddress string, skip Skipper) (Reconciled, error) {
+func Reconcile(ctx context.Context, o sqlstore.Options, replacedAddress string, skip Skipper) (Reconciled, error) {
 	var old *replaced
 	if replacedAddress != "" {
 		var err error
-		if old, err = openReplaced(replacedAddress); err == nil {
+		if old, err = openReplaced(ctx, replacedAddress); err == nil {
 			defer old.close()
-			_, err = old.setting(ctx, InstanceSetting)
+			_, err = settingstore.Get(ctx, old.Session, settingstore.InstanceSetting)
 		}
 		if err != nil {
 			return Reconciled{}, fmt.Errorf("--replaced: %s; if that database is lost, leave --replaced out", strings.TrimPrefix(strings.TrimPrefix(err.Error(), "--db"), ": "))
@@ -77,14 +75,14 @@ func Reconcile(ctx context.Context, o Options, replacedAddress string, skip Skip
 	return reconcileAt(ctx, o, old, skip)
 }
 
-func reconcileAt(ctx context.Context, o Options, old *replaced, skip Skipper) (Reconciled, error) {
+func reconcileAt(ctx context.Context, o sqlstore.Options, old *replaced, skip Skipper) (Reconciled, error) {
 	o.MustExist = true
-	store, err := Open(ctx, o)
+	store, err := sqlstore.Open(ctx, o)
 	if err != nil {
 		return Reconciled{}, err
 	}
 	r := &reconciliation{store: store, old: old, now: o.Now(), scheme: link.RestoredScheme, standing: map[link.ID]bool{}}
-	r.ids = keygen.NewSequence(store, LinkIDCounter, 1)
+	r.ids = keygen.NewSequence(store, settingstore.LinkIDCounter, 1)
 	err = r.run(ctx, skip)
 	r.ids.Close()
 	return r.Reconciled, errors.Join(err, store.Close())
@@ -93,7 +91,7 @@ func reconcileAt(ctx context.Context, o Options, old *replaced, skip Skipper) (R
 // reconciliation is one run of Reconcile.
 type reconciliation struct {
 	Reconciled
-	store *Store
+	store *sqlstore.Store
 	old   *replaced // nil if there is none
 	now   time.Time
 	ids   *keygen.Sequence // of links
@@ -112,7 +110,7 @@ type reconciliation struct {
 }
 
 func (r *reconciliation) run(ctx context.Context, skip Skipper) error {
-	backedUp, err := r.store.reader.lastActive(ctx)
+	backedUp, err := lastActive(ctx, r.store.DB.Reader)
 	if err != nil {
 		return err
 	}
@@ -136,14 +134,14 @@ func (r *reconciliation) run(ctx context.Context, skip Skipper) error {
 			return err
 		}
 	}
-	_, err = r.store.breakFeed(ctx)
+	_, err = r.store.BreakFeed(ctx)
 	return err
 }
 
 // carryOver takes what it can from a damaged SQLite file. A server's error may pass, and so is returned.
 func (r *reconciliation) carryOver(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
-		r.refuseItself, r.keepSettings, r.keepCounters, r.keepRevocations, r.compareUsers, r.compareHosts, r.compareWebhooks,
+		r.refuseSameDatabase, r.keepSettings, r.keepCounters, r.keepRevocations, r.compareUsers, r.compareHosts, r.compareWebhooks,
 		r.keepDomains, r.chooseScheme, r.findOldTakedowns, r.keepLinks, r.keepKeys,
 	} {
 		err := step(ctx)
@@ -152,7 +150,7 @@ func (r *reconciliation) carryOver(ctx context.Context) error {
 		case err == nil:
 		case !damaged:
 			return err
-		case r.old.family != sqliteFamily || ctx.Err() != nil:
+		case r.old.db.Engine.Config().Remote || ctx.Err() != nil:
 			return fmt.Errorf("reading the replaced database: %w", err)
 		case r.Damage == "":
 			r.Damage = err.Error()
@@ -161,68 +159,53 @@ func (r *reconciliation) carryOver(ctx context.Context) error {
 	return nil
 }
 
-// refuseItself finds two addresses of one database, which would claim that nothing was lost.
-func (r *reconciliation) refuseItself(ctx context.Context) error {
-	mine, err := r.store.breakFeed(ctx)
+// refuseSameDatabase finds two addresses of one database, which would claim that nothing was lost.
+func (r *reconciliation) refuseSameDatabase(ctx context.Context) error {
+	mine, err := r.store.BreakFeed(ctx)
 	if err != nil {
 		return err
 	}
-	theirs, err := first(ctx, r.old.session, scalar[int64], "SELECT mark FROM feed_lanes WHERE lane = ?", mine.lane)
-	if theirs == mine.mark {
+	theirs, err := sqldb.First(ctx, r.old.Session, sqldb.Scalar[int64], "SELECT mark FROM feed_lanes WHERE lane = ?", mine.Lane)
+	if theirs == mine.Mark {
 		return errors.New("--replaced is the same database as --db; if the earlier one was overwritten, leave --replaced out")
 	}
 	return unreadable(err)
 }
 
-// breakFeed leaves a gap in the change feed, so that Redis and any running node drop what they have cached.
-func (s *Store) breakFeed(ctx context.Context) (last *receipt, err error) {
-	err = s.write(ctx, func(ctx context.Context, tx *transaction) error {
-		if _, err := tx.announce(ctx, nil); err != nil {
-			return err
-		}
-		if _, err := tx.exec(ctx, "DELETE FROM feed WHERE lane = ?", tx.receipt.lane); err != nil {
-			return err
-		}
-		err := tx.appendCommit(ctx, tx.receipt, nil)
-		last = tx.receipt
-		return err
-	})
-	return last, err
-}
-
 // keepSettings finds out whether the databases are related. A database gets its identity only when
 // it is first served, but its counter secret from the first command.
 func (r *reconciliation) keepSettings(ctx context.Context) error {
-	old, restored, err := readBoth(r, func(s session) (map[string]string, error) {
-		return readMap(ctx, s, scanPair[string, string], "SELECT name, value FROM settings WHERE name IN (?, ?, ?)", InstanceSetting, SecretSetting, OptionsSetting)
+	old, restored, err := readBoth(r, func(s sqldb.Session) (map[string]string, error) {
+		return readMap(ctx, s, scanPair[string, string], "SELECT name, value FROM settings WHERE name IN (?)",
+			sqldb.List{settingstore.InstanceSetting, settingstore.SecretSetting, settingstore.OptionsSetting})
 	})
 	shared := func(name string) bool { return old[name] != "" && old[name] == restored[name] }
-	if r.related = shared(InstanceSetting) || shared(SecretSetting); err != nil || !r.related {
+	if r.related = shared(settingstore.InstanceSetting) || shared(settingstore.SecretSetting); err != nil || !r.related {
 		return err
 	}
 	// Local commands follow these options, and the earlier --public-url may be a domain by now.
-	if old[OptionsSetting] != "" {
-		return r.store.SetSetting(ctx, OptionsSetting, old[OptionsSetting])
+	if old[settingstore.OptionsSetting] != "" {
+		return r.store.SetSetting(ctx, settingstore.OptionsSetting, old[settingstore.OptionsSetting])
 	}
 	return nil
 }
 
 func (r *reconciliation) keepCounters(ctx context.Context) error {
-	old, restored, err := readBoth(r, func(s session) (map[string]int64, error) {
+	old, restored, err := readBoth(r, func(s sqldb.Session) (map[string]int64, error) {
 		return readMap(ctx, s, scanPair[string, int64], "SELECT name, high FROM counters")
 	})
 	if err != nil {
 		return err
 	}
 	// A replaced database that is older than the backup, such as a standby's, knows nothing of later keys.
-	r.CountersKept = r.related && old[LinkIDCounter] >= restored[LinkIDCounter]
-	r.accountsBehind = old[accountsCounter] < restored[accountsCounter]
-	return r.store.raiseCounters(ctx, old)
+	r.CountersKept = r.related && old[settingstore.LinkIDCounter] >= restored[settingstore.LinkIDCounter]
+	r.accountsBehind = old[settingstore.AccountsCounter] < restored[settingstore.AccountsCounter]
+	return r.store.RaiseCounters(ctx, old)
 }
 
 // skipIDs also serves Redis and ZooKeeper as sources of counter blocks, which never go below the database.
 func (r *reconciliation) skipIDs(ctx context.Context, skipper Skipper, highs map[string]int64, age time.Duration) error {
-	saved, err := r.store.Setting(ctx, OptionsSetting)
+	saved, err := r.store.Setting(ctx, settingstore.OptionsSetting)
 	if err != nil {
 		return err
 	}
@@ -231,17 +214,5 @@ func (r *reconciliation) skipIDs(ctx context.Context, skipper Skipper, highs map
 		return err
 	}
 	r.IDsSkipped = skip.IDs
-	return r.store.raiseCounters(ctx, skip.Apply(highs))
-}
-
-func (s *Store) raiseCounters(ctx context.Context, highs map[string]int64) error {
-	var rows [][]value
-	for _, name := range slices.Sorted(maps.Keys(highs)) {
-		rows = append(rows, []value{name, highs[name]})
-	}
-	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
-		t := table{"counters", "name", "name, high"}
-		_, err := tx.insert(ctx, t, tx.upsert(t, "high = CASE WHEN {old.high} > {new.high} THEN {old.high} ELSE {new.high} END"), rows...)
-		return err
-	})
+	return r.store.RaiseCounters(ctx, skip.Apply(highs))
 }

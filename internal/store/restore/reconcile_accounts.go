@@ -1,4 +1,4 @@
-package sqlstore
+package restore
 
 import (
 	"context"
@@ -7,17 +7,19 @@ import (
 	"pith/internal/account"
 	"pith/internal/analytics/click"
 	"pith/internal/link"
+	"pith/internal/store/settingstore"
+	"pith/internal/store/sqldb"
 )
 
 // lostSetting, and a credential's ID, name a setting that marks a token or an invitation which a
 // restore lost while it was valid. If a newer backup brings it back, its absence here was no revocation.
 const lostSetting = "lost_credential:"
 
-func readCredentials(ctx context.Context, s session) (map[account.Hash]*account.Credential, error) {
+func readCredentials(ctx context.Context, s sqldb.Session) (map[account.Hash]*account.Credential, error) {
 	return readMap(ctx, s, func(rows *sql.Rows) (account.Hash, *account.Credential, error) {
 		c := &account.Credential{}
 		var hash []byte
-		err := rows.Scan(&hash, &c.ID, &c.Kind, timeColumn{&c.CreatedAt}, timeColumn{&c.ExpiresAt})
+		err := rows.Scan(&hash, &c.ID, &c.Kind, sqldb.ScanTime(&c.CreatedAt), sqldb.ScanTime(&c.ExpiresAt))
 		copy(c.Hash[:], hash)
 		return c.Hash, c, err
 	}, "SELECT hash, id, kind, created_at, expires_at FROM credentials")
@@ -28,15 +30,15 @@ func (r *reconciliation) keepRevocations(ctx context.Context) error {
 	if !r.related {
 		return nil
 	}
-	old, restored, err := readBoth(r, func(s session) (map[account.Hash]*account.Credential, error) { return readCredentials(ctx, s) })
+	old, restored, err := readBoth(r, func(s sqldb.Session) (map[account.Hash]*account.Credential, error) { return readCredentials(ctx, s) })
 	if err != nil {
 		return err
 	}
-	lost, err := readMap(ctx, r.old.session, scanPair[string, string], "SELECT name, value FROM settings WHERE name LIKE ?", lostSetting+"%")
+	lost, err := readMap(ctx, r.old.Session, scanPair[string, string], "SELECT name, value FROM settings WHERE name LIKE ?", lostSetting+"%")
 	if err != nil {
 		return unreadable(err)
 	}
-	active, err := r.old.lastActive(ctx)
+	active, err := lastActive(ctx, r.old.Session)
 	if err != nil {
 		return unreadable(err)
 	}
@@ -61,7 +63,7 @@ func (r *reconciliation) keepRevocations(ctx context.Context) error {
 // endSessions is for when nothing says which sessions were ended and which invitations used. Both
 // are cheap to replace, which tokens are not.
 func (r *reconciliation) endSessions(ctx context.Context) error {
-	all, err := readCredentials(ctx, r.store.reader)
+	all, err := readCredentials(ctx, r.store.DB.Reader)
 	if err != nil {
 		return err
 	}
@@ -76,7 +78,7 @@ func (r *reconciliation) endSessions(ctx context.Context) error {
 
 // revoke removes credentials, and replaces the marks of lost ones.
 func (r *reconciliation) revoke(ctx context.Context, credentials []*account.Credential, lost map[string]string) error {
-	var hashes []value
+	var hashes []sqldb.Value
 	for _, c := range credentials {
 		hashes = append(hashes, c.Hash[:])
 		if valid := c.ExpiresAt.IsZero() || c.ExpiresAt.After(r.now); valid {
@@ -85,18 +87,18 @@ func (r *reconciliation) revoke(ctx context.Context, credentials []*account.Cred
 			r.InvitationsEnded += oneIf(c.Kind == account.InvitationKind)
 		}
 	}
-	var marks [][]value
+	var marks [][]sqldb.Value
 	for name, kind := range lost {
-		marks = append(marks, []value{name, kind})
+		marks = append(marks, []sqldb.Value{name, kind})
 	}
-	return r.store.write(ctx, func(ctx context.Context, tx *transaction) error {
-		if err := tx.execIn(ctx, "DELETE FROM credentials WHERE hash IN {list}", hashes); err != nil {
+	return r.store.DB.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		if _, err := tx.ExecIn(ctx, "DELETE FROM credentials WHERE hash IN (?)", hashes); err != nil {
 			return err
 		}
-		if _, err := tx.exec(ctx, "DELETE FROM settings WHERE name LIKE ?", lostSetting+"%"); err != nil {
+		if _, err := tx.Exec(ctx, "DELETE FROM settings WHERE name LIKE ?", lostSetting+"%"); err != nil {
 			return err
 		}
-		_, err := tx.insert(ctx, settingsTable(), "", marks...)
+		_, err := tx.Insert(ctx, settingstore.Table(), "", marks...)
 		return err
 	})
 }
@@ -115,7 +117,7 @@ type userState struct {
 }
 
 func (r *reconciliation) compareUsers(ctx context.Context) error {
-	old, restored, err := readBoth(r, func(s session) (map[string]userState, error) {
+	old, restored, err := readBoth(r, func(s sqldb.Session) (map[string]userState, error) {
 		return readMap(ctx, s, func(rows *sql.Rows) (name string, u userState, err error) {
 			err = rows.Scan(&name, &u.email, &u.role, &u.teams, &u.password, &u.disabled)
 			return name, u, err
@@ -142,8 +144,8 @@ func (r *reconciliation) compareUsers(ctx context.Context) error {
 	return nil
 }
 
-// heirOf gives a lost user's keys to the operator, since the name may go to someone else.
-func (r *reconciliation) heirOf(owner string) string {
+// ownerFor gives a lost user's keys to the operator, since the name may go to someone else.
+func (r *reconciliation) ownerFor(owner string) string {
 	if r.lostUsers[owner] {
 		return account.Operator
 	}

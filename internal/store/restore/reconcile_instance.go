@@ -1,10 +1,12 @@
-package sqlstore
+package restore
 
 import (
 	"context"
 	"database/sql"
 
 	"pith/internal/link"
+	"pith/internal/store/schema"
+	"pith/internal/store/sqldb"
 )
 
 // differences counts the keys that only one map has, or under which the two differ.
@@ -26,7 +28,7 @@ type listedHost struct {
 }
 
 func (r *reconciliation) compareHosts(ctx context.Context) error {
-	old, restored, err := readBoth(r, func(s session) (map[listedHost]bool, error) {
+	old, restored, err := readBoth(r, func(s sqldb.Session) (map[listedHost]bool, error) {
 		return readMap(ctx, s, func(rows *sql.Rows) (h listedHost, _ bool, err error) {
 			err = rows.Scan(&h.list, &h.host)
 			return h, true, err
@@ -49,7 +51,7 @@ type webhookState struct {
 }
 
 func (r *reconciliation) compareWebhooks(ctx context.Context) error {
-	old, restored, err := readBoth(r, func(s session) (map[string]webhookState, error) {
+	old, restored, err := readBoth(r, func(s sqldb.Session) (map[string]webhookState, error) {
 		return readMap(ctx, s, func(rows *sql.Rows) (id string, w webhookState, err error) {
 			err = rows.Scan(&id, &w.url, &w.secret, &w.events, &w.disabled)
 			return id, w, err
@@ -64,8 +66,8 @@ func (r *reconciliation) compareWebhooks(ctx context.Context) error {
 // keepDomains adds the domains that have keys. Without its row, a domain's visitors would be sent to
 // the default domain's links.
 func (r *reconciliation) keepDomains(ctx context.Context) error {
-	old, restored, err := readBoth(r, func(s session) (map[string]link.Domain, error) {
-		version, err := first(ctx, s, scalar[int], "SELECT MAX(version) FROM schema_versions")
+	old, restored, err := readBoth(r, func(s sqldb.Session) (map[string]link.Domain, error) {
+		version, err := schema.Version(ctx, s)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +83,7 @@ func (r *reconciliation) keepDomains(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	used, err := collect(ctx, r.old.session, scalar[string], "SELECT name FROM domains WHERE has_keys")
+	used, err := sqldb.Collect(ctx, r.old.Session, sqldb.Scalar[string], "SELECT name FROM domains WHERE has_keys")
 	if err != nil {
 		return unreadable(err)
 	}

@@ -1,16 +1,19 @@
-package sqlstore
+package restore
 
 import (
 	"context"
 	"time"
 
 	"pith/internal/link"
+	"pith/internal/store/archivestore"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/sqldb"
 	"pith/internal/transfer/archive"
 )
 
 // chooseScheme lets a store that holds only counter keys stay one, so that its range check goes on working.
 func (r *reconciliation) chooseScheme(ctx context.Context) error {
-	schemes, err := collect(ctx, r.old.session, scalar[string], "SELECT DISTINCT scheme FROM key_counts")
+	schemes, err := sqldb.Collect(ctx, r.old.Session, sqldb.Scalar[string], "SELECT DISTINCT scheme FROM key_counts")
 	if len(schemes) == 1 {
 		r.scheme = schemes[0]
 	}
@@ -37,16 +40,16 @@ func (r *reconciliation) keepKeys(ctx context.Context) error {
 }
 
 func (r *reconciliation) walkKeys(ctx context.Context, onward, order string) (damage, err error) {
-	var where conditions
+	var where sqldb.Conditions
 	for {
-		page, damage := readUntilError(ctx, r.old.session, scanFirstSchemaKey, selectFirstSchemaKeys+where.sql()+order+" LIMIT ?", append(where.args, maxInList)...)
-		if err := r.keepKeyPage(ctx, page); err != nil || damage != nil || len(page) < maxInList {
+		page, damage := readUntilError(ctx, r.old.Session, scanFirstSchemaKey, selectFirstSchemaKeys+where.SQL()+order+" LIMIT ?", append(where.Args, sqldb.MaxInList)...)
+		if err := r.keepKeyPage(ctx, page); err != nil || damage != nil || len(page) < sqldb.MaxInList {
 			return damage, err
 		}
 		last := page[len(page)-1]
-		beyond, args := r.old.beyond("link_key", "domain", onward, last.Key, last.Domain)
-		where = conditions{}
-		where.add(beyond, args...)
+		beyond, args := r.old.ComparePair("link_key", "domain", onward, last.Key, last.Domain)
+		where = sqldb.Conditions{}
+		where.Add(beyond, args...)
 	}
 }
 
@@ -59,16 +62,16 @@ type keyChanges struct {
 }
 
 func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord) error {
-	keys := make([]value, len(page))
+	keys := make([]sqldb.Value, len(page))
 	for i, record := range page {
 		if keys[i] = record.Key; r.unmarked[record.LinkID] {
 			page[i].TakeDown()
 		}
 	}
-	held, err := r.store.reader.keyRecords(ctx, keys)
+	held, err := keyRecords(ctx, r.store.DB.Reader, keys)
 	if ids := r.laterTakedowns(page, held); err == nil && len(ids) > 0 {
 		if err = r.takeDown(ctx, ids); err == nil {
-			held, err = r.store.reader.keyRecords(ctx, keys)
+			held, err = keyRecords(ctx, r.store.DB.Reader, keys)
 		}
 	}
 	if err != nil {
@@ -99,39 +102,39 @@ func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord)
 		return nil
 	}
 	r.KeysReserved += int64(len(c.added))
-	return r.store.write(ctx, func(ctx context.Context, tx *transaction) error { return tx.changeKeys(ctx, c, r.now) })
+	return r.store.DB.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error { return changeKeys(ctx, tx, c, r.now) })
 }
 
 // reservation returns the tombstone for a key that the backup lacks, or has as the earlier tombstone is.
 func (r *reconciliation) reservation(ctx context.Context, was link.KeyRecord, is *link.Target) (record link.KeyRecord, err error) {
 	record = was.Tombstone(r.now)
-	record.Owner = r.heirOf(was.Owner)
+	record.Owner = r.ownerFor(was.Owner)
 	if is != nil {
 		record.Version = max(record.Version, is.Version+1)
 	}
 	if !r.related { // or a link here that has the same ID could take the key
-		record.LinkID, err = r.spareLinkID(ctx)
+		record.LinkID, err = r.newLinkID(ctx)
 	}
 	return record, err
 }
 
-func (tx *transaction) changeKeys(ctx context.Context, c keyChanges, now time.Time) error {
-	var news news
-	if err := tx.restoreKeys(ctx, c.added, &news); err != nil {
+func changeKeys(ctx context.Context, tx *sqldb.Tx, c keyChanges, now time.Time) error {
+	var pending linkstore.ChangeSet
+	if err := archivestore.RestoreKeys(ctx, tx, c.added, &pending); err != nil {
 		return err
 	}
 	for _, record := range c.replaced {
-		if err := tx.update(ctx, keysTable(), keyRow(record)); err != nil {
+		if err := tx.Update(ctx, linkstore.KeysTable(), linkstore.KeyRow(record)); err != nil {
 			return err
 		}
 	}
 	for _, record := range c.postponed {
-		if _, err := tx.exec(ctx, "UPDATE link_keys SET recyclable_from = ? WHERE link_key = ? AND domain = ?", micros(now), record.Key, record.Domain); err != nil {
+		if _, err := tx.Exec(ctx, "UPDATE link_keys SET recyclable_from = ? WHERE link_key = ? AND domain = ?", sqldb.Micros(now), record.Key, record.Domain); err != nil {
 			return err
 		}
-		if _, err := tx.exec(ctx, "UPDATE links SET ends_at = ? WHERE id = ?", micros(now), int64(record.LinkID)); err != nil {
+		if _, err := tx.Exec(ctx, "UPDATE links SET ends_at = ? WHERE id = ?", sqldb.Micros(now), int64(record.LinkID)); err != nil {
 			return err
 		}
 	}
-	return tx.publish(ctx, news)
+	return linkstore.Publish(ctx, tx, pending)
 }

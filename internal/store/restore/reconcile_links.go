@@ -1,4 +1,4 @@
-package sqlstore
+package restore
 
 import (
 	"context"
@@ -6,16 +6,20 @@ import (
 	"slices"
 
 	"pith/internal/link"
+	"pith/internal/store/archivestore"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/schema"
+	"pith/internal/store/sqldb"
 	"pith/internal/transfer/archive"
 )
 
 func (r *reconciliation) findOldTakedowns(ctx context.Context) error {
-	version, err := first(ctx, r.old.session, scalar[int], "SELECT COALESCE(MAX(version), 0) FROM schema_versions")
+	version, err := schema.Version(ctx, r.old.Session)
 	if err != nil || version > 1 {
 		return unreadable(err)
 	}
 	r.unmarked = link.Takedowns{}
-	return unreadable(r.old.eachOldTakedown(ctx, func(id link.ID) error {
+	return unreadable(schema.EachOldTakedown(ctx, r.old.Session, func(id link.ID) error {
 		r.unmarked[id] = true
 		return nil
 	}))
@@ -24,19 +28,19 @@ func (r *reconciliation) findOldTakedowns(ctx context.Context) error {
 // keepLinks counts what is undone, and keeps each link that was made since the backup as a deleted
 // one, which can be restored from its history.
 func (r *reconciliation) keepLinks(ctx context.Context) error {
-	unmatched, err := first(ctx, r.store.reader, scalar[int64], "SELECT COUNT(*) FROM links")
+	unmatched, err := sqldb.First(ctx, r.store.DB.Reader, sqldb.Scalar[int64], "SELECT COUNT(*) FROM links")
 	if err != nil {
 		return err
 	}
 	for after := link.ID(0); ; {
-		page, readErr := readUntilError(ctx, r.old.session, scanFirstSchemaLink, selectFirstSchemaLinks+" WHERE l.id > ? ORDER BY l.id LIMIT ?", int64(after), maxInList)
+		page, readErr := readUntilError(ctx, r.old.Session, scanFirstSchemaLink, selectFirstSchemaLinks+" WHERE l.id > ? ORDER BY l.id LIMIT ?", int64(after), sqldb.MaxInList)
 		matched, err := r.keepLinkPage(ctx, page)
 		if err != nil {
 			return err
 		} else if readErr != nil {
 			return unreadable(readErr)
 		}
-		if unmatched -= matched; len(page) < maxInList {
+		if unmatched -= matched; len(page) < sqldb.MaxInList {
 			break
 		}
 		after = page[len(page)-1].ID
@@ -48,8 +52,8 @@ func (r *reconciliation) keepLinks(ctx context.Context) error {
 }
 
 // readUntilError is collect for a file that may be damaged: it also returns the rows before an error.
-func readUntilError[T any](ctx context.Context, s session, scan func(*sql.Rows) (T, error), query string, args ...value) (all []T, err error) {
-	err = s.each(ctx, func(rows *sql.Rows) error {
+func readUntilError[T any](ctx context.Context, s sqldb.Session, scan func(*sql.Rows) (T, error), query string, args ...sqldb.Value) (all []T, err error) {
+	err = s.Each(ctx, func(rows *sql.Rows) error {
 		item, err := scan(rows)
 		if err == nil {
 			all = append(all, item)
@@ -103,7 +107,7 @@ func (u *Undone) compare(was, is *link.Link) {
 // keepAsDeleted gives each link those of its keys that are still its own and that the backup lacks.
 // It passes over a link whose main key is not among them. taken holds the links that have their IDs here.
 func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link, taken map[link.ID]*link.Link) error {
-	var all, ofDeleted []value
+	var all, ofDeleted []sqldb.Value
 	for _, l := range lost {
 		for _, key := range append([]string{l.Key}, l.Aliases...) {
 			if all = append(all, key); l.Deleted() {
@@ -111,16 +115,16 @@ func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link, t
 			}
 		}
 	}
-	held, err := r.store.reader.keyRecords(ctx, all)
+	held, err := keyRecords(ctx, r.store.DB.Reader, all)
 	if err != nil {
 		return err
 	}
-	tombstones, err := r.old.keyRecords(ctx, ofDeleted)
+	tombstones, err := keyRecords(ctx, r.old.Session, ofDeleted)
 	if err != nil {
 		return unreadable(err)
 	}
 	var rows []archive.Row
-	var history [][]value
+	var history [][]sqldb.Value
 	for _, l := range lost {
 		unavailable := func(key string) bool {
 			address := link.Address(l.Domain, key)
@@ -132,13 +136,13 @@ func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link, t
 		}
 		l.Aliases = slices.DeleteFunc(l.Aliases, unavailable)
 		if !r.related || taken[l.ID] != nil {
-			if l.ID, err = r.spareLinkID(ctx); err != nil {
+			if l.ID, err = r.newLinkID(ctx); err != nil {
 				return err
 			}
 		}
-		l.Owner, l.Team = r.heirOf(l.Owner), "" // the backup may lack the team
+		l.Owner, l.Team = r.ownerFor(l.Owner), "" // the backup may lack the team
 		e := l.Lose(r.now)
-		rows, history = append(rows, archive.Row{Link: l}), append(history, []value{int64(l.ID), e.Version, micros(e.At), e.Actor, string(e.Action), e.Before.Encode()})
+		rows, history = append(rows, archive.Row{Link: l}), append(history, []sqldb.Value{int64(l.ID), e.Version, sqldb.Micros(e.At), e.Actor, string(e.Action), e.Before.Encode()})
 		for _, key := range append([]string{l.Key}, l.Aliases...) {
 			rows = append(rows, r.tombstoneRow(l.Record(key, r.now)))
 		}
@@ -147,20 +151,20 @@ func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link, t
 		return nil
 	}
 	r.KeysReserved += int64(len(rows) - len(history))
-	return r.store.write(ctx, func(ctx context.Context, tx *transaction) error {
-		var news news
-		if err := tx.restoreKeys(ctx, rows, &news); err != nil {
+	return r.store.DB.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		var pending linkstore.ChangeSet
+		if err := archivestore.RestoreKeys(ctx, tx, rows, &pending); err != nil {
 			return err
 		}
-		if _, err := tx.insert(ctx, historyTable(), "", history...); err != nil {
+		if _, err := tx.Insert(ctx, linkstore.HistoryTable(), "", history...); err != nil {
 			return err
 		}
-		return tx.publish(ctx, news)
+		return linkstore.Publish(ctx, tx, pending)
 	})
 }
 
-// spareLinkID returns an ID that no link has or will have.
-func (r *reconciliation) spareLinkID(ctx context.Context) (link.ID, error) {
+// newLinkID returns an ID that no link has or will have.
+func (r *reconciliation) newLinkID(ctx context.Context) (link.ID, error) {
 	id, err := r.ids.Next(ctx)
 	return link.ID(id), err
 }

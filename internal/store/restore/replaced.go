@@ -1,4 +1,4 @@
-package sqlstore
+package restore
 
 import (
 	"context"
@@ -7,25 +7,27 @@ import (
 	"time"
 
 	"pith/internal/link"
+	"pith/internal/store/engine"
+	"pith/internal/store/sqldb"
 )
 
 // replaced is the database whose place a restored backup takes. It is only read, never migrated, so
 // every query on it must name only what schema 1 has.
 type replaced struct {
-	session
-	pool *sql.DB
+	sqldb.Session
+	db *sqldb.DB
 }
 
-func openReplaced(address string) (*replaced, error) {
-	e, err := chooseEngine(Options{Address: address, MustExist: true})
+func openReplaced(ctx context.Context, address string) (*replaced, error) {
+	e, err := engine.Choose(address, true)
 	if err != nil {
 		return nil, err
 	}
-	pool := sql.OpenDB(e.read)
-	return &replaced{session: session{db: pool, dialect: e.dialect}, pool: pool}, nil
+	db := sqldb.Open(ctx, e, time.Now)
+	return &replaced{Session: db.Lookups, db: db}, nil
 }
 
-func (r *replaced) close() { _ = r.pool.Close() } // nothing was written
+func (r *replaced) close() { _ = r.db.Close() } // nothing was written
 
 // unreadableError is a failure to read the replaced database, and not the restored one.
 type unreadableError struct{ error }
@@ -40,18 +42,18 @@ func unreadable(err error) error {
 }
 
 // readBoth reads the same thing from the replaced database and from the restored one.
-func readBoth[T any](r *reconciliation, read func(session) (T, error)) (old, restored T, err error) {
-	if old, err = read(r.old.session); err != nil {
+func readBoth[T any](r *reconciliation, read func(sqldb.Session) (T, error)) (old, restored T, err error) {
+	if old, err = read(r.old.Session); err != nil {
 		return old, restored, unreadable(err)
 	}
-	restored, err = read(r.store.reader)
+	restored, err = read(r.store.DB.Reader)
 	return old, restored, err
 }
 
 // readMap reads a small table into a map.
-func readMap[K comparable, V any](ctx context.Context, s session, scan func(*sql.Rows) (K, V, error), query string, args ...value) (map[K]V, error) {
+func readMap[K comparable, V any](ctx context.Context, s sqldb.Session, scan func(*sql.Rows) (K, V, error), query string, args ...sqldb.Value) (map[K]V, error) {
 	all := map[K]V{}
-	return all, s.each(ctx, func(rows *sql.Rows) error {
+	return all, s.Each(ctx, func(rows *sql.Rows) error {
 		k, v, err := scan(rows)
 		all[k] = v
 		return err
@@ -65,13 +67,13 @@ func scanPair[K comparable, V any](rows *sql.Rows) (k K, v V, err error) {
 
 // lastActive returns a time at which the database was in use, at most a day before it last was, or
 // the zero time. Only a server trims the feed, and a server keeps the visitors' secret for tomorrow.
-func (s session) lastActive(ctx context.Context) (time.Time, error) {
+func lastActive(ctx context.Context, s sqldb.Session) (time.Time, error) {
 	scan := func(rows *sql.Rows) (t time.Time, err error) {
-		err = rows.Scan(timeColumn{&t})
+		err = rows.Scan(sqldb.ScanTime(&t))
 		return t, err
 	}
-	written, feedErr := first(ctx, s, scan, "SELECT MAX(written_at) FROM feed")
-	tomorrow, secretErr := first(ctx, s, scan, "SELECT MAX(valid_on) FROM visitor_secrets")
+	written, feedErr := sqldb.First(ctx, s, scan, "SELECT MAX(written_at) FROM feed")
+	tomorrow, secretErr := sqldb.First(ctx, s, scan, "SELECT MAX(valid_on) FROM visitor_secrets")
 	if today := tomorrow.AddDate(0, 0, -1); today.After(written) {
 		written = today
 	}
@@ -86,13 +88,13 @@ func scanFirstSchemaLink(rows *sql.Rows) (*link.Link, error) {
 	l := &link.Link{}
 	var team, externalID sql.NullString
 	var aliases, tags, encoded string
-	err := rows.Scan(&l.ID, &l.Domain, &l.Key, &aliases, &l.Origin, &l.Generated, &l.Owner, &team, timeColumn{&l.CreatedAt},
-		&l.Version, timeColumn{&l.DeletedAt}, timeColumn{&l.ExpiresAt}, &l.RedirectStatus, &l.ForwardQuery, &externalID, &l.URL, &l.Title, &l.Notes, &tags,
+	err := rows.Scan(&l.ID, &l.Domain, &l.Key, &aliases, &l.Origin, &l.Generated, &l.Owner, &team, sqldb.ScanTime(&l.CreatedAt),
+		&l.Version, sqldb.ScanTime(&l.DeletedAt), sqldb.ScanTime(&l.ExpiresAt), &l.RedirectStatus, &l.ForwardQuery, &externalID, &l.URL, &l.Title, &l.Notes, &tags,
 		&encoded, &l.Spent, &l.Clicks, &l.FreeClicks)
 	if err != nil {
 		return nil, err
 	}
-	l.Team, l.ExternalID, l.Aliases, l.Tags = team.String, externalID.String, lines(aliases), lines(tags)
+	l.Team, l.ExternalID, l.Aliases, l.Tags = team.String, externalID.String, sqldb.Lines(aliases), sqldb.Lines(tags)
 	controls, err := link.DecodeControls(encoded)
 	if controls != nil {
 		l.Controls = *controls
@@ -105,7 +107,7 @@ const selectFirstSchemaKeys = "SELECT link_key, domain, version, link_id, owner,
 func scanFirstSchemaKey(rows *sql.Rows) (link.KeyRecord, error) {
 	r := link.KeyRecord{Target: &link.Target{}}
 	var controls string
-	err := rows.Scan(&r.Key, &r.Domain, &r.Version, &r.LinkID, &r.Owner, &r.Custom, &r.Deleted, &controls, timeColumn{&r.RecyclableFrom})
+	err := rows.Scan(&r.Key, &r.Domain, &r.Version, &r.LinkID, &r.Owner, &r.Custom, &r.Deleted, &controls, sqldb.ScanTime(&r.RecyclableFrom))
 	if err == nil {
 		r.Controls, err = link.DecodeControls(controls)
 	}
@@ -113,11 +115,11 @@ func scanFirstSchemaKey(rows *sql.Rows) (link.KeyRecord, error) {
 }
 
 // keyRecords returns the rows of some keys, on every domain, by address.
-func (s session) keyRecords(ctx context.Context, keys []value) (map[string]link.KeyRecord, error) {
+func keyRecords(ctx context.Context, s sqldb.Session, keys []sqldb.Value) (map[string]link.KeyRecord, error) {
 	records := map[string]link.KeyRecord{}
-	return records, s.eachIn(ctx, func(rows *sql.Rows) error {
+	return records, s.EachIn(ctx, func(rows *sql.Rows) error {
 		record, err := scanFirstSchemaKey(rows)
 		records[record.Address()] = record
 		return err
-	}, selectFirstSchemaKeys+" WHERE link_key IN {list}", keys)
+	}, selectFirstSchemaKeys+" WHERE link_key IN (?)", keys)
 }

@@ -1,9 +1,9 @@
-package sqlstore
+// Package schema creates the database's tables, and migrates a database that an older Pith wrote.
+package schema
 
 import (
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"regexp"
@@ -11,152 +11,135 @@ import (
 	"text/template"
 
 	"pith/internal/base/delay"
-	"pith/internal/lookup/resolve"
+	"pith/internal/store/changefeed"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/sqldb"
 )
 
-// ErrNoDatabase is why Open fails with Options.MustExist.
-var ErrNoDatabase = errors.New("there is no Pith database")
-
-// Migration n is the n-th file by name. It is a template over schemaWords, and its statements must
+// Migration n is the n-th file by name. It is a template that sqldb.DDL fills in. Its statements must
 // be safe to run twice, since not every engine can roll a schema change back.
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// migrationStep is the part of a migration that SQL cannot express. It runs after the file's
-// statements, under the same lock, and like them must be safe to run twice. Except on MySQL, it also
-// runs in their transaction.
-type migrationStep func(session, context.Context) error
+// step is the part of a migration that SQL cannot express. It runs after the file's statements and the
+// engine's own, under the same lock, and must be safe to run twice too.
+type step func(context.Context, sqldb.Session) error
 
-// migrationSteps returns the steps that lead to a schema version, in order.
-func migrationSteps(version int) []migrationStep {
-	return map[int][]migrationStep{
-		1: {session.createSearch},
-		2: {session.listAllSpellings, session.prepareScrubs, session.upgradeSearch, session.markOldTakedowns},
+// steps returns the steps of a migration, in order.
+func steps(version int) []step {
+	return map[int][]step{
+		2: {linkstore.BackfillSpellings, refreshSearchText, markOldTakedowns},
 	}[version]
 }
 
+// maxTries bounds the tries of a migration that conflicts with another node's.
+const maxTries = 20
+
 const createVersions = "CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT NOT NULL, PRIMARY KEY (version))"
 
-func (s *Store) migrate(ctx context.Context, mustExist bool) error {
-	files, err := fs.Glob(migrations, "migrations/*.sql")
-	if err != nil {
-		return err
-	}
-	version, err := schemaVersion(ctx, s.reader, len(files))
+func files() []string {
+	names, _ := fs.Glob(migrations, "migrations/*.sql") // fails only for a bad pattern
+	return names
+}
+
+// Migrate brings the schema up to date, and reports whether this call created it. It only reads a
+// database that is up to date already, so that a server can start on a full disk.
+func Migrate(ctx context.Context, db *sqldb.DB, mustExist bool) (created bool, err error) {
+	latest := len(files())
+	version, err := storedVersion(ctx, db, db.Reader)
 	if err == nil {
-		err = s.detectCitus(ctx)
+		err = db.Engine.Detect(ctx, db.Reader)
 	}
 	switch {
-	case err != nil || version == len(files):
-		return err
+	case err != nil || version == latest:
+		return false, err
 	case version == 0 && mustExist:
-		return fmt.Errorf("%w there yet", ErrNoDatabase)
+		return false, fmt.Errorf("%w there yet", sqldb.ErrNoDatabase)
 	}
+	return MigrateTo(ctx, db, latest)
+}
 
+// MigrateTo applies the missing migrations up to target, and reports whether this call created the schema.
+func MigrateTo(ctx context.Context, db *sqldb.DB, target int) (created bool, err error) {
 	for tries := 1; ; tries++ {
-		err = s.underSchemaLock(ctx, func(locked session) error {
+		err = db.Engine.LockSchema(ctx, db, func(locked sqldb.Session) error {
 			// Another process may have got the lock first.
-			version, err := schemaVersion(ctx, locked, len(files))
-			s.Created = s.Created || err == nil && version == 0
-			for ; err == nil && version < len(files); version++ {
-				if err = locked.applyMigration(ctx, files[version], version+1); err != nil {
+			version, err := storedVersion(ctx, db, locked)
+			created = created || err == nil && version == 0
+			for ; err == nil && version < target; version++ {
+				if err = apply(ctx, db.Engine, locked, version+1); err != nil {
 					err = fmt.Errorf("migrating the database to schema %d: %w", version+1, err)
 				}
 			}
 			return err
 		})
-		if err == nil || s.dialect.classify(err) != contended || tries == 20 || delay.For(ctx, maxBackoff) != nil {
-			return err
+		if err == nil || db.Classify(err) != sqldb.Contended || tries == maxTries || delay.For(ctx, sqldb.MaxBackoff) != nil {
+			return created, err
 		}
 	}
 }
 
-func (s *Store) underSchemaLock(ctx context.Context, migrate func(session) error) error {
-	if s.dialect.family == mysqlFamily {
-		conn, err := s.readers.Conn(ctx) // the writers' connections have a time-out
-		if err != nil {
-			return err
-		}
-		defer conn.Close()
-		// Galera has no lock that spans its nodes, and rests on the statements being safe to run twice.
-		locked := session{db: conn, dialect: s.dialect}
-		if _, err := locked.exec(ctx, "DO GET_LOCK(MD5(DATABASE()), 3600)"); err != nil && mysqlNumber(err) != mysqlNotSupported {
-			return err
-		}
-		defer func() { _, _ = locked.exec(ctx, "DO RELEASE_LOCK(MD5(DATABASE()))") }() // or else when the connection ends
-		return migrate(locked)
-	}
-	_, err := s.attempt(ctx, func(ctx context.Context, tx *transaction) error {
-		if s.dialect.family == postgresFamily {
-			if _, err := tx.exec(ctx, "SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('pith schema'))"); err != nil {
-				return err
-			}
-		}
-		return migrate(tx.session)
-	})
-	return err
-}
-
-func schemaVersion(ctx context.Context, s session, known int) (int, error) {
-	exists, err := first(ctx, s, scalar[int], s.hasTable, "schema_versions")
+// storedVersion returns 0 for an empty database, and an error for a schema that is too new.
+func storedVersion(ctx context.Context, db *sqldb.DB, s sqldb.Session) (int, error) {
+	exists, err := sqldb.First(ctx, s, sqldb.Scalar[int], db.Engine.Config().HasTable, "schema_versions")
 	if err != nil {
 		return 0, fmt.Errorf("cannot open the database: %w", err)
 	}
 	if exists == 0 {
 		return 0, nil
 	}
-	version, err := first(ctx, s, scalar[int], "SELECT COALESCE(MAX(version), 0) FROM schema_versions")
-	if version > known {
+	version, err := Version(ctx, s)
+	if known := len(files()); version > known {
 		err = fmt.Errorf("the database has schema %d, and this Pith knows only up to %d; use a newer Pith", version, known)
 	}
 	return version, err
 }
 
-func (s session) applyMigration(ctx context.Context, file string, version int) error {
-	script, err := template.ParseFS(migrations, file)
+// Version returns the number of the last migration that a Pith database has had.
+func Version(ctx context.Context, s sqldb.Session) (int, error) {
+	return sqldb.First(ctx, s, sqldb.Scalar[int], "SELECT COALESCE(MAX(version), 0) FROM schema_versions")
+}
+
+func apply(ctx context.Context, engine sqldb.Engine, s sqldb.Session, version int) error {
+	statements, err := render(files()[version-1], engine.Config().DDL)
 	if err != nil {
 		return err
 	}
-	var text strings.Builder
-	if err := script.Execute(&text, s.schema); err != nil {
-		return err
-	}
-	statements := createVersions + s.schema.Table + ";" + regexp.MustCompile(`--.*`).ReplaceAllString(text.String(), "")
-	if err := s.applyStatements(ctx, strings.Split(statements, ";")); err != nil {
-		return err
-	}
-	for _, step := range migrationSteps(version) {
-		if err := step(s, ctx); err != nil {
+	for _, statement := range statements {
+		if _, err := s.Exec(ctx, statement); err != nil && !engine.AlreadyApplied(err) {
 			return err
 		}
 	}
-
-	lanes := table{"feed_lanes", "lane", "lane, head"}
-	for lane := range resolve.Lanes {
-		if _, err := s.insert(ctx, lanes, s.ignoreConflicts(lanes), []value{lane, 0}); err != nil {
+	if err := engine.Migrate(ctx, s, version); err != nil {
+		return err
+	}
+	for _, step := range append(steps(version), changefeed.CreateLanes) {
+		if err := step(ctx, s); err != nil {
 			return err
 		}
 	}
-	versions := table{"schema_versions", "version", "version"}
-	_, err = s.insert(ctx, versions, s.ignoreConflicts(versions), []value{version})
+	versions := sqldb.Table{Name: "schema_versions", Key: "version", Columns: "version"}
+	_, err = s.Insert(ctx, versions, s.IgnoreConflicts(versions), []sqldb.Value{version})
 	return err
 }
 
-func (s session) applyStatements(ctx context.Context, statements []string) error {
-	for _, statement := range statements {
+// render returns a migration's statements for one engine. In a migration, -- always begins a comment,
+// and any other ; ends a statement.
+func render(file string, ddl sqldb.DDL) (statements []string, err error) {
+	script, err := template.ParseFS(migrations, file)
+	if err != nil {
+		return nil, err
+	}
+	var text strings.Builder
+	if err := script.Execute(&text, ddl); err != nil {
+		return nil, err
+	}
+	statements = []string{createVersions + ddl.Table}
+	for statement := range strings.SplitSeq(regexp.MustCompile(`--.*`).ReplaceAllString(text.String(), ""), ";") {
 		if statement = strings.TrimSpace(statement); statement != "" {
-			if _, err := s.exec(ctx, statement); err != nil && !alreadyApplied(err) {
-				return err
-			}
+			statements = append(statements, statement)
 		}
 	}
-	return nil
-}
-
-// alreadyApplied stands in for IF NOT EXISTS, which MySQL lacks for columns and indexes. The other
-// engines roll a failed migration back, and so never repeat a statement.
-func alreadyApplied(err error) bool {
-	number := mysqlNumber(err)
-	return number == mysqlDuplicateColumn || number == mysqlDuplicateIndex
+	return statements, nil
 }

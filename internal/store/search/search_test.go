@@ -1,4 +1,4 @@
-package sqlstore
+package search
 
 import (
 	"context"
@@ -21,16 +21,16 @@ func TestASearchTakesTheCheaperWay(t *testing.T) {
 		{"a word of some old links", 30_000, 10 * time.Second, "index"},
 		{"a word of many old links", 1_000_000, time.Hour, "index"},
 	} {
-		page, err := searchWays{
-			candidates: func(_ context.Context, limit int) (int, error) { return min(c.candidates, limit), nil },
-			inOrder: func(ctx context.Context) ([]*link.Link, error) {
+		page, err := Plans{
+			CountCandidates: func(_ context.Context, limit int) (int, error) { return min(c.candidates, limit), nil },
+			InOrder: func(ctx context.Context) ([]*link.Link, error) {
 				if deadline, _ := ctx.Deadline(); c.scanTakes > 0 && time.Until(deadline) < c.scanTakes {
 					return nil, context.DeadlineExceeded
 				}
 				return []*link.Link{{Key: "order"}}, nil
 			},
-			byIndex: func(context.Context) ([]*link.Link, error) { return []*link.Link{{Key: "index"}}, nil },
-		}.cheaper(t.Context())
+			ByIndex: func(context.Context) ([]*link.Link, error) { return []*link.Link{{Key: "index"}}, nil },
+		}.RunCheaper(t.Context())
 		if err != nil || page[0].Key != c.want {
 			t.Errorf("%s: got %v, %v; want the way by %s", c.name, page, err, c.want)
 		}

@@ -1,28 +1,32 @@
-package sqlstore
+package settingstore
 
 import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
+
+	"pith/internal/store/sqldb"
 )
 
 // Lease reserves n consecutive IDs, none below floor and all above any leased before.
 func (s *Store) Lease(ctx context.Context, counter string, floor, n int64) (start int64, err error) {
 	// A try whose reply was lost only leaves its IDs unused.
-	err = s.write(ctx, func(ctx context.Context, tx *transaction) error {
-		start, err = tx.lease(ctx, counter, floor, n)
+	err = s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		start, err = Lease(ctx, tx, counter, floor, n)
 		return err
 	})
 	return start, err
 }
 
-func (tx *transaction) lease(ctx context.Context, counter string, floor, n int64) (int64, error) {
-	t := table{"counters", "name", "name, high"}
-	if _, err := tx.insert(ctx, t, tx.ignoreConflicts(t), []value{counter, -1}); err != nil {
+func Lease(ctx context.Context, tx *sqldb.Tx, counter string, floor, n int64) (int64, error) {
+	t := sqldb.Table{Name: "counters", Key: "name", Columns: "name, high"}
+	if _, err := tx.Insert(ctx, t, tx.IgnoreConflicts(t), []sqldb.Value{counter, -1}); err != nil {
 		return 0, err
 	}
-	high, err := first(ctx, tx.session, scalar[int64], "SELECT high FROM counters WHERE name = ?"+tx.forUpdate, counter)
+	high, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT high FROM counters WHERE name = ?"+tx.ForUpdate(), counter)
 	if err != nil {
 		return 0, err
 	}
@@ -30,18 +34,36 @@ func (tx *transaction) lease(ctx context.Context, counter string, floor, n int64
 		return 0, fmt.Errorf("counter %s has reached the end of 64 bits", counter)
 	}
 	start := max(high+1, floor)
-	return start, tx.update(ctx, t, []value{counter, start + n - 1})
+	return start, tx.Update(ctx, t, []sqldb.Value{counter, start + n - 1})
 }
 
 // CounterHighs returns the highest ID ever leased, by counter.
 func (s *Store) CounterHighs(ctx context.Context) (map[string]int64, error) {
 	highs := map[string]int64{}
-	err := s.reader.each(ctx, func(rows *sql.Rows) error {
+	err := s.db.Reader.Each(ctx, func(rows *sql.Rows) error {
 		var name string
 		var high int64
 		err := rows.Scan(&name, &high)
 		highs[name] = high
 		return err
 	}, "SELECT name, high FROM counters")
-	return highs, s.dialect.failure(err)
+	return highs, s.db.Failure(err)
+}
+
+// AccountsCounter's row is what makes changes to accounts take turns.
+const AccountsCounter = "account_changes"
+
+// VisitCounter numbers visits. Holding its row is also what makes folds take turns.
+const VisitCounter = "visit_id"
+
+func (s *Store) RaiseCounters(ctx context.Context, highs map[string]int64) error {
+	var rows [][]sqldb.Value
+	for _, name := range slices.Sorted(maps.Keys(highs)) {
+		rows = append(rows, []sqldb.Value{name, highs[name]})
+	}
+	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		t := sqldb.Table{Name: "counters", Key: "name", Columns: "name, high"}
+		_, err := tx.Insert(ctx, t, tx.Upsert(t, "high = CASE WHEN {old.high} > {new.high} THEN {old.high} ELSE {new.high} END"), rows...)
+		return err
+	})
 }

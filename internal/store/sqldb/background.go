@@ -1,32 +1,32 @@
-package sqlstore
+package sqldb
 
 import (
 	"context"
 	"time"
 )
 
-// writeInBackground is write for long jobs, which go one transaction at a time and leave gaps.
-func (s *Store) writeInBackground(ctx context.Context, w work) error {
-	if err := s.background.enter(ctx); err != nil {
-		return s.dialect.failure(err)
+// WriteInBackground is write for long jobs, which go one transaction at a time and leave gaps.
+func (db *DB) WriteInBackground(ctx context.Context, w TxFunc) error {
+	if err := db.background.enter(ctx); err != nil {
+		return db.Failure(err)
 	}
-	defer s.background.leave()
-	return s.write(ctx, w)
+	defer db.background.leave()
+	return db.Write(ctx, w)
 }
 
-// turnstile lets one through at a time, a pause apart.
-type turnstile struct {
+// throttle lets one through at a time, a pause apart.
+type throttle struct {
 	pause time.Duration
 	open  chan struct{}
 }
 
-func newTurnstile(pause time.Duration) *turnstile {
-	t := &turnstile{pause: pause, open: make(chan struct{}, 1)}
+func newThrottle(pause time.Duration) *throttle {
+	t := &throttle{pause: pause, open: make(chan struct{}, 1)}
 	t.open <- struct{}{}
 	return t
 }
 
-func (t *turnstile) enter(ctx context.Context) error {
+func (t *throttle) enter(ctx context.Context) error {
 	select {
 	case <-t.open:
 		return nil
@@ -35,4 +35,4 @@ func (t *turnstile) enter(ctx context.Context) error {
 	}
 }
 
-func (t *turnstile) leave() { time.AfterFunc(t.pause, func() { t.open <- struct{}{} }) }
+func (t *throttle) leave() { time.AfterFunc(t.pause, func() { t.open <- struct{}{} }) }

@@ -1,131 +1,80 @@
-package sqlstore
+package sqldb
 
 import (
-	"context"
-	"database/sql/driver"
-	"errors"
 	"fmt"
-	"io"
-	"net"
-	"strconv"
 	"strings"
-	"time"
 )
 
-// errorKind is what the store needs to know about a driver's error.
-type errorKind int
+// Dialect is how an engine's SQL and errors differ from the others'.
+type Dialect interface {
+	// Bind turns a statement written with ? into the driver's form. replan is set if the best plan
+	// depends on the arguments' values, so that the engine must not reuse an earlier plan.
+	Bind(query string, args []Value, replan bool) (string, []Value)
+	// Classify says what kind of failure a driver's error is.
+	Classify(err error) ErrorKind
 
-const (
-	unclassified errorKind = iota
-	rejected               // the data was at fault
-	diskFull
-	contended    // the transaction lost to another, and has certainly not committed
-	disconnected // the connection or the server went away
-)
+	// RowsPerInsert is the most rows to put in one INSERT.
+	RowsPerInsert() int
+	// IgnoreConflicts ends an INSERT so that it skips, and does not count, rows whose key is taken.
+	IgnoreConflicts(t Table) string
+	// Upsert ends an INSERT so that a row whose key is taken updates the old row. In assignments,
+	// {old.x} and {new.x} stand for the two values of column x.
+	Upsert(t Table, assignments string) string
 
-type family int
+	// ForUpdate ends a SELECT that locks its rows.
+	ForUpdate() string
+	// SkipLocked ends a SELECT that locks its rows, and leaves out the rows that others have locked.
+	SkipLocked() string
+	// Sharded reports that the engine locks rows, and shows a commit to readers, one shard at a time.
+	Sharded() bool
 
-const (
-	sqliteFamily family = iota
-	postgresFamily
-	mysqlFamily
-)
-
-// dialect is all that differs between engines.
-type dialect struct {
-	family family
-	schema schemaWords
-	// rowsPerInsert is how many rows to put in one statement.
-	rowsPerInsert int
-	// forUpdate ends a SELECT that must lock its rows; skipLocked, one that must not wait to.
-	forUpdate, skipLocked string
-	// hasTable selects 1 if the table named by its argument exists.
-	hasTable string
-	// backgroundPause is left between background transactions, for other writers to get in.
-	backgroundPause time.Duration
-	// sharded is set for Citus, which locks rows one shard at a time, and shows a commit to
-	// readers one shard at a time.
-	sharded  bool
-	classify func(error) errorKind
-
-	// queries is here because every session has the dialect.
-	queries meter
+	// ComparePair is the condition (a, b) op (first, second), in the form that an index can serve.
+	ComparePair(a, b, op string, first, second Value) (string, []Value)
+	// InListAndEqual is the condition that the column listed is in a List, and the column other equals
+	// the next argument, such as a day. Both columns are numbers, and together they are a key.
+	InListAndEqual(listed, other string) string
+	// MatchText is the condition that a link, as l, has text that matches a LIKE pattern whose escape is !.
+	MatchText(pattern string) (string, []Value)
 }
 
-// schemaWords fill in the migrations.
-type schemaWords struct {
-	Name      string // short text that is indexed and compared byte for byte
-	Text      string
-	Hash      string
-	Blob      string
-	RowID     string // a 64-bit primary key
-	Host      string // a host name, compared byte for byte
-	VisitKey  string // the columns of the primary key of visit_packs
-	Table     string // ends a CREATE TABLE
-	Clustered string // ends one whose rows should be stored in the primary key
-	Index     string
-	Partial   bool // the engine has partial indexes
+// Standard has the methods of Engine that most engines share. An engine embeds it, and overrides the rest.
+type Standard struct{}
+
+// Bind changes nothing.
+func (Standard) Bind(query string, args []Value, _ bool) (string, []Value) { return query, args }
+
+// RowsPerInsert saves round trips to a server.
+func (Standard) RowsPerInsert() int { return 64 }
+
+// IgnoreConflicts implements Dialect.
+func (Standard) IgnoreConflicts(Table) string { return " ON CONFLICT DO NOTHING" }
+
+// Upsert implements Dialect.
+func (Standard) Upsert(t Table, assignments string) string {
+	set := strings.NewReplacer("{old.", t.Name+".", "{new.", "excluded.", "}", "").Replace(assignments)
+	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", t.Key, set)
 }
 
-// Where makes an index partial, if the engine can.
-func (w schemaWords) Where(condition string) string {
-	if !w.Partial {
-		return ""
-	}
-	return " WHERE " + condition
+// ForUpdate implements Dialect.
+func (Standard) ForUpdate() string { return " FOR UPDATE" }
+
+// SkipLocked implements Dialect.
+func (Standard) SkipLocked() string { return " FOR UPDATE SKIP LOCKED" }
+
+// Sharded implements Dialect.
+func (Standard) Sharded() bool { return false }
+
+// ComparePair compares row values.
+func (Standard) ComparePair(a, b, op string, first, second Value) (string, []Value) {
+	return fmt.Sprintf("(%s, %s) %s (?, ?)", a, b, op), []Value{first, second}
 }
 
-// bind writes a statement's arguments as the engine wants them.
-func (d *dialect) bind(query string) string {
-	if d.family != postgresFamily {
-		return query
-	}
-	var bound strings.Builder
-	for n := 1; ; n++ {
-		before, after, found := strings.Cut(query, "?")
-		if bound.WriteString(before); !found {
-			return bound.String()
-		}
-		bound.WriteString("$" + strconv.Itoa(n))
-		query = after
-	}
+// InListAndEqual implements Dialect.
+func (Standard) InListAndEqual(listed, other string) string {
+	return listed + " IN (?) AND " + other + " = ?"
 }
 
-// ignoreConflicts ends an INSERT so that it skips, and does not count, rows whose key is taken.
-func (d *dialect) ignoreConflicts(t table) string {
-	if d.family == mysqlFamily { // INSERT IGNORE would also hide text that was cut short
-		column, _, _ := strings.Cut(t.key, ",")
-		return " ON DUPLICATE KEY UPDATE " + column + " = " + column
-	}
-	return " ON CONFLICT DO NOTHING"
-}
-
-// upsert ends an INSERT so that a row whose key is taken updates the old one. In assignments,
-// {old.x} and {new.x} stand for the two values of column x.
-func (d *dialect) upsert(t table, assignments string) string {
-	if d.family == mysqlFamily {
-		return " ON DUPLICATE KEY UPDATE " + strings.NewReplacer("{old.", "(", "{new.", "VALUES(", "}", ")").Replace(assignments)
-	}
-	set := strings.NewReplacer("{old.", t.name+".", "{new.", "excluded.", "}", "").Replace(assignments)
-	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", t.key, set)
-}
-
-// beyond is the condition that the pair (a, b) compares to two values by op, in the form that the
-// engine serves from an index.
-func (d *dialect) beyond(a, b, op string, first, second value) (string, []value) {
-	if d.family == mysqlFamily {
-		return fmt.Sprintf("(%[1]s %[3]s ? OR (%[1]s = ? AND %[2]s %[3]s ?))", a, b, op), []value{first, first, second}
-	}
-	return fmt.Sprintf("(%s, %s) %s (?, ?)", a, b, op), []value{first, second}
-}
-
-// classifyTransport is for errors that did not come from a database server.
-func classifyTransport(err error) errorKind {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return unclassified
-	}
-	if _, ok := errors.AsType[net.Error](err); ok || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return disconnected
-	}
-	return unclassified
+// MatchText implements Dialect.
+func (Standard) MatchText(pattern string) (string, []Value) {
+	return "l.search_text LIKE ? ESCAPE '!' OR LOWER(l.url) LIKE ? ESCAPE '!'", []Value{pattern, pattern}
 }

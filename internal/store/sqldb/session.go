@@ -1,90 +1,113 @@
-package sqlstore
+package sqldb
 
 import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
-	"pith/internal/store/breath"
+	"pith/internal/store/yield"
 )
 
-// value is an argument or a destination for database/sql, which has no narrower type for them.
-type value = any
+// Value is an argument or a destination for database/sql, which has no narrower type for them.
+type Value = any
 
 const (
-	// maxInList bounds the values in one IN (...).
-	maxInList = 500
-	// statementBytes keeps an INSERT, escaped, well within MariaDB's default packet of 16 MiB.
-	statementBytes = 2 << 20
 	// readTimeout bounds a read whose caller has set no deadline.
 	readTimeout = 2 * time.Minute
-	// A query and a transaction make way for requests for so long.
-	readPatience  = time.Second
-	writePatience = 150 * time.Millisecond
+	// maxReadPauses is the most time that one query spends yielding to requests.
+	maxReadPauses = time.Second
 )
 
-// table describes a table for the statements that are generated.
-type table struct {
-	name, key, columns string
+// ErrStopScan is how a scan function tells Session.Each to stop early.
+var ErrStopScan = errors.New("no further rows are wanted")
+
+// Conn is a pool, a connection or a transaction of database/sql.
+type Conn interface {
+	ExecContext(ctx context.Context, query string, args ...Value) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...Value) (*sql.Rows, error)
 }
 
-// session runs statements, written with ? for arguments, on a pool or in a transaction.
-type session struct {
-	db interface {
-		ExecContext(ctx context.Context, query string, args ...value) (sql.Result, error)
-		QueryContext(ctx context.Context, query string, args ...value) (*sql.Rows, error)
-	}
-	*dialect
-	// work is a transaction's. Without it, each query is work of its own for lungs, which may be nil too.
-	work  *breath.Work
-	lungs *breath.Lungs
+// Session runs statements, written with ? for arguments, on a pool or in a transaction.
+type Session struct {
+	Dialect
+	conn    Conn
+	queries *meter
+	replan  bool
+	// A transaction's statements share one task. Outside a transaction, each query gets its own task
+	// from yielder. A session that has neither never yields.
+	task    *yield.Task
+	yielder *yield.Yielder
 }
 
-// exec returns the number of rows changed.
-func (s session) exec(ctx context.Context, query string, args ...value) (int64, error) {
-	s.work.Breathe()
-	result, err := s.db.ExecContext(ctx, s.bind(query), s.replanLists(query, args)...)
+// Replanning returns a session whose statements are planned afresh for their arguments' values.
+func (s Session) Replanning() Session {
+	s.replan = true
+	return s
+}
+
+// bind has a statement with a List planned afresh. A plan that was kept from when a table was small
+// would compare each row with each value. Other statements keep their plans, since planning takes
+// about as long as a look-up.
+func (s Session) bind(query string, args []Value) (string, []Value) {
+	query, args, longest := expandLists(query, args)
+	return s.Bind(query, args, s.replan || longest > 1)
+}
+
+// Exec returns the number of rows changed.
+func (s Session) Exec(ctx context.Context, query string, args ...Value) (int64, error) {
+	s.task.Yield()
+	query, args = s.bind(query, args)
+	result, err := s.conn.ExecContext(ctx, query, args...)
 	if err != nil {
-		return 0, s.blameText(err, args)
+		return 0, s.explainBadText(err, args)
 	}
 	return result.RowsAffected()
 }
 
-// each calls scan for every row. scan must not run another statement on the session.
-func (s session) each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...value) (err error) {
+// ExecAll runs statements that have no arguments, until one fails.
+func (s Session) ExecAll(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := s.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Each calls scan for every row. scan must not run another statement on the session.
+func (s Session) Each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...Value) (err error) {
 	defer s.queries.since(time.Now(), &err)
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, readTimeout)
 		defer cancel()
 	}
-	work := s.work
-	if work == nil {
-		work = s.lungs.Begin(readPatience, nil)
+	task := s.task
+	if task == nil {
+		task = s.yielder.Begin(maxReadPauses, nil)
 	}
-	rows, err := s.db.QueryContext(ctx, s.bind(query), s.replanLists(query, args)...)
+	query, args = s.bind(query, args)
+	rows, err := s.conn.QueryContext(ctx, query, args...)
 	if err != nil {
-		return s.blameText(err, args)
+		return s.explainBadText(err, args)
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := scan(rows); errors.Is(err, errEnoughRows) {
+		if err := scan(rows); errors.Is(err, ErrStopScan) {
 			break
 		} else if err != nil {
 			return err
 		}
-		work.Breathe()
+		task.Yield()
 	}
-	return s.blameText(errors.Join(rows.Err(), rows.Close()), args)
+	return s.explainBadText(errors.Join(rows.Err(), rows.Close()), args)
 }
 
-// collect returns what scan makes of every row.
-func collect[T any](ctx context.Context, s session, scan func(*sql.Rows) (T, error), query string, args ...value) ([]T, error) {
+// Collect returns what scan makes of every row.
+func Collect[T any](ctx context.Context, s Session, scan func(*sql.Rows) (T, error), query string, args ...Value) ([]T, error) {
 	var all []T
-	err := s.each(ctx, func(rows *sql.Rows) error {
+	err := s.Each(ctx, func(rows *sql.Rows) error {
 		item, err := scan(rows)
 		all = append(all, item)
 		return err
@@ -95,150 +118,17 @@ func collect[T any](ctx context.Context, s session, scan func(*sql.Rows) (T, err
 	return all, nil
 }
 
-// first returns what scan makes of the only row, or the zero value if there is none.
-func first[T any](ctx context.Context, s session, scan func(*sql.Rows) (T, error), query string, args ...value) (item T, err error) {
-	all, err := collect(ctx, s, scan, query, args...)
+// First returns what scan makes of the only row, or the zero value if there is none.
+func First[T any](ctx context.Context, s Session, scan func(*sql.Rows) (T, error), query string, args ...Value) (item T, err error) {
+	all, err := Collect(ctx, s, scan, query, args...)
 	if len(all) > 0 {
 		item = all[0]
 	}
 	return item, err
 }
 
-// scalar scans a row of one column.
-func scalar[T any](rows *sql.Rows) (v T, err error) {
+// Scalar scans a row of one column.
+func Scalar[T any](rows *sql.Rows) (v T, err error) {
 	err = rows.Scan(&v)
 	return v, err
-}
-
-// eachIn runs a query whose arguments are the list that stands for {list} or {array}, and then more.
-func (s session) eachIn(ctx context.Context, scan func(*sql.Rows) error, query string, list []value, more ...value) error {
-	for part := range slices.Chunk(list, maxInList) {
-		if err := s.each(ctx, scan, withList(query, len(part)), append(part, more...)...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// byBothKeys is a condition for eachIn on a key of two numbers: a list of the one, and a value of the other,
-// such as a day.
-//
-// PostgreSQL would rather read the whole day than look up the list, both if the day is newer than its
-// statistics, when it expects no rows, and if it has none yet, when it expects a long list to match them all.
-// It cannot see into a subquery, and assumes an average day and a list of ten.
-func (s session) byBothKeys(listed, other string) string {
-	if s.family == postgresFamily && !s.sharded {
-		return listed + " = ANY (CAST((SELECT CAST(ARRAY{array} AS BIGINT[])) AS BIGINT[])) AND " + other + " = (SELECT CAST(? AS BIGINT))"
-	}
-	return listed + " IN {list} AND " + other + " = ?"
-}
-
-// lockIn is eachIn that locks the rows. The list must be sorted, or two callers could deadlock.
-func (s session) lockIn(ctx context.Context, scan func(*sql.Rows) error, query string, list []value) error {
-	size := maxInList
-	if s.sharded {
-		size = 1
-	}
-	for part := range slices.Chunk(list, size) {
-		if err := s.eachIn(ctx, scan, query+s.forUpdate, part); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// execIn is eachIn for a statement that returns no rows.
-func (s session) execIn(ctx context.Context, query string, list []value) error {
-	for part := range slices.Chunk(list, maxInList) {
-		if _, err := s.exec(ctx, withList(query, len(part)), part...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func withList(query string, n int) string {
-	if before, after, found := strings.Cut(query, "{array}"); found {
-		return before + "[" + strings.Trim(marks(n), "()") + "]" + after
-	}
-	return strings.Replace(query, "{list}", marks(n), 1)
-}
-
-func marks(n int) string { return "(" + strings.Repeat("?, ", n-1) + "?)" }
-
-// insert writes rows in order, and returns how many the database counted.
-func (s session) insert(ctx context.Context, t table, ending string, rows ...[]value) (inserted int64, err error) {
-	query, size := "", 0
-	for len(rows) > 0 {
-		part := rows[:s.rowsThatFit(rows)]
-		rows = rows[len(part):]
-		if len(part) != size {
-			row := marks(len(part[0]))
-			size = len(part)
-			query = "INSERT INTO " + t.name + " (" + t.columns + ") VALUES " + strings.Repeat(row+", ", size-1) + row + ending
-		}
-		n, err := s.exec(ctx, query, slices.Concat(part...)...)
-		if err != nil {
-			return 0, err
-		}
-		inserted += n
-	}
-	return inserted, nil
-}
-
-func (s session) rowsThatFit(rows [][]value) (n int) {
-	if s.rowsPerInsert == 1 {
-		return 1
-	}
-	for bytes := 0; n < min(len(rows), s.rowsPerInsert) && bytes < statementBytes; n++ {
-		for _, v := range rows[n] {
-			switch v := v.(type) {
-			case string:
-				bytes += len(v)
-			case []byte:
-				bytes += len(v)
-			}
-		}
-	}
-	return n
-}
-
-// update rewrites the row with the same key. The key must be the table's first columns.
-func (s session) update(ctx context.Context, t table, row []value) error {
-	n := strings.Count(t.key, ",") + 1
-	set := strings.ReplaceAll(strings.TrimPrefix(t.columns, t.key+", "), ",", " = ?,") + " = ?"
-	where := strings.ReplaceAll(t.key, ",", " = ? AND") + " = ?"
-	_, err := s.exec(ctx, "UPDATE "+t.name+" SET "+set+" WHERE "+where, slices.Concat(row[n:], row[:n])...)
-	return err
-}
-
-// numbers makes a list for eachIn.
-func numbers[N ~int64](list []N) []value {
-	values := make([]value, len(list))
-	for i, n := range list {
-		values[i] = int64(n)
-	}
-	return values
-}
-
-// micros stores a time, and the zero time as NULL.
-func micros(t time.Time) value {
-	if t.IsZero() {
-		return nil
-	}
-	return t.UnixMicro()
-}
-
-// timeColumn scans what micros stored.
-type timeColumn struct{ into *time.Time }
-
-func (c timeColumn) Scan(src value) error {
-	var n sql.NullInt64
-	if err := n.Scan(src); err != nil {
-		return err
-	}
-	if *c.into = (time.Time{}); n.Valid {
-		*c.into = time.UnixMicro(n.Int64).UTC()
-	}
-	return nil
 }

@@ -1,114 +1,119 @@
-package sqlstore
+package sqldb
 
 import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"pith/internal/base/delay"
-	"pith/internal/base/fault"
-	"pith/internal/lookup/resolve"
 )
 
 const (
-	// writeTimeout bounds a transaction, with its waits for locks and its retries.
-	writeTimeout = 15 * time.Second
-	// reconnectPatience is how long a write goes on trying to reach a database that has gone away.
-	reconnectPatience = 3 * time.Second
-	maxBackoff        = 250 * time.Millisecond
+	// WriteTimeout bounds a transaction, with its waits for locks and its retries.
+	WriteTimeout = 15 * time.Second
+	// MaxBackoff is the longest wait between two tries.
+	MaxBackoff = 250 * time.Millisecond
+	// reconnectTimeout is how long a write goes on trying to reach a database that has gone away.
+	reconnectTimeout = 3 * time.Second
+	// maxWritePauses is the most time that one transaction spends yielding to requests.
+	maxWritePauses = 150 * time.Millisecond
 )
 
-// transaction is a session whose statements commit together.
-type transaction struct {
-	session
-	store *Store
-	// receipt is set by announce.
-	receipt *receipt
-	// spellings are the new keys that publish must add to key_spellings.
-	spellings spellingSet
+// ErrDoneElsewhere rolls back a transaction whose work another process has done. It is not counted as a failure.
+var ErrDoneElsewhere = errors.New("another process has done this work")
+
+// Tx is a session whose statements commit together.
+type Tx struct {
+	Session
+	DB *DB
+	// ConfirmCommit, if set, finds out whether the transaction committed when the reply to its COMMIT
+	// was lost. Appending to the change feed sets it.
+	ConfirmCommit CommitCheck
 }
 
-// work is the body of a transaction. It may be run several times. Unless it calls announce, running
-// it again must be harmless even after it has committed, since that commit's reply may be lost.
-type work func(context.Context, *transaction) error
+// CommitCheck reports whether a transaction committed, or an error that can be shown if that stays unknown.
+type CommitCheck func(context.Context) (committed bool, err error)
 
-// write runs w until it commits, or cannot. Its error can be shown.
-func (s *Store) write(ctx context.Context, w work) (err error) {
-	defer s.transactions.since(time.Now(), &err)
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+// Now returns the current time.
+func (tx *Tx) Now() time.Time { return tx.DB.Now() }
+
+// RequestErasure records that the transaction deletes text which must not stay in the database's files.
+func (tx *Tx) RequestErasure(ctx context.Context) error { return tx.DB.Engine.RequestErasure(ctx, tx) }
+
+// TxFunc is the body of a transaction. It may be run several times. Unless it sets Tx.ConfirmCommit,
+// it must be harmless to run again after it has committed, since the reply to a commit may be lost.
+type TxFunc func(context.Context, *Tx) error
+
+// Write runs body in a transaction, and retries after a conflict or a lost connection. Its error can be shown.
+func (db *DB) Write(ctx context.Context, body TxFunc) (err error) {
+	defer db.transactions.since(time.Now(), &err)
+	ctx, cancel := context.WithTimeout(ctx, WriteTimeout)
 	defer cancel()
 	var lostAt time.Time
-	for backoff := time.Millisecond; ; backoff = min(2*backoff, maxBackoff) {
-		inDoubt, err := s.attempt(ctx, w)
+	for backoff := time.Millisecond; ; backoff = min(2*backoff, MaxBackoff) {
+		confirm, err := db.attempt(ctx, body)
 		if err == nil {
 			return nil
 		}
-		if inDoubt != nil {
-			if committed, unknown := s.settle(ctx, inDoubt); committed || unknown != nil {
+		if confirm != nil {
+			if committed, unknown := confirm(ctx); committed || unknown != nil {
 				return unknown
 			}
 		}
-		switch s.dialect.classify(err) {
-		case contended:
-			s.lane.Store(rand.Int32N(resolve.Lanes)) // Galera nodes do not see each other's locks
-		case disconnected:
+		switch db.Classify(err) {
+		case Contended:
+			db.FeedLane.Store(rand.Int32())
+		case Disconnected:
 			if lostAt.IsZero() {
 				lostAt = time.Now()
 			}
-			if time.Since(lostAt) > reconnectPatience {
-				return s.dialect.failure(err)
+			if time.Since(lostAt) > reconnectTimeout {
+				return db.Failure(err)
 			}
-		case unclassified, rejected, diskFull:
-			return s.dialect.failure(err)
+		case Unclassified, Rejected, DiskFull:
+			return db.Failure(err)
 		}
 		if delay.For(ctx, rand.N(backoff)) != nil {
-			return s.dialect.failure(err)
+			return db.Failure(err)
 		}
 	}
 }
 
-// attempt returns a receipt with its error if the transaction announced changes and may have committed.
-func (s *Store) attempt(ctx context.Context, w work) (inDoubt *receipt, err error) {
-	begun, err := s.writers.BeginTx(ctx, nil)
+// WriteOnce runs body in a transaction, with no time-out or retry, and returns the driver's own error.
+func (db *DB) WriteOnce(ctx context.Context, body TxFunc) error {
+	_, err := db.attempt(ctx, body)
+	return err
+}
+
+// attempt also returns Tx.ConfirmCommit if the transaction may have committed in spite of the error.
+func (db *DB) attempt(ctx context.Context, body TxFunc) (CommitCheck, error) {
+	begun, err := db.WritePool.BeginTx(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = begun.Rollback() }() // does nothing after a commit
-	pauses := s.lungs.Begin(writePatience, func() bool { return s.waiting.Load() > 0 })
-	tx := &transaction{session: session{db: begun, dialect: s.dialect, work: pauses}, store: s}
-	if err := w(ctx, tx); err != nil {
+	tx := &Tx{Session: db.On(begun), DB: db}
+	tx.task = db.yielder.Begin(maxWritePauses, func() bool { return db.urgentWrites.Load() > 0 })
+	if err := body(ctx, tx); err != nil {
 		return nil, err
 	}
 	err = begun.Commit()
-	if err == nil || s.dialect.family == sqliteFamily || s.dialect.classify(err) == contended {
+	if err == nil || !db.Engine.Config().Remote || db.Classify(err) == Contended {
 		return nil, err
 	}
-	return tx.receipt, err
+	return tx.ConfirmCommit, err
 }
 
-// settle finds out whether a commit whose reply was lost took place. It first commits in the same
-// lane itself: after that, the other commit has either happened or never can.
-func (s *Store) settle(ctx context.Context, r *receipt) (committed bool, unknown error) {
-	for {
-		_, err := s.attempt(ctx, func(ctx context.Context, tx *transaction) error {
-			head, err := first(ctx, tx.session, scanHead, selectHead+tx.forUpdate, r.lane)
-			if err != nil {
-				return err
-			}
-			mark, err := first(ctx, tx.session, scalar[int64], "SELECT mark FROM feed WHERE lane = ? AND seq = ?", r.lane, r.seq)
-			committed = mark == r.mark
-			if err != nil {
-				return err
-			}
-			return tx.appendCommit(ctx, head, nil)
-		})
-		if err == nil {
-			return committed, nil
-		}
-		if delay.For(ctx, maxBackoff) != nil {
-			return false, &fault.Error{Code: fault.Unavailable, Cause: errors.Join(err, ctx.Err()),
-				Message: "the database went away while saving, so the change may or may not have been made; try again, with the same Idempotency-Key if you sent one"}
-		}
-	}
+// WriteUrgently is Write for a caller that must not wait long for its turn: until body begins, the
+// transactions ahead of it do not yield the processor.
+func (db *DB) WriteUrgently(ctx context.Context, body TxFunc) error {
+	db.urgentWrites.Add(1)
+	begun := sync.OnceFunc(func() { db.urgentWrites.Add(-1) })
+	defer begun()
+	return db.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		begun()
+		return body(ctx, tx)
+	})
 }

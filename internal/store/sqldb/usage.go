@@ -1,4 +1,4 @@
-package sqlstore
+package sqldb
 
 import (
 	"context"
@@ -23,7 +23,7 @@ func (m *meter) since(began time.Time, outcome *error) {
 	err := *outcome
 	m.done.Add(1)
 	m.nanoseconds.Add(int64(time.Since(began)))
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, errFoldedElsewhere) || errors.Is(err, link.ErrKeyTaken) {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrDoneElsewhere) || errors.Is(err, link.ErrKeyTaken) {
 		return
 	}
 	if f, shown := errors.AsType[*fault.Error](err); !shown || f.Code == fault.Unavailable {
@@ -36,6 +36,6 @@ func (m *meter) usage() Usage {
 }
 
 // Usage returns the figures since Open: for queries, and for write transactions with their retries.
-func (s *Store) Usage() (queries, transactions Usage) {
-	return s.dialect.queries.usage(), s.transactions.usage()
+func (db *DB) Usage() (queries, transactions Usage) {
+	return db.queries.usage(), db.transactions.usage()
 }

@@ -15,10 +15,10 @@ import (
 
 func testAnalytics(t *testing.T, db *database) {
 	const writers, rounds, elsewhere = 3, 3, "go.example"
-	a := db.draft("a", func(l *link.Link) { l.Tags = []string{"print", "web"} })
-	b := db.draft("b", func(l *link.Link) { l.Tags = []string{"Print"} })
-	c := db.draft("c", func(l *link.Link) { l.Tags, l.Domain = []string{"print"}, elsewhere })
-	s := db.open(t)
+	a := db.Draft("a", func(l *link.Link) { l.Tags = []string{"print", "web"} })
+	b := db.Draft("b", func(l *link.Link) { l.Tags = []string{"Print"} })
+	c := db.Draft("c", func(l *link.Link) { l.Tags, l.Domain = []string{"print"}, elsewhere })
+	s := db.Open(t)
 	must(s.AddDomain(t.Context(), link.Domain{Name: elsewhere}))(t)
 	insert(t, s, a, b, c)
 	same(t, "the last ID before any visit", must(s.LastVisitID(t.Context()))(t), 0)
@@ -40,7 +40,7 @@ func testAnalytics(t *testing.T, db *database) {
 	})
 	check(t, click.Fold(t.Context(), s))
 
-	reports := click.Reports{Records: s, Now: db.now}
+	reports := click.Reports{Records: s, Now: db.Now}
 	period := click.Period{From: epoch, To: epoch.Add(2*click.DayWidth + time.Second), Zone: time.UTC} // quarters, a day, and quarters
 	last := must(s.LastVisitID(t.Context()))(t)
 	for name, want := range map[string]struct {
@@ -83,8 +83,8 @@ func testAnalytics(t *testing.T, db *database) {
 	check(t, s.DeleteVisits(t.Context(), epoch.Add(click.DayWidth)))
 	same(t, "visits after retention", len(pagedVisitIDs(t, reports, click.VisitQuery{})), 4*writers*(rounds-1))
 	modify(t, s, c, link.Erase, markDeleted)
-	db.clock.Store(epoch.Add(3 * click.DayWidth).UnixMicro())
-	check(t, s.Tidy(t.Context()))
+	db.Clock.Store(epoch.Add(3 * click.DayWidth).UnixMicro())
+	check(t, s.DeleteExpired(t.Context()))
 	same(t, "visits after a purge", len(pagedVisitIDs(t, reports, click.VisitQuery{})), 2*writers*(rounds-1))
 	same(t, "the purged link's totals", must(reports.Report(t.Context(), click.Scope{Link: c.Link}, period, "", 5))(t).Totals, click.Totals{})
 

@@ -15,13 +15,13 @@ import (
 )
 
 func testBrowse(t *testing.T, db *database) {
-	s, ctx := db.open(t), t.Context()
-	b := db.draft("b", func(l *link.Link) {
+	s, ctx := db.Open(t), t.Context()
+	b := db.Draft("b", func(l *link.Link) {
 		l.Title, l.URL, l.Tags, l.MaxClicks = "apple", "https://z.example/", []string{"x"}, 2
 	})
-	a := db.draft("a", func(l *link.Link) { l.Title, l.Tags, l.ExpiresAt = "Cherry", []string{"x", "X", "y"}, epoch })
-	c := db.draft("c", func(l *link.Link) { l.Title, l.Owner = "Banana", "bob" })
-	deleted := db.draft("d", func(l *link.Link) { l.Tags = []string{"x", "gone"} })
+	a := db.Draft("a", func(l *link.Link) { l.Title, l.Tags, l.ExpiresAt = "Cherry", []string{"x", "X", "y"}, epoch })
+	c := db.Draft("c", func(l *link.Link) { l.Title, l.Owner = "Banana", "bob" })
+	deleted := db.Draft("d", func(l *link.Link) { l.Tags = []string{"x", "gone"} })
 	insert(t, s, b, a, c, deleted)
 	modify(t, s, deleted, link.Save, markDeleted)
 	queue := click.NewQueue(s, 1000)
@@ -74,8 +74,8 @@ func testBrowse(t *testing.T, db *database) {
 }
 
 func testEraseVisits(t *testing.T, db *database) {
-	s, ctx := db.open(t), t.Context()
-	a, b := db.draft("a"), db.draft("b")
+	s, ctx := db.Open(t), t.Context()
+	a, b := db.Draft("a"), db.Draft("b")
 	insert(t, s, a, b)
 	const quarters = 105 // more roll-ups than one transaction erases
 	queue := click.NewQueue(s, 1000)
@@ -92,7 +92,7 @@ func testEraseVisits(t *testing.T, db *database) {
 	check(t, click.Fold(ctx, s))
 	report := func(scope click.Scope) *click.Report {
 		period := click.Period{From: epoch.Add(-click.DayWidth), To: epoch.Add(3 * click.DayWidth), Zone: time.UTC}
-		return must(click.Reports{Records: s, Now: db.now}.Report(ctx, scope, period, "", 5))(t)
+		return must(click.Reports{Records: s, Now: db.Now}.Report(ctx, scope, period, "", 5))(t)
 	}
 	misses := func() (total int64, keys []string) {
 		total, window, err := click.Logbook{Store: s}.Misses(ctx, click.VisitQuery{}, link.Window{Skip: 1, Limit: 2})
@@ -120,7 +120,7 @@ func testEraseVisits(t *testing.T, db *database) {
 
 func testSigningKeys(t *testing.T, db *database) {
 	const secret = "1002a612b4"
-	people := account.NewService(account.Options{Store: db.open(t), Now: db.now})
+	people := account.NewService(account.Options{Store: db.Open(t), Now: db.Now})
 	for _, n := range []account.NewToken{{Name: "plain", Secret: secret + "0"}, {Name: "signing", Secret: secret, Signing: true}} {
 		n.Scopes = []string{"create"}
 		must(people.AddToken(t.Context(), account.Admin(), n))(t)

@@ -15,7 +15,7 @@ import (
 )
 
 func testControlsRoundTrip(t *testing.T, db *database) {
-	d := db.draft("key", func(l *link.Link) {
+	d := db.Draft("key", func(l *link.Link) {
 		l.Aliases, l.Generated = []string{"z", "a/b", strings.Repeat("🍕", 128)}, "z"
 		l.Controls = link.Controls{
 			StartsAt: epoch, Disabled: true, FallbackURL: "https://example.com/?a&b", MaxClicks: 1 << 53, PasswordHash: "$argon2id$x", ForwardPath: true,
@@ -23,7 +23,7 @@ func testControlsRoundTrip(t *testing.T, db *database) {
 			Variants: []link.Variant{{Name: "A", URL: "https://example.com/a", Weight: 3}},
 		}
 	})
-	s := db.open(t)
+	s := db.Open(t)
 	insert(t, s, d)
 	same(t, "link", must(s.Link(t.Context(), d.Link.ID))(t), d.Link)
 	for _, key := range d.Link.Keys() {
@@ -39,10 +39,10 @@ func testControlsRoundTrip(t *testing.T, db *database) {
 func aliased(keys ...string) func(*link.Link) { return func(l *link.Link) { l.Aliases = keys } }
 
 func testAliases(t *testing.T, db *database) {
-	s := db.open(t)
-	first, second := db.draft("first", aliased("a", "b")), db.draft("second")
+	s := db.Open(t)
+	first, second := db.Draft("first", aliased("a", "b")), db.Draft("second")
 	insert(t, s, first, second)
-	outcome := must(s.Insert(t.Context(), []*link.Draft{db.draft("free", aliased("free2", "b"))}))(t)[0]
+	outcome := must(s.Insert(t.Context(), []*link.Draft{db.Draft("free", aliased("free2", "b"))}))(t)[0]
 	same(t, "outcome", outcome, link.Outcome{Result: link.KeyTaken, Key: "b"})
 
 	modify(t, s, first, link.Save, aliased("a"))
@@ -73,7 +73,7 @@ func testAliasRace(t *testing.T, db *database) {
 	var winners atomic.Int32
 	s := together(t, db, rivals, func(s *sqlstore.Store, i int) {
 		keys := [][]string{{"x", "y"}, {"y", "x"}}[i%2]
-		if o, err := s.Insert(t.Context(), []*link.Draft{db.draft(fmt.Sprint("own", i), aliased(keys...))}); check(t, err) && o[0].Result == link.Stored {
+		if o, err := s.Insert(t.Context(), []*link.Draft{db.Draft(fmt.Sprint("own", i), aliased(keys...))}); check(t, err) && o[0].Result == link.Stored {
 			winners.Add(1)
 		}
 	})
@@ -88,13 +88,13 @@ func scanKeys(t *testing.T, s *sqlstore.Store) (addresses []string) {
 }
 
 func testDomains(t *testing.T, db *database) {
-	s, ctx := db.open(t), t.Context()
+	s, ctx := db.Open(t), t.Context()
 	for i, name := range []string{"a.example", "b.example", "a.example"} {
 		same(t, "added "+name, must(s.AddDomain(ctx, link.Domain{Name: name, RootURL: "root"}))(t), i < 2)
 	}
 	check(t, s.EditDomain(ctx, "a.example", link.DomainFields{NotFoundURL: new("missing"), DefaultKeys: new(true)}))
 	check(t, s.EditDomain(ctx, "", link.DomainFields{RootURL: new("home")}))
-	on := func(domain string) *link.Draft { return db.draft("key", func(l *link.Link) { l.Domain = domain }) }
+	on := func(domain string) *link.Draft { return db.Draft("key", func(l *link.Link) { l.Domain = domain }) }
 	drafts := []*link.Draft{on(""), on("a.example"), on("a.example")}
 	same(t, "results", results(t, s, drafts...), []link.Result{link.Stored, link.Stored, link.KeyTaken})
 	for _, d := range drafts[:2] {
@@ -105,12 +105,12 @@ func testDomains(t *testing.T, db *database) {
 	same(t, "removed a domain with a key", must(s.RemoveDomain(ctx, "a.example"))(t), false)
 	same(t, "removed an empty domain", must(s.RemoveDomain(ctx, "b.example"))(t), true)
 	same(t, "a link on that", results(t, s, on("b.example")), []link.Result{link.Refused})
-	domains := must(db.open(t).Domains(ctx))(t)
+	domains := must(db.Open(t).Domains(ctx))(t)
 	same(t, "domains", fmt.Sprint(len(domains), *domains[""], *domains["a.example"]), "2 { home  false} {a.example root missing true}")
 }
 
 func testHistory(t *testing.T, db *database) {
-	s, d := db.open(t), db.draft("key")
+	s, d := db.Open(t), db.Draft("key")
 	insert(t, s, d)
 	for i := range 3 {
 		must(s.Modify(t.Context(), []link.ID{d.Link.ID}, link.Edit{Actor: "böb", Action: link.EditAction}, func(l *link.Link) link.Verdict {
@@ -134,7 +134,7 @@ func testHistory(t *testing.T, db *database) {
 }
 
 func testSpendClick(t *testing.T, db *database) {
-	s, d := db.open(t), db.draft("key", func(l *link.Link) { l.MaxClicks = 10 })
+	s, d := db.Open(t), db.Draft("key", func(l *link.Link) { l.MaxClicks = 10 })
 	insert(t, s, d)
 	same(t, "has a click", must(s.Admit(t.Context(), link.Entry{Link: d.Link.ID, Limited: true}))(t).Granted, true)
 	var granted atomic.Int64

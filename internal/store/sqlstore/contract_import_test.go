@@ -10,8 +10,8 @@ import (
 )
 
 func testImport(t *testing.T, db *database) {
-	s, ctx := db.open(t), t.Context()
-	d := db.draft("Menu", func(l *link.Link) { l.ImportedClicks = 10 })
+	s, ctx := db.Open(t), t.Context()
+	d := db.Draft("Menu", func(l *link.Link) { l.ImportedClicks = 10 })
 	insert(t, s, d)
 	id := d.Link.ID
 

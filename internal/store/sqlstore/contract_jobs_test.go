@@ -15,12 +15,11 @@ import (
 	"pith/internal/link"
 	"pith/internal/lookup/resolve"
 	"pith/internal/store/sqlstore"
-	"pith/internal/testkit/pithtest"
 )
 
 // A reader that follows while several processes write must see each commit once, in its turn.
 func testFeed(t *testing.T, db *database) {
-	reader := db.open(t)
+	reader := db.Open(t)
 	var cursors resolve.Cursors
 	seen := map[resolve.Change]int{}
 	follow := func() {
@@ -52,7 +51,7 @@ func testFeed(t *testing.T, db *database) {
 	const writers, each = 9, 8
 	together(t, db, writers, func(s *sqlstore.Store, i int) {
 		for n := range each {
-			d := db.draft(fmt.Sprint(i, "/", n))
+			d := db.Draft(fmt.Sprint(i, "/", n))
 			_, err := s.Insert(t.Context(), []*link.Draft{d})
 			check(t, err)
 			_, err = s.Modify(t.Context(), []link.ID{d.Link.ID}, link.Edit{}, func(*link.Link) link.Verdict { return link.Save })
@@ -69,16 +68,16 @@ func testFeed(t *testing.T, db *database) {
 	}
 }
 
-func testTidy(t *testing.T, db *database) {
-	s := db.open(t)
-	old := db.draft("old")
+func testDeleteExpired(t *testing.T, db *database) {
+	s := db.Open(t)
+	old := db.Draft("old")
 	lapsing := link.Claim{Hash: link.ClaimHash{1}, Value: 1, ExpiresAt: epoch.Add(time.Minute)}
 	lasting := link.Claim{Hash: link.ClaimHash{2}, Value: 1, ExpiresAt: epoch.Add(2 * time.Hour)}
 	old.Claims = append(old.Claims, lapsing, lasting)
 	insert(t, s, old)
-	db.clock.Add(time.Hour.Microseconds())
-	insert(t, s, db.draft("new"))
-	check(t, s.Tidy(t.Context()))
+	db.Clock.Add(time.Hour.Microseconds())
+	insert(t, s, db.Draft("new"))
+	check(t, s.DeleteExpired(t.Context()))
 
 	var left []resolve.Change
 	for lane := range resolve.Lanes {
@@ -125,10 +124,6 @@ func clicksOf(t *testing.T, s *sqlstore.Store, id link.ID) (n int64) {
 	return n
 }
 
-func person(id link.ID, at time.Time) click.Click {
-	return click.Click{Link: id, At: at, UserAgent: pithtest.WindowsChrome}
-}
-
 // lostReplies stores each flush, and reports every other one as failed.
 type lostReplies struct {
 	*sqlstore.Store
@@ -144,8 +139,8 @@ func (j *lostReplies) AppendClicks(ctx context.Context, batches []click.Batch) e
 }
 
 func testClicks(t *testing.T, db *database) {
-	a, b := db.draft("a"), db.draft("b")
-	insert(t, db.open(t), a, b)
+	a, b := db.Draft("a"), db.Draft("b")
+	insert(t, db.Open(t), a, b)
 	const nodes, rounds = 6, 5
 	s := together(t, db, nodes, func(s *sqlstore.Store, _ int) {
 		queue := click.NewQueue(&lostReplies{Store: s}, 1000)
@@ -169,7 +164,7 @@ func testClicks(t *testing.T, db *database) {
 }
 
 func testStartTogether(t *testing.T, db *database) {
-	if _, err := sqlstore.Open(t.Context(), sqlstore.Options{Address: db.address, MustExist: true}); !errors.Is(err, sqlstore.ErrNoDatabase) {
+	if _, err := sqlstore.Open(t.Context(), sqlstore.Options{Address: db.Address, MustExist: true}); !errors.Is(err, sqlstore.ErrNoDatabase) {
 		t.Errorf("opening what is not there: %v", err)
 	}
 	var tokens atomic.Int32
@@ -177,7 +172,7 @@ func testStartTogether(t *testing.T, db *database) {
 	var wg sync.WaitGroup
 	for i := range 6 {
 		wg.Go(func() {
-			s, err := db.tryOpen(t)
+			s, err := db.TryOpen(t)
 			if !check(t, err) {
 				return
 			}

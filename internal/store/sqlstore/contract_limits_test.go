@@ -9,8 +9,8 @@ import (
 )
 
 func testTickets(t *testing.T, db *database) {
-	d := db.draft("key", func(l *link.Link) { l.MaxClicks = 2 })
-	insert(t, db.open(t), d)
+	d := db.Draft("key", func(l *link.Link) { l.MaxClicks = 2 })
+	insert(t, db.Open(t), d)
 	entry := func(ticket int) link.Entry {
 		return link.Entry{Link: d.Link.ID, Limited: true, Spend: true, Ticket: link.Ticket{byte(1 + ticket)}}
 	}
@@ -23,14 +23,14 @@ func testTickets(t *testing.T, db *database) {
 		}
 	})
 	same(t, "granted and paid for", []int32{granted.Load(), paid.Load()}, []int32{8, 2})
-	db.clock.Add(link.TicketLife.Microseconds())
+	db.Clock.Add(link.TicketLife.Microseconds())
 	for ticket := range 3 {
 		same(t, "an expired ticket", must(s.Admit(t.Context(), entry(ticket)))(t), link.Admission{})
 	}
 }
 
 func testNewLimit(t *testing.T, db *database) {
-	s, d := db.open(t), db.draft("key")
+	s, d := db.Open(t), db.Draft("key")
 	insert(t, s, d)
 	modify(t, s, d, link.Save, func(l *link.Link) { l.MaxClicks = 1 })
 	entry := link.Entry{Link: d.Link.ID, Limited: true, Spend: true}
@@ -42,7 +42,7 @@ func testNewLimit(t *testing.T, db *database) {
 }
 
 func testErasedImports(t *testing.T, db *database) {
-	s, d := db.open(t), db.draft("key", func(l *link.Link) { l.MaxClicks, l.ImportedClicks = 100, 40 })
+	s, d := db.Open(t), db.Draft("key", func(l *link.Link) { l.MaxClicks, l.ImportedClicks = 100, 40 })
 	insert(t, s, d)
 	left := func() int64 { return must(s.Link(t.Context(), d.Link.ID))(t).ClicksLeft() }
 	had := int64(40)

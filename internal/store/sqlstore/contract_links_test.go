@@ -13,15 +13,15 @@ import (
 )
 
 func testRoundTrip(t *testing.T, db *database) {
-	d := db.draft(strings.Repeat("🍕", 128), func(l *link.Link) {
+	d := db.Draft(strings.Repeat("🍕", 128), func(l *link.Link) {
 		l.URL, l.Title, l.Notes = "https://example.com/?a='&b=%27\\", `"; DROP TABLE links; -- ? $1`, "two\nlines 🍕 \\0"
 		l.Tags, l.ExternalID, l.Scope = []string{"b", "a,c", strings.Repeat("🍕", 64)}, strings.Repeat("🍕", 255), "hash/5"
 		l.ExpiresAt, l.EndsAt = time.Date(9999, 12, 31, 0, 0, 0, 1000, time.UTC), epoch
 		l.RedirectStatus, l.ForwardQuery, l.ID = 308, true, 1<<62
 	})
-	insert(t, db.open(t), d)
+	insert(t, db.Open(t), d)
 
-	other := db.open(t)
+	other := db.Open(t)
 	same(t, "link", must(other.Link(t.Context(), d.Link.ID))(t), d.Link)
 	same(t, "target", must(other.Target(t.Context(), d.Link.Key))(t), d.Link.Target())
 	same(t, "census", must(other.Census(t.Context()))(t), link.Census{{Scheme: "custom", Length: 128, Keys: 1}})
@@ -31,10 +31,10 @@ func testRoundTrip(t *testing.T, db *database) {
 }
 
 func testByteComparison(t *testing.T, db *database) {
-	s := db.open(t)
+	s := db.Open(t)
 	keys := []string{"7", "007", "AB", "Ab", "ab", "ab ", "cafe", "cafe\u0301", "café", "ss", "ß", "🍔", "🍕"}
 	for _, key := range keys {
-		insert(t, s, db.draft(key, func(l *link.Link) { l.Tags, l.ExternalID = []string{key}, key }))
+		insert(t, s, db.Draft(key, func(l *link.Link) { l.Tags, l.ExternalID = []string{key}, key }))
 	}
 	for _, key := range keys {
 		same(t, "key", must(s.Target(t.Context(), key))(t).Key, key)
@@ -62,13 +62,13 @@ func results(t *testing.T, s *sqlstore.Store, drafts ...*link.Draft) (all []link
 }
 
 func testConflicts(t *testing.T, db *database) {
-	s := db.open(t)
-	first := db.draft("taken")
+	s := db.Open(t)
+	first := db.Draft("taken")
 	insert(t, s, first)
-	loser, twin := db.draft("taken", func(l *link.Link) { l.Tags = []string{"lost"} }), db.draft("new")
-	sameID := db.draft("same-id", func(l *link.Link) { l.ID = first.Link.ID })
+	loser, twin := db.Draft("taken", func(l *link.Link) { l.Tags = []string{"lost"} }), db.Draft("new")
+	sameID := db.Draft("same-id", func(l *link.Link) { l.ID = first.Link.ID })
 
-	same(t, "results", results(t, s, loser, db.draft("new"), twin, sameID, db.draft("last")),
+	same(t, "results", results(t, s, loser, db.Draft("new"), twin, sameID, db.Draft("last")),
 		[]link.Result{link.KeyTaken, link.Stored, link.KeyTaken, link.Refused, link.Stored})
 	same(t, "links", listKeys(t, s, link.Filter{}, link.Sort{Field: link.ByKey}), []string{"last", "new", "taken"})
 	same(t, "holder of the key", must(s.Target(t.Context(), "taken"))(t), first.Link.Target())
@@ -79,13 +79,13 @@ func testConflicts(t *testing.T, db *database) {
 }
 
 func testClaims(t *testing.T, db *database) {
-	s := db.open(t)
+	s := db.Open(t)
 	wanting := func(key string, exclusive bool) *link.Draft {
-		d := db.draft(key, func(l *link.Link) { l.URL = "https://example.com/one" })
+		d := db.Draft(key, func(l *link.Link) { l.URL = "https://example.com/one" })
 		d.Claims[0].Exclusive = exclusive
 		return d
 	}
-	insert(t, s, db.draft("taken"))
+	insert(t, s, db.Draft("taken"))
 
 	// The first takes the claim but loses its key. The claim must pass to a link that exists.
 	holder := wanting("b", false)
@@ -105,12 +105,12 @@ func testClaims(t *testing.T, db *database) {
 }
 
 func testReplace(t *testing.T, db *database) {
-	s := db.open(t)
-	old := db.draft("key")
+	s := db.Open(t)
+	old := db.Draft("key")
 	insert(t, s, old)
 	modify(t, s, old, link.Save, markDeleted)
 	replacing := func(version int64) *link.Draft {
-		d := db.draft("key", func(l *link.Link) { l.Version = version + 1 })
+		d := db.Draft("key", func(l *link.Link) { l.Version = version + 1 })
 		d.Takes = link.Takes{"key": version}
 		return d
 	}
@@ -131,7 +131,7 @@ func testKeyRace(t *testing.T, db *database) {
 		// Each asks for the keys in its own order.
 		for n := range keys / 2 {
 			a, b := (n+i)%keys, (n+i+keys/2)%keys
-			outcomes, err := s.Insert(t.Context(), []*link.Draft{db.draft(fmt.Sprint(a)), db.draft(fmt.Sprint(b))})
+			outcomes, err := s.Insert(t.Context(), []*link.Draft{db.Draft(fmt.Sprint(a)), db.Draft(fmt.Sprint(b))})
 			if !check(t, err) {
 				return
 			}
@@ -149,8 +149,8 @@ func testKeyRace(t *testing.T, db *database) {
 }
 
 func testConcurrentEdits(t *testing.T, db *database) {
-	d := db.draft("key")
-	insert(t, db.open(t), d)
+	d := db.Draft("key")
+	insert(t, db.Open(t), d)
 	const edits = 18
 	s := together(t, db, edits, func(s *sqlstore.Store, i int) {
 		_, err := s.Modify(t.Context(), []link.ID{d.Link.ID}, link.Edit{}, func(l *link.Link) link.Verdict {
@@ -166,13 +166,13 @@ func testConcurrentEdits(t *testing.T, db *database) {
 }
 
 func testPurge(t *testing.T, db *database) {
-	s := db.open(t)
-	d := db.draft("key", func(l *link.Link) { l.Tags = []string{"tag"} })
+	s := db.Open(t)
+	d := db.Draft("key", func(l *link.Link) { l.Tags = []string{"tag"} })
 	insert(t, s, d)
 	addClicks(t, s, d.Link.ID, 3)
 	modify(t, s, d, link.Erase, markDeleted)
 	addClicks(t, s, d.Link.ID, 1) // was still on its way
-	check(t, s.Tidy(t.Context()))
+	check(t, s.DeleteExpired(t.Context()))
 
 	same(t, "target", must(s.Target(t.Context(), "key"))(t), &link.Target{Key: "key", Version: 2, LinkID: d.Link.ID, Owner: "ann", Custom: true, Deleted: true})
 	same(t, "links", must(s.Count(t.Context(), link.Filter{State: link.AnyState}, epoch))(t), 0)
@@ -183,32 +183,13 @@ func testPurge(t *testing.T, db *database) {
 	insert(t, s, d)
 }
 
-// listKeys reads two links to a page.
-func listKeys(t *testing.T, s *sqlstore.Store, f link.Filter, sort link.Sort) (keys []string) {
-	t.Helper()
-	for q := (link.Query{Filter: f, Sort: sort, Limit: 2, Now: epoch}); ; {
-		page := must(s.List(t.Context(), q))(t)
-		if len(page) == 0 {
-			same(t, "count", must(s.Count(t.Context(), f, epoch))(t), len(keys))
-			return keys
-		}
-		for _, l := range page {
-			keys = append(keys, l.Key)
-			q.After = &link.Position{ID: l.ID, Key: l.Key, Number: l.CreatedAt.UnixMicro()}
-			if sort.Field == link.ByClicks {
-				q.After.Number = l.Clicks
-			}
-		}
-	}
-}
-
 func testList(t *testing.T, db *database) {
-	s := db.open(t)
-	popular, gone := db.draft("e", func(l *link.Link) { l.Tags, l.Title = []string{"x", "y"}, "ПРИВЕТ 100%" }), db.draft("gone")
+	s := db.Open(t)
+	popular, gone := db.Draft("e", func(l *link.Link) { l.Tags, l.Title = []string{"x", "y"}, "ПРИВЕТ 100%" }), db.Draft("gone")
 	insert(t, s, popular, gone,
-		db.draft("d", func(l *link.Link) { l.Tags, l.URL, l.CreatedAt = []string{"x"}, "https://example.com/Path_1", epoch }),
-		db.draft("c", func(l *link.Link) { l.Tags, l.ExpiresAt, l.CreatedAt = []string{"x"}, epoch, epoch }),
-		db.draft("b", func(l *link.Link) { l.Notes, l.CreatedAt = `100 pathx1 a\b wow!`, epoch }))
+		db.Draft("d", func(l *link.Link) { l.Tags, l.URL, l.CreatedAt = []string{"x"}, "https://example.com/Path_1", epoch }),
+		db.Draft("c", func(l *link.Link) { l.Tags, l.ExpiresAt, l.CreatedAt = []string{"x"}, epoch, epoch }),
+		db.Draft("b", func(l *link.Link) { l.Notes, l.CreatedAt = `100 pathx1 a\b wow!`, epoch }))
 	modify(t, s, gone, link.Save, markDeleted)
 	addClicks(t, s, popular.Link.ID, 2)
 
@@ -240,11 +221,11 @@ func testList(t *testing.T, db *database) {
 }
 
 func testLargestBatch(t *testing.T, db *database) {
-	s := db.open(t)
+	s := db.Open(t)
 	var drafts []*link.Draft
 	var ids []link.ID
 	for i := range link.MaxBatch {
-		d := db.draft(fmt.Sprint(i), func(l *link.Link) {
+		d := db.Draft(fmt.Sprint(i), func(l *link.Link) {
 			if i < 100 { // with an escape in it, the URL is kept again for searching
 				l.URL += "%C3%A9" + strings.Repeat("'", 32000)
 			}
@@ -261,12 +242,12 @@ func testLargestBatch(t *testing.T, db *database) {
 }
 
 func testRecyclable(t *testing.T, db *database) {
-	s := db.open(t)
+	s := db.Open(t)
 	ended := func(key string, origin link.Origin, ago time.Duration) *link.Draft {
-		return db.draft(key, func(l *link.Link) { l.Origin, l.EndsAt = origin, epoch.Add(-ago) })
+		return db.Draft(key, func(l *link.Link) { l.Origin, l.EndsAt = origin, epoch.Add(-ago) })
 	}
 	insert(t, s, ended("b", "random", time.Hour), ended("éé", "random", 2*time.Hour), ended("custom", link.Custom, time.Hour),
-		ended("young", "random", -time.Hour), db.draft("live", func(l *link.Link) { l.Origin = "random" }))
+		ended("young", "random", -time.Hour), db.Draft("live", func(l *link.Link) { l.Origin = "random" }))
 	for length, want := range map[int][]string{0: {"éé", "b"}, 2: {"éé"}, 3: nil} {
 		var keys []string
 		for _, target := range must(s.Recyclable(t.Context(), "", epoch, length, 10))(t) {

@@ -20,21 +20,21 @@ func addWebhook(t *testing.T, s *sqlstore.Store, id string, events webhook.Event
 }
 
 func testOutbox(t *testing.T, db *database) {
-	s, other, ctx := db.open(t), db.open(t), t.Context()
+	s, other, ctx := db.Open(t), db.Open(t), t.Context()
 	queued := func(id string) (events []string) {
 		for _, d := range must(s.DueDeliveries(ctx, id, 100))(t) {
 			events = append(events, fmt.Sprint(d.Kind, " ", d.Key, " ", d.Version))
 		}
 		return events
 	}
-	insert(t, other, db.draft("before"))
+	insert(t, other, db.Draft("before"))
 	all := addWebhook(t, s, "all", webhook.AllEvents)
 	addWebhook(t, s, "deletions", webhook.Deleted)
 	same(t, "the endpoint", must(other.Webhooks(ctx))(t)[0], all)
 
-	d := db.draft("a")
+	d := db.Draft("a")
 	insert(t, other, d)
-	same(t, "a taken key", must(other.Insert(ctx, []*link.Draft{db.draft("a")}))(t)[0].Result, link.KeyTaken)
+	same(t, "a taken key", must(other.Insert(ctx, []*link.Draft{db.Draft("a")}))(t)[0].Result, link.KeyTaken)
 	modify(t, other, d, link.Keep, func(*link.Link) {})
 	modify(t, other, d, link.Save, func(l *link.Link) { l.Title = "A" })
 	modify(t, other, d, link.Erase, markDeleted)
@@ -43,7 +43,7 @@ func testOutbox(t *testing.T, db *database) {
 
 	same(t, "trimmed", must(s.TrimDeliveries(ctx, "all", webhook.Pending, 2))(t), 1)
 	same(t, "dropped", must(s.Webhooks(ctx))(t)[0].Dropped, 1)
-	until := db.now().Add(time.Minute)
+	until := db.Now().Add(time.Minute)
 	held, due := must(s.TakeTurn(ctx, "all", until))(t), must(s.DueDeliveries(ctx, "all", 100))(t)
 	due[0].State, due[0].Attempts, due[0].Status, due[0].Problem = webhook.Failed, 16, 500, "né"
 	held.Failures = 1
@@ -55,7 +55,7 @@ func testOutbox(t *testing.T, db *database) {
 	same(t, "the pause is over", must(s.TakeTurn(ctx, "all", until))(t) != nil, true)
 
 	check(t, s.ChangeWebhooks(ctx, func([]*webhook.Endpoint) ([]*webhook.Endpoint, error) { return nil, nil }))
-	insert(t, other, db.draft("after"))
+	insert(t, other, db.Draft("after"))
 	same(t, "left behind", slices.Concat(queued("all"), queued("deletions")), []string{})
 }
 
@@ -74,11 +74,11 @@ func testWebhookRaces(t *testing.T, db *database) {
 			if last = added.Load(); last {
 				key = fmt.Sprint("owed", i)
 			}
-			_, err := s.Insert(ctx, []*link.Draft{db.draft(key)})
+			_, err := s.Insert(ctx, []*link.Draft{db.Draft(key)})
 			check(t, err)
 		}
 		check(t, s.QueueClicks(ctx, []*webhook.Delivery{webhook.NewDelivery("hook", webhook.Event{Kind: webhook.Clicked, At: epoch, LastVisit: 7, Key: "owed"})}))
-		if e, err := s.TakeTurn(ctx, "hook", db.now().Add(time.Minute)); check(t, err) && e != nil {
+		if e, err := s.TakeTurn(ctx, "hook", db.Now().Add(time.Minute)); check(t, err) && e != nil {
 			turns.Add(1)
 		}
 	})
@@ -89,26 +89,26 @@ func testWebhookRaces(t *testing.T, db *database) {
 	}
 	same(t, "five links and one batch of clicks", owed.Load(), 6)
 	same(t, "turns", turns.Load(), 1)
-	db.clock.Add(time.Minute.Microseconds())
-	same(t, "a dead holder's turn has lapsed", must(s.TakeTurn(ctx, "hook", db.now().Add(time.Minute)))(t) != nil, true)
+	db.Clock.Add(time.Minute.Microseconds())
+	same(t, "a dead holder's turn has lapsed", must(s.TakeTurn(ctx, "hook", db.Now().Add(time.Minute)))(t) != nil, true)
 }
 
 func testTitleQueue(t *testing.T, db *database) {
-	s, ctx := db.open(t), t.Context()
+	s, ctx := db.Open(t), t.Context()
 	take := func(s *sqlstore.Store) []link.TitleJob {
-		jobs, err := s.TakeTitleJobs(ctx, 10, db.now().Add(time.Minute))
+		jobs, err := s.TakeTitleJobs(ctx, 10, db.Now().Add(time.Minute))
 		check(t, err)
 		return jobs
 	}
-	insert(t, s, db.draft("unwanted"))
-	check(t, db.open(t).WantTitles(ctx, true))
-	d := db.draft("a")
-	insert(t, s, d, db.draft("titled", func(l *link.Link) { l.Title = "T" }))
+	insert(t, s, db.Draft("unwanted"))
+	check(t, db.Open(t).WantTitles(ctx, true))
+	d := db.Draft("a")
+	insert(t, s, d, db.Draft("titled", func(l *link.Link) { l.Title = "T" }))
 	var taken atomic.Int64
 	together(t, db, 6, func(s *sqlstore.Store, _ int) { taken.Add(int64(len(take(s)))) })
 	same(t, "jobs taken in a race", taken.Load(), 1)
 
-	db.clock.Add(time.Minute.Microseconds())
+	db.Clock.Add(time.Minute.Microseconds())
 	again := link.TitleJob{Link: d.Link.ID, Tries: 2}
 	same(t, "a job that was never ended", take(s), []link.TitleJob{again})
 	modify(t, s, d, link.Save, func(l *link.Link) { l.URL += "/new" })
@@ -116,11 +116,11 @@ func testTitleQueue(t *testing.T, db *database) {
 	fresh := link.TitleJob{Link: d.Link.ID, Tries: 1}
 	same(t, "after a new destination", take(s), []link.TitleJob{fresh})
 	check(t, s.EndTitleJob(ctx, fresh))
-	db.clock.Add(time.Minute.Microseconds())
+	db.Clock.Add(time.Minute.Microseconds())
 	same(t, "after the end", take(s), []link.TitleJob{})
 
-	insert(t, s, db.draft("forgotten"))
-	db.clock.Add((8 * 24 * time.Hour).Microseconds())
-	check(t, s.Tidy(ctx))
+	insert(t, s, db.Draft("forgotten"))
+	db.Clock.Add((8 * 24 * time.Hour).Microseconds())
+	check(t, s.DeleteExpired(ctx))
 	same(t, "after a week", take(s), []link.TitleJob{})
 }

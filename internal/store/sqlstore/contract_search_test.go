@@ -8,15 +8,16 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/link"
+	"pith/internal/store/storetest"
 )
 
 func testSearch(t *testing.T, db *database) {
-	s := db.open(t)
-	titled := func(key, title string) *link.Draft { return db.draft(key, func(l *link.Link) { l.Title = title }) }
+	s := db.Open(t)
+	titled := func(key, title string) *link.Draft { return db.Draft(key, func(l *link.Link) { l.Title = title }) }
 	fill := func(prefix string) { // enough to have SQLite index all that waits
 		var drafts []*link.Draft
 		for i := range 500 {
-			drafts = append(drafts, db.draft(fmt.Sprint(prefix, i)))
+			drafts = append(drafts, db.Draft(fmt.Sprint(prefix, i)))
 		}
 		insert(t, s, drafts...)
 		check(t, s.IndexLinks(t.Context(), time.Minute))
@@ -30,7 +31,7 @@ func testSearch(t *testing.T, db *database) {
 	}
 	edited, purged := titled("a", "Winter menu"), titled("b", "Wine list")
 	insert(t, s, edited, purged, titled("c", `Say "hi" NOT* 菜单 ПРИВЕТ`), titled("d", "int win nte ter"))
-	insert(t, s, db.draft("long", func(l *link.Link) { l.URL += "/" + strings.Repeat("-", 5000) + "/Appendix" }))
+	insert(t, s, db.Draft("long", func(l *link.Link) { l.URL += "/" + strings.Repeat("-", 5000) + "/Appendix" }))
 	before := map[string]string{"appendix": "long", "zqx": "", "winter": "a", "WIN": "a b d", "wi li": "b", `"hi" not*`: "c", "菜单": "c", "ривет": "c", "summer": ""}
 	expect("at first", before)
 	fill("x")
@@ -44,17 +45,17 @@ func testSearch(t *testing.T, db *database) {
 	expect("once those are indexed", after)
 	modify(t, s, purged, link.Erase, markDeleted)
 	expect("after a purge", map[string]string{"win": "d", "menu": "a", "x499": "x499"})
-	scrub(t, s)
+	storetest.ErasePurged(t, s)
 	expect("once that has left the index", map[string]string{"win": "d", "menu": "a", "x499": "x499", "appendix": "long"})
 }
 
 func testListInParts(t *testing.T, db *database) {
-	s := db.open(t)
+	s := db.Open(t)
 	owned := func(key, owner, team string, disabled bool) *link.Draft {
-		return db.draft(key, func(l *link.Link) { l.Owner, l.Team, l.Disabled = owner, team, disabled })
+		return db.Draft(key, func(l *link.Link) { l.Owner, l.Team, l.Disabled = owner, team, disabled })
 	}
 	insert(t, s, owned("e", "one", "", false), owned("d", "two", "T", false), owned("c", "one", "T", true), owned("b", "two", "", true), owned("a", "three", "U", false))
-	people := account.NewService(account.Options{Store: s, Now: db.now})
+	people := account.NewService(account.Options{Store: s, Now: db.Now})
 	_, _, err := people.AddUser(t.Context(), account.Admin(), "two", account.UserFields{Disabled: new(true)})
 	check(t, err)
 	reach := &account.Reach{Owner: "one", Teams: []string{"T"}}

@@ -8,7 +8,7 @@ import (
 )
 
 func testSwapSetting(t *testing.T, db *database) {
-	one, two := db.open(t), db.open(t)
+	one, two := db.Open(t), db.Open(t)
 	for round := range 3 { // with no row, with a row, and after the row has been deleted
 		old, err := one.Setting(t.Context(), "lease")
 		check(t, err)

@@ -1,11 +1,15 @@
 package sqlstore_test
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"pith/internal/link"
+	"pith/internal/store/linkstore"
+	"pith/internal/store/sqldb"
 	"pith/internal/store/sqlstore"
 )
 
@@ -20,16 +24,19 @@ func testSpellings(t *testing.T, db *database) {
 	custom := func(l *link.Link) { l.Origin = link.Custom }
 	racing := []string{"SALE", "SAle", "Sale", "saLE", "salE"}
 	s := together(t, db, len(racing), func(s *sqlstore.Store, i int) {
-		_, err := s.Insert(t.Context(), []*link.Draft{db.draft(racing[i], custom)})
+		_, err := s.Insert(t.Context(), []*link.Draft{db.Draft(racing[i], custom)})
 		check(t, err)
 	})
-	insert(t, s, db.draft("sale", custom), db.draft("Drawn", func(l *link.Link) { l.Origin, l.Aliases = "random", []string{"Alias"} }))
+	insert(t, s, db.Draft("sale", custom), db.Draft("Drawn", func(l *link.Link) { l.Origin, l.Aliases = "random", []string{"Alias"} }))
 	expect := func(when string) {
 		same(t, "keys that raced, "+when, spellings(s, "sale"), racing)
 		same(t, "a generated key, "+when, len(spellings(s, "drawn")), 0)
 		same(t, "an alias, "+when, spellings(s, "alias"), []string{"Alias"})
 	}
 	expect("as created")
-	check(t, s.RelistSpellings(t.Context()))
+	check(t, s.DB.Write(t.Context(), func(ctx context.Context, tx *sqldb.Tx) error { // the migration step, run twice
+		_, err := tx.Exec(ctx, "DELETE FROM key_spellings")
+		return errors.Join(err, linkstore.BackfillSpellings(ctx, tx.Session), linkstore.BackfillSpellings(ctx, tx.Session))
+	}))
 	expect("as migrated")
 }

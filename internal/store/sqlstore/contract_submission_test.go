@@ -23,16 +23,16 @@ func testSubmissions(t *testing.T, db *database) {
 	check(t, s.FinishSubmission(ctx, raced, []byte("answer"), time.Hour))
 	same(t, "the answer", string(must(s.ClaimSubmission(ctx, raced, 10, "ann", 3))(t).Answer), "answer")
 
-	db.clock.Add((once.AnswerLife + time.Second).Microseconds())
+	db.Clock.Add((once.AnswerLife + time.Second).Microseconds())
 	same(t, "an old answer's size", len(record(raced).Answer), 0)
-	check(t, s.Tidy(ctx))
-	db.clock.Add(-once.AnswerLife.Microseconds())
+	check(t, s.DeleteExpired(ctx))
+	db.Clock.Add(-once.AnswerLife.Microseconds())
 	same(t, "done, and erased, after tidying", []bool{record(raced).Done, len(record(raced).Answer) == 0}, []bool{true, true})
-	db.clock.Add(time.Hour.Microseconds())
+	db.Clock.Add(time.Hour.Microseconds())
 	same(t, "the holder after expiry", must(s.ClaimSubmission(ctx, raced, 11, "ann", 3))(t).Holder, 11)
 
 	for i := range byte(5) {
-		db.clock.Add(1)
+		db.Clock.Add(1)
 		must(s.ClaimSubmission(ctx, once.ID{2, i}, 1, "bob", 3))(t)
 	}
 	check(t, s.DropSubmission(ctx, once.ID{2, 3}))

@@ -14,10 +14,10 @@ import (
 
 // A backlog over many parts of the journal makes packs that overlap in time, and rosters that overflow.
 func testBacklog(t *testing.T, db *database) {
-	s, random := db.open(t), rand.New(rand.NewPCG(1, 2))
+	s, random := db.Open(t), rand.New(rand.NewPCG(1, 2))
 	var links []*link.Link
 	for i := range 40 {
-		d := db.draft(fmt.Sprint("k", i), func(l *link.Link) { l.ID += link.ID(1000 * i) })
+		d := db.Draft(fmt.Sprint("k", i), func(l *link.Link) { l.ID += link.ID(1000 * i) })
 		insert(t, s, d)
 		links = append(links, d.Link)
 	}
@@ -44,7 +44,7 @@ func testBacklog(t *testing.T, db *database) {
 	}
 	same(t, "backlog", must(s.ClickBacklog(t.Context()))(t), 0)
 
-	reports, day := click.Reports{Records: s, Now: db.now}, click.Period{From: epoch.Add(-time.Hour), To: epoch.Add(time.Hour), Zone: time.UTC}
+	reports, day := click.Reports{Records: s, Now: db.Now}, click.Period{From: epoch.Add(-time.Hour), To: epoch.Add(time.Hour), Zone: time.UTC}
 	for id, scope := range map[link.ID]click.Scope{0: {}, links[0].ID: {Link: links[0]}, links[9].ID: {Link: links[9]}} {
 		same(t, fmt.Sprint("visitors of ", id), must(reports.Report(t.Context(), scope, day, "", 1))(t).Visitors, len(visitors[id]))
 		for _, q := range []click.VisitQuery{{}, {Bot: new(true)}, {From: epoch.Add(70 * time.Second), To: epoch.Add(200 * time.Second), Bot: new(false)}} {

@@ -1,16 +1,13 @@
 package sqlstore_test
 
 import (
-	"database/sql"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 
 	"pith/internal/base/fault"
 	"pith/internal/link"
-	"pith/internal/store/sqlstore"
 	"pith/internal/testkit/pithtest"
 	"pith/internal/testkit/testserver"
 )
@@ -57,10 +54,10 @@ func (s server) address(t *testing.T, options string) string {
 
 func (s server) testLostCommits(t *testing.T) {
 	proxy := testserver.NewProxy(t, s.Addr)
-	db := &database{address: strings.Replace(s.address(t, s.plain), s.Addr, proxy.Addr, 1)}
-	store := db.open(t)
+	db := &database{Address: strings.Replace(s.address(t, s.plain), s.Addr, proxy.Addr, 1)}
+	store := db.Open(t)
 	for i, cut := range []func([]byte){proxy.CutAfter, proxy.CutBefore} {
-		d := db.draft(fmt.Sprint(i))
+		d := db.Draft(fmt.Sprint(i))
 		cut([]byte(s.commit))
 		insert(t, store, d)
 
@@ -78,8 +75,8 @@ func (s server) testLostCommits(t *testing.T) {
 }
 
 func (s server) testDeadlock(t *testing.T) {
-	db := &database{address: s.address(t, s.plain)}
-	store, d, conn := db.open(t), db.draft("key"), s.Open(t, db.address)
+	db := &database{Address: s.address(t, s.plain)}
+	store, d, conn := db.Open(t), db.Draft("key"), s.Open(t, db.Address)
 	insert(t, store, d)
 
 	// The rival holds the key's row, and then wants the link's, which the edit holds. It is made
@@ -112,22 +109,22 @@ func (s server) testDeadlock(t *testing.T) {
 }
 
 func (s server) testHeldLane(t *testing.T) {
-	db := &database{address: s.address(t, s.plain)}
-	store := db.open(t)
-	stalled := must(s.Open(t, db.address).BeginTx(t.Context(), nil))(t)
+	db := &database{Address: s.address(t, s.plain)}
+	store := db.Open(t)
+	stalled := must(s.Open(t, db.Address).BeginTx(t.Context(), nil))(t)
 	defer func() { _ = stalled.Rollback() }()
 	must(stalled.Exec("UPDATE feed_lanes SET head = head + 1 WHERE lane = 0"))(t)
 
-	insert(t, store, db.draft("key"))
+	insert(t, store, db.Draft("key"))
 	heads := must(store.FeedHeads(t.Context()))(t)
 	same(t, "heads", heads.Cursors[:2], []int{0, 1})
 }
 
 func (s server) testTLS(t *testing.T) {
-	db := &database{address: s.address(t, s.verified+url.QueryEscape(s.CAFile))}
-	insert(t, db.open(t), db.draft("key"))
-	db.address = s.address(t, s.untrusted)
-	if _, err := db.tryOpen(t); err == nil || !strings.Contains(err.Error(), "certificate") {
+	db := &database{Address: s.address(t, s.verified+url.QueryEscape(s.CAFile))}
+	insert(t, db.Open(t), db.Draft("key"))
+	db.Address = s.address(t, s.untrusted)
+	if _, err := db.TryOpen(t); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("with an unknown CA: %v", err)
 	}
 }
@@ -135,53 +132,22 @@ func (s server) testTLS(t *testing.T) {
 func (s server) testWrongPassword(t *testing.T) {
 	u := must(url.Parse(s.address(t, s.plain)))(t)
 	u.User = url.UserPassword(u.User.Username(), "hunter2")
-	if _, err := (&database{address: u.String()}).tryOpen(t); err == nil || strings.Contains(err.Error(), "hunter2") {
+	if _, err := (&database{Address: u.String()}).TryOpen(t); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func (s server) testRestart(t *testing.T) {
-	db := &database{address: s.address(t, s.plain)}
-	store := db.open(t)
-	insert(t, store, db.draft("before"))
+	db := &database{Address: s.address(t, s.plain)}
+	store := db.Open(t)
+	insert(t, store, db.Draft("before"))
 	s.Kill()
 	_, readErr := store.Target(t.Context(), "before")
-	_, writeErr := store.Insert(t.Context(), []*link.Draft{db.draft("during")})
+	_, writeErr := store.Insert(t.Context(), []*link.Draft{db.Draft("during")})
 	if !fault.Is(readErr, fault.Unavailable) || !fault.Is(writeErr, fault.Unavailable) {
 		t.Errorf("while it is down: %v; %v", readErr, writeErr)
 	}
 	s.Restart()
-	insert(t, store, db.draft("after"))
+	insert(t, store, db.Draft("after"))
 	same(t, "links", listKeys(t, store, link.Filter{}, link.Sort{Field: link.ByKey}), []string{"after", "before"})
-}
-
-func TestABadAddressIsRefusedWithoutItsPassword(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for _, address := range []string{
-		"", ":memory:", "oracle://u:hunter2@127.0.0.1/d", "host=127.0.0.1 password=hunter2", "u:hunter2@tcp(127.0.0.1)/d",
-		"postgres://u:hunter2@127.0.0.1:port/d", "postgres://u:1/hunter2@127.0.0.1/d", "postgres://u:hunter2%zz@127.0.0.1/d",
-		"postgres://u:hunter2@127.0.0.1/d?sslmode=maybe", "postgres:/u:hunter2@127.0.0.1/d",
-		"postgres://u:p@hunter2@127.0.0.1:1/d", "u:hunter2@/d", "u:hunter2@unix(/run/socket)/d",
-		"mysql://u:hunter2@127.0.0.1", "mysql://u:hunter2@127.0.0.1:port/d", "mysql://u:hunter2%zz@127.0.0.1/d", "mysql://u:hunter2/d",
-		"mysql://u:1#hunter2@127.0.0.1/d", "mysql://u:hunter2@127.0.0.1/d?ssl-mode=maybe", "mysql://u@127.0.0.1/d?password=hunter2",
-		"mysql://u:hunter2@127.0.0.1/d?ssl-ca=missing.pem",
-	} {
-		_, err := (&database{address: address}).tryOpen(t)
-		if err == nil || !strings.HasPrefix(err.Error(), "--db") || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%s: %v", address, err)
-		}
-	}
-	same(t, "files made", must(os.ReadDir("."))(t), []string{})
-}
-
-func TestANewerSchemaIsRefused(t *testing.T) {
-	t.Chdir(t.TempDir())
-	db := &database{address: "pith.db"}
-	db.open(t)
-	conn := must(sql.Open("sqlite3", db.address))(t)
-	defer conn.Close()
-	must(conn.Exec("INSERT INTO schema_versions VALUES (1000)"))(t)
-	if _, err := sqlstore.Open(t.Context(), sqlstore.Options{Address: db.address}); err == nil || !strings.Contains(err.Error(), "newer Pith") {
-		t.Errorf("got %v", err)
-	}
 }

@@ -1,11 +1,14 @@
-package sqlstore
+package webhookstore
 
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"time"
 
+	"pith/internal/store/changefeed"
+	"pith/internal/store/sqldb"
 	"pith/internal/webhook"
 )
 
@@ -14,62 +17,64 @@ const deliveryColumns = "id, webhook_id, kind, happened_at, link_id, version, do
 
 const inState = " FROM webhook_deliveries WHERE webhook_id = ? AND state = ?"
 
-func deliveriesTable() table { return table{"webhook_deliveries", "id", deliveryColumns} }
+func deliveriesTable() sqldb.Table {
+	return sqldb.Table{Name: "webhook_deliveries", Key: "id", Columns: deliveryColumns}
+}
 
-func deliveryRow(d *webhook.Delivery) []value {
-	return []value{
-		d.ID, d.Endpoint, int64(d.Kind), micros(d.At), int64(d.Link), d.Version, d.Domain, d.Key, d.Actor, d.AfterVisit, d.LastVisit,
-		string(d.State), micros(d.DueAt), micros(d.ChangedAt), d.Attempts, d.Status, d.Problem,
+func deliveryRow(d *webhook.Delivery) []sqldb.Value {
+	return []sqldb.Value{
+		d.ID, d.Endpoint, int64(d.Kind), sqldb.Micros(d.At), int64(d.Link), d.Version, d.Domain, d.Key, d.Actor, d.AfterVisit, d.LastVisit,
+		string(d.State), sqldb.Micros(d.DueAt), sqldb.Micros(d.ChangedAt), d.Attempts, d.Status, d.Problem,
 	}
 }
 
 func scanDelivery(rows *sql.Rows) (*webhook.Delivery, error) {
 	d := &webhook.Delivery{}
-	return d, rows.Scan(&d.ID, &d.Endpoint, &d.Kind, timeColumn{&d.At}, &d.Link, &d.Version, &d.Domain, &d.Key, &d.Actor, &d.AfterVisit, &d.LastVisit,
-		&d.State, timeColumn{&d.DueAt}, timeColumn{&d.ChangedAt}, &d.Attempts, &d.Status, &d.Problem)
+	return d, rows.Scan(&d.ID, &d.Endpoint, &d.Kind, sqldb.ScanTime(&d.At), &d.Link, &d.Version, &d.Domain, &d.Key, &d.Actor, &d.AfterVisit, &d.LastVisit,
+		&d.State, sqldb.ScanTime(&d.DueAt), sqldb.ScanTime(&d.ChangedAt), &d.Attempts, &d.Status, &d.Problem)
 }
 
 // AddDelivery stores one.
 func (s *Store) AddDelivery(ctx context.Context, d *webhook.Delivery) error {
-	return s.write(ctx, func(ctx context.Context, tx *transaction) error {
-		_, err := tx.insert(ctx, deliveriesTable(), tx.ignoreConflicts(deliveriesTable()), deliveryRow(d))
+	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		_, err := tx.Insert(ctx, deliveriesTable(), tx.IgnoreConflicts(deliveriesTable()), deliveryRow(d))
 		return err
 	})
 }
 
 // DueDeliveries returns pending ones, the longest due first.
 func (s *Store) DueDeliveries(ctx context.Context, endpoint string, limit int) ([]*webhook.Delivery, error) {
-	due, err := collect(ctx, s.reader, scanDelivery, "SELECT "+deliveryColumns+inState+" AND due_at <= ? ORDER BY due_at, version LIMIT ?",
-		endpoint, string(webhook.Pending), s.now().UnixMicro(), limit)
-	return due, s.dialect.failure(err)
+	due, err := sqldb.Collect(ctx, s.db.Reader, scanDelivery, "SELECT "+deliveryColumns+inState+" AND due_at <= ? ORDER BY due_at, version LIMIT ?",
+		endpoint, string(webhook.Pending), s.db.Now().UnixMicro(), limit)
+	return due, s.db.Failure(err)
 }
 
 // Deliveries returns those in a state, or in any for "", the last changed first.
 func (s *Store) Deliveries(ctx context.Context, endpoint string, state webhook.State, limit int) ([]*webhook.Delivery, error) {
-	var where conditions
-	if where.add("webhook_id = ?", endpoint); state != "" {
-		where.add("state = ?", string(state))
+	var where sqldb.Conditions
+	if where.Add("webhook_id = ?", endpoint); state != "" {
+		where.Add("state = ?", string(state))
 	}
-	list, err := collect(ctx, s.reader, scanDelivery,
-		"SELECT "+deliveryColumns+" FROM webhook_deliveries"+where.sql()+" ORDER BY changed_at DESC LIMIT ?", append(where.args, limit)...)
-	return list, s.dialect.failure(err)
+	list, err := sqldb.Collect(ctx, s.db.Reader, scanDelivery,
+		"SELECT "+deliveryColumns+" FROM webhook_deliveries"+where.SQL()+" ORDER BY changed_at DESC LIMIT ?", append(where.Args, limit)...)
+	return list, s.db.Failure(err)
 }
 
 // CountDeliveries counts those in a state.
 func (s *Store) CountDeliveries(ctx context.Context, endpoint string, state webhook.State) (int64, error) {
-	n, err := first(ctx, s.reader, scalar[int64], "SELECT COUNT(*)"+inState, endpoint, string(state))
-	return n, s.dialect.failure(err)
+	n, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT COUNT(*)"+inState, endpoint, string(state))
+	return n, s.db.Failure(err)
 }
 
 // TrimDeliveries removes those with the earliest DueAt until keep are left in the state.
 func (s *Store) TrimDeliveries(ctx context.Context, endpoint string, state webhook.State, keep int64) (removed int64, err error) {
 	// Only what lies beyond the newest is chosen, so processes that trim at once choose the same.
-	excess, err := collect(ctx, s.reader, scalar[int64], "SELECT id"+inState+" ORDER BY due_at DESC, version DESC, id DESC LIMIT ? OFFSET ?",
+	excess, err := sqldb.Collect(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT id"+inState+" ORDER BY due_at DESC, version DESC, id DESC LIMIT ? OFFSET ?",
 		endpoint, string(state), maxTrim, keep)
-	for ids := range slices.Chunk(numbers(excess), maxInList) {
+	for ids := range slices.Chunk(sqldb.Int64s(excess), sqldb.MaxInList) {
 		var n int64
-		err := s.withWebhook(ctx, endpoint, func(ctx context.Context, tx *transaction, e *webhook.Endpoint) (err error) {
-			n, err = tx.exec(ctx, "DELETE FROM webhook_deliveries WHERE id IN "+marks(len(ids))+" AND state = ?", append(ids, string(state))...)
+		err := s.withWebhook(ctx, endpoint, func(ctx context.Context, tx *sqldb.Tx, e *webhook.Endpoint) (err error) {
+			n, err = tx.Exec(ctx, "DELETE FROM webhook_deliveries WHERE id IN (?) AND state = ?", ids, string(state))
 			if state == webhook.Pending {
 				e.Dropped += n
 			}
@@ -80,7 +85,7 @@ func (s *Store) TrimDeliveries(ctx context.Context, endpoint string, state webho
 		}
 		removed += n
 	}
-	return removed, s.dialect.failure(err)
+	return removed, s.db.Failure(err)
 }
 
 // maxTrim bounds the IDs that one trim holds in memory.
@@ -88,23 +93,23 @@ const maxTrim = 1_000_000
 
 // RetryDeliveries makes every one that has not been delivered due, and ends the endpoint's pause.
 func (s *Store) RetryDeliveries(ctx context.Context, endpoint string) error {
-	waiting, err := collect(ctx, s.reader, scalar[int64],
+	waiting, err := sqldb.Collect(ctx, s.db.Reader, sqldb.Scalar[int64],
 		"SELECT id FROM webhook_deliveries WHERE webhook_id = ? AND state <> ? AND attempts > 0 AND kind <> ? LIMIT ?",
 		endpoint, string(webhook.Delivered), int64(webhook.Tested), maxTrim)
 	if err != nil {
-		return s.dialect.failure(err)
+		return s.db.Failure(err)
 	}
-	for ids := range slices.Chunk(numbers(waiting), maxInList) {
-		err := s.withWebhook(ctx, endpoint, func(ctx context.Context, tx *transaction, _ *webhook.Endpoint) error {
-			_, err := tx.exec(ctx, "UPDATE webhook_deliveries SET state = ?, due_at = happened_at WHERE state <> ? AND id IN "+marks(len(ids)),
-				append([]value{string(webhook.Pending), string(webhook.Delivered)}, ids...)...)
+	for ids := range slices.Chunk(sqldb.Int64s(waiting), sqldb.MaxInList) {
+		err := s.withWebhook(ctx, endpoint, func(ctx context.Context, tx *sqldb.Tx, _ *webhook.Endpoint) error {
+			_, err := tx.Exec(ctx, "UPDATE webhook_deliveries SET state = ?, due_at = happened_at WHERE state <> ? AND id IN (?)",
+				string(webhook.Pending), string(webhook.Delivered), ids)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return s.withWebhook(ctx, endpoint, func(_ context.Context, _ *transaction, e *webhook.Endpoint) error {
+	return s.withWebhook(ctx, endpoint, func(_ context.Context, _ *sqldb.Tx, e *webhook.Endpoint) error {
 		if e.Failures > 0 {
 			e.FreeAt = time.Time{}
 		}
@@ -112,13 +117,36 @@ func (s *Store) RetryDeliveries(ctx context.Context, endpoint string) error {
 	})
 }
 
-// sweepDeliveries removes those of endpoints that are gone.
-func (s *Store) sweepDeliveries(ctx context.Context) error {
-	gone, err := collect(ctx, s.reader, scalar[string], "SELECT DISTINCT webhook_id FROM webhook_deliveries WHERE webhook_id NOT IN (SELECT id FROM webhooks)")
+// deleteOrphanDeliveries removes those of endpoints that are gone.
+func (s *Store) deleteOrphanDeliveries(ctx context.Context) error {
+	gone, err := sqldb.Collect(ctx, s.db.Reader, sqldb.Scalar[string], "SELECT DISTINCT webhook_id FROM webhook_deliveries WHERE webhook_id NOT IN (SELECT id FROM webhooks)")
 	for _, id := range gone {
 		if err == nil {
-			err = deleteWhere[int64](ctx, s, "webhook_deliveries", "id", "webhook_id = ?", id)
+			err = sqldb.DeleteWhere[int64](ctx, s.db, "webhook_deliveries", "id", "webhook_id = ?", id)
 		}
 	}
+	return err
+}
+
+// DeleteExpired finishes what ChangeWebhooks left undone if its process died.
+func (s *Store) DeleteExpired(ctx context.Context, _ time.Time) error {
+	return errors.Join(changefeed.SyncSubscriber(ctx, s.db, changefeed.Webhooks, WantLinkEvents), s.deleteOrphanDeliveries(ctx))
+}
+
+// Enqueue adds a delivery of each event for every endpoint that wants it.
+func Enqueue(ctx context.Context, tx *sqldb.Tx, events []webhook.Event) error {
+	endpoints, err := List(ctx, tx.Session, "")
+	if err != nil {
+		return err
+	}
+	var rows [][]sqldb.Value
+	for _, event := range events {
+		for _, e := range endpoints {
+			if e.Wants()&event.Kind != 0 {
+				rows = append(rows, deliveryRow(webhook.NewDelivery(e.ID, event)))
+			}
+		}
+	}
+	_, err = tx.Insert(ctx, deliveriesTable(), "", rows...)
 	return err
 }

@@ -1,6 +1,6 @@
-// Package breath lets long work make way for requests where there is one processor. Go looks for
+// Package yield lets long work make way for requests where there is one processor. Go looks for
 // requests only every 10 ms while any goroutine has work, and runtime.Gosched does not change that.
-package breath
+package yield
 
 import (
 	"errors"
@@ -11,20 +11,20 @@ import (
 )
 
 const (
-	// stint is how long work goes on between two pauses.
-	stint = 500 * time.Microsecond
+	// timeSlice is how long work goes on between two pauses.
+	timeSlice = 500 * time.Microsecond
 	// longestPause keeps work moving when requests never let up.
 	longestPause = 5 * time.Millisecond
 )
 
-// Lungs are shared by all the work of a process. A nil *Lungs never pauses.
-type Lungs struct {
+// Yielder are shared by all the work of a process. A nil *Yielder never pauses.
+type Yielder struct {
 	mu      sync.Mutex
 	in, out *os.File
 }
 
-// Open returns nil if there are several processors, or the system cannot poll a pipe.
-func Open() *Lungs {
+// New returns nil if there are several processors, or the system cannot poll a pipe.
+func New() *Yielder {
 	if runtime.GOMAXPROCS(0) > 1 {
 		return nil
 	}
@@ -32,7 +32,7 @@ func Open() *Lungs {
 	if err != nil {
 		return nil
 	}
-	l := &Lungs{in: in, out: out}
+	l := &Yielder{in: in, out: out}
 	if in.SetReadDeadline(time.Time{}) != nil {
 		_ = l.Close() // nothing was written
 		return nil
@@ -41,7 +41,7 @@ func Open() *Lungs {
 }
 
 // Close ends all pauses, now and later.
-func (l *Lungs) Close() error {
+func (l *Yielder) Close() error {
 	if l == nil {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (l *Lungs) Close() error {
 // pause waits for Go to notice a byte in the pipe, which it does when it next looks for requests.
 // With nothing else to do that takes microseconds, where the shortest sleep takes a millisecond.
 // Any failure only makes the pause shorter.
-func (l *Lungs) pause() {
+func (l *Yielder) pause() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	raw, err := l.in.SyscallConn()
@@ -72,30 +72,30 @@ func (l *Lungs) pause() {
 	}
 }
 
-// Work is one goroutine's job. A nil *Work never pauses.
-type Work struct {
-	lungs    *Lungs
-	since    time.Time
-	patience time.Duration
-	awaited  func() bool
+// Task is one goroutine's job. A nil *Task never pauses.
+type Task struct {
+	yielder      *Yielder
+	since        time.Time
+	budget       time.Duration
+	blocksOthers func() bool
 }
 
-// Begin starts a job whose pauses may come to about patience in all. It makes none while awaited,
+// Begin starts a job whose pauses may come to about budget in all. It makes none while blocksOthers,
 // which may be nil, reports that other work is held up by it.
-func (l *Lungs) Begin(patience time.Duration, awaited func() bool) *Work {
+func (l *Yielder) Begin(budget time.Duration, blocksOthers func() bool) *Task {
 	if l == nil {
 		return nil
 	}
-	return &Work{l, time.Now(), patience, awaited}
+	return &Task{l, time.Now(), budget, blocksOthers}
 }
 
-// Breathe pauses if the work has gone on for a while. It is cheap enough to call for every row.
-func (w *Work) Breathe() {
-	if w == nil || w.patience <= 0 || time.Since(w.since) < stint || w.awaited != nil && w.awaited() {
+// Yield pauses if the work has gone on for a while. It is cheap enough to call for every row.
+func (w *Task) Yield() {
+	if w == nil || w.budget <= 0 || time.Since(w.since) < timeSlice || w.blocksOthers != nil && w.blocksOthers() {
 		return
 	}
 	began := time.Now()
-	w.lungs.pause()
+	w.yielder.pause()
 	w.since = time.Now()
-	w.patience -= w.since.Sub(began)
+	w.budget -= w.since.Sub(began)
 }

@@ -1,4 +1,4 @@
-package breath_test
+package yield_test
 
 import (
 	"net"
@@ -7,18 +7,18 @@ import (
 	"testing"
 	"time"
 
-	"pith/internal/store/breath"
+	"pith/internal/store/yield"
 )
 
 // served counts the datagrams that a goroutine reads while the only processor works through some
 // stints, each of which sends one and takes longer than work may go without a pause.
-func served(t *testing.T, stints int, patience time.Duration, awaited bool) (atOnce int) {
+func served(t *testing.T, stints int, budget time.Duration, blocksOthers bool) (atOnce int) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	lungs := breath.Open()
-	if lungs == nil {
+	yielder := yield.New()
+	if yielder == nil {
 		t.Skip("this system cannot poll a pipe")
 	}
-	defer lungs.Close()
+	defer yielder.Close()
 	server, err := net.ListenPacket("udp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -31,7 +31,7 @@ func served(t *testing.T, stints int, patience time.Duration, awaited bool) (atO
 		}
 	}()
 
-	work := lungs.Begin(patience, func() bool { return awaited })
+	work := yielder.Begin(budget, func() bool { return blocksOthers })
 	for sent := range stints {
 		if _, err := server.WriteTo([]byte{0}, server.LocalAddr()); err != nil {
 			t.Fatal(err)
@@ -40,7 +40,7 @@ func served(t *testing.T, stints int, patience time.Duration, awaited bool) (atO
 			for began := time.Now(); time.Since(began) < 600*time.Microsecond; {
 				continue
 			}
-			work.Breathe()
+			work.Yield()
 		}
 		if read.Load() > int64(sent) {
 			atOnce++
@@ -51,8 +51,8 @@ func served(t *testing.T, stints int, patience time.Duration, awaited bool) (atO
 
 func TestWorkLetsRequestsInWhileItHasPatienceAndHoldsNothingUp(t *testing.T) {
 	const stints = 100
-	patient, spent, awaited := served(t, stints, time.Hour, false), served(t, stints, 0, false), served(t, stints, time.Hour, true)
-	if patient < stints*9/10 || spent >= patient || awaited >= patient {
-		t.Errorf("of %d requests, %d were served at once; %d without patience; %d while awaited", stints, patient, spent, awaited)
+	patient, spent, blocksOthers := served(t, stints, time.Hour, false), served(t, stints, 0, false), served(t, stints, time.Hour, true)
+	if patient < stints*9/10 || spent >= patient || blocksOthers >= patient {
+		t.Errorf("of %d requests, %d were served at once; %d without budget; %d while blocksOthers", stints, patient, spent, blocksOthers)
 	}
 }

@@ -1,4 +1,4 @@
-package sqlstore
+package mysql
 
 import (
 	"context"
@@ -10,24 +10,20 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
-)
 
-const (
-	mysqlUnknownVariable = 1193
-	// primaryCheck is how long a connection takes its server to be the primary without asking.
-	primaryCheck = 300 * time.Millisecond
+	"pith/internal/store/sqldb"
 )
 
 var errNotPrimary = errors.New("the server is read-only, or cut off from its Galera cluster")
 
-// mysqlConnector stays with one host until it fails, and then moves to the next. Nodes that list
+// connector stays with one host until it fails, and then moves to the next. Nodes that list
 // the hosts in the same order so write to the same one, which spares Galera most conflicts.
-type mysqlConnector struct {
+type connector struct {
 	hosts   []driver.Connector
 	current *atomic.Int32
 }
 
-func newMySQLConnectors(configs []*mysql.Config, writeTimeout time.Duration) (read, write mysqlConnector, err error) {
+func newConnectors(configs []*mysql.Config, writeTimeout time.Duration) (read, write connector, err error) {
 	read.current = new(atomic.Int32)
 	write.current = read.current
 	for _, config := range configs {
@@ -40,9 +36,9 @@ func newMySQLConnectors(configs []*mysql.Config, writeTimeout time.Duration) (re
 	return read, write, err
 }
 
-func (mysqlConnector) Driver() driver.Driver { return &mysql.MySQLDriver{} }
+func (connector) Driver() driver.Driver { return &mysql.MySQLDriver{} }
 
-func (c mysqlConnector) Connect(ctx context.Context) (_ driver.Conn, failures error) {
+func (c connector) Connect(ctx context.Context) (_ driver.Conn, failures error) {
 	n, start := int32(len(c.hosts)), c.current.Load()
 	for step := range n {
 		i := (start + step) % n
@@ -61,14 +57,14 @@ func (c mysqlConnector) Connect(ctx context.Context) (_ driver.Conn, failures er
 	return nil, failures
 }
 
-func (c mysqlConnector) connect(ctx context.Context, host int32) (driver.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+func (c connector) connect(ctx context.Context, host int32) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, sqldb.ConnectTimeout)
 	defer cancel()
 	opened, err := c.hosts[host].Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	conn := &mysqlConn{mysqlDriverConn: opened.(mysqlDriverConn), host: host, current: c.current}
+	conn := &primaryConn{driverConn: opened.(driverConn), host: host, current: c.current}
 	if err := conn.setUp(ctx); err != nil {
 		_ = conn.Close() // err says more
 		return nil, err
@@ -76,7 +72,7 @@ func (c mysqlConnector) connect(ctx context.Context, host int32) (driver.Conn, e
 	return conn, nil
 }
 
-type mysqlDriverConn interface {
+type driverConn interface {
 	driver.Conn
 	driver.ConnBeginTx
 	driver.ConnPrepareContext
@@ -87,9 +83,9 @@ type mysqlDriverConn interface {
 	driver.Validator
 }
 
-// mysqlConn gives up its connection when the server leaves its cluster or is demoted, so that another is tried.
-type mysqlConn struct {
-	mysqlDriverConn
+// primaryConn gives up its connection when the server leaves its cluster or is demoted, so that another is tried.
+type primaryConn struct {
+	driverConn
 	host    int32
 	current *atomic.Int32
 	checked time.Time
@@ -97,22 +93,22 @@ type mysqlConn struct {
 
 // ResetSession runs before each use of an idle connection. Reads from a server that has been
 // demoted would go on succeeding, with ever older data.
-func (c *mysqlConn) ResetSession(ctx context.Context) error {
-	if err := c.mysqlDriverConn.ResetSession(ctx); err != nil {
+func (c *primaryConn) ResetSession(ctx context.Context) error {
+	if err := c.driverConn.ResetSession(ctx); err != nil {
 		return err
 	}
-	if c.host != c.current.Load() || time.Since(c.checked) > primaryCheck && c.checkWritable(ctx) != nil {
+	if c.host != c.current.Load() || time.Since(c.checked) > sqldb.PrimaryCheckInterval && c.checkWritable(ctx) != nil {
 		return driver.ErrBadConn
 	}
 	return nil
 }
 
-func (c *mysqlConn) checkWritable(ctx context.Context) error {
+func (c *primaryConn) checkWritable(ctx context.Context) error {
 	c.checked = time.Now()
-	return expectNoRows(c.mysqlDriverConn.QueryContext(ctx, "SELECT 1 FROM DUAL WHERE CONCAT(@@read_only) NOT IN ('0', 'OFF')", nil))
+	return expectNoRows(c.driverConn.QueryContext(ctx, "SELECT 1 FROM DUAL WHERE CONCAT(@@read_only) NOT IN ('0', 'OFF')", nil))
 }
 
-func (c *mysqlConn) setUp(ctx context.Context) error {
+func (c *primaryConn) setUp(ctx context.Context) error {
 	for _, setting := range []string{
 		"TRANSACTION ISOLATION LEVEL READ COMMITTED",
 		"sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1, innodb_lock_wait_timeout = 5",
@@ -121,12 +117,12 @@ func (c *mysqlConn) setUp(ctx context.Context) error {
 		// On MariaDB, a node that stalls in a transaction then holds up the others only briefly.
 		"idle_write_transaction_timeout = 10",
 	} {
-		if _, err := c.ExecContext(ctx, "SET SESSION "+setting, nil); err != nil && mysqlNumber(err) != mysqlUnknownVariable {
+		if _, err := c.ExecContext(ctx, "SET SESSION "+setting, nil); err != nil && errorNumber(err) != codeUnknownVariable {
 			return err
 		}
 	}
 	// A replica may lag, and would then answer that a new link does not exist.
-	rows, err := c.mysqlDriverConn.QueryContext(ctx, "SHOW STATUS WHERE Variable_name = 'wsrep_cluster_status' AND Value = 'non-Primary'", nil)
+	rows, err := c.driverConn.QueryContext(ctx, "SHOW STATUS WHERE Variable_name = 'wsrep_cluster_status' AND Value = 'non-Primary'", nil)
 	if err = expectNoRows(rows, err); err == nil {
 		err = c.checkWritable(ctx)
 	}
@@ -148,18 +144,18 @@ func expectNoRows(rows driver.Rows, err error) error {
 	}
 }
 
-func (c *mysqlConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	rows, err := c.mysqlDriverConn.QueryContext(ctx, query, args)
+func (c *primaryConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	rows, err := c.driverConn.QueryContext(ctx, query, args)
 	return rows, badIfNotReady(err)
 }
 
-func (c *mysqlConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	tx, err := c.mysqlDriverConn.BeginTx(ctx, options)
+func (c *primaryConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	tx, err := c.driverConn.BeginTx(ctx, options)
 	return tx, badIfNotReady(err)
 }
 
 func badIfNotReady(err error) error {
-	if mysqlNumber(err) == mysqlNodeNotReady {
+	if errorNumber(err) == codeNodeNotReady {
 		return fmt.Errorf("%w: %w", driver.ErrBadConn, err)
 	}
 	return err

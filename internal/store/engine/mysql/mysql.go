@@ -1,67 +1,119 @@
-package sqlstore
+// Package mysql is the engine for MySQL and MariaDB, alone or as a Galera cluster.
+package mysql
 
 import (
+	"context"
+	"database/sql"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
+
+	"pith/internal/store/sqldb"
 )
 
 // The error numbers that the store acts on.
 const (
-	mysqlDuplicateColumn = 1060
-	mysqlDuplicateIndex  = 1061
-	mysqlNotSupported    = 1235
-	// mysqlNodeNotReady is how a Galera node says that it is cut off from its cluster.
-	mysqlNodeNotReady = 1047
+	codeDuplicateColumn = 1060
+	codeDuplicateIndex  = 1061
+	codeUnknownVariable = 1193
+	codeNotSupported    = 1235
+	// codeNodeNotReady is how a Galera node says that it is cut off from its cluster.
+	codeNodeNotReady = 1047
 )
 
-// mysqlEngine takes the URL without its scheme.
-func mysqlEngine(address string) (*engine, error) {
-	configs, err := parseMySQL(address)
+type engine struct {
+	sqldb.Standard
+	read, write connector
+}
+
+// New returns the engine for a URL without its scheme.
+func New(address string) (sqldb.Engine, error) {
+	configs, err := parseURL(address)
 	if err != nil {
 		return nil, err
 	}
 	// The driver's COMMIT takes no context, so only a time-out on the socket can end it.
-	read, write, err := newMySQLConnectors(configs, writeTimeout)
+	read, write, err := newConnectors(configs, sqldb.WriteTimeout)
+	return &engine{read: read, write: write}, err
+}
+
+func (e *engine) Config() sqldb.Config {
 	const table = " ENGINE=InnoDB ROW_FORMAT=DYNAMIC"
-	return &engine{read: read, write: write, writeConns: writeConns, dialect: &dialect{
-		family: mysqlFamily,
-		schema: schemaWords{
-			// Even the binary collations of text ignore trailing spaces.
+	return sqldb.Config{
+		Read: e.read, Write: e.write, WriteConns: sqldb.ServerWriteConns, Remote: true,
+		SnapshotOptions: &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+		SnapshotSetUp:   []string{"SET SESSION net_write_timeout = 600"},
+		HasTable:        "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?",
+		DDL: sqldb.DDL{
+			// Names are binary, since even the binary collations of text ignore trailing spaces.
 			Name: "VARBINARY(1020)", Text: "MEDIUMTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
 			Host: "VARBINARY(253)", VisitKey: "id, link_id",
 			Hash: "VARBINARY(32)", Blob: "LONGBLOB", RowID: "BIGINT", Table: table, Clustered: table, Index: "CREATE INDEX",
 		},
-		rowsPerInsert: networkRows,
-		forUpdate:     " FOR UPDATE",
-		skipLocked:    " FOR UPDATE SKIP LOCKED",
-		hasTable:      "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?",
-		classify:      classifyMySQL,
-	}}, err
+	}
 }
 
-func mysqlNumber(err error) uint16 {
+// IgnoreConflicts avoids INSERT IGNORE, which would also hide that text was cut short.
+func (*engine) IgnoreConflicts(t sqldb.Table) string {
+	column, _, _ := strings.Cut(t.Key, ",")
+	return " ON DUPLICATE KEY UPDATE " + column + " = " + column
+}
+
+func (*engine) Upsert(_ sqldb.Table, assignments string) string {
+	return " ON DUPLICATE KEY UPDATE " + strings.NewReplacer("{old.", "(", "{new.", "VALUES(", "}", ")").Replace(assignments)
+}
+
+// ComparePair spells the comparison out, since MySQL uses no index for a comparison of row values.
+func (*engine) ComparePair(a, b, op string, first, second sqldb.Value) (string, []sqldb.Value) {
+	return fmt.Sprintf("(%[1]s %[3]s ? OR (%[1]s = ? AND %[2]s %[3]s ?))", a, b, op), []sqldb.Value{first, first, second}
+}
+
+// LockSchema takes a named lock. Galera has no lock that spans its nodes, and there a migration relies
+// on its statements being safe to run twice.
+func (*engine) LockSchema(ctx context.Context, db *sqldb.DB, migrate func(sqldb.Session) error) error {
+	conn, err := db.ReadPool.Conn(ctx) // the writers' connections have a time-out
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	locked := db.On(conn)
+	if _, err := locked.Exec(ctx, "DO GET_LOCK(MD5(DATABASE()), 3600)"); err != nil && errorNumber(err) != codeNotSupported {
+		return err
+	}
+	defer func() { _, _ = locked.Exec(ctx, "DO RELEASE_LOCK(MD5(DATABASE()))") }() // if this fails, the lock ends with the connection
+	return migrate(locked)
+}
+
+// AlreadyApplied stands in for IF NOT EXISTS, which MySQL lacks for columns and indexes.
+func (*engine) AlreadyApplied(err error) bool {
+	number := errorNumber(err)
+	return number == codeDuplicateColumn || number == codeDuplicateIndex
+}
+
+func errorNumber(err error) uint16 {
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		return e.Number
 	}
 	return 0
 }
 
-func classifyMySQL(err error) errorKind {
-	switch mysqlNumber(err) {
+func (*engine) Classify(err error) sqldb.ErrorKind {
+	switch errorNumber(err) {
 	case 0:
 		if errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, errNotPrimary) {
-			return disconnected
+			return sqldb.Disconnected
 		}
-		return classifyTransport(err)
+		return sqldb.ClassifyTransport(err)
 	case 1020, 1205, 1213: // row changed, lock time-out, deadlock or a lost Galera certification
-		return contended
-	case 1040, mysqlNodeNotReady, 1053, 1180, 1317, 1927: // too many clients, shutdown, failed commit, killed
-		return disconnected
+		return sqldb.Contended
+	case 1040, codeNodeNotReady, 1053, 1180, 1317, 1927: // too many clients, shutdown, failed commit, killed
+		return sqldb.Disconnected
 	case 1021, 1114:
-		return diskFull
+		return sqldb.DiskFull
 	case 1062, 1264, 1366, 1406, 1644, 3819, 4025: // duplicate, range, bad text, too long, trigger, check
-		return rejected
+		return sqldb.Rejected
 	}
-	return unclassified
+	return sqldb.Unclassified
 }

@@ -1,4 +1,4 @@
-package sqlstore
+package mysql
 
 import (
 	"cmp"
@@ -16,20 +16,20 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-var errBadMySQLURL = errors.New("--db must be like mysql://user:password@host:3306/name, with the password percent-encoded")
+var errBadURL = errors.New("--db must be like mysql://user:password@host:3306/name, with the password percent-encoded")
 
-// parseMySQL reads user:password@host:port,host:port/name?options, and returns a configuration for each host.
-func parseMySQL(address string) ([]*mysql.Config, error) {
+// parseURL reads user:password@host:port,host:port/name?options, and returns a configuration for each host.
+func parseURL(address string) ([]*mysql.Config, error) {
 	authority, rest, _ := strings.Cut(address, "/")
 	at := strings.LastIndex(authority, "@") + 1
 	// net/url takes only one host, and its errors quote the password.
 	u, err := url.Parse("mysql://" + authority[:at] + "host/" + rest)
 	if err != nil || len(u.Path) < 2 {
-		return nil, errBadMySQLURL
+		return nil, errBadURL
 	}
 	options, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
-		return nil, errBadMySQLURL
+		return nil, errBadURL
 	}
 	known := []string{"ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "tls", "socket"}
 	for name := range options {
@@ -43,7 +43,7 @@ func parseMySQL(address string) ([]*mysql.Config, error) {
 	base.Passwd, _ = u.User.Password()
 	base.InterpolateParams = true // one round trip for a statement, not three
 	base.RejectReadOnly, base.Logger = true, &mysql.NopLogger{}
-	if base.TLS, base.AllowFallbackToPlaintext, err = mysqlTLS(options); err != nil {
+	if base.TLS, base.AllowFallbackToPlaintext, err = tlsConfig(options); err != nil {
 		return nil, fmt.Errorf("--db: %w", err)
 	}
 	if socket := options.Get("socket"); socket != "" {
@@ -58,7 +58,7 @@ func parseMySQL(address string) ([]*mysql.Config, error) {
 			host, port = strings.Trim(hostPort, "[]"), "3306"
 		}
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
-			return nil, errBadMySQLURL
+			return nil, errBadURL
 		}
 		config := base.Clone()
 		config.Addr = net.JoinHostPort(host, port)
@@ -67,8 +67,8 @@ func parseMySQL(address string) ([]*mysql.Config, error) {
 	return configs, nil
 }
 
-// mysqlTLS follows the mysql client's options, and the Go driver's tls.
-func mysqlTLS(options url.Values) (config *tls.Config, optional bool, err error) {
+// tlsConfig follows the mysql client's options, and the Go driver's tls.
+func tlsConfig(options url.Values) (config *tls.Config, optional bool, err error) {
 	config = &tls.Config{MinVersion: tls.VersionTLS12}
 	fallback := "preferred"
 	if path := options.Get("ssl-ca"); path != "" {

@@ -1,9 +1,10 @@
-package sqlstore
+package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
+
+	"pith/internal/store/sqldb"
 )
 
 // shardedTable is a table that Citus spreads, and the table whose shards it must lie beside.
@@ -32,27 +33,24 @@ func shardedTables() []shardedTable {
 	}
 }
 
-// detectCitus goes by the extension, so that running nodes are ready for Distribute.
-func (s *Store) detectCitus(ctx context.Context) error {
-	if s.dialect.family != postgresFamily {
-		return nil
-	}
-	found, err := first(ctx, s.reader, scalar[int], "SELECT 1 FROM pg_extension WHERE extname = 'citus'")
-	s.dialect.sharded = found == 1
+// Detect looks for the extension, and not for distributed tables, so that running nodes are ready for Distribute.
+func (e *engine) Detect(ctx context.Context, s sqldb.Session) error {
+	found, err := sqldb.First(ctx, s, sqldb.Scalar[int], "SELECT 1 FROM pg_extension WHERE extname = 'citus'")
+	e.citus = found == 1
 	return err
 }
 
-// Distribute spreads the large tables over a Citus cluster's workers. It skips those that are
-// spread already, and returns the names of the others.
-func (s *Store) Distribute(ctx context.Context) (spread []string, err error) {
-	if !s.dialect.sharded {
-		return nil, errors.New("--distribute needs PostgreSQL with Citus: run CREATE EXTENSION citus in this database, and add its workers")
+func (e *engine) Sharded() bool { return e.citus }
+
+func (e *engine) Distribute(ctx context.Context, db *sqldb.DB) (spread []string, err error) {
+	if !e.citus {
+		return e.Standard.Distribute(ctx, db)
 	}
 	for _, t := range shardedTables() {
-		done, err := first(ctx, s.reader, scalar[int], "SELECT 1 FROM pg_dist_partition WHERE logicalrelid = to_regclass(?) AND partmethod = 'h'", t.name)
+		done, err := sqldb.First(ctx, db.Reader, sqldb.Scalar[int], "SELECT 1 FROM pg_dist_partition WHERE logicalrelid = to_regclass(?) AND partmethod = 'h'", t.name)
 		if err == nil && done == 0 {
 			spread = append(spread, t.name)
-			_, err = s.reader.exec(ctx, "SELECT create_distributed_table(to_regclass(?), ?, colocate_with => ?)", t.name, t.key, t.beside)
+			_, err = db.Reader.Exec(ctx, "SELECT create_distributed_table(to_regclass(?), ?, colocate_with => ?)", t.name, t.key, t.beside)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("distributing %s: %w", t.name, err)

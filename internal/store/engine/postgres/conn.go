@@ -1,4 +1,4 @@
-package sqlstore
+package postgres
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"pith/internal/store/sqldb"
 )
 
 // The keys of a connection's custom data.
@@ -27,21 +29,21 @@ type primaryWatch struct {
 	readOnlyAt map[string]time.Time
 }
 
-func newPostgresConnector(config *pgx.ConnConfig) driver.Connector {
+func newConnector(config *pgx.ConnConfig) driver.Connector {
 	watch := &primaryWatch{readOnlyAt: map[string]time.Time{}}
 	config.ValidateConnect = watch.checkWritable
 	return stdlib.GetConnector(*config,
-		stdlib.OptionAfterConnect(setUpPostgres),
+		stdlib.OptionAfterConnect(setUp),
 		stdlib.OptionResetSession(watch.beforeReuse),
 		stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }), // beforeReuse finds a dead connection too
 	)
 }
 
-func setUpPostgres(ctx context.Context, conn *pgx.Conn) (err error) {
+func setUp(ctx context.Context, conn *pgx.Conn) (err error) {
 	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
 		err = fmt.Errorf("the database's encoding is %s, and must be UTF8", encoding)
 	} else {
-		_, err = conn.Exec(ctx, postgresSession)
+		_, err = conn.Exec(ctx, sessionSettings)
 	}
 	if err != nil {
 		_ = conn.Close(ctx) // err says more
@@ -73,7 +75,7 @@ func (w *primaryWatch) beforeReuse(ctx context.Context, c *pgx.Conn) error {
 	w.mu.Lock()
 	demoted := w.readOnlyAt[conn.Conn().RemoteAddr().String()].After(connected)
 	w.mu.Unlock()
-	if demoted || time.Since(checked) > primaryCheck && w.checkWritable(ctx, conn) != nil {
+	if demoted || time.Since(checked) > sqldb.PrimaryCheckInterval && w.checkWritable(ctx, conn) != nil {
 		return driver.ErrBadConn
 	}
 	return nil

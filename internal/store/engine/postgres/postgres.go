@@ -1,41 +1,37 @@
-package sqlstore
+// Package postgres is the engine for PostgreSQL, alone or with Citus.
+package postgres
 
 import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-)
 
-const (
-	// connectTimeout is for each host, and short enough for a visit to reach the next one.
-	connectTimeout = 1500 * time.Millisecond
-	// networkRows go into one INSERT.
-	networkRows = 64
+	"pith/internal/store/sqldb"
 )
 
 // The time-outs keep a node that has stalled in a transaction from holding up the others. A
 // creation is acknowledged as durable, so the commit must wait for the disk.
-const postgresSession = `SET default_transaction_isolation = 'read committed';
+const sessionSettings = `SET default_transaction_isolation = 'read committed';
 SET lock_timeout = '5s';
 SET idle_in_transaction_session_timeout = '10s';
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 
-// replanLists has PostgreSQL plan a statement afresh each time if it holds a list. A plan that was kept
-// from when a table was small would compare each of its rows with each value. Other statements keep
-// their plans, since planning takes about as long as a look-up.
-func (d *dialect) replanLists(query string, args []value) []value {
-	if d.family != postgresFamily || !strings.Contains(query, " IN (?, ") && !strings.Contains(query, "ARRAY[?, ") {
-		return args
-	}
-	return append([]value{pgx.QueryExecModeCacheDescribe}, args...)
+type engine struct {
+	sqldb.Standard
+	connector driver.Connector
+	citus     bool // set by Detect
 }
 
-func postgresEngine(address string) (*engine, error) {
+// New returns the engine for a URL.
+func New(address string) (sqldb.Engine, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil {
 		if file, ok := errors.AsType[*fs.PathError](err); ok {
@@ -45,44 +41,81 @@ func postgresEngine(address string) (*engine, error) {
 		return nil, errors.New("--db is not a valid PostgreSQL URL; check its port, sslmode and certificates, and percent-encode the password")
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = connectTimeout
+		config.ConnectTimeout = sqldb.ConnectTimeout
 	}
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "pith"
 	}
-	connector := newPostgresConnector(config)
-	return &engine{read: connector, write: connector, writeConns: writeConns, dialect: &dialect{
-		family: postgresFamily,
-		schema: schemaWords{
+	return &engine{connector: newConnector(config)}, nil
+}
+
+func (e *engine) Config() sqldb.Config {
+	return sqldb.Config{
+		Read: e.connector, Write: e.connector, WriteConns: sqldb.ServerWriteConns, Remote: true,
+		SnapshotOptions: &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+		SnapshotSetUp:   []string{"SET LOCAL idle_in_transaction_session_timeout = '10min'"},
+		HasTable:        "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?",
+		DDL: sqldb.DDL{
 			Name: `TEXT COLLATE "C"`, Text: `TEXT COLLATE "C"`, Hash: "BYTEA", Blob: "BYTEA", RowID: "BIGINT",
 			Host: `TEXT COLLATE "C"`, VisitKey: "id, link_id", Index: "CREATE INDEX IF NOT EXISTS", Partial: true,
 		},
-		rowsPerInsert: networkRows,
-		forUpdate:     " FOR UPDATE",
-		skipLocked:    " FOR UPDATE SKIP LOCKED",
-		hasTable:      "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?",
-		classify:      classifyPostgres,
-	}}, nil
+	}
 }
 
-func classifyPostgres(err error) errorKind {
+// Bind numbers the placeholders. To replan, it has pgx use an unnamed statement, whose plan is not kept.
+func (*engine) Bind(query string, args []sqldb.Value, replan bool) (string, []sqldb.Value) {
+	if replan {
+		args = append([]sqldb.Value{pgx.QueryExecModeCacheDescribe}, args...)
+	}
+	var bound strings.Builder
+	for n := 1; ; n++ {
+		before, after, found := strings.Cut(query, "?")
+		if bound.WriteString(before); !found {
+			return bound.String(), args
+		}
+		bound.WriteString("$" + strconv.Itoa(n))
+		query = after
+	}
+}
+
+// InListAndEqual hides both arguments in subqueries. If the planner sees them, it reads the whole day
+// in place of looking up the list: it expects no rows for a day that is newer than its statistics, and
+// without statistics it expects a long list to match every row. For subqueries it assumes an average
+// day and a list of ten. Citus must see the values, to find their shards.
+func (e *engine) InListAndEqual(listed, other string) string {
+	if e.citus {
+		return e.Standard.InListAndEqual(listed, other)
+	}
+	return listed + " = ANY (CAST((SELECT CAST(ARRAY[?] AS BIGINT[])) AS BIGINT[])) AND " + other + " = (SELECT CAST(? AS BIGINT))"
+}
+
+func (*engine) LockSchema(ctx context.Context, db *sqldb.DB, migrate func(sqldb.Session) error) error {
+	return db.WriteOnce(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		if _, err := tx.Exec(ctx, "SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('pith schema'))"); err != nil {
+			return err
+		}
+		return migrate(tx.Session)
+	})
+}
+
+func (*engine) Classify(err error) sqldb.ErrorKind {
 	pg, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting || errors.Is(err, pgconn.ErrConnClosed) {
-			return disconnected
+			return sqldb.Disconnected
 		}
-		return classifyTransport(err)
+		return sqldb.ClassifyTransport(err)
 	}
 	in := func(class string) bool { return strings.HasPrefix(pg.Code, class) }
 	switch {
 	case in("40001"), in("40P01"), in("55P03"): // serialization, deadlock, lock time-out
-		return contended
+		return sqldb.Contended
 	case in("08"), in("57P"), in("25P03"), in("53300"), in("25006"): // connection, shutdown, idle too long, too many clients, demoted
-		return disconnected
+		return sqldb.Disconnected
 	case in("53100"):
-		return diskFull
+		return sqldb.DiskFull
 	case in("22"), in("23"), in("54"): // data, constraint, limit
-		return rejected
+		return sqldb.Rejected
 	}
-	return unclassified
+	return sqldb.Unclassified
 }

@@ -1,4 +1,4 @@
-package sqlstore
+package sqlite
 
 import (
 	"context"
@@ -9,43 +9,45 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
+
+	"pith/internal/store/sqldb"
 )
 
 const maxStatements = 128
 
-// sqliteConnector makes connections that keep their prepared statements, which the driver does not.
-type sqliteConnector struct {
+// connector makes connections that keep their prepared statements, which the driver does not.
+type connector struct {
 	path, query string
 	writes      bool
 }
 
-func (sqliteConnector) Driver() driver.Driver { return &sqlitedriver.SQLite{} }
+func (connector) Driver() driver.Driver { return &sqlitedriver.SQLite{} }
 
 // Connect gives a reader a frozen connection if the disk is too full for an ordinary one. A writer
 // fails then, and the next write tries again.
-func (c sqliteConnector) Connect(ctx context.Context) (driver.Conn, error) {
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := c.connect(ctx, cleanQuery+"&"+c.query)
 	if err == nil {
 		return conn, nil
-	} else if c.writes || classifySQLite(err) != diskFull {
+	} else if c.writes || classify(err) != sqldb.DiskFull {
 		return nil, err
 	}
-	path := resolved(c.path)
-	opened := stampsOf(path)
+	path := RealPath(c.path)
+	opened := StampsOf(path)
 	if conn, err = c.connect(ctx, frozenQuery(c.query)); err != nil {
 		return nil, err
 	}
-	return &frozenConn{sqliteConn: conn, path: path, opened: opened}, nil
+	return &frozenConn{cachingConn: conn, path: path, opened: opened}, nil
 }
 
 // frozenConn leaves its pool as soon as anything has been committed, which it would not see.
 type frozenConn struct {
-	*sqliteConn
+	*cachingConn
 	path   string
-	opened [2]stamp
+	opened Stamps
 }
 
-func (c *frozenConn) IsValid() bool { return stampsOf(c.path) == c.opened && c.sqliteConn.IsValid() }
+func (c *frozenConn) IsValid() bool { return StampsOf(c.path) == c.opened && c.cachingConn.IsValid() }
 
 func (c *frozenConn) ResetSession(context.Context) error {
 	if !c.IsValid() {
@@ -54,7 +56,7 @@ func (c *frozenConn) ResetSession(context.Context) error {
 	return nil
 }
 
-func (c sqliteConnector) connect(ctx context.Context, query string) (*sqliteConn, error) {
+func (c connector) connect(ctx context.Context, query string) (*cachingConn, error) {
 	connector, err := (&sqlitedriver.SQLite{}).OpenConnector(fileURI(c.path, query))
 	if err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func (c sqliteConnector) connect(ctx context.Context, query string) (*sqliteConn
 	if err != nil {
 		return nil, openFailure(c.path, err)
 	}
-	conn := &sqliteConn{driverConn: opened.(driverConn), statements: map[string]sqliteStmt{}}
+	conn := &cachingConn{driverConn: opened.(driverConn), statements: map[string]driverStmt{}}
 	if err = fts5.Register(conn.Raw()); err == nil && c.writes {
 		err = enableWAL(conn.Raw())
 	}
@@ -91,18 +93,18 @@ type driverConn interface {
 	driver.ExecerContext
 }
 
-type sqliteStmt interface {
+type driverStmt interface {
 	driver.Stmt
 	driver.StmtExecContext
 	driver.StmtQueryContext
 }
 
-type sqliteConn struct {
+type cachingConn struct {
 	driverConn
-	statements map[string]sqliteStmt
+	statements map[string]driverStmt
 }
 
-func (c *sqliteConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+func (c *cachingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	if len(args) == 0 {
 		return c.driverConn.ExecContext(ctx, query, args)
 	}
@@ -113,7 +115,7 @@ func (c *sqliteConn) ExecContext(ctx context.Context, query string, args []drive
 	return stmt.ExecContext(ctx, args)
 }
 
-func (c *sqliteConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+func (c *cachingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	stmt, err := c.statement(ctx, query)
 	if err != nil {
 		return nil, err
@@ -121,7 +123,7 @@ func (c *sqliteConn) QueryContext(ctx context.Context, query string, args []driv
 	return stmt.QueryContext(ctx, args)
 }
 
-func (c *sqliteConn) statement(ctx context.Context, query string) (sqliteStmt, error) {
+func (c *cachingConn) statement(ctx context.Context, query string) (driverStmt, error) {
 	if stmt, ok := c.statements[query]; ok {
 		return stmt, nil
 	}
@@ -132,18 +134,18 @@ func (c *sqliteConn) statement(ctx context.Context, query string) (sqliteStmt, e
 	if err != nil {
 		return nil, err
 	}
-	c.statements[query] = stmt.(sqliteStmt)
+	c.statements[query] = stmt.(driverStmt)
 	return c.statements[query], nil
 }
 
-func (c *sqliteConn) closeStatements() {
+func (c *cachingConn) closeStatements() {
 	for _, stmt := range c.statements {
 		_ = stmt.Close() // only repeats the error of its last use
 	}
 	clear(c.statements)
 }
 
-func (c *sqliteConn) Close() error {
+func (c *cachingConn) Close() error {
 	c.closeStatements()
 	return c.driverConn.Close()
 }

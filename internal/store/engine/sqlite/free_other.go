@@ -1,5 +1,5 @@
 //go:build !linux && !darwin
 
-package sqlstore
+package sqlite
 
 func freeBytes(string) (free int64, known bool) { return 0, false }

@@ -1,4 +1,6 @@
-package sqlstore
+// Package sqlite is the engine for SQLite. It also has what only a database in a local file needs: a
+// search index that is kept up in the background, erasing purged text, and copying and replacing the file.
+package sqlite
 
 import (
 	"errors"
@@ -9,35 +11,52 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"pith/internal/store/sqldb"
 )
 
-func sqliteDialect() *dialect {
-	return &dialect{
-		schema: schemaWords{
+type engine struct {
+	sqldb.Standard
+	read, write      connector
+	erasureRequested atomic.Bool
+}
+
+func (e *engine) Config() sqldb.Config {
+	return sqldb.Config{
+		Read: e.read, Write: e.write, WriteConns: 1,
+		// Another process that waits for the write lock tries again within about 2 ms.
+		BackgroundPause: 3 * time.Millisecond,
+		HasTable:        "SELECT 1 FROM sqlite_schema WHERE name = ?",
+		DDL: sqldb.DDL{
 			Name: "TEXT", Host: "TEXT", VisitKey: "id", Text: "TEXT", Hash: "BLOB", Blob: "BLOB", RowID: "INTEGER",
 			Clustered: " WITHOUT ROWID", Index: "CREATE INDEX IF NOT EXISTS", Partial: true,
 		},
-		rowsPerInsert: 1, // one prepared statement, and no round trips to save
-		hasTable:      "SELECT 1 FROM sqlite_schema WHERE name = ?",
-		// Another process that waits for the write lock tries again within about 2 ms.
-		backgroundPause: 3 * time.Millisecond,
-		classify:        classifySQLite,
 	}
 }
 
-func classifySQLite(err error) errorKind {
+// RowsPerInsert is 1, which reuses one prepared statement. There are no round trips to save.
+func (*engine) RowsPerInsert() int { return 1 }
+
+// ForUpdate and SkipLocked are empty, since a write transaction locks the whole database.
+func (*engine) ForUpdate() string  { return "" }
+func (*engine) SkipLocked() string { return "" }
+
+func (*engine) Classify(err error) sqldb.ErrorKind { return classify(err) }
+
+func classify(err error) sqldb.ErrorKind {
 	switch {
 	case errors.Is(err, sqlite3.CONSTRAINT), errors.Is(err, sqlite3.TOOBIG):
-		return rejected
+		return sqldb.Rejected
 	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR_WRITE), errors.Is(err, sqlite3.IOERR_SHMSIZE), // a quota gives the last two
 		errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT): // no file can be created
-		return diskFull
+		return sqldb.DiskFull
 	}
-	return unclassified
+	return sqldb.Unclassified
 }
 
 // openFailure returns the real reason why the database at path could not be opened. The driver blames
@@ -49,30 +68,32 @@ func openFailure(path string, err error) error {
 	if !errors.Is(err, sqlite3.CANTOPEN) {
 		return err
 	}
-	probe, reason := os.CreateTemp(filepath.Dir(resolved(path)), "pith-probe-")
+	probe, reason := os.CreateTemp(filepath.Dir(RealPath(path)), "pith-probe-")
 	if reason != nil {
 		return fmt.Errorf("%w: %w", err, errors.Unwrap(reason))
 	}
 	return errors.Join(err, probe.Close(), os.Remove(probe.Name()))
 }
 
-func checkSQLitePath(address string) error {
+// CheckPath refuses an address that is not meant as the path of a file.
+func CheckPath(address string) error {
 	// Another driver's connection string must not become the name of a file, password and all.
 	if address == "" || address == ":memory:" || regexp.MustCompile(`(password|host|dbname)=|^[^/\\]*:[^/\\].*@|@(tcp|unix)\(|^(postgres|postgresql|mysql|mariadb):`).MatchString(address) {
-		return fmt.Errorf("--db must be %s", addressForms)
+		return fmt.Errorf("--db must be %s", sqldb.AddressForms)
 	}
 	return nil
 }
 
-func sqliteEngine(o Options) (*engine, error) {
-	if err := checkSQLitePath(o.Address); err != nil {
+// New returns the engine for a file. Unless mustExist is set, it creates a missing file.
+func New(address string, mustExist bool) (sqldb.Engine, error) {
+	if err := CheckPath(address); err != nil {
 		return nil, err
 	}
-	path, err := filepath.Abs(o.Address)
+	path, err := filepath.Abs(address)
 	if err != nil {
 		return nil, err
 	}
-	if err := prepareFile(path, o.MustExist); err != nil {
+	if err := prepareFile(path, mustExist); err != nil {
 		return nil, err
 	}
 
@@ -86,9 +107,8 @@ func sqliteEngine(o Options) (*engine, error) {
 	// The write-ahead log holds what the database does, and so gets its owner and permissions.
 	shared := common + "&modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
 	return &engine{
-		dialect: sqliteDialect(), writeConns: 1,
-		read:  sqliteConnector{path: path, query: shared + reading},
-		write: sqliteConnector{path: path, query: shared + writing, writes: true},
+		read:  connector{path: path, query: shared + reading},
+		write: connector{path: path, query: shared + writing, writes: true},
 	}, nil
 }
 
@@ -106,7 +126,7 @@ func prepareFile(path string, mustExist bool) error {
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	case mustExist:
-		return fmt.Errorf("%w at %s", ErrNoDatabase, path)
+		return fmt.Errorf("%w at %s", sqldb.ErrNoDatabase, path)
 	}
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {

@@ -1,8 +1,7 @@
-package sqlstore
+package sqlite
 
 import (
 	"io"
-	"os"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/vfs"
@@ -82,17 +81,3 @@ func (emptyLog) Unlock(vfs.LockLevel) error                      { return nil }
 func (emptyLog) CheckReservedLock() (bool, error)                { return false, nil }
 func (emptyLog) SectorSize() int                                 { return 0 }
 func (emptyLog) DeviceCharacteristics() vfs.DeviceCharacteristic { return 0 }
-
-// stamp changes when a file is written to. It is zero for a file that is empty or missing.
-type stamp struct{ size, modified int64 }
-
-func stampOf(path string) stamp {
-	info, err := os.Stat(path)
-	if err != nil || info.Size() == 0 {
-		return stamp{}
-	}
-	return stamp{info.Size(), info.ModTime().UnixNano()}
-}
-
-// stampsOf changes with every commit to a database.
-func stampsOf(db string) [2]stamp { return [2]stamp{stampOf(db), stampOf(db + "-wal")} }

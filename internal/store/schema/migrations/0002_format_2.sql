@@ -1,4 +1,4 @@
--- Format 2. Its steps in Go are listed in migrationSteps.
+-- Format 2. Its steps in Go are listed in ../migrate.go, and each engine's own in its Migrate method.
 
 -- By folded. The custom keys that differ from their folded form, for visitors who type a key in
 -- another case. Derived from link_keys, and so not exported.

@@ -1,4 +1,4 @@
-package sqlstore_test
+package postgres_test
 
 import (
 	"database/sql"
@@ -7,6 +7,7 @@ import (
 	"pith/internal/analytics/click"
 	"pith/internal/link"
 	"pith/internal/store/sqlstore"
+	"pith/internal/store/storetest"
 	"pith/internal/testkit/pithtest"
 	"pith/internal/testkit/testserver"
 )
@@ -21,26 +22,26 @@ func TestPostgresFoldsANewDayWithoutReadingAllOfIt(t *testing.T) {
 func foldANewDay(t *testing.T, analyzed bool) {
 	const earlier, visitors, rounds = 150_000, 12_000, 4
 	s, inspect, id := postgresWithOneLink(t, "sightings")
-	must(inspect.Exec("INSERT INTO sightings (seen_on, token) SELECT n % 3, hashint8extended(n, 0) FROM generate_series(1, CAST($1 AS BIGINT)) n", earlier))(t)
+	storetest.Must(inspect.Exec("INSERT INTO sightings (seen_on, token) SELECT n % 3, hashint8extended(n, 0) FROM generate_series(1, CAST($1 AS BIGINT)) n", earlier))(t)
 	if analyzed {
-		must(inspect.Exec("ANALYZE sightings"))(t)
+		storetest.Must(inspect.Exec("ANALYZE sightings"))(t)
 	}
 
 	for round := range rounds {
 		queue := click.NewQueue(s, visitors)
 		for i := range visitors / rounds {
-			c := person(id, epoch)
+			c := storetest.Person(id, storetest.Epoch)
 			c.Visitor = uint64(1 + round*visitors + i)
 			queue.Add(c)
 		}
-		check(t, queue.Flush(t.Context()))
-		check(t, click.Fold(t.Context(), s))
+		storetest.Check(t, queue.Flush(t.Context()))
+		storetest.Check(t, click.Fold(t.Context(), s))
 	}
 
 	endConnections(t, inspect)
 	var read, added int
 	pithtest.Eventually(t, "the reads are reported", func() bool {
-		check(t, inspect.QueryRow("SELECT seq_tup_read + idx_tup_fetch, GREATEST(n_tup_ins - $1, 0) FROM pg_stat_user_tables WHERE relname = 'sightings'", earlier).Scan(&read, &added))
+		storetest.Check(t, inspect.QueryRow("SELECT seq_tup_read + idx_tup_fetch, GREATEST(n_tup_ins - $1, 0) FROM pg_stat_user_tables WHERE relname = 'sightings'", earlier).Scan(&read, &added))
 		return added >= visitors*9/10
 	})
 	if read > added {
@@ -51,18 +52,18 @@ func foldANewDay(t *testing.T, analyzed bool) {
 func TestPostgresKeepsNoPlanForAListFromWhenATableWasSmall(t *testing.T) {
 	const rows = 20_000
 	s, inspect, id := postgresWithOneLink(t, "links")
-	must(inspect.Exec("ANALYZE links"))(t)
+	storetest.Must(inspect.Exec("ANALYZE links"))(t)
 
 	ids := []link.ID{id, id + 1, id + 2}
 	read := func() {
 		for range 20 {
-			if found := must(s.Links(t.Context(), ids))(t); len(found) != 1 {
+			if found := storetest.Must(s.Links(t.Context(), ids))(t); len(found) != 1 {
 				t.Fatalf("found %d links", len(found))
 			}
 		}
 	}
 	read()
-	must(inspect.Exec(`INSERT INTO links SELECT copy.* FROM links l, generate_series(1, CAST($1 AS BIGINT)) n,
+	storetest.Must(inspect.Exec(`INSERT INTO links SELECT copy.* FROM links l, generate_series(1, CAST($1 AS BIGINT)) n,
 		jsonb_populate_record(l, jsonb_build_object('id', -n)) copy`, rows))(t)
 	read()
 
@@ -70,7 +71,7 @@ func TestPostgresKeepsNoPlanForAListFromWhenATableWasSmall(t *testing.T) {
 	var scanned int
 	pithtest.Eventually(t, "the reads are reported", func() bool {
 		var scans int
-		check(t, inspect.QueryRow("SELECT seq_tup_read, seq_scan + idx_scan FROM pg_stat_user_tables WHERE relname = 'links'").Scan(&scanned, &scans))
+		storetest.Check(t, inspect.QueryRow("SELECT seq_tup_read, seq_scan + idx_scan FROM pg_stat_user_tables WHERE relname = 'links'").Scan(&scanned, &scans))
 		return scans >= 40
 	})
 	if scanned >= rows {
@@ -83,18 +84,18 @@ func TestPostgresKeepsNoPlanForAListFromWhenATableWasSmall(t *testing.T) {
 func postgresWithOneLink(t *testing.T, table string) (*sqlstore.Store, *sql.DB, link.ID) {
 	t.Helper()
 	server := testserver.Postgres(t)
-	db := &database{address: server.NewDatabase(t)}
-	db.clock.Store(epoch.UnixMicro())
-	s, inspect := db.open(t), server.Open(t, db.address)
+	db := &storetest.Database{Address: server.NewDatabase(t)}
+	db.Clock.Store(storetest.Epoch.UnixMicro())
+	s, inspect := db.Open(t), server.Open(t, db.Address)
 	inspect.SetMaxOpenConns(1)
-	draft := db.draft("only")
-	insert(t, s, draft)
-	must(inspect.Exec("ALTER TABLE " + table + " SET (autovacuum_enabled = off)"))(t)
+	draft := db.Draft("only")
+	storetest.Insert(t, s, draft)
+	storetest.Must(inspect.Exec("ALTER TABLE " + table + " SET (autovacuum_enabled = off)"))(t)
 	return s, inspect, draft.Link.ID
 }
 
 // endConnections makes the store's connections report what they have read.
 func endConnections(t *testing.T, inspect *sql.DB) {
 	t.Helper()
-	must(inspect.Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pith'"))(t)
+	storetest.Must(inspect.Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pith'"))(t)
 }

@@ -1,0 +1,64 @@
+package clickstore
+
+import (
+	"context"
+	"database/sql"
+
+	"pith/internal/analytics/click"
+	"pith/internal/link"
+	"pith/internal/store/settingstore"
+	"pith/internal/store/sqldb"
+)
+
+// ImportedVisits returns how many visits have been imported for each of the seconds that has any.
+func (s *Store) ImportedVisits(ctx context.Context, past *click.Past) (map[click.Second]int64, error) {
+	had, err := importedVisits(ctx, s.db.Reader, past)
+	return had, s.db.Failure(err)
+}
+
+func importedVisits(ctx context.Context, s sqldb.Session, past *click.Past) (map[click.Second]int64, error) {
+	times, had := map[link.ID][]sqldb.Value{}, map[click.Second]int64{}
+	for _, second := range past.Seconds() {
+		times[second.Link] = append(times[second.Link], second.At)
+	}
+	for id, list := range times {
+		err := s.EachIn(ctx, func(rows *sql.Rows) error {
+			var at, visits int64
+			err := rows.Scan(&at, &visits)
+			had[click.Second{Link: id, At: at}] = visits
+			return err
+		}, "SELECT unix_second, visits FROM imported_visits WHERE "+s.InListAndEqual("unix_second", "link_id"), list, int64(id))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return had, nil
+}
+
+// ImportVisits stores those of the visits that it has not had before, and returns their number.
+func (s *Store) ImportVisits(ctx context.Context, past *click.Past) (added int, err error) {
+	err = s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
+		// Imports take turns as folds do, so that two of them cannot both add a visit.
+		if _, err := settingstore.Lease(ctx, tx, settingstore.VisitCounter, 1, 1); err != nil {
+			return err
+		}
+		had, err := importedVisits(ctx, tx.Session, past)
+		if err != nil {
+			return err
+		}
+		load, raised := past.Beyond(had)
+		if added = len(load.Visits); added == 0 {
+			return nil
+		}
+		var rows [][]sqldb.Value
+		for second, visits := range raised {
+			rows = append(rows, []sqldb.Value{int64(second.Link), second.At, visits})
+		}
+		t := sqldb.Table{Name: "imported_visits", Key: "link_id, unix_second", Columns: "link_id, unix_second, visits"}
+		if _, err := tx.Insert(ctx, t, tx.Upsert(t, "visits = {new.visits}"), rows...); err != nil {
+			return err
+		}
+		return fold(ctx, tx, load)
+	})
+	return added, err
+}

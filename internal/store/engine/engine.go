@@ -1,0 +1,33 @@
+// Package engine chooses the database engine that an address names. Each engine is a package below it.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"pith/internal/store/engine/mysql"
+	"pith/internal/store/engine/postgres"
+	"pith/internal/store/engine/sqlite"
+	"pith/internal/store/sqldb"
+)
+
+// Choose returns the engine for the value of --db. Unless mustExist is set, it creates a missing SQLite
+// file. The address may hold a password, so no error repeats it.
+func Choose(address string, mustExist bool) (sqldb.Engine, error) {
+	scheme, rest, isURL := strings.Cut(address, "://")
+	if !isURL {
+		return sqlite.New(address, mustExist)
+	}
+	// Otherwise a part of the password would be taken for a host or a name, and be logged as one.
+	if end := strings.IndexAny(rest, "/?#@"); end >= 0 && strings.Contains(rest[end+1:], "@") {
+		return nil, errors.New("--db: write / ? # and @ in a password or an option as %2F, %3F, %23 and %40")
+	}
+	switch scheme {
+	case "postgres", "postgresql":
+		return postgres.New(address)
+	case "mysql", "mariadb":
+		return mysql.New(rest)
+	}
+	return nil, fmt.Errorf("--db must be %s", sqldb.AddressForms)
+}

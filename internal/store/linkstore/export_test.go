@@ -1,0 +1,3 @@
+package linkstore
+
+func (s *Store) QueuedInserts() int { return s.inserts.Queued() }

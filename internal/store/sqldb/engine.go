@@ -1,0 +1,122 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"time"
+)
+
+// Engine is everything that differs between SQLite, PostgreSQL and MySQL. The packages under
+// store/engine implement it, and no other code asks which engine it runs on.
+type Engine interface {
+	Dialect
+	// Config says how to connect, and describes the engine.
+	Config() Config
+	// Detect reads what the Dialect must know about this database, such as its extensions.
+	Detect(ctx context.Context, s Session) error
+	// Distribute spreads the large tables over a cluster's workers. It returns the tables that it
+	// spread, and skips any that were spread already.
+	Distribute(ctx context.Context, db *DB) ([]string, error)
+
+	// LockSchema runs migrate while no other process migrates, in one transaction if the engine can
+	// roll a schema change back.
+	LockSchema(ctx context.Context, db *DB, migrate func(Session) error) error
+	// Migrate runs the statements of a migration that only this engine has.
+	Migrate(ctx context.Context, s Session, version int) error
+	// AlreadyApplied reports whether a migration's statement failed only because it has run before.
+	AlreadyApplied(err error) bool
+
+	// SearchCandidates returns a query for the IDs of the links that may contain all the words. The
+	// query is empty if there is no index to ask, or if the engine's planner asks the index by itself.
+	SearchCandidates(ctx context.Context, s Session, words []string) (query string, args []Value, err error)
+	// BuildSearchIndex creates the search index if it is missing. Writers go on meanwhile.
+	BuildSearchIndex(ctx context.Context, db *DB) error
+	// IndexLinks adds new and edited links to the search index, for about as long as duration.
+	IndexLinks(ctx context.Context, db *DB, duration time.Duration) error
+
+	// RequestErasure records that tx deletes text which must not stay in the database's files.
+	RequestErasure(ctx context.Context, tx *Tx) error
+	// ErasureRequested reports whether this process has ever left work for ErasePurged.
+	ErasureRequested() bool
+	// ErasePurged removes the deleted text from the files, if any process has requested that. It calls
+	// deleteVisits first. It works for a bounded time, and reports whether work is left.
+	ErasePurged(ctx context.Context, db *DB, deleteVisits func(context.Context) error) (more bool, err error)
+}
+
+// Config is the part of an Engine that is plain data.
+type Config struct {
+	Read, Write driver.Connector
+	WriteConns  int
+	// Remote is set for a database server. The reply to a commit can then be lost, and a failed read
+	// may succeed later. Otherwise the database is a file, and a failed read means damage.
+	Remote bool
+	// BackgroundPause is left between background transactions, so that other writers get in.
+	BackgroundPause time.Duration
+	// SnapshotOptions begin an export's transaction, and SnapshotSetUp lets its client read slowly.
+	SnapshotOptions *sql.TxOptions
+	SnapshotSetUp   []string
+	// HasTable selects 1 if the table named by its argument exists.
+	HasTable string
+	DDL      DDL
+}
+
+// DDL has the column types and clauses that fill in the templates of the migrations.
+type DDL struct {
+	Name      string // short text that is indexed and compared byte for byte
+	Text      string
+	Hash      string
+	Blob      string
+	RowID     string // a 64-bit primary key
+	Host      string // a host name, compared byte for byte
+	VisitKey  string // the columns of the primary key of visit_packs
+	Table     string // ends a CREATE TABLE
+	Clustered string // ends a CREATE TABLE whose rows should be stored in the primary key
+	Index     string // begins a CREATE INDEX
+	Partial   bool   // the engine has partial indexes
+}
+
+// Where makes an index partial, if the engine can.
+func (d DDL) Where(condition string) string {
+	if !d.Partial {
+		return ""
+	}
+	return " WHERE " + condition
+}
+
+// Detect has nothing to read.
+func (Standard) Detect(context.Context, Session) error { return nil }
+
+// Distribute refuses.
+func (Standard) Distribute(context.Context, *DB) ([]string, error) {
+	return nil, errors.New("--distribute needs PostgreSQL with Citus: run CREATE EXTENSION citus in this database, and add its workers")
+}
+
+// Migrate has no statements.
+func (Standard) Migrate(context.Context, Session, int) error { return nil }
+
+// AlreadyApplied is false, since a failed migration is rolled back and no statement is repeated.
+func (Standard) AlreadyApplied(error) bool { return false }
+
+// SearchCandidates has no index to ask.
+func (Standard) SearchCandidates(context.Context, Session, []string) (string, []Value, error) {
+	return "", nil, nil
+}
+
+// BuildSearchIndex does nothing.
+func (Standard) BuildSearchIndex(context.Context, *DB) error { return nil }
+
+// IndexLinks does nothing.
+func (Standard) IndexLinks(context.Context, *DB, time.Duration) error { return nil }
+
+// RequestErasure does nothing, since a server's files are out of Pith's reach.
+func (Standard) RequestErasure(context.Context, *Tx) error { return nil }
+
+// ErasureRequested is always false.
+func (Standard) ErasureRequested() bool { return false }
+
+// ErasePurged does nothing.
+func (Standard) ErasePurged(context.Context, *DB, func(context.Context) error) (bool, error) {
+	return false, nil
+}

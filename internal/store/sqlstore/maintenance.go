@@ -1,0 +1,44 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// DeleteExpired removes the rows of every part that have served their purpose, a few to a transaction.
+// Any number of processes may run it at once.
+func (s *Store) DeleteExpired(ctx context.Context) (err error) {
+	now := s.DB.Now()
+	for _, part := range []interface {
+		DeleteExpired(context.Context, time.Time) error
+	}{s.feed, s.links, s.limits, s.accounts, s.forms, s.clicks, s.webhooks} {
+		err = errors.Join(err, part.DeleteExpired(ctx, now))
+	}
+	return s.DB.Failure(err)
+}
+
+// BuildSearchIndex creates PostgreSQL's search index if it is missing. Writers go on meanwhile.
+func (s *Store) BuildSearchIndex(ctx context.Context) error {
+	return s.DB.Engine.BuildSearchIndex(ctx, s.DB)
+}
+
+// IndexLinks adds new and edited links to SQLite's search index, for about as long as duration.
+func (s *Store) IndexLinks(ctx context.Context, duration time.Duration) error {
+	return s.DB.Engine.IndexLinks(ctx, s.DB, duration)
+}
+
+// ErasePurged removes the text that purges, by any process, have left in SQLite's files. It works for a
+// bounded time, and reports whether work is left.
+func (s *Store) ErasePurged(ctx context.Context) (more bool, err error) {
+	return s.DB.Engine.ErasePurged(ctx, s.DB, s.SweepVisits)
+}
+
+// HasPurged reports whether this process has ever left work for ErasePurged.
+func (s *Store) HasPurged() bool { return s.DB.Engine.ErasureRequested() }
+
+// Distribute spreads the large tables over a Citus cluster's workers. It returns the tables that it
+// spread, and skips any that were spread already.
+func (s *Store) Distribute(ctx context.Context) ([]string, error) {
+	return s.DB.Engine.Distribute(ctx, s.DB)
+}
