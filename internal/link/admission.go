@@ -2,10 +2,11 @@ package link
 
 import "time"
 
-// TicketLife is how long a visitor may repeat a form that was let through, at no further cost.
+// TicketLife is how long a visitor who was let through may send the same form again without using another
+// click.
 const TicketLife = 2 * time.Minute
 
-// A Ticket stands for one visitor's sending of one form. The zero Ticket is none.
+// A Ticket identifies one visitor's submission of one form. The zero Ticket is none.
 type Ticket ClaimHash
 
 // Entry is a visitor at a guarded link.
@@ -13,7 +14,7 @@ type Entry struct {
 	Link ID
 	// Limited means that the visit counts against the link's limit.
 	Limited bool
-	// Spend uses a click and keeps the ticket. Without it, the Entry only asks.
+	// Spend uses a click and stores the ticket. Without it, the Entry only asks whether a click is left.
 	Spend  bool
 	Ticket Ticket
 }
@@ -27,7 +28,7 @@ type Admission struct {
 	LimitAddedAt time.Time
 }
 
-// Allowance is a count that may not pass its Limit.
+// Allowance is a counter, such as one of wrong passwords, that may not exceed its Limit.
 type Allowance struct {
 	Hash  ClaimHash
 	Limit int64

@@ -8,14 +8,15 @@ import (
 	"time"
 )
 
-// sharedStart bytes are the same in a link's two reuse claims, so that storing both writes one page.
-const sharedStart = 4
+// sharedPrefix is how many leading bytes a link's two reuse claims have in common, so that both go into one
+// database page.
+const sharedPrefix = 4
 
 // ClaimHash names a Claim.
 type ClaimHash [16]byte
 
-// Claim is a row in the reverse table, written in the same transaction as its link. The table's
-// unique index is what makes reuse and idempotency hold under concurrent requests.
+// Claim is a row that maps a hash to a link or a request. It is written in the same transaction as its link,
+// and the table's unique index makes reuse and idempotency hold under concurrent requests.
 type Claim struct {
 	Hash ClaimHash
 	// Value is the link's ID or, for a request claim, a fingerprint of the request. Never 0.
@@ -24,7 +25,7 @@ type Claim struct {
 	Exclusive bool
 	// Shared marks a claim that several drafts make with one value. It stays if this one fails.
 	Shared bool
-	// Evict is a holder that was found to be out of date, and is removed first.
+	// Evict is a value that holds the claim but is out of date. It is removed first.
 	Evict     int64
 	ExpiresAt time.Time
 
@@ -36,9 +37,9 @@ type ClaimKind int
 
 // The kinds of claim.
 const (
-	ReuseClaim   ClaimKind = iota // these settings are that link
-	RequestClaim                  // this Idempotency-Key stands for that request
-	ItemClaim                     // this item of that request made that link or, if negative, reused it
+	ReuseClaim   ClaimKind = iota // maps an owner and settings to the link that has them
+	RequestClaim                  // maps an Idempotency-Key to its request's fingerprint
+	ItemClaim                     // maps an item of a request to the link that it made or, if negative, reused
 )
 
 // Claims returns the reuse claims that l should hold, the general one first.
@@ -50,7 +51,7 @@ func (l *Link) Claims() []Claim {
 	claims := []Claim{{Hash: HashOf(identity, "reuse"), Value: int64(l.ID)}}
 	if l.Scope != "" {
 		scoped := HashOf(identity, "reuse", l.Scope)
-		copy(scoped[:sharedStart], claims[0].Hash[:])
+		copy(scoped[:sharedPrefix], claims[0].Hash[:])
 		claims = append(claims, Claim{Hash: scoped, Value: int64(l.ID)})
 	}
 	return claims
@@ -59,7 +60,7 @@ func (l *Link) Claims() []Claim {
 // Identity encodes owner and settings so that equal bytes mean the same link.
 // Stored claims depend on it: add a new setting only where it differs from its default.
 func (l *Link) Identity() []byte {
-	if l.TakenDown { // which is no setting
+	if l.TakenDown { // a takedown is not a setting
 		l = l.Clone()
 		l.TakenDown = false
 	}

@@ -5,14 +5,14 @@ import "context"
 // Presence is what an Index knows of a key without asking the database.
 type Presence int
 
-// The kinds of knowledge.
+// The values of Presence.
 const (
 	Unknown Presence = iota
 	Absent
 	Probable
 )
 
-// Index is this process's memory of the keys.
+// Index is this process's cache of the keys, the domains and the policy.
 type Index interface {
 	// Presence may overlook what other processes wrote since the last Sync.
 	Presence(address string) Presence
@@ -37,11 +37,11 @@ func (n NoIndex) Domains(ctx context.Context) (Domains, error) { return n.Store.
 // Policy reads it from the store.
 func (n NoIndex) Policy(ctx context.Context) (*Policy, error) { return n.Store.Policy(ctx) }
 
-// Presence knows nothing.
+// Presence always returns Unknown.
 func (NoIndex) Presence(string) Presence { return Unknown }
 
-// Sync has nothing to catch up on.
+// Sync does nothing.
 func (NoIndex) Sync(context.Context) error { return nil }
 
-// Publish has nobody to tell.
+// Publish does nothing.
 func (NoIndex) Publish([]*Target) {}

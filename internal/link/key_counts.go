@@ -1,6 +1,7 @@
 package link
 
-// ForeignScheme marks aliases, and custom keys that no strategy could make. They fill no key space.
+// ForeignScheme is the scheme of aliases, and of custom keys that no strategy could generate. They use none
+// of the key space.
 const ForeignScheme = "foreign"
 
 // RestoredScheme marks keys that another instance generated in a way of its own.

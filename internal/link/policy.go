@@ -11,8 +11,8 @@ import (
 // Set is a set of names.
 type Set map[string]bool
 
-// Policy is what the instance stops, whatever a link's own settings say. It is applied to each
-// visit, so no link is changed and lifting it brings them all back. It is shared, and never changed.
+// Policy is what the instance blocks, whatever a link's own settings say. It is applied to each visit and
+// changes no link, so lifting a block brings the links back. A Policy is shared, and never modified.
 type Policy struct {
 	Disabled     Set // owners
 	Block, Allow Set // hosts, each with its subdomains
@@ -44,7 +44,7 @@ func (p *Policy) Bars(url string) bool {
 	return host != "" && (p.Block.Covers(host) || len(p.Allow) > 0 && !p.Allow.Covers(host))
 }
 
-// listedForm makes one name of the spellings that reach one server.
+// listedForm normalises a host as the lists hold it, so that different spellings of one server match.
 func listedForm(host string) string {
 	if inner, ok := strings.CutPrefix(host, "["); ok {
 		if address, err := netip.ParseAddr(strings.TrimSuffix(inner, "]")); err == nil {

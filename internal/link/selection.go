@@ -1,6 +1,6 @@
 package link
 
-// The further orders of a Selection, which no cursor can follow.
+// The further orders of a Selection. They work with a Window, but not with a cursor.
 const (
 	ByURL       SortField = "url"
 	ByTitle     SortField = "title"
@@ -16,7 +16,7 @@ type Selection struct {
 	Unexpired, Unspent        bool
 }
 
-// Totals sum some links up.
+// Totals are the number of some links and the sums of their clicks.
 type Totals struct {
 	Links, Clicks, BotClicks int64
 }

@@ -5,7 +5,7 @@ import "errors"
 // Draft is a link to be inserted.
 type Draft struct {
 	Link *Link
-	// Scheme is what the main key counts as in the Census. Aliases count as ForeignScheme.
+	// Scheme is the scheme under which the main key is counted. Aliases count as ForeignScheme.
 	Scheme string
 	Claims []Claim
 	Takes  Takes
@@ -22,7 +22,7 @@ func (t Takes) After(version int64) int64 {
 	return version + 1
 }
 
-// Edit describes a call of Modify.
+// Edit describes a call of the store's Modify: who makes it, as what action, and over which tombstones.
 type Edit struct {
 	Actor  string
 	Action Action
@@ -40,14 +40,14 @@ const (
 	Stored    Result = iota
 	KeyTaken         // by another link, even a deleted one
 	ClaimHeld        // an exclusive claim is held under another value
-	TryAgain         // it lost a claim to a neighbour that then failed
+	TryAgain         // it lost a claim to another draft of the batch, which then failed
 	Refused          // the database would not take this one draft
 )
 
 // Outcome is the Result for one Draft.
 type Outcome struct {
 	Result Result
-	Key    string // KeyTaken: the first of the link's keys that was
+	Key    string // KeyTaken: the first of the link's keys that was taken
 	Claim  int    // ClaimHeld: the first of the draft's claims that was lost
 	Holder int64  // ClaimHeld: the value that holds it
 	Err    error  // Refused: why

@@ -12,9 +12,9 @@ type TitleJob struct {
 	Tries int
 }
 
-// WantsTitle reports whether the title is missing, and the destination may be requested for it. A
-// request would hand a secret destination's title to every reader, and might use it up; and a
-// stranger must not be able to make the server call out.
+// WantsTitle reports whether the link has no title and one may be fetched. A guarded link's title would give
+// its destination away, and the request might use up a one-time URL. Anonymous callers must not be able to
+// make the server send requests.
 func (l *Link) WantsTitle() bool {
 	scheme, rest, _ := strings.Cut(l.URL, "://")
 	authority, _, _ := strings.Cut(rest, "/")

@@ -52,8 +52,8 @@ type Request struct {
 type Result struct {
 	Matched int64
 	Changed int64
-	// Skipped links were left alone because the change would break a limit, such as that on tags,
-	// or is for their owner or an admin to make.
+	// Skipped links were left alone because the change would break a limit, such as the number of tags, or
+	// because only their owner or an admin may make it.
 	Skipped int64
 	// Stops is set by a dry run if the change erases links or turns their visitors away.
 	Stops bool
@@ -84,7 +84,7 @@ func (s *Changer) apply(ctx context.Context, actor account.Actor, b Request) (Re
 
 	for links, err := range s.chunks(ctx, b.Filter, min(chunkSize, 1+link.MaxPageBytes/(1+b.Changes.AddedSize()))) {
 		if err == nil {
-			links, err = s.admitChunk(ctx, actor, links, b.Changes, &result)
+			links, err = s.withoutCaptures(ctx, actor, links, b.Changes, &result)
 		}
 		if err == nil {
 			err = s.changeChunk(ctx, links, b.Filter, link.Edit{Actor: actor.Owner, Action: b.Action}, link.Permitted(actor, change), &result)
@@ -154,7 +154,7 @@ func (s *Changer) check(ctx context.Context, actor account.Actor, b *Request) (c
 	return nil, fault.Bad("action", "must be edit, delete or purge")
 }
 
-// interrupted adds to err how far a change came, if it had begun, and what can be done about the rest.
+// interrupted adds to err how many links had been changed, if any, and how to finish the change.
 func interrupted(result Result, err error, remedy string) error {
 	if err == nil || result.Changed == 0 {
 		return err

@@ -11,7 +11,7 @@ import (
 	"pith/internal/link"
 )
 
-// chunkSize links go into one transaction, so that creations never wait long behind a bulk change.
+// chunkSize is the most links in one transaction, so that creations never wait long behind a bulk change.
 const chunkSize = 250
 
 // chunks yields the links that match, newest first and up to rows at a time. It stops after an error.
@@ -33,8 +33,9 @@ func (s *Changer) chunks(ctx context.Context, f link.Filter, rows int) iter.Seq2
 	}
 }
 
-// admitChunk leaves out the links that would capture another owner's visits.
-func (s *Changer) admitChunk(ctx context.Context, actor account.Actor, links []*link.Link, f link.Fields, result *Result) (admitted []*link.Link, err error) {
+// withoutCaptures leaves out the links that the change would make capture another owner's visits, and counts
+// them as skipped.
+func (s *Changer) withoutCaptures(ctx context.Context, actor account.Actor, links []*link.Link, f link.Fields, result *Result) (allowed []*link.Link, err error) {
 	check := s.KeyRights.NewCheck(actor)
 	for _, l := range links {
 		switch err := check.Forwarding(ctx, l, f); {
@@ -44,13 +45,14 @@ func (s *Changer) admitChunk(ctx context.Context, actor account.Actor, links []*
 		case err != nil:
 			return nil, err
 		default:
-			admitted = append(admitted, l)
+			allowed = append(allowed, l)
 		}
 	}
-	return admitted, nil
+	return allowed, nil
 }
 
-// changeChunk asks the filter again about any link that was edited after it had been listed.
+// changeChunk changes the links in one transaction. A link that was edited after it was listed is matched
+// against the filter again, and then retried.
 func (s *Changer) changeChunk(ctx context.Context, links []*link.Link, filter link.Filter, how link.Edit, change func(*link.Link) (link.Verdict, error), result *Result) error {
 	for tries := 0; len(links) > 0; tries++ {
 		if tries == 20 {

@@ -15,7 +15,7 @@ import (
 	"pith/internal/link/keyspace"
 )
 
-// maxRounds bounds the commits spent on one call. The key generators give up long before.
+// maxRounds bounds the commits of one Batch. It is a backstop: the key generators run out of tries first.
 const maxRounds = 2000
 
 // Batch makes the links of one request. It works in rounds: each sends every unanswered item to the
@@ -29,8 +29,8 @@ type Batch struct {
 	creator    *Creator
 	actor      account.Actor
 	recycler   *recycler
-	foundBytes int                 // of the existing links that answer requests
-	matches    map[comparison]bool // so that a replay hashes each password once
+	foundBytes int                 // the size of the existing links in the answer
+	matches    map[comparison]bool // caches password checks, for a repeated request
 }
 
 // NewBatch returns an empty Batch, which the caller must close. It checks no permissions.
@@ -63,8 +63,9 @@ type Item struct {
 
 func (it *Item) open() bool { return it.Link == nil && it.Err == nil }
 
-// Prepare gives an ID to a link that the caller has checked, and returns the Item that stores it with
-// the claims. A link with no key gets a generated one. If an equal link has l's key, that is the answer.
+// Prepare gives an ID to a link that the caller has checked, and returns the Item that stores it with the
+// claims. A link with no key gets a generated one. If an equal link has l's key already, the item's answer
+// is that link.
 func (b *Batch) Prepare(ctx context.Context, l *link.Link, takes link.Takes, claims ...link.Claim) (*Item, error) {
 	id, err := b.creator.IDs.Next(ctx)
 	if err != nil {
@@ -86,7 +87,8 @@ func (b *Batch) Prepare(ctx context.Context, l *link.Link, takes link.Takes, cla
 }
 
 // Preview says what committing a link with no key would do, and stores nothing. exists means that an
-// equal link would be the answer. shared is set if equal links get one key, and is the same for them all.
+// existing link would be reused. shared is set if equal new links would become one link, as they do with
+// hash keys; it is the same for all of them.
 func (b *Batch) Preview(ctx context.Context, l *link.Link) (exists bool, shared *link.ClaimHash, err error) {
 	it := &Item{draft: link.Draft{Link: l}}
 	if err := b.startDraw(it, Request{}); err != nil {
@@ -104,7 +106,7 @@ func (b *Batch) Preview(ctx context.Context, l *link.Link) (exists bool, shared 
 // Commit stores the items or otherwise answers them. After an error, some may have no answer.
 func (b *Batch) Commit(ctx context.Context, items []*Item) error {
 	for range maxRounds {
-		var batch []*Item
+		var round []*Item
 		var drafts []*link.Draft
 		for _, it := range items {
 			if it.open() && it.draw != nil && !it.keyed {
@@ -114,19 +116,19 @@ func (b *Batch) Commit(ctx context.Context, items []*Item) error {
 			}
 			if it.open() {
 				it.draft.Link.Version, it.draft.Scheme = it.draft.Takes.After(0), keyspace.SchemeOf(b.creator.Keys, it.draft.Link)
-				batch, drafts = append(batch, it), append(drafts, &it.draft)
+				round, drafts = append(round, it), append(drafts, &it.draft)
 			}
 		}
-		if len(batch) == 0 {
+		if len(round) == 0 {
 			return nil
 		}
 		outcomes, err := b.creator.Store.Insert(ctx, drafts)
 		if err != nil {
 			return err
 		}
-		b.accept(batch, outcomes)
-		for i, it := range batch {
-			if err := b.recover(ctx, it, outcomes[i]); err != nil {
+		b.accept(round, outcomes)
+		for i, it := range round {
+			if err := b.handleConflict(ctx, it, outcomes[i]); err != nil {
 				return err
 			}
 			// An existing link may be far larger than the request that found it.
@@ -141,10 +143,10 @@ func (b *Batch) Commit(ctx context.Context, items []*Item) error {
 	return fault.New(fault.Unavailable, "", "too many requests are competing for the same keys; try again")
 }
 
-// accept answers the items that were stored.
-func (b *Batch) accept(batch []*Item, outcomes []link.Outcome) {
+// accept answers the items that were stored, and publishes their keys.
+func (b *Batch) accept(round []*Item, outcomes []link.Outcome) {
 	var targets []*link.Target
-	for i, it := range batch {
+	for i, it := range round {
 		if outcomes[i].Result != link.Stored {
 			continue
 		}

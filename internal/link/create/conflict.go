@@ -11,8 +11,8 @@ import (
 
 var errOtherRequest = fault.Bad("Idempotency-Key", "was already used for a different request")
 
-// recover answers an item that was not stored, or readies it for the next round.
-func (b *Batch) recover(ctx context.Context, it *Item, o link.Outcome) error {
+// handleConflict answers an item that was not stored, or prepares it for the next round.
+func (b *Batch) handleConflict(ctx context.Context, it *Item, o link.Outcome) error {
 	switch o.Result {
 	case link.KeyTaken:
 		return b.keyTaken(ctx, it, o.Key)
@@ -46,7 +46,7 @@ func (b *Batch) keyTaken(ctx context.Context, it *Item, key string) error {
 	return nil
 }
 
-// reuseHolder answers the item with the link that has its key, if that is the link it asks for.
+// reuseHolder answers the item with the link that has its key, if that link satisfies the request.
 func (b *Batch) reuseHolder(ctx context.Context, it *Item, holder *link.Target) error {
 	want := it.draft.Link
 	accepts := want.Origin == link.Hashed || want.Origin == link.Custom && it.reuse
@@ -62,7 +62,7 @@ func (b *Batch) reuseHolder(ctx context.Context, it *Item, holder *link.Target) 
 
 func (b *Batch) claimHeld(ctx context.Context, it *Item, claim *link.Claim, holder int64) error {
 	if claim.Kind == link.RequestClaim {
-		// This fails the whole call: no link of a batch is to blame.
+		// The Idempotency-Key belongs to the whole request, so this fails every item.
 		return errOtherRequest
 	}
 	l, err := b.creator.Store.Link(ctx, link.ID(max(holder, -holder)))
@@ -83,8 +83,8 @@ func (b *Batch) claimHeld(ctx context.Context, it *Item, claim *link.Claim, hold
 
 type comparison struct{ hash, password string }
 
-// replay answers with the link that the same request made before. A password is kept out of the
-// request's fingerprint, which is quick to guess at, and so is compared here.
+// replay answers with the link that the same request made before. The request's fingerprint is a fast hash,
+// which must not include a password, so the password is compared here.
 func (b *Batch) replay(ctx context.Context, it *Item, l *link.Link, reused bool) error {
 	same := true
 	if it.password != nil && l.PasswordHash != "" {
@@ -96,14 +96,15 @@ func (b *Batch) replay(ctx context.Context, it *Item, l *link.Link, reused bool)
 		}
 		same = b.matches[pair]
 	}
-	if !same && l.Version == it.draft.Link.Version { // otherwise an edit may have changed it
+	if !same && l.Version == it.draft.Link.Version { // in a later version, an edit may have changed the password
 		return errOtherRequest
 	}
 	it.Created = Created{Link: l, Reused: reused}
 	return nil
 }
 
-// rememberReuse makes a repeat of the request return the links that were reused, whatever becomes of them.
+// rememberReuse records the reused links under the Idempotency-Key, so that a repeat of the request returns
+// the same links even if they have been edited since.
 func (b *Batch) rememberReuse(ctx context.Context, items []*Item) error {
 	var claims []link.Claim
 	for _, it := range items {
@@ -122,7 +123,8 @@ func (b *Batch) rememberReuse(ctx context.Context, items []*Item) error {
 	return b.creator.Store.Hold(ctx, claims)
 }
 
-// consultClaims reads the item's exclusive claims, to learn what an insertion would.
+// consultClaims handles the conflicts that inserting the item's exclusive claims would meet, without
+// inserting.
 func (b *Batch) consultClaims(ctx context.Context, it *Item) error {
 	for i := range it.draft.Claims {
 		claim := &it.draft.Claims[i]

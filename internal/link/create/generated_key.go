@@ -11,7 +11,7 @@ import (
 	"pith/internal/link"
 )
 
-// chooseKey gives the item a generated key worth inserting, or answers it.
+// chooseKey gives the item a generated key that is probably free, or else answers the item.
 func (b *Batch) chooseKey(ctx context.Context, it *Item) error {
 	l := it.draft.Link
 	it.keyed = true
@@ -36,14 +36,15 @@ func (b *Batch) chooseKey(ctx context.Context, it *Item) error {
 	if !it.open() {
 		return nil
 	}
-	// No new key is to be had, but the request may not need one.
+	// There are no unused keys left, but an existing link may satisfy the request.
 	if err := b.consultClaims(ctx, it); err != nil || !it.open() {
 		return err
 	}
 	return b.recycle(ctx, it)
 }
 
-// looksFree saves a commit where the filter expects a generated key to be taken.
+// looksFree reports whether a generated key is worth inserting. Where the index says that the key is
+// probably taken, a read saves a failed commit.
 func (b *Batch) looksFree(ctx context.Context, it *Item) (bool, error) {
 	l := it.draft.Link
 	if slices.Contains(l.Aliases, l.Key) {
@@ -64,18 +65,19 @@ func (b *Batch) looksFree(ctx context.Context, it *Item) (bool, error) {
 			return false, b.reuseHolder(ctx, it, holder)
 		}
 	}
-	// Owners may shadow their own custom keys; chance may not do it for them. Nor is chance worth
-	// waiting for a poll.
+	// A generated key may capture visits only from the same owner's generated keys on the same domain. The index
+	// is not synced first: a clash by chance is too unlikely to be worth the wait.
 	victim, err := b.creator.KeyRights.CapturedBy(ctx, l.Owner, l.Domain, l.Key)
 	return err == nil && (victim == nil || victim.Owner == l.Owner && victim.Domain == l.Domain && !victim.Custom && !victim.TakenDown()), err
 }
 
-// startDraw readies the item for a generated key.
+// startDraw sets up the source of generated keys for the item.
 func (b *Batch) startDraw(it *Item, r Request) (err error) {
 	l := it.draft.Link
 	variant := link.HashOf(l.Identity())
 	wanted := keygen.Request{Strategy: r.Strategy, Length: r.Length, URL: l.URL, Variant: binary.BigEndian.Uint64(variant[:])}
-	// A hash key would confirm a guess at the destination, and give two people one one-time link.
+	// A hash key would let anyone confirm a guess at a secret destination, and two requests for a one-time link
+	// would get the same link.
 	if it.draw, err = b.creator.Keys.Draw(wanted); err == nil && it.draw.Strategy() == keygen.Hash && l.Guarded() {
 		if r.Strategy != "" {
 			return fault.Bad("strategy", "hash cannot go with password or max_clicks, since its key gives the destination away")

@@ -18,8 +18,9 @@ type Idempotency struct {
 	Request []byte // what a repeat must match
 }
 
-// idempotencyOwner names whose Idempotency-Keys an actor shares. A token that is kept to a domain would get a
-// link of another one, and all strangers have one owner.
+// idempotencyOwner names the namespace of an actor's Idempotency-Keys. Anonymous callers all have one owner,
+// so each network gets its own. So does a token that is limited to a domain, which could otherwise be
+// answered with another domain's link.
 func idempotencyOwner(actor account.Actor) string {
 	switch {
 	case actor.Role == "":

@@ -10,12 +10,12 @@ import (
 	"pith/internal/base/limit"
 )
 
-// Limits are the rates at which links may be asked for.
+// Limits are the rate limits on new links.
 type Limits struct {
 	*limit.Limiter
-	// User is for each member, Admin for each admin, and Address for all the members at one.
+	// User is for each member, Admin for each admin, and Address for all the members at one IP address.
 	User, Admin, Address limit.Rate
-	// Anonymous is for each address.
+	// Anonymous is for the callers with no account at each IP address.
 	Anonymous limit.Rate
 }
 
@@ -59,7 +59,7 @@ type Headroom struct {
 	Rate limit.Rate
 }
 
-// Headroom uses none of what it returns.
+// Headroom reads what is left of the actor's rate limits, without using any of it.
 func (s *Creator) Headroom(ctx context.Context, actor account.Actor) Headroom {
 	least := Headroom{Left: math.MaxInt64}
 	for _, q := range s.Limits.quotas(actor) {

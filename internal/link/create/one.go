@@ -19,7 +19,7 @@ func (s *Creator) CreateOne(ctx context.Context, actor account.Actor, r Request)
 	return results[0]
 }
 
-// Existing returns the link that r would reuse if it named no key, or nil. It makes none.
+// Existing returns the link that r would reuse if it named no key, or nil. It creates nothing.
 func (s *Creator) Existing(ctx context.Context, actor account.Actor, r Request) (*link.Link, error) {
 	if err := actor.Need(account.Create); err != nil {
 		return nil, err
@@ -63,7 +63,8 @@ func (s *Creator) CreateUnder(ctx context.Context, actor account.Actor, prefix s
 	return Created{Err: err}
 }
 
-// unusedKey returns "" if the next key was ever used: as a custom key it could take a tombstone's place.
+// unusedKey returns the prefix with the next random key, or "" if that key was ever used. It is stored as a
+// custom key, which could otherwise replace a deleted link's key.
 func (s *Creator) unusedKey(ctx context.Context, actor account.Actor, domain, prefix string, draw *keygen.Draw) (string, error) {
 	if err := actor.Need(account.Create); err != nil {
 		return "", err

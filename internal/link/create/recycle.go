@@ -9,7 +9,8 @@ import (
 	"pith/internal/link"
 )
 
-// recycler hands the oldest dead keys to the items of one creation, each key once.
+// recycler hands the oldest dead keys to the items of one Batch, each key once. A key is dead once its link
+// has been deleted or has expired.
 type recycler struct {
 	given map[string]bool
 	queue []*link.Target
@@ -21,7 +22,7 @@ type recycler struct {
 // recycle gives the item a dead key, or answers that the key space is spent.
 func (b *Batch) recycle(ctx context.Context, it *Item) error {
 	if b.creator.RecycleAfter == 0 {
-		it.Err = spent(it, "set --recycle-after")
+		it.Err = errKeySpaceSpent(it, "set --recycle-after")
 		return nil
 	}
 	if b.recycler == nil {
@@ -39,11 +40,11 @@ func (b *Batch) recycle(ctx context.Context, it *Item) error {
 			return err
 		}
 		if t == nil {
-			it.Err = spent(it, "wait until a key has been dead for "+b.creator.RecycleAfter.String())
+			it.Err = errKeySpaceSpent(it, "wait until a key has been dead for "+b.creator.RecycleAfter.String())
 			return nil
 		}
 		if !t.Deleted {
-			if t, err = b.retire(ctx, t.LinkID, cutoff); err != nil {
+			if t, err = b.deleteExpired(ctx, t.LinkID, cutoff); err != nil {
 				return err
 			}
 		}
@@ -76,8 +77,8 @@ func (r *recycler) next(ctx context.Context, store Store, domain string, cutoff 
 	return t, nil
 }
 
-// retire deletes an expired link and returns its tombstone, or nil if an edit has just revived it.
-func (b *Batch) retire(ctx context.Context, id link.ID, cutoff time.Time) (*link.Target, error) {
+// deleteExpired deletes an expired link and returns its tombstone, or nil if an edit has just revived it.
+func (b *Batch) deleteExpired(ctx context.Context, id link.ID, cutoff time.Time) (*link.Target, error) {
 	revisions, err := b.creator.Editor.Modify(ctx, []link.ID{id}, link.Edit{Actor: b.actor.Owner, Action: link.RecycleAction}, func(l *link.Link) link.Verdict {
 		if l.TakenDown || l.EndsAt.IsZero() || l.EndsAt.After(cutoff) {
 			return link.Keep
@@ -90,9 +91,9 @@ func (b *Batch) retire(ctx context.Context, id link.ID, cutoff time.Time) (*link
 	return revisions[0].Targets[0], nil
 }
 
-func spent(it *Item, otherwise string) error {
+func errKeySpaceSpent(it *Item, remedy string) error {
 	if it.length > 0 {
-		return fault.New(fault.Spent, "length", "the key space is spent: no key of length %d is free; ask for a longer one, or %s", it.length, otherwise)
+		return fault.New(fault.Spent, "length", "the key space is spent: no key of length %d is free; ask for a longer one, or %s", it.length, remedy)
 	}
-	return fault.New(fault.Spent, "", "the key space is spent: no key is free; raise --key-max-length, or %s", otherwise)
+	return fault.New(fault.Spent, "", "the key space is spent: no key is free; raise --key-max-length, or %s", remedy)
 }

@@ -22,17 +22,18 @@ type Request struct {
 	Err error
 }
 
-// begin checks a request.
+// begin returns the Item for a request. If the request is invalid, the item's Err says why.
 func (b *Batch) begin(ctx context.Context, r Request) *Item {
 	it := &Item{reuse: r.Reuse, length: r.Length, password: r.Password, draft: link.Draft{Takes: link.Takes{}}}
 	it.draft.Link = &link.Link{Owner: b.actor.Owner, CreatedAt: b.Started, Settings: link.Settings{RedirectStatus: link.DefaultStatus}}
 	if it.Err = r.Err; it.Err == nil {
-		it.Err = b.describe(ctx, it, r)
+		it.Err = b.buildLink(ctx, it, r)
 	}
 	return it
 }
 
-func (b *Batch) describe(ctx context.Context, it *Item, r Request) error {
+// buildLink checks the request and fills in the item's draft.
+func (b *Batch) buildLink(ctx context.Context, it *Item, r Request) error {
 	l := it.draft.Link
 	if r.URL == nil {
 		return fault.Bad("url", "is required")
@@ -84,8 +85,8 @@ func fieldOf(l *link.Link, key string) string {
 	return "aliases"
 }
 
-// checkAnonymous keeps a request with no account to a plain link. Rules would let it show one page
-// to whoever checks it and another to everyone else.
+// checkAnonymous lets a caller with no account set only the URL. With rules, an abuser could show a harmless
+// page to whoever checks the link and another to everyone else.
 func checkAnonymous(actor account.Actor, r Request) error {
 	r.URL = nil
 	if actor.Role == "" && (!r.Empty() || r.Key != "" || r.Domain != "" || r.Strategy != "" || r.Length != 0) {

@@ -9,8 +9,8 @@ import (
 	"pith/internal/link"
 )
 
-// scopeFor separates requests that any existing link would not satisfy: they ask for a hash key,
-// or for a key of a given length.
+// scopeFor returns the Link.Scope for a request that wants a hash key, or a key of a given length. Only a
+// link made with the same scope can be reused for such a request.
 func scopeFor(origin link.Origin, length int) string {
 	scope := ""
 	if origin == link.Hashed {
@@ -22,7 +22,7 @@ func scopeFor(origin link.Origin, length int) string {
 	return scope
 }
 
-// satisfies reports whether l can be handed to someone who asked for want.
+// satisfies reports whether l, which may be nil, can be reused for a request for want.
 func satisfies(l, want *link.Link, now time.Time) bool {
 	if l == nil || l.TakenDown || !bytes.Equal(l.Identity(), want.Identity()) || len(link.Amend(want.Aliases, nil, l.Keys())) > 0 {
 		return false
@@ -31,7 +31,8 @@ func satisfies(l, want *link.Link, now time.Time) bool {
 	return state == link.Active || state == link.Scheduled || state == link.Disabled
 }
 
-// reuseClaims marks as exclusive the claims whose holder the request would accept.
+// reuseClaims returns the link's reuse claims. A claim is exclusive if the request would accept the link
+// that already holds it.
 func (it *Item) reuseClaims(now time.Time) []link.Claim {
 	l := it.draft.Link
 	claims := l.Claims()
@@ -45,8 +46,8 @@ func (it *Item) reuseClaims(now time.Time) []link.Claim {
 	return claims
 }
 
-// shownTo returns an existing link as the answer to a request for want. Whoever may not read it
-// learns its key, and nothing that they did not send.
+// shownTo returns l as the answer to a request for want. An actor who may not read l learns its key, ID and
+// time of creation, and otherwise sees only what the request had.
 func shownTo(actor account.Actor, l, want *link.Link) *link.Link {
 	if l == want || actor.Can(account.Read) && l.VisibleTo(actor) {
 		return l

@@ -19,9 +19,9 @@ import (
 
 const (
 	maxDomains = 10_000
-	// domainSpread is how long it may take every node to hear of a new domain. Until then a node
-	// would answer that host's visits from the default domain's keys.
-	domainSpread = time.Second
+	// propagationDelay is how long it may take every node to learn of a new domain. Until then a node would
+	// answer that host's visits from the default domain's keys.
+	propagationDelay = time.Second
 )
 
 // Store keeps domains. Each change goes into the change feed.
@@ -57,7 +57,7 @@ func (s *Registry) WithIndex(index link.Index) *Registry {
 	return &Registry{Options{s.Store, index, s.Validator, s.Base}, s.host}
 }
 
-// Domains returns every domain, the default one first. They are no secret from anyone with an account.
+// Domains returns every domain, the default one first. Anyone with an account may see them.
 func (s *Registry) Domains(ctx context.Context) ([]*link.Domain, error) {
 	domains, err := s.Store.Domains(ctx)
 	return slices.SortedFunc(maps.Values(domains), func(a, b *link.Domain) int { return cmp.Compare(a.Name, b.Name) }), err
@@ -99,7 +99,7 @@ func (s *Registry) AddDomain(ctx context.Context, actor account.Actor, raw strin
 	if !added {
 		return nil, fault.New(fault.Conflict, "name", "%s is a domain of this instance already", s.HostOf(name))
 	}
-	_ = delay.For(ctx, domainSpread) // Sync reports it if ctx has ended
+	_ = delay.For(ctx, propagationDelay) // Sync reports it if ctx has ended
 	return d, s.Index.Sync(ctx)
 }
 
@@ -131,7 +131,8 @@ func (s *Registry) EditDomain(ctx context.Context, actor account.Actor, raw stri
 	return s.Domain(ctx, raw)
 }
 
-// RemoveDomain refuses a domain that has had links: their visits would go to the default domain's.
+// RemoveDomain removes a domain that has never had links. Visits to a removed domain would reach the default
+// domain's keys.
 func (s *Registry) RemoveDomain(ctx context.Context, actor account.Actor, raw string) error {
 	if err := actor.Need(account.Administer); err != nil {
 		return err
@@ -140,7 +141,7 @@ func (s *Registry) RemoveDomain(ctx context.Context, actor account.Actor, raw st
 	if err != nil {
 		return err
 	}
-	if name, _ := s.domainName("domain", raw); name != d.Name { // or removing a twin twice would remove the other too
+	if name, _ := s.domainName("domain", raw); name != d.Name { // raw must be the exact name: a repeated request would otherwise remove the www. twin too
 		return fault.New(fault.NotFound, "domain", "%s is only the www. twin of the domain %s", name, s.HostOf(d.Name))
 	}
 	if d.Name == "" {

@@ -55,7 +55,7 @@ func (s *Registry) KnownDomain(ctx context.Context, raw string) (string, error) 
 	if err != nil || domains[name] != nil {
 		return name, err
 	}
-	// Another node may just have added the name, and then its twin must not answer for it.
+	// Another node may have just added the name. Sync before falling back on its www. twin.
 	if err := s.Index.Sync(ctx); err != nil {
 		return "", err
 	}
@@ -68,8 +68,8 @@ func (s *Registry) KnownDomain(ctx context.Context, raw string) (string, error) 
 	return "", fault.Bad("domain", "%s is not a domain of this instance; add it first", name)
 }
 
-// DomainFor returns the stored form of a domain that the actor names. None means the token's own,
-// or else the default one.
+// DomainFor returns the stored name of a domain that the actor may use. "" means the domain that the actor's
+// token is limited to, or else the default one.
 func (s *Registry) DomainFor(ctx context.Context, actor account.Actor, raw string) (string, error) {
 	if raw == "" && actor.Domain != nil {
 		return *actor.Domain, nil

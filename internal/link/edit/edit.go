@@ -77,7 +77,7 @@ func (s *Editor) Delete(ctx context.Context, actor account.Actor, ref link.Ref) 
 
 // Change applies change to one link, if the actor may make it and the link may have the keys in f.
 func (s *Editor) Change(ctx context.Context, actor account.Actor, l *link.Link, f link.Fields, action link.Action, change func(*link.Link) (link.Verdict, error)) (*link.Link, error) {
-	// The keys are judged before the transaction, and again if one has changed hands meanwhile.
+	// The keys are checked before the transaction, and again if another link has taken one meanwhile.
 	for range 5 {
 		takes, err := s.KeyRights.CheckEdit(ctx, actor, l, f)
 		if err != nil {

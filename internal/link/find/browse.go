@@ -29,8 +29,8 @@ func (s *Finder) Totals(ctx context.Context, actor account.Actor, sel link.Selec
 	return s.Store.Totals(ctx, sel, s.Now())
 }
 
-// Browse yields a window of any size onto the selected links that the actor may read. Its cost
-// grows with Skip, which that of List does not.
+// Browse yields the selected links that the actor may read, by offset and limit, loading a page at a time.
+// Unlike List, it gets slower as the offset grows.
 func (s *Finder) Browse(ctx context.Context, actor account.Actor, sel link.Selection, order link.Sort, w link.Window) iter.Seq2[*link.Link, error] {
 	return func(yield func(*link.Link, error) bool) {
 		sel, err := s.selectionFor(ctx, actor, sel)

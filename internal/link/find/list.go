@@ -11,7 +11,7 @@ import (
 	"pith/internal/link"
 )
 
-// FilterFor returns f as a Store takes it, kept to the links that the actor may read.
+// FilterFor checks f and returns it as the store takes it, limited to the links that the actor may read.
 func (s *Finder) FilterFor(ctx context.Context, actor account.Actor, f link.Filter) (_ link.Filter, err error) {
 	if err := actor.Need(account.Read); err != nil {
 		return f, err

@@ -11,7 +11,8 @@ import (
 	"pith/internal/link"
 )
 
-// Tags returns, by name, those tags of the links that the actor may read which contain search.
+// Tags returns the tags that contain search, sorted by name. It counts only the links that the actor may
+// read.
 func (s *Finder) Tags(ctx context.Context, actor account.Actor, search string) ([]link.TagUse, error) {
 	f, err := s.FilterFor(ctx, actor, link.Filter{})
 	if err != nil {

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// minNonce keeps out a script's constant, with which different visitors would share a ticket.
+	// minNonce refuses a short constant from a script, with which different visitors would share a ticket.
 	minNonce = 20
-	// limitGrace covers the second in which other nodes learn of a new limit, and their next flush of clicks.
+	// limitGrace is the time that other nodes need to learn of a new limit and to write their queued clicks.
 	limitGrace = 1250 * time.Millisecond
 )
 
@@ -33,30 +33,32 @@ func (g *Gate) Open(ctx context.Context, t *link.Target, ticket link.Ticket, spe
 		return link.Admission{Granted: true}, nil
 	}
 	if keepsTicket {
-		// A double click cancels the first request, which must still learn that the click is its to record.
+		// A double click cancels the first request. It must still finish, since it is the one that records the
+		// click.
 		ctx = context.WithoutCancel(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, gatePatience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for {
 		a, err := g.store.Admit(ctx, e)
 		if !e.Limited {
-			// Here a ticket only saves counting a click twice, which is no reason to turn anyone away.
+			// With no limit, a ticket only prevents counting a click twice, so a failure does not turn the visitor away.
 			return link.Admission{Granted: true, Repeat: a.Repeat}, nil
 		}
 		if err != nil || a.LimitAddedAt.IsZero() {
 			return a, err
 		}
-		if err := g.settle(ctx, e.Link, a.LimitAddedAt, now); err != nil {
+		if err := g.countEarlierClicks(ctx, e.Link, a.LimitAddedAt, now); err != nil {
 			return link.Admission{}, err
 		}
 	}
 }
 
-// settle counts the clicks that a link had before its limit. Visitors who wait together share the work.
-func (g *Gate) settle(ctx context.Context, id link.ID, addedAt, now time.Time) error {
+// countEarlierClicks counts the clicks that a link had before it got its limit. Concurrent visitors share
+// one count.
+func (g *Gate) countEarlierClicks(ctx context.Context, id link.ID, addedAt, now time.Time) error {
 	done := g.settling.DoChan(id.String(), func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gatePatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 		defer cancel()
 		if err := delay.For(ctx, min(limitGrace, addedAt.Add(limitGrace).Sub(now))); err != nil {
 			return nil, err

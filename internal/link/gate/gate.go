@@ -18,14 +18,16 @@ const (
 	attemptWindow   = 15 * time.Minute
 	visitorAttempts = 10
 	linkAttempts    = 200
-	gatePatience    = 10 * time.Second
 )
 
-// Store keeps what guards a link, where every node sees it.
+// timeout bounds each decision.
+const timeout = 10 * time.Second
+
+// Store keeps the clicks used of each limit and the counts of wrong passwords, for all nodes.
 type Store interface {
 	// Admit answers an Entry. What it grants is durable.
 	Admit(ctx context.Context, e link.Entry) (link.Admission, error)
-	// SettleLimit notes that the clicks from before a limit that was added at a time have been counted.
+	// SettleLimit records that the clicks from before the limit, which was added at addedAt, have been counted.
 	SettleLimit(ctx context.Context, id link.ID, addedAt time.Time) error
 	// UseAllowances adds one to each count and reports true, or else changes none. They lapse at until.
 	UseAllowances(ctx context.Context, allowances []link.Allowance, until time.Time) (bool, error)
@@ -33,7 +35,8 @@ type Store interface {
 	ReturnAllowances(ctx context.Context, allowances []link.Allowance) error
 }
 
-// Gate lets visitors through to guarded links. An error means that it cannot tell.
+// Gate lets visitors through to links with a password or a click limit. An error means that it could not
+// decide.
 type Gate struct {
 	store    Store
 	count    func(context.Context, link.ID) error
@@ -47,25 +50,25 @@ func New(store Store, count func(context.Context, link.ID) error) *Gate {
 	return &Gate{store: store, count: count, hasher: passhash.NewSlots()}
 }
 
-// Unlock checks a password from the visitor that who stands for. If there have been too many wrong
-// ones, it checks nothing and returns how long to wait.
-func (g *Gate) Unlock(ctx context.Context, t *link.Target, who uint64, password string, now time.Time) (right bool, wait time.Duration, err error) {
-	ctx, cancel := context.WithTimeout(ctx, gatePatience)
+// Unlock checks a password. visitor is a hash of the network that it came from. After too many wrong
+// passwords, Unlock checks nothing and returns how long to wait.
+func (g *Gate) Unlock(ctx context.Context, t *link.Target, visitor uint64, password string, now time.Time) (right bool, wait time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	until := now.Truncate(attemptWindow).Add(attemptWindow)
-	// With the hash in the name, changing the password ends a lock-out.
+	// The password's hash is part of the counters' names, so changing the password ends a lock-out.
 	window := []byte(t.Controls.PasswordHash + t.LinkID.String() + " " + strconv.FormatInt(until.Unix(), 10))
 	allowances := []link.Allowance{
 		{Hash: link.HashOf(window, "attempts"), Limit: linkAttempts},
-		{Hash: link.HashOf(window, "attempts", strconv.FormatUint(who, 10)), Limit: visitorAttempts},
+		{Hash: link.HashOf(window, "attempts", strconv.FormatUint(visitor, 10)), Limit: visitorAttempts},
 	}
-	// An attempt is counted before it is judged, so that concurrent ones cannot pass the limit.
+	// An attempt is counted before it is checked, so that concurrent attempts cannot exceed the limit.
 	busy := g.hasher.Do(ctx, func() {
 		var allowed bool
 		if allowed, err = g.store.UseAllowances(ctx, allowances, until); !allowed {
 			wait = until.Sub(now)
 		} else if right = passhash.Matches(t.Controls.PasswordHash, password); right {
-			// Even if the visitor has gone, as after a double click.
+			// Refund the attempt even if the request was cancelled, as after a double click.
 			err = g.store.ReturnAllowances(context.WithoutCancel(ctx), allowances)
 		}
 	})

@@ -45,7 +45,8 @@ func (s *Versions) History(ctx context.Context, actor account.Actor, ref link.Re
 	if err != nil {
 		return nil, "", err
 	}
-	// A cursor is the version of the last event shown, whose Before this page starts from.
+	// A cursor is the version of the last event on the previous page. That event is read again, since its Before
+	// is the After of this page's first event.
 	after, newest, skip := l.Snapshot(), l.Version, 0
 	if cursor != "" {
 		if newest, err = strconv.ParseInt(cursor, 10, 64); err != nil {

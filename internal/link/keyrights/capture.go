@@ -3,6 +3,8 @@ package keyrights
 import (
 	"context"
 
+	"pith/internal/account"
+	"pith/internal/base/fault"
 	"pith/internal/key/keytext"
 	"pith/internal/link"
 )
@@ -15,27 +17,27 @@ func (s *Checker) CapturedBy(ctx context.Context, owner, domain, key string) (*l
 	if err != nil {
 		return nil, err
 	}
-	var victim *link.Target
+	var captured *link.Target
 	for _, name := range sharingKeys(all, domain) {
 		t, err := s.capturedOn(ctx, owner, name, key, name != domain)
 		switch {
 		case err != nil:
 			return nil, err
-		case t == nil, domain == "" && name != "" && t.Key == key: // a domain's own key goes on winning
+		case t == nil, domain == "" && name != "" && t.Key == key: // a domain's own key wins over the default domain's, so it loses no visits
 		case t.Owner != owner:
 			return t, nil
-		case victim == nil || t.Key == key:
-			victim = t
+		case captured == nil || t.Key == key:
+			captured = t
 		}
 	}
-	if victim == nil || victim.Key != key {
-		return victim, nil
+	if captured == nil || captured.Key != key {
+		return captured, nil
 	}
 	// The owner's own key on the default domain must not hide another owner's that fits too.
 	if t, err := s.capturedOn(ctx, owner, "", key, false); err != nil || t != nil && t.Owner != owner {
 		return t, err
 	}
-	return victim, nil
+	return captured, nil
 }
 
 // sharingKeys returns a domain, and then those whose links a new key on it could take visits from.
@@ -55,7 +57,7 @@ func sharingKeys(d link.Domains, name string) []string {
 	return names
 }
 
-// capturedOn searches one domain. It passes over the key itself unless exact is set.
+// capturedOn is CapturedBy for one domain. It ignores the key itself unless exact is set.
 func (s *Checker) capturedOn(ctx context.Context, owner, domain, key string, exact bool) (*link.Target, error) {
 	own := link.Address(domain, key)
 	search := link.Search{Alphabet: s.Keys.OneCase(), Read: func(address string) (*link.Target, error) {
@@ -83,4 +85,32 @@ func (s *Checker) capturedOn(ctx context.Context, owner, domain, key string, exa
 		}
 	}
 	return nil, nil
+}
+
+// MayCapture returns a Conflict unless l's key may take the visits that reach captured, which can be nil.
+func MayCapture(actor account.Actor, l *link.Link, field, key string, captured *link.Target) error {
+	var why string
+	switch {
+	case captured == nil || captured.LinkID == l.ID:
+		return nil
+	case captured.Owner != l.Owner || !actor.Manages(captured.Owner):
+		why = "which has another owner"
+	case captured.TakenDown() && actor.Role != account.AdminRole:
+		why = "which an admin took down"
+	case captured.Deleted && !actor.Can(account.Write):
+		why = "which was deleted; that needs a token with the scope write"
+	default:
+		return nil
+	}
+	return fault.New(fault.Conflict, field, "%q would capture visits meant for %q, %s", key, captured.Key, why)
+}
+
+// RefuseCapture returns a Conflict if a free key would take, for owner, the visits that reach
+// another owner's link today. It overlooks the links for which ignore returns true.
+func (s *Checker) RefuseCapture(ctx context.Context, owner, domain, key string, ignore func(link.ID) bool) error {
+	captured, err := s.CapturedBy(ctx, owner, domain, key)
+	if err != nil || captured == nil || ignore(captured.LinkID) {
+		return err
+	}
+	return MayCapture(account.Admin(), &link.Link{Owner: owner}, "", key, captured)
 }

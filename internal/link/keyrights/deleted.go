@@ -8,9 +8,9 @@ import (
 	"pith/internal/link"
 )
 
-// DeletedKeys returns those of keys that belonged to other links, since deleted, and that the actor
-// could give to the link with this ID (0 for a new one). An interface can then ask first, since what
-// was printed with such a key would lead somewhere new. Keys that would be refused are left out.
+// DeletedKeys returns the keys, among those given, that belonged to other links, now deleted, and that the
+// actor could give to the link with this ID (0 for a new one). The dashboard asks before it reuses such a
+// key, since anything printed with it would lead somewhere new.
 func (s *Checker) DeletedKeys(ctx context.Context, actor account.Actor, domain string, id link.ID, keys []string) (deleted []string, err error) {
 	if err := actor.Need(account.Create); err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func (s *Checker) WithIndex(index link.Index) *Checker {
 // Check makes the checks of one request. Before the first that needs it, the index catches up with
 // other processes.
 type Check struct {
-	// Synced means that the index is up to date enough.
+	// Synced means that the index has caught up. A caller that has just read the keys may set it.
 	Synced bool
 
 	checker *Checker
@@ -104,11 +104,11 @@ func (c *Check) path(ctx context.Context, l *link.Link, field, key, path string)
 		}
 		c.Synced = true
 	}
-	victim, err := c.checker.CapturedBy(ctx, l.Owner, l.Domain, path)
+	captured, err := c.checker.CapturedBy(ctx, l.Owner, l.Domain, path)
 	if err != nil {
 		return err
 	}
-	return MayCapture(c.actor, l, field, key, victim)
+	return MayCapture(c.actor, l, field, key, captured)
 }
 
 // MayReplace returns a Conflict unless l may have the key that holder has, or had.
@@ -128,32 +128,4 @@ func MayReplace(actor account.Actor, l *link.Link, field string, holder *link.Ta
 		return nil
 	}
 	return fault.New(fault.Conflict, field, refusal, holder.Key)
-}
-
-// MayCapture returns a Conflict unless l may, with key, take visits from victim, which can be nil.
-func MayCapture(actor account.Actor, l *link.Link, field, key string, victim *link.Target) error {
-	var why string
-	switch {
-	case victim == nil || victim.LinkID == l.ID:
-		return nil
-	case victim.Owner != l.Owner || !actor.Manages(victim.Owner):
-		why = "which has another owner"
-	case victim.TakenDown() && actor.Role != account.AdminRole:
-		why = "which an admin took down"
-	case victim.Deleted && !actor.Can(account.Write):
-		why = "which was deleted; that needs a token with the scope write"
-	default:
-		return nil
-	}
-	return fault.New(fault.Conflict, field, "%q would capture visits meant for %q, %s", key, victim.Key, why)
-}
-
-// RefuseCapture returns a Conflict if a free key would take, for owner, the visits that reach
-// another owner's link today. It overlooks the links for which ignore returns true.
-func (s *Checker) RefuseCapture(ctx context.Context, owner, domain, key string, ignore func(link.ID) bool) error {
-	victim, err := s.CapturedBy(ctx, owner, domain, key)
-	if err != nil || victim == nil || ignore(victim.LinkID) {
-		return err
-	}
-	return MayCapture(account.Admin(), &link.Link{Owner: owner}, "", key, victim)
 }

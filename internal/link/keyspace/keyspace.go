@@ -70,7 +70,7 @@ func (s *Counter) KeySpace(ctx context.Context, actor account.Actor, links int64
 	return s.Keys.Space(byLength(stored)), nil
 }
 
-// RestoredSchemeOf returns what the main key of a link from another instance counts as in the Census.
+// RestoredSchemeOf is SchemeOf for a link from another instance, whose counter is not this one's.
 func (s *Counter) RestoredSchemeOf(l *link.Link) string {
 	if l.Origin == link.Origin(keygen.Counter) {
 		return link.RestoredScheme

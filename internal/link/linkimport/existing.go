@@ -8,82 +8,84 @@ import (
 	"pith/internal/link"
 )
 
-// plan decides whether the link is here already, and which of its keys it can have.
-func (b *batch) plan(ctx context.Context, a *pendingRow) error {
-	if a.want.Key == "" {
-		return b.planKeyless(ctx, a)
+// plan decides which of its keys the row can have. It then updates the row's existing link, or prepares a
+// new one.
+func (b *batch) plan(ctx context.Context, row *pendingRow) error {
+	if row.want.Key == "" {
+		return b.planKeyless(ctx, row)
 	}
-	existing := b.existing(a)
-	forwards := a.want.ForwardPath || existing != nil && existing.ForwardPath && a.ForwardPath == nil
+	existing := b.existing(row)
+	forwards := row.want.ForwardPath || existing != nil && existing.ForwardPath && row.ForwardPath == nil
 	var free []string
 	takes := link.Takes{}
 	// take returns a Conflict if the link cannot have the key.
 	take := func(key string) error {
-		holder := b.known.targets[link.Address(a.want.Domain, key)]
+		holder := b.known.targets[link.Address(row.want.Domain, key)]
 		if holder != nil && !holder.Deleted && existing != nil && holder.LinkID == existing.ID {
-			a.Result.Keys = append(a.Result.Keys, key)
-			b.noteKey(a, key)
+			row.Result.Keys = append(row.Result.Keys, key)
+			b.recordKey(row, key)
 			return nil
 		}
-		if err := b.mayHave(ctx, a.want, key, holder, forwards); err != nil {
+		if err := b.checkKey(ctx, row.want, key, holder, forwards); err != nil {
 			return err
 		}
-		b.noteKey(a, key)
+		b.recordKey(row, key)
 		if free = append(free, key); holder != nil {
 			takes[key] = holder.Version
 		}
 		return nil
 	}
-	for _, key := range a.want.Keys() {
+	for _, key := range row.want.Keys() {
 		if err := take(key); fault.Is(err, fault.Conflict) {
-			a.Lost = append(a.Lost, err)
+			row.Lost = append(row.Lost, err)
 		} else if err != nil {
 			return err
 		}
 	}
 	if existing == nil && len(free) == 0 {
-		return a.Lost[0]
+		return row.Lost[0]
 	}
-	for _, raw := range a.Joining {
+	for _, raw := range row.Joining {
 		key, err := importedKey(raw)
 		if err == nil {
-			err = (&link.Link{Key: key, Settings: a.want.Settings}).CheckWhole()
+			err = (&link.Link{Key: key, Settings: row.want.Settings}).CheckWhole()
 		}
 		if err == nil {
 			err = take(key)
 		}
 		if fault.Is(err, fault.Conflict) || fault.Is(err, fault.Invalid) {
-			a.NotJoined[raw] = err
+			row.NotJoined[raw] = err
 		} else if err != nil {
 			return err
 		}
 	}
 	if existing != nil {
-		return b.update(ctx, a, existing, free)
+		return b.update(ctx, row, existing, free)
 	}
-	return b.add(ctx, a, free, takes)
+	return b.add(ctx, row, free, takes)
 }
 
-func (b *batch) planKeyless(ctx context.Context, a *pendingRow) error {
-	holder := b.known.holders[a.claim.Hash]
+func (b *batch) planKeyless(ctx context.Context, row *pendingRow) error {
+	holder := b.known.holders[row.claim.Hash]
 	switch l := b.known.links[link.ID(holder)]; {
 	case l != nil && !l.Deleted() && l.VisibleTo(b.actor):
-		return b.update(ctx, a, l, nil)
+		return b.update(ctx, row, l, nil)
 	case l != nil && !b.mode.Overwrite:
 		return fault.New(fault.Conflict, "", "came in before as %q, and has been deleted or handed over since; to make it again, pass --overwrite", l.Key)
 	}
-	a.claim.Evict = holder
-	return b.add(ctx, a, nil, link.Takes{})
+	row.claim.Evict = holder
+	return b.add(ctx, row, nil, link.Takes{})
 }
 
-// existing returns the link that an earlier import made of the pendingRow, or else the one that it is to
-// overwrite. That is never one that holds a key only as an alias: its other keys would change too.
-func (b *batch) existing(a *pendingRow) (found *link.Link) {
-	want, keys := a.want, a.want.Keys()
+// existing returns the link that an earlier import made from the row, or else the link that the row is to
+// overwrite. A link that has one of the row's keys only as an alias is not overwritten, since that would
+// change where its other keys lead.
+func (b *batch) existing(row *pendingRow) (found *link.Link) {
+	want, keys := row.want, row.want.Keys()
 	for _, key := range keys {
 		switch l := b.linkAt(want.Domain, key); {
 		case l == nil:
-		case l.URL == want.URL, l.URL == a.Copied && l.Key == key:
+		case l.URL == want.URL, l.URL == row.Copied && l.Key == key:
 			return l
 		case found == nil && b.mode.Overwrite && slices.Contains(keys, l.Key):
 			found = l
@@ -102,13 +104,14 @@ func (b *batch) linkAt(domain, key string) *link.Link {
 	return nil
 }
 
-// update gives a link that is here the keys that it lacks and the new total, and its settings only if asked.
-func (b *batch) update(ctx context.Context, a *pendingRow, l *link.Link, free []string) error {
-	a.ID = l.ID
+// update adds the free keys to an existing link and notes its new imported total. It changes the link's
+// settings only with Overwrite.
+func (b *batch) update(ctx context.Context, row *pendingRow, l *link.Link, free []string) error {
+	row.ID = l.ID
 	changes := func(l *link.Link) link.Fields {
 		var f link.Fields
 		if b.mode.Overwrite {
-			f = a.fieldsFor(l)
+			f = row.fieldsFor(l)
 		}
 		f.AddAliases = free
 		return f
@@ -131,20 +134,20 @@ func (b *batch) update(ctx context.Context, a *pendingRow, l *link.Link, free []
 	if err != nil {
 		return err
 	}
-	if a.Result.URL = after.URL; after.URL != l.URL {
-		a.Was = l.URL
+	if row.Result.URL = after.URL; after.URL != l.URL {
+		row.Was = l.URL
 	}
-	if a.want.Key == "" {
-		a.Result.Keys = []string{l.Key}
+	if row.want.Key == "" {
+		row.Result.Keys = []string{l.Key}
 	}
-	if a.Result.Keys = append(a.Result.Keys, free...); verdict == link.Save {
-		a.Status = Updated
+	if row.Result.Keys = append(row.Result.Keys, free...); verdict == link.Save {
+		row.Status = Updated
 	}
-	if a.Clicks != nil && !a.OwnClicks && *a.Clicks != l.ImportedClicks {
-		a.Status, a.totalOnly, b.clicks[l.ID] = Updated, verdict != link.Save, *a.Clicks
+	if row.Clicks != nil && !row.OwnClicks && *row.Clicks != l.ImportedClicks {
+		row.Status, row.totalOnly, b.clicks[l.ID] = Updated, verdict != link.Save, *row.Clicks
 	}
-	if other, err := l.Clone().Edit(a.fieldsFor(l), b.creation.Started); !b.mode.Overwrite && (other == link.Save || err != nil) {
-		a.Status = Differs
+	if other, err := l.Clone().Edit(row.fieldsFor(l), b.creation.Started); !b.mode.Overwrite && (other == link.Save || err != nil) {
+		row.Status = Differs
 	}
 	return nil
 }

@@ -15,30 +15,31 @@ import (
 	"pith/internal/link/keyrights"
 )
 
-// importedKey also lets through the punctuation that other services allow, since the key may be in print.
+// importedKey is link.CleanKey, but also accepts the punctuation that other services allow, since the key
+// may be in print.
 func importedKey(raw string) (string, error) {
 	key, err := link.CleanKey("key", raw)
 	if err == nil || keytext.Reserved(raw) {
 		return key, err
 	}
 	key = norm.NFC.String(raw)
-	tame := strings.Map(func(r rune) rune {
+	masked := strings.Map(func(r rune) rune {
 		if (unicode.IsPunct(r) || unicode.IsSymbol(r)) && r != utf8.RuneError && !strings.ContainsRune(`/\?#:=`, r) && keytext.CheckAlphabetRune(r) != nil {
 			return '_'
 		}
 		return r
 	}, key)
-	if _, err := keytext.Check(tame); err != nil {
+	if _, err := keytext.Check(masked); err != nil {
 		return "", fault.Bad("key", "%.140q cannot be used: %v", raw, err)
 	}
 	return key, nil
 }
 
-// mayHave says why want cannot have a key. One that was deleted here stays so, or the last import
-// before a cut-over would undo a clean-up.
-func (b *batch) mayHave(ctx context.Context, want *link.Link, key string, holder *link.Target, forwards bool) error {
+// checkKey returns a Conflict if want cannot have a key. Without Overwrite a key that was deleted here stays
+// deleted, so that repeating an import does not bring back links that were removed on purpose.
+func (b *batch) checkKey(ctx context.Context, want *link.Link, key string, holder *link.Target, forwards bool) error {
 	if holder == nil {
-		return b.refuseImportedCapture(ctx, want, key)
+		return b.checkCapture(ctx, want, key)
 	}
 	err := keyrights.MayReplace(b.actor, want, "key", holder)
 	switch l := b.linkAt(want.Domain, key); {
@@ -54,30 +55,31 @@ func (b *batch) mayHave(ctx context.Context, want *link.Link, key string, holder
 	return err
 }
 
-// refuseImportedCapture is refuseCapture, except between keys of one import that differ only in case or,
-// in an admin's import, between any of its keys. The other service kept those apart, and each may be in print.
-func (b *batch) refuseImportedCapture(ctx context.Context, want *link.Link, key string) error {
-	victim, err := b.Creator.KeyRights.CapturedBy(ctx, want.Owner, want.Domain, key)
+// checkCapture is keyrights.Check.FreeKey, with one exception: keys of the same import may capture each
+// other's visits if they differ only in case, or if the actor is an admin. The other service kept those keys
+// apart, and each may be in print.
+func (b *batch) checkCapture(ctx context.Context, want *link.Link, key string) error {
+	captured, err := b.Creator.KeyRights.CapturedBy(ctx, want.Owner, want.Domain, key)
 	if err != nil {
 		return err
 	}
-	refusal := keyrights.MayCapture(b.actor, want, "key", key, victim)
-	if refusal != nil && (b.actor.Role == account.AdminRole || keytext.Fold(victim.Key) == keytext.Fold(key)) && b.noted(victim.Address()) {
+	refusal := keyrights.MayCapture(b.actor, want, "key", key, captured)
+	if refusal != nil && (b.actor.Role == account.AdminRole || keytext.Fold(captured.Key) == keytext.Fold(key)) && b.recorded(captured.Address()) {
 		return nil
 	}
 	return refusal
 }
 
-// noteKey remembers that this import holds a key. Rows that name no owner all have the same one, and
-// so cannot capture each other's visits.
-func (b *batch) noteKey(a *pendingRow, key string) {
-	if a.Owner != nil {
-		b.mode.Count("key " + link.Address(a.want.Domain, key))
+// recordKey remembers that this import has a key. It skips rows that name no owner: they all belong to the
+// actor, so no capture between them is refused.
+func (b *batch) recordKey(row *pendingRow, key string) {
+	if row.Owner != nil {
+		b.mode.Count("key " + link.Address(row.want.Domain, key))
 	}
 }
 
-// noted reports whether noteKey has seen the address. Count also counts this question, so a second
-// counter keeps the number of questions.
-func (b *batch) noted(address string) bool {
+// recorded reports whether recordKey has seen the address. Reading a counter also raises it, so a second
+// counter keeps the number of reads.
+func (b *batch) recorded(address string) bool {
 	return b.mode.Count("key "+address) > b.mode.Count("asked "+address)
 }

@@ -14,14 +14,14 @@ import (
 	"pith/internal/link/edit"
 )
 
-// Store is what an import needs, to work on many links at a time.
+// Store reads and updates many links at a time.
 type Store interface {
 	Domains(ctx context.Context) (link.Domains, error)
-	// Targets returns, by address, those of the keys that were ever used.
+	// Targets returns the keys that were ever used among addresses, by address.
 	Targets(ctx context.Context, addresses []string) (map[string]*link.Target, error)
-	// Holders returns the values of those of the claims that are held.
+	// Holders returns the value of each of the claims that is held.
 	Holders(ctx context.Context, hashes []link.ClaimHash) (map[link.ClaimHash]int64, error)
-	// Links returns those that exist, in any order.
+	// Links returns the links that exist among ids, in any order.
 	Links(ctx context.Context, ids []link.ID) ([]*link.Link, error)
 	// SetImportedClicks replaces each link's ImportedClicks, and moves Clicks and FreeClicks by as much.
 	SetImportedClicks(ctx context.Context, totals map[link.ID]int64) error
@@ -70,8 +70,8 @@ func (s *Importer) newBatch(ctx context.Context, actor account.Actor, mode Mode)
 	return b, nil
 }
 
-// Import answers the imports in order. No two may share a key. If it fails midway, or a limit on
-// new links is reached, it returns the answers so far together with the error.
+// Import stores the rows and returns their results in order. No two rows may share a key. If it fails
+// midway, or reaches a rate limit on new links, it returns the results so far together with the error.
 func (s *Importer) Import(ctx context.Context, actor account.Actor, rows []Row, mode Mode) ([]Result, error) {
 	b, err := s.newBatch(ctx, actor, mode)
 	if err != nil {
@@ -89,16 +89,16 @@ func (s *Importer) Import(ctx context.Context, actor account.Actor, rows []Row, 
 		return nil, err
 	}
 	var items []*create.Item
-	for i, a := range pending {
-		if a.Err == nil {
-			err = a.fail(b.plan(ctx, a))
+	for i, row := range pending {
+		if row.Err == nil {
+			err = row.fail(b.plan(ctx, row))
 		}
 		if err != nil || b.stopped != nil {
 			pending = pending[:i]
 			break
 		}
-		if a.item != nil {
-			items = append(items, a.item)
+		if row.item != nil {
+			items = append(items, row.item)
 		}
 	}
 	if err == nil {
@@ -108,12 +108,12 @@ func (s *Importer) Import(ctx context.Context, actor account.Actor, rows []Row, 
 		err = s.Store.SetImportedClicks(ctx, b.clicks)
 	}
 	totalsStored := err == nil
-	answers := make([]Result, len(pending))
-	for i, a := range pending {
-		err = cmp.Or(err, a.conclude(totalsStored))
-		answers[i] = a.Result
+	results := make([]Result, len(pending))
+	for i, row := range pending {
+		err = cmp.Or(err, row.finish(totalsStored))
+		results[i] = row.Result
 	}
-	return answers, cmp.Or(err, b.stopped)
+	return results, cmp.Or(err, b.stopped)
 }
 
 // CheckFields returns the fault that fields would cause in any link of the actor's.

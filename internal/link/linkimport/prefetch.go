@@ -9,8 +9,8 @@ import (
 	"pith/internal/link"
 )
 
-// prefetched is what the store held for one batch of an import. As an Index it spares the rules a
-// query for each link.
+// prefetched holds the keys, claims and links that one batch needs, read in a few queries. It is a
+// link.Index, so the key checks need no query for each row.
 type prefetched struct {
 	link.Index
 	alphabet keytext.OneCase
@@ -33,64 +33,65 @@ func newPrefetched(ctx context.Context, s *Importer, mode Mode) (*prefetched, er
 	return &prefetched{Index: s.Index, alphabet: s.Keys.OneCase(), domains: domains, targets: map[string]*link.Target{}, links: map[link.ID]*link.Link{}}, nil
 }
 
-func (k *prefetched) Domains(context.Context) (link.Domains, error) { return k.domains, nil }
+func (p *prefetched) Domains(context.Context) (link.Domains, error) { return p.domains, nil }
 
-func (k *prefetched) Presence(address string) link.Presence {
-	switch t, asked := k.targets[address]; {
+func (p *prefetched) Presence(address string) link.Presence {
+	switch t, asked := p.targets[address]; {
 	case !asked:
-		return k.Index.Presence(address)
+		return p.Index.Presence(address)
 	case t == nil:
 		return link.Absent
 	}
 	return link.Probable
 }
 
-// load reads the pending' keys, those whose visits they could capture, and the links behind them.
-func (k *prefetched) load(ctx context.Context, store Store, pending []*pendingRow) error {
+// load reads the rows' keys, the keys whose visits they could capture, and the links that those keys lead
+// to.
+func (p *prefetched) load(ctx context.Context, store Store, pending []*pendingRow) error {
 	var hashes []link.ClaimHash
-	for _, a := range pending {
-		if a.Err != nil {
+	for _, row := range pending {
+		if row.Err != nil {
 			continue
 		}
-		if a.want.Key == "" {
-			hashes = append(hashes, a.claim.Hash)
+		if row.want.Key == "" {
+			hashes = append(hashes, row.claim.Hash)
 			continue
 		}
-		for _, key := range append(a.want.Keys(), a.Joining...) {
+		for _, key := range append(row.want.Keys(), row.Joining...) {
 			if !keytext.Storable(key) {
 				continue
 			}
-			k.targets[link.Address(a.want.Domain, key)] = nil
+			p.targets[link.Address(row.want.Domain, key)] = nil
 			for _, m := range keytext.Matches(key) {
-				for _, address := range link.AddressesOf(a.want.Domain, m, k.alphabet) {
-					k.targets[address] = nil
+				for _, address := range link.AddressesOf(row.want.Domain, m, p.alphabet) {
+					p.targets[address] = nil
 				}
-				if d := k.domains[a.want.Domain]; d != nil && d.DefaultKeys {
-					for _, address := range link.AddressesOf("", m, k.alphabet) {
-						k.targets[address] = nil
+				if d := p.domains[row.want.Domain]; d != nil && d.DefaultKeys {
+					for _, address := range link.AddressesOf("", m, p.alphabet) {
+						p.targets[address] = nil
 					}
 				}
 			}
 		}
 	}
-	found, err := store.Targets(ctx, slices.Sorted(maps.Keys(k.targets)))
+	found, err := store.Targets(ctx, slices.Sorted(maps.Keys(p.targets)))
 	if err != nil {
 		return err
 	}
-	maps.Copy(k.targets, found)
-	if k.holders, err = store.Holders(ctx, hashes); err != nil {
+	maps.Copy(p.targets, found)
+	if p.holders, err = store.Holders(ctx, hashes); err != nil {
 		return err
 	}
 	var ids []link.ID
 	for _, t := range found {
 		ids = append(ids, t.LinkID)
 	}
-	for _, id := range k.holders {
+	for _, id := range p.holders {
 		ids = append(ids, link.ID(id))
 	}
 	links, err := store.Links(ctx, ids)
 	for _, l := range links {
-		k.links[l.ID] = l
+		p.links[l.ID] = l
 	}
 	return err
 }

@@ -16,7 +16,7 @@ import (
 	"pith/internal/link"
 )
 
-// maxHosts is for each list, since every node holds them in memory.
+// maxHosts bounds each list, since every node holds the lists in memory.
 const maxHosts = 50_000
 
 // Store keeps the policy. Each change goes into the change feed.
@@ -40,13 +40,13 @@ type Options struct {
 // Manager reads and changes the instance's policy.
 type Manager struct{ Options }
 
-// Hosts returns a list, sorted.
+// Hosts returns the block list or the allow list, sorted.
 func (s *Manager) Hosts(ctx context.Context, actor account.Actor, list link.HostList) ([]string, error) {
 	edit, err := s.planHosts(ctx, actor, list, nil, nil)
 	return edit.hosts, err
 }
 
-// EditHosts changes a list, for the links that exist too, and returns it.
+// EditHosts changes a list and returns it. The change applies to existing links too.
 func (s *Manager) EditHosts(ctx context.Context, actor account.Actor, list link.HostList, add, remove []string) ([]string, error) {
 	edit, err := s.planHosts(ctx, actor, list, add, remove)
 	if err == nil {
@@ -92,7 +92,7 @@ func (s *Manager) planHosts(ctx context.Context, actor account.Actor, list link.
 	return edit, nil
 }
 
-// cleanHosts returns them sorted.
+// cleanHosts returns the hosts normalised, sorted and each once.
 func cleanHosts(field string, raw []string) (hosts []string, err error) {
 	if len(raw) > maxHosts {
 		return nil, fault.Bad(field, "a list can hold at most %d hosts", maxHosts)
