@@ -85,7 +85,7 @@ func printImport(in *invocation, s *api.ImportSummary) error {
 }
 
 func describeRedirect(r api.ImportRedirect) string {
-	text := cmp.Or(r.ShortURL, "(a new key)")
+	text := cmp.Or(importer.Redirect(r).ReadableShortURL(), "(a new key)")
 	if len(r.Aliases) > 0 {
 		text += " (also " + strings.Join(r.Aliases, ", ") + ")"
 	}

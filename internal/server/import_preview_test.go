@@ -53,6 +53,13 @@ func TestAnImportThatTheRateLimitWouldStopIsRefusedBeforeItWrites(t *testing.T) 
 	ann.expectImport(t, file, "", "2 added, 1 unchanged, 1 failed, 5!")
 }
 
+func TestCountingNewLinksForTheRateLimitKeepsPathsThatLeadToOtherRows(t *testing.T) {
+	t.Parallel()
+	in := start(t, "--user-limit", "1/h")
+	in.as(in.member(t, "ann")).expectImport(t, "/github https://e.com/code\n/gh /github\n", "", "1 added")
+	in.Get(t, "gh")
+}
+
 func TestADryRunForeseesHashKeysThatAreShared(t *testing.T) {
 	t.Parallel()
 	in := start(t, "--key-strategy", "hash")
@@ -89,6 +96,21 @@ func TestPithsCSVLoadsWithoutItsOwnersAndTeams(t *testing.T) {
 	in.member(t, "ann")
 	in.expectImport(t, file, "overwrite=true", "1 updated")
 	same(t, "once both exist", in.Get(t, "hers").Owner+" "+*in.Get(t, "hers").Team, "ann Sales")
+}
+
+func TestAMissingOwnerOrTeamGetsOneWarningWithACount(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	file := numberedRows("key,url,who,crew", "k%d,e.com,mia,Sales", 3) + "bad,no url,mia,\nx,e.com,max,\n"
+	s := in.expectImport(t, file, "map=owner=who&map=team=crew", "4 added, 1 failed, 2?, 2?, 5!, 6?")
+	for i, counted := range []bool{true, true, false, false} {
+		same(t, s.Remarks[i].Text, strings.Contains(s.Remarks[i].Text, "(3 links,"), counted)
+	}
+
+	file = numberedRows(`{"pith_export":2,"scope":"links"}`, `{"link":{"id":1%d,"version":1,"key":"j%[1]d","owner":"mia","url":"https://e.com/",`+
+		`"redirect_status":302,"origin":"custom","created_at":"2020-01-15T12:00:00Z"}}`, 3) + `{"end":{}}` + "\n"
+	s = in.expectImport(t, file, "", "3 added, 2?")
+	same(t, s.Remarks[0].Text, strings.Contains(s.Remarks[0].Text, "(3 links,"), true)
 }
 
 func TestKeysOfOneFileComeInWhicheverBatchesTheyFallIn(t *testing.T) {

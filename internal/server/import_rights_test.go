@@ -65,11 +65,27 @@ func TestAPartialImportStopsAtTheRateLimitAndGoesOnLater(t *testing.T) {
 	const file = "e.com/1\ne.com/2\ne.com/3\n"
 	for _, query := range []string{"&dry_run=true", ""} {
 		answer := string(ann.Do(t, http.MethodPost, importPath+"?partial=true&stream=true"+query, file).Body)
-		same(t, answer, strings.Contains(answer, `"added":2`) && strings.Contains(answer, "too many new links; try again in 30m"), true)
+		same(t, answer, strings.Contains(answer, `"added":2`) && strings.Contains(answer, "1 still to be added; run the import again in 30 minutes"), true)
 	}
 	same(t, "links so far", len(in.everything(t)), 2)
 	in.clock.advance(day)
 	ann.expectImport(t, file, "", "1 added, 2 unchanged")
+}
+
+func TestAPartialImportSaysHowManyLinksRemainAndWhenTheyFit(t *testing.T) {
+	t.Parallel()
+	in := start(t, "--user-limit", "6/h")
+	for rows, want := range map[int]string{
+		10: "4 still to be added; run the import again in 40 minutes",
+		19: "13 still to be added; the rate limit has room for 6 in 60 minutes, so run the import 3 more times",
+	} {
+		name := fmt.Sprint("user", rows)
+		member, file := in.as(in.member(t, name)), numberedRows("key,url", name+"-%d,e.com", rows)+"bad,no url\n"
+		for _, query := range []string{"&dry_run=true", ""} {
+			answer := string(member.Do(t, http.MethodPost, importPath+"?partial=true&stream=true"+query, file).Body)
+			same(t, answer, strings.Contains(answer, want), true)
+		}
+	}
 }
 
 func TestTheImportPageAsksAboutAnAmbiguousFileAndReportsAsText(t *testing.T) {

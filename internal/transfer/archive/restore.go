@@ -27,6 +27,8 @@ type Restoring struct {
 	Progress func(done, total int64)
 	// Remark is told of a link's line. lost means that the key did not come in.
 	Remark func(line int, key, text string, lost bool)
+	// NoOwner is told likewise of a link whose owner has no account here. The text is the same for all that owner's links.
+	NoOwner func(line int, key, text string)
 }
 
 // Result says what a Restore did or, in a dry run, would do.
@@ -191,5 +193,8 @@ func (r *restoration) report(p *plan) {
 	r.Unchanged, r.Failed = r.Unchanged+p.unchanged, r.Failed+p.failed
 	for _, m := range p.remarks {
 		r.Remark(m.line, m.key, m.text, m.lost)
+	}
+	for _, m := range p.ownerless {
+		r.NoOwner(m.line, m.key, m.text)
 	}
 }

@@ -13,11 +13,11 @@ import (
 // plan is what becomes of a batch.
 type plan struct {
 	*restoration
-	done              bool // by an earlier run, so that nothing of it is written now
-	holders           map[string]*link.Target
-	rows              []Row
-	unchanged, failed int64
-	remarks           []remark
+	done               bool // by an earlier run, so that nothing of it is written now
+	holders            map[string]*link.Target
+	rows               []Row
+	unchanged, failed  int64
+	remarks, ownerless []remark
 }
 
 type remark struct {
@@ -132,7 +132,8 @@ func (p *plan) add(e entry, l *link.Link, keys []string) {
 		note("the export does not have its password, so it comes in disabled; set one, and enable it")
 	}
 	if l.Owner != e.Link.Owner {
-		note("there is no user %.70q here, so it goes to %s", e.Link.Owner, l.Owner)
+		text := fmt.Sprintf("there is no user %.70q here, so it goes to %s", e.Link.Owner, l.Owner)
+		p.ownerless = append(p.ownerless, remark{e.line, e.Link.Key, text, false})
 	}
 	for _, key := range keys {
 		p.holders[link.Address(l.Domain, key)] = l.Record(key, l.CreatedAt).Target

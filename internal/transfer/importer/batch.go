@@ -20,7 +20,9 @@ type pending struct {
 	written   string // the destination as the file has it
 	aliasRows []aliasRow
 	warnings  []string
-	lost      []error
+	// unassigned are the warnings about its owner and team.
+	unassigned []string
+	lost       []error
 	// err fails the link, and repeated says that an earlier row has made it.
 	err      error
 	repeated bool

@@ -27,10 +27,12 @@ func (im *Importer) importExport(ctx context.Context, actor account.Actor, file 
 		Remark: func(line int, key, text string, lost bool) {
 			s.remark(w, Remark{Line: line, Key: key, Text: text, Error: lost})
 		},
+		NoOwner: func(line int, key, text string) { s.shareWarning(w, Remark{Line: line, Key: key, Text: text}) },
 	})
 	if result == nil {
 		return nil, err
 	}
+	s.conclude(w)
 	s.Format, s.Rows, s.Visits, s.Notes = "Pith export", int(result.Links), int(result.Visits), result.Notes
 	s.Added, s.Unchanged, s.Failed, s.VisitsAdded, s.VisitsKnown = result.Added, result.Unchanged, result.Failed, result.VisitsAdded, result.VisitsKnown
 	return s, err

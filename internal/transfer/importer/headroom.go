@@ -3,12 +3,12 @@ package importer
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"pith/internal/base/fault"
 )
 
 // checkHeadroom refuses a file that the rate limit would stop part of the way, unless Partial accepts that.
-// Only a dry run can tell how many of the file's links are new.
 func (r *run) checkHeadroom(ctx context.Context) error {
 	headroom := r.Links.Headroom(ctx, r.actor)
 	if r.Partial {
@@ -18,13 +18,51 @@ func (r *run) checkHeadroom(ctx context.Context) error {
 	if r.mostLinks <= headroom.Left {
 		return nil
 	}
-	trial := r.newRun(r.actor, r.file, r.Options, Watcher{}.paced())
-	trial.DryRun, trial.counting = true, true
-	if _, err := trial.importFile(ctx); err != nil || trial.summary.Added <= headroom.Left {
+	newLinks, err := r.countNewLinks(ctx)
+	if err != nil || newLinks <= headroom.Left {
 		return err
 	}
-	return &fault.Error{Code: fault.Limited, Field: "partial", Wait: headroom.Rate.TimeFor(trial.summary.Added - headroom.Left), Message: fmt.Sprintf(
+	return &fault.Error{Code: fault.Limited, Field: "partial", Wait: headroom.Rate.TimeFor(newLinks - headroom.Left), Message: fmt.Sprintf(
 		"the file has %d new links, but the rate limit of %d in %v leaves you %d, so nothing was imported; "+
 			"ask an admin to import the file, or pass --partial to import as many as fit and run the import again later for the rest",
-		trial.summary.Added, headroom.Rate.Count, headroom.Rate.Window, headroom.Left)}
+		newLinks, headroom.Rate.Count, headroom.Rate.Window, headroom.Left)}
+}
+
+// countNewLinks makes a dry run, since nothing else can tell how many of the file's links are new.
+func (r *run) countNewLinks(ctx context.Context) (int64, error) {
+	trial := r.newRun(r.actor, r.file, r.Options, Watcher{}.paced())
+	trial.DryRun, trial.counting = true, true
+	_, err := trial.importFile(ctx)
+	return trial.summary.Added, err
+}
+
+// explainLimit replaces the rate limit's refusal, which gives the wait for one more link, with the wait for all that remain.
+func (r *run) explainLimit(ctx context.Context, refusal error) error {
+	remaining, err := r.countNewLinks(ctx)
+	headroom := r.Links.Headroom(ctx, r.actor)
+	if r.DryRun {
+		remaining, headroom.Left = remaining-r.summary.Added, 0
+	}
+	rate := headroom.Rate
+	if err != nil || remaining <= 0 || rate.Off() {
+		return refusal
+	}
+	wait := max(time.Second, rate.TimeFor(min(remaining, rate.Count)-headroom.Left))
+	advice := fmt.Sprintf("run the import again in %s, when the rate limit has room for the rest", roundedUp(wait))
+	if runs := (remaining + rate.Count - 1) / rate.Count; runs > 1 {
+		advice = fmt.Sprintf("the rate limit has room for %d in %s, so run the import %d more times that far apart, or ask an admin to import the file",
+			rate.Count, roundedUp(rate.Window), runs)
+	}
+	return &fault.Error{Code: fault.Limited, Wait: wait, Message: fmt.Sprintf("too many new links, with %d still to be added; %s", remaining, advice)}
+}
+
+// roundedUp writes a wait in whole minutes, or in whole hours from two hours on.
+func roundedUp(wait time.Duration) string {
+	switch {
+	case wait <= time.Minute:
+		return "a minute"
+	case wait < 2*time.Hour:
+		return fmt.Sprintf("%d minutes", int64((wait+time.Minute-1)/time.Minute))
+	}
+	return fmt.Sprintf("%d hours", int64((wait+time.Hour-1)/time.Hour))
 }

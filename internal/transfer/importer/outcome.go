@@ -18,6 +18,9 @@ func (r *run) account(p *pending, answer linkimport.Result) {
 		return
 	}
 	sayLosses(say, append(p.lost, answer.Lost...), p.warnings)
+	for _, text := range p.unassigned {
+		r.summary.shareWarning(r.watcher, Remark{Line: p.line, Key: mainKey(p.keys), Text: text})
+	}
 	switch answer.Status {
 	case linkimport.Added:
 		if r.summary.Added++; p.Locked {
@@ -56,12 +59,15 @@ func (r *run) account(p *pending, answer linkimport.Result) {
 // remarker returns a function that adds a remark about one row.
 func (r *run) remarker(line int, keys []source.Key, url string) func(isError bool, text string) {
 	return func(isError bool, text string) {
-		remark := Remark{Line: line, URL: url, Text: text, Error: isError}
-		if len(keys) > 0 {
-			remark.Key = keys[0].Name
-		}
-		r.summary.remark(r.watcher, remark)
+		r.summary.remark(r.watcher, Remark{Line: line, Key: mainKey(keys), URL: url, Text: text, Error: isError})
 	}
+}
+
+func mainKey(keys []source.Key) string {
+	if len(keys) == 0 {
+		return ""
+	}
+	return keys[0].Name
 }
 
 // sayLosses reports on a row that came in.

@@ -16,31 +16,31 @@ const maxNames = 10_000
 type assignment struct{ field, name string }
 
 // assignOwner sets the owner and the team that a row names. A name that is unknown here, or that the
-// actor may not assign, is left out with a warning, so that it costs no link.
-func (r *run) assignOwner(ctx context.Context, rec *source.Record) error {
+// actor may not assign, is left out, so that it costs no link, and gets one of the warnings returned.
+func (r *run) assignOwner(ctx context.Context, rec *source.Record) (warnings []string, err error) {
 	if rec.Owner != "" && r.Owner == "" {
 		refusal, err := r.refusalOf(ctx, assignment{"owner", rec.Owner}, link.Fields{Owner: &rec.Owner})
 		switch {
 		case err != nil:
-			return err
+			return nil, err
 		case refusal == "":
 			rec.Fields.Owner = &rec.Owner
 		default:
-			rec.Warnings = append(rec.Warnings, fmt.Sprintf("%s, so a new link goes to %s", refusal, r.actor.Owner))
+			warnings = append(warnings, fmt.Sprintf("%s, so a new link goes to %s", refusal, r.actor.Owner))
 		}
 	}
 	if rec.Team != "" && r.Team == "" {
 		refusal, err := r.refusalOf(ctx, assignment{"team", rec.Team}, link.Fields{Team: &rec.Team})
 		switch {
 		case err != nil:
-			return err
+			return nil, err
 		case refusal == "":
 			rec.Fields.Team = &rec.Team
 		default:
-			rec.Warnings = append(rec.Warnings, fmt.Sprintf("team: %.70q is unknown here, or is not one of yours, so the link is not shared with it", rec.Team))
+			warnings = append(warnings, fmt.Sprintf("team: %.70q is unknown here, or is not one of yours, so the link is not shared with it", rec.Team))
 		}
 	}
-	return nil
+	return warnings, nil
 }
 
 // refusalOf returns why the rules for links refuse an assignment, or "".

@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 
 	"pith/internal/account"
+	"pith/internal/base/fault"
 	"pith/internal/link/create"
 	"pith/internal/transfer/grace"
 	"pith/internal/transfer/scratch"
@@ -87,8 +87,11 @@ func (r *run) importFile(ctx context.Context) (*Summary, error) {
 			break
 		}
 	}
+	if fault.Is(err, fault.Limited) && !r.counting {
+		err = r.explainLimit(ctx, err)
+	}
 	r.summary.Hosts = r.hosts.list()
-	slices.SortStableFunc(r.summary.Remarks, func(a, b Remark) int { return cmp.Compare(a.Line, b.Line) })
+	r.summary.conclude(r.watcher)
 	return &r.summary, err
 }
 
@@ -121,7 +124,8 @@ func (r *run) importLinks(ctx context.Context) error {
 			if _, isAlias := recall[aliasRow](r, aliasEntry, row); isAlias {
 				return nil // it comes in with its link
 			}
-			if err := r.assignOwner(ctx, rec); err != nil {
+			unassigned, err := r.assignOwner(ctx, rec)
+			if err != nil {
 				return err
 			}
 			links, waitsFor := r.linksOf(row, rec)
@@ -136,7 +140,7 @@ func (r *run) importLinks(ctx context.Context) error {
 				r.notes.Put(name, []byte("done"))
 			}
 			r.attachAliases(row, links)
-			links[len(links)-1].last = true
+			links[0].unassigned, links[len(links)-1].last = unassigned, true
 			if r.batch, r.bytes = append(r.batch, links...), r.bytes+rec.Size; len(r.batch) < batchLinks && r.bytes < batchBytes {
 				return nil
 			}

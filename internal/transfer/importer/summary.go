@@ -1,7 +1,10 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
@@ -32,6 +35,8 @@ type Summary struct {
 	// Changed counts the links whose destination is replaced, and Changes has the first of them.
 	Changed int64
 	Changes []Redirect
+
+	shared map[string]sharedWarning // by text
 }
 
 // Redirect says where a link leads after the import.
@@ -42,6 +47,9 @@ type Redirect struct {
 	URL      string
 	Was      string // its destination before, if the import replaces that
 }
+
+// ReadableShortURL shows the key in its own letters, so that a wrong encoding can be seen.
+func (r Redirect) ReadableShortURL() string { return weburl.Readable(r.ShortURL) }
 
 func (s *Summary) change(w Watcher, r Redirect) {
 	if s.Changed++; s.Changed <= maxRemarks {
@@ -73,6 +81,41 @@ func (s *Summary) remark(w Watcher, r Remark) {
 		s.Remarks = append(s.Remarks, r)
 	}
 	w.Remark(r)
+}
+
+// sharedWarning is the first of several links' warnings with one text.
+type sharedWarning struct {
+	Remark
+	links int64
+}
+
+// shareWarning counts a warning that many links may have, such as for a missing owner. conclude reports it once.
+func (s *Summary) shareWarning(w Watcher, r Remark) {
+	if s.shared == nil {
+		s.shared = map[string]sharedWarning{}
+	}
+	first, known := s.shared[r.Text]
+	if !known && len(s.shared) == maxNames {
+		s.remark(w, r)
+		return
+	}
+	if first.links++; !known {
+		first.Remark = Remark{Line: r.Line, Key: fmt.Sprintf("%.140s", r.Key), Text: r.Text}
+	}
+	s.shared[r.Text] = first
+}
+
+// conclude reports the shared warnings, and puts the remarks in the file's order.
+func (s *Summary) conclude(w Watcher) {
+	for _, first := range slices.SortedFunc(maps.Values(s.shared), func(a, b sharedWarning) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Text, b.Text))
+	}) {
+		if first.links > 1 {
+			first.Text += fmt.Sprintf(" (%d links, of which this is the first)", first.links)
+		}
+		s.remark(w, first.Remark)
+	}
+	slices.SortStableFunc(s.Remarks, func(a, b Remark) int { return cmp.Compare(a.Line, b.Line) })
 }
 
 // textOf takes a fault, or the error of a record, whose text is the reader's own.

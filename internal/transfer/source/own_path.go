@@ -14,7 +14,7 @@ const maxOwnPaths = 10_000
 // ResolvePaths turns each destination that is the path of another row, as in "/gh /github", into that
 // row's short URL. Any other path is a page of the old site, whose host the file does not name.
 func (f *File) ResolvePaths(ctx context.Context, shortURL func(key string) string) error {
-	if !f.hasPaths {
+	if !f.hasPaths || f.ownPaths != nil { // a second call would see only the resolved destinations
 		return nil
 	}
 	wanted, found := map[string]bool{}, map[string]string{}
