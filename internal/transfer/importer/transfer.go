@@ -4,7 +4,6 @@ package importer
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -23,6 +22,9 @@ const MaxBytes = source.MaxBytes
 
 // ErrTooLarge is the fault of a file that is past MaxBytes.
 var ErrTooLarge = source.ErrTooLarge
+
+// ErrNoZone marks the fault of a file whose starts or expiries name no zone.
+var ErrNoZone = source.ErrNoZone
 
 // Bounded returns a reader that fails with ErrTooLarge past MaxBytes.
 func Bounded(ctx context.Context, r io.Reader) io.Reader { return source.Bounded(ctx, r) }
@@ -167,20 +169,13 @@ func (t *Turn) Import(ctx context.Context, file io.Reader, o Options, w Watcher)
 	return summary, err
 }
 
-// Columns returns a file's columns as they are detected, or nil if it has none or cannot be read.
-func (t *Turn) Columns(ctx context.Context, file io.Reader, o Reading) []Column {
+// Columns returns a file's columns as they are detected, or nil if it has none.
+func (t *Turn) Columns(ctx context.Context, file io.Reader, o Reading) ([]Column, error) {
 	in, isExport, err := source.Unpack(file)
 	if err != nil || isExport {
-		return nil
+		return nil, err
 	}
-	opened, err := source.Open(ctx, in, o)
-	if asked, ok := errors.AsType[*MappingError](err); ok {
-		return asked.Columns
-	} else if err != nil {
-		return nil
-	}
-	defer opened.Close()
-	return opened.Columns
+	return source.Columns(ctx, in, o)
 }
 
 func (im *Importer) read(ctx context.Context, actor account.Actor, file io.Reader, o Options, w Watcher) (*Summary, error) {

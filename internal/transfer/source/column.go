@@ -31,6 +31,11 @@ func (c Column) Ref() string {
 	return c.Name
 }
 
+// HoldsKeys reports whether the column is read as keys, short URLs or aliases.
+func (c Column) HoldsKeys() bool {
+	return slices.ContainsFunc(keyFields[:], func(f field) bool { return f.String() == c.Field })
+}
+
 // MapOf returns the Options.Map that reads each column as its Field, and no other column.
 func MapOf(columns []Column) (entries []string) {
 	for _, c := range columns {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -126,6 +127,9 @@ func readings(text string, orders cell.Order) (all string) {
 	return all[min(len(all), len(" or ")):]
 }
 
+// ErrNoZone is joined to the fault of a file whose starts or expiries name no zone, not even by an abbreviation.
+var ErrNoZone = errors.New("no time zone")
+
 // settleZone insists on a zone where it decides when a link works.
 func (f *File) settleZone(c *column, field field) error {
 	switch d := c.dates; {
@@ -133,7 +137,7 @@ func (f *File) settleZone(c *column, field field) error {
 	case d.zoneNamed.line > 0:
 		return fault.Bad("tz", "column %q: %v has an abbreviation that could mean several zones; pass --tz, such as America/Chicago", c.name, d.zoneNamed)
 	case d.zoneless.line > 0 && (field == fieldStartsAt || field == fieldExpiresAt):
-		return fault.Bad("tz", "column %q: %v has no time zone, and decides when a link works; pass --tz, such as UTC or Europe/Berlin", c.name, d.zoneless)
+		return errors.Join(fault.Bad("tz", "column %q: %v has no time zone, and decides when a link works; pass --tz, such as UTC or Europe/Berlin", c.name, d.zoneless), ErrNoZone)
 	case d.zoneless.line > 0:
 		f.Notes = append(f.Notes, fmt.Sprintf("Column %q names no time zone, and was read as UTC. If that is wrong, pass --tz.", c.name))
 	}

@@ -58,7 +58,8 @@ type reading struct {
 func (f *File) outline(r *row) *Record {
 	c := reading{f, &Record{Line: r.line}, r}
 	if r.fault != "" {
-		c.Err = errors.New(r.fault)
+		c.readKeys() // the report names the row by its key and destination
+		c.Fields.URL, c.Err = new(f.text(r, fieldURL)), errors.New(r.fault)
 		return c.Record
 	}
 	for _, text := range &r.cells {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -56,19 +57,33 @@ type column struct {
 }
 
 // Open reads r, which Unpack has prepared, to its end.
-func Open(ctx context.Context, r io.Reader, o Options) (_ *File, err error) {
-	f := &File{hostNames: map[string]string{}, splats: map[string]string{}}
-	if f.settings, err = o.check(); err != nil {
+func Open(ctx context.Context, r io.Reader, o Options) (*File, error) {
+	f := new(File)
+	if err := f.read(ctx, r, o); err != nil {
+		_ = f.Close() // err says more
+		return nil, f.withColumns(err)
+	}
+	return f, nil
+}
+
+// Columns returns the columns that Open finds, even if it then stops at a question or at one of the rows.
+func Columns(ctx context.Context, r io.Reader, o Options) ([]Column, error) {
+	f := new(File)
+	defer f.Close()
+	if err := f.read(ctx, r, o); len(f.Columns) == 0 {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			_ = f.Close() // err says more
-		}
-	}()
+	return f.Columns, nil
+}
+
+func (f *File) read(ctx context.Context, r io.Reader, o Options) (err error) {
+	f.hostNames, f.splats = map[string]string{}, map[string]string{}
+	if f.settings, err = o.check(); err != nil {
+		return err
+	}
 	for _, s := range []**spool{&f.links, &f.visits} {
 		if *s, err = newSpool(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	in := bufio.NewReader(Bounded(ctx, r))
@@ -80,19 +95,30 @@ func Open(ctx context.Context, r io.Reader, o Options) (_ *File, err error) {
 	case bytes.HasPrefix(magic, []byte("SQLite format 3")):
 		err = fault.Bad("", "the file is an SQLite database; export its table of links with sqlite3 -csv -header")
 	default:
-		err = f.readText(ctx, in)
+		if err = refuseMedia(in); err == nil {
+			err = f.readText(ctx, in)
+		}
 		// A client that is still sending would see a broken connection in place of the answer.
 		if _, cut := io.Copy(io.Discard, in); cut != nil {
 			err = cut
 		}
 	}
-	if err == nil {
-		err = f.conclude()
-	}
 	if err != nil {
-		return nil, f.withColumns(err)
+		return err
 	}
-	return f, nil
+	return f.conclude()
+}
+
+// refuseMedia names a picture, a recording or a PDF, which would otherwise be taken for text in another encoding.
+func refuseMedia(in *bufio.Reader) error {
+	start, _ := in.Peek(512) // the next read meets any error
+	media := http.DetectContentType(start)
+	kind, _, _ := strings.Cut(media, "/")
+	// Some signatures are only letters, such as BM, with which a text may start too.
+	if media == "application/pdf" || slices.Contains([]string{"image", "audio", "video"}, kind) && bytes.Contains(start, []byte{0}) {
+		return fault.Bad("", "the file is of the type %s, and not a list of links; import a CSV, xlsx, JSON or YAML file", media)
+	}
+	return nil
 }
 
 // Close deletes what Open has kept.

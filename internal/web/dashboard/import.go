@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -27,12 +28,14 @@ func importRoutes() []route {
 type importPage struct {
 	Fields, Encodings, Formats []option
 	Menus                      []columnMenu
-	MenuState                  string
+	MenuState, ConfirmLabel    string
 	DryRun                     bool
 	// OtherColumns means that the menus were set for another file, so the import was only a dry run.
 	OtherColumns bool
 	// Limited means that the rate limit does not allow the whole file.
 	Limited bool
+	// ZoneOffered means that the browser's time zone has been filled in.
+	ZoneOffered bool
 	// Stopped says why the import did not reach its end.
 	Stopped                            string
 	ChangeList, ErrorList, WarningList *rowList
@@ -74,6 +77,16 @@ func (c *request) importOptions() importer.Options {
 		Owner: f.line("owner"), Team: f.line("team"), Tags: f.list("add_tags"),
 		KeepDomains: f.ticked("keep_domains"), Overwrite: f.ticked("overwrite"), Partial: f.ticked("partial"), DryRun: f.ticked("dry_run"),
 	}
+}
+
+// offerZone fills in the browser's zone if the import has asked for one. It is no default, since it would
+// then move the times that other services export in UTC.
+func (c *request) offerZone(err error) bool {
+	offered := errors.Is(err, importer.ErrNoZone) && c.cookie(zoneCookie) == c.zone.String()
+	if offered {
+		c.form.Set("tz", c.zone.String())
+	}
+	return offered
 }
 
 // importWatcher fills the page's lists.
@@ -121,12 +134,14 @@ func (c *request) runImport() error {
 	if c.upload == nil {
 		return c.reject(fault.Bad(uploadField, "is required"), name, page)
 	}
-	page.OtherColumns = !c.applyMenus(turn, &menus, &options)
-	options.DryRun = options.DryRun || page.OtherColumns
-
-	page.Summary, err = turn.Import(c.ctx, c.upload.Reader(), options, watcher)
+	fits, err := c.applyMenus(turn, &menus, &options)
+	if err == nil {
+		page.OtherColumns, options.DryRun = !fits, options.DryRun || !fits
+		page.Summary, err = turn.Import(c.ctx, c.upload.Reader(), options, watcher)
+	}
 	menus.update(page.Summary, err)
-	page.Menus, page.MenuState = c.showMenus(menus)
+	c.showMenus(&page, menus)
+	page.ZoneOffered = c.offerZone(err)
 	page.DryRun, page.Limited = options.DryRun, options.Partial || fault.Is(err, fault.Limited)
 	if page.Summary == nil && !streaming {
 		return c.reject(c.withoutFlags(err), name, page)

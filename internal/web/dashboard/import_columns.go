@@ -16,45 +16,80 @@ type columnMenus struct {
 	Columns []importer.Column
 	// Chosen means that the fields are the user's. Otherwise they were detected, and will be again.
 	Chosen bool
+	// NewKeys means that the user has chosen to have no column of keys.
+	NewKeys bool
+	// Asked means that the import has stopped with a question about the columns.
+	Asked bool
 	// Source names the file and the options that the columns were read with.
 	Source string
 }
 
 func menuName(i int) string { return "column_" + strconv.Itoa(i) }
 
-// sentMenus returns the menus as the user has set them.
+// sentMenus returns the menus as the user has set them. Sending them back untouched answers no question.
 func (c *request) sentMenus() (m columnMenus) {
 	if json.Unmarshal([]byte(c.form.Get("columns")), &m) != nil {
 		return columnMenus{}
 	}
+	hadKeys, confirmed := m.hasKeys(), c.form.Get(confirmControl) != ""
 	for i, column := range m.Columns {
 		m.Columns[i].Field = c.form.Get(menuName(i))
 		m.Chosen = m.Chosen || m.Columns[i].Field != column.Field
 	}
+	m.Chosen, m.Asked = m.Chosen || confirmed, false
+	m.NewKeys = !m.hasKeys() && (m.NewKeys || hadKeys || confirmed)
 	return m
 }
 
+func (m *columnMenus) hasKeys() bool {
+	return slices.ContainsFunc(m.Columns, importer.Column.HoldsKeys)
+}
+
+// mapping leaves the keys open until the user has chosen a column or new keys, so that the import asks if a column could hold them.
+func (m *columnMenus) mapping() []string {
+	return slices.DeleteFunc(importer.MapOf(m.Columns), func(entry string) bool { return entry == "key=" && !m.hasKeys() && !m.NewKeys })
+}
+
 // applyMenus puts the user's choices into the options, also for a corrected file with the same columns.
-// It reports false, and drops the choices, if they were made for other columns.
-func (c *request) applyMenus(turn *importer.Turn, m *columnMenus, o *importer.Options) bool {
+// It reports false, and drops the choices, if they were made for other columns. With an error they are kept.
+func (c *request) applyMenus(turn *importer.Turn, m *columnMenus, o *importer.Options) (fits bool, err error) {
 	source := fmt.Sprintf("%s %q", c.form.Get(uploadField), []string{o.Format, o.Encoding, o.Quotes, o.Table})
-	fits := !m.Chosen || m.Source == source || slices.EqualFunc(m.Columns, turn.Columns(c.ctx, c.upload.Reader(), o.Reading),
-		func(a, b importer.Column) bool { return a.Name == b.Name && a.Number == b.Number })
-	if m.Source = source; m.Chosen && fits {
-		o.Map = importer.MapOf(m.Columns)
-	} else {
-		m.Columns, m.Chosen = nil, false
+	if fits = !m.Chosen || m.Source == source; !fits {
+		columns, err := turn.Columns(c.ctx, c.upload.Reader(), o.Reading)
+		if err != nil {
+			return false, err
+		}
+		fits = slices.EqualFunc(m.Columns, columns, func(a, b importer.Column) bool { return a.Name == b.Name && a.Number == b.Number })
 	}
-	return fits
+	if m.Source = source; m.Chosen && fits {
+		o.Map = m.mapping()
+	} else {
+		*m = columnMenus{Source: source}
+	}
+	return fits, nil
 }
 
 // update takes the columns from an import's outcome, if that has any.
 func (m *columnMenus) update(s *importer.Summary, err error) {
 	if asked, ok := errors.AsType[*importer.MappingError](err); ok {
-		m.Columns, m.Chosen = asked.Columns, true
+		m.Columns, m.Asked = asked.Columns, true
 	} else if s != nil {
 		m.Columns = s.Columns
 	}
+}
+
+// confirmControl is the checkbox that answers a question with the menus as they stand.
+const confirmControl = "confirm_columns"
+
+// confirmLabel returns the label of that checkbox, or "" if there is no question.
+func (c *request) confirmLabel(m columnMenus) string {
+	switch {
+	case !m.Asked:
+		return ""
+	case m.hasKeys():
+		return c.t("import.confirm.columns")
+	}
+	return c.t("import.confirm.new_keys")
 }
 
 // columnMenu is one of the menus, for the template.
@@ -63,14 +98,15 @@ type columnMenu struct {
 	importer.Column
 }
 
-// showMenus returns the menus and their hidden state, and makes their controls show the columns' fields.
-func (c *request) showMenus(m columnMenus) (menus []columnMenu, state string) {
+// showMenus puts the menus and their hidden state on the page, and makes their controls show the columns' fields.
+func (c *request) showMenus(page *importPage, m columnMenus) {
+	c.form.Del(confirmControl) // each question needs its own answer
 	for i, column := range m.Columns {
-		menus = append(menus, columnMenu{menuName(i), column})
+		page.Menus = append(page.Menus, columnMenu{menuName(i), column})
 		c.form.Set(menuName(i), column.Field)
 	}
 	encoded, _ := json.Marshal(m) // it holds only text and numbers
-	return menus, string(encoded)
+	page.MenuState, page.ConfirmLabel = string(encoded), c.confirmLabel(m)
 }
 
 // fieldLabel falls back on the name that --map takes.

@@ -32,6 +32,9 @@ func (c *request) labelFlags(text string) string {
 		parts := mapInText.FindStringSubmatch(match)
 		switch field, column := c.fieldLabel(parts[2]), strings.Trim(parts[3], `"'`); column {
 		case "":
+			if parts[2] == "key" {
+				return parts[1] + c.t("import.use", "“"+c.t("import.confirm.new_keys")+"”")
+			}
 			return parts[1] + c.t("import.map.none", field)
 		case "COLUMN", "FIELD", "NUMBER":
 			return parts[1] + c.t("import.map.any", field)

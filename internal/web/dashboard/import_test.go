@@ -10,7 +10,7 @@ func TestOnlyFlagsAreGivenTheNamesOfControls(t *testing.T) {
 	c := newTestRequest(t)
 	for text, want := range map[string]string{
 		"pass --date-order=mdy or dmy":                                 "use “Order of dates”: mdy or dmy",
-		"pass --map key=id, or --map key= for new keys":                "set the column id to “Key”, or set no column to “Key” for new keys",
+		"pass --map key=id, or --map key= for new keys":                "set the column id to “Key”, or use “Make new keys” for new keys",
 		"pass --map url=COLUMN.":                                       "set a column to “Destination”.",
 		"or pass --partial to go on":                                   "or use “Import in parts” to go on",
 		`"--map" leads to https://a--table.example/; pass --overwrite`: `"--map" leads to https://a--table.example/; use “Overwrite”`,
