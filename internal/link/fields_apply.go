@@ -10,9 +10,9 @@ import (
 // Empty reports whether no field is set.
 func (f Fields) Empty() bool { return reflect.ValueOf(f).IsZero() }
 
-// Sets reports whether f sets, rather than clears, a field of Table that has the traits. With 0, any field counts.
-func (f *Fields) Sets(traits Trait) bool {
-	return slices.ContainsFunc(Table[:], func(field Field) bool { return field.Is(traits) && field.Kind.isSet(f) })
+// Sets reports whether f sets, rather than clears, one of the wanted fields of Table.
+func (f *Fields) Sets(wanted func(Field) bool) bool {
+	return slices.ContainsFunc(Table[:], func(field Field) bool { return field.Kind.isSet(f) && wanted(field) })
 }
 
 // fields returns the edit that gives each field of Table the value that it has in l.
@@ -103,7 +103,8 @@ func (f Fields) Stops(p *Policy, now time.Time) bool {
 	if f.StartsAt != nil && !f.StartsAt.After(now) {
 		f.StartsAt = nil
 	}
-	return f.Sets(Restricts) || f.Password != nil && *f.Password != "" || f.Owner != nil && p.Disabled[*f.Owner] || len(f.RemoveAliases) > 0
+	return f.Sets(func(field Field) bool { return field.Is(Restricts) }) ||
+		f.Password != nil && *f.Password != "" || f.Owner != nil && p.Disabled[*f.Owner] || len(f.RemoveAliases) > 0
 }
 
 // StoredTime returns t at the precision that the store keeps.

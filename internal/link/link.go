@@ -157,8 +157,3 @@ func (l *Link) AnyDestination(test func(url string) bool) bool {
 	}
 	return false
 }
-
-// AnyDestination is that of a link with these settings.
-func (s *Settings) AnyDestination(test func(url string) bool) bool {
-	return (&Link{Settings: *s}).AnyDestination(test)
-}

@@ -17,17 +17,12 @@ func (f Filter) Words() []string { return strings.Fields(FoldCase(f.Search)) }
 // engines disagree on it outside ASCII.
 func (l *Link) SearchText() string {
 	parts := slices.Concat([]string{l.Key, l.Title, l.Notes, l.ExternalID}, l.Tags, l.Aliases)
-	destinations := []string{l.URL, l.FallbackURL}
-	for _, rule := range l.Rules {
-		destinations = append(destinations, rule.URL)
-	}
-	for _, variant := range l.Variants {
-		destinations = append(destinations, variant.URL)
-	}
-	for i, url := range destinations {
-		if slices.Contains(destinations[:i], url) {
+	seen := make([]string, 0, 4)
+	for _, url := range l.Destinations() {
+		if slices.Contains(seen, url) {
 			continue
 		}
+		seen = append(seen, url)
 		if url != l.URL {
 			parts = append(parts, url)
 		}

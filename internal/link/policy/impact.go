@@ -22,7 +22,7 @@ func (s *Manager) StoppedByHosts(ctx context.Context, actor account.Actor, list 
 		return edit.hosts, 0, nil
 	}
 	err = s.Store.ScanDestinations(ctx, func(settings *link.Settings) {
-		if settings.AnyDestination(func(url string) bool { return after.Bars(url) && !before.Bars(url) }) {
+		if (&link.Link{Settings: *settings}).AnyDestination(func(url string) bool { return after.Bars(url) && !before.Bars(url) }) {
 			stopped++
 		}
 	})

@@ -41,6 +41,12 @@ func (r *run) sharedSettings(rec *source.Record) string {
 		cmp.Or(r.Owner, rec.Owner), cmp.Or(r.Team, rec.Team))
 }
 
+// needsOwnLink reports whether a row would lose the field by becoming an alias. The exceptions are
+// compared by sharedSettings, or carried over or reported by attach.
+func needsOwnLink(field link.Field) bool {
+	return !slices.Contains([]string{"url", "redirect_status", "forward_query", "forward_path", "title", "notes", "tags"}, field.Name)
+}
+
 // planAliases finds each row's next step, and then the ends of the chains. Pith's own CSV has its aliases
 // in a column, so a row there that leads to another was a link of its own.
 func (r *run) planAliases(ctx context.Context) error {
@@ -70,7 +76,7 @@ func (r *run) planAliases(ctx context.Context) error {
 
 // nextStep returns the address that a row leads to, if visitors could not tell the row from an alias of it.
 func (r *run) nextStep(row int, rec *source.Record) (at string, ok bool) {
-	if rec.Err != nil || len(rec.Keys) == 0 || !isPlain(rec) || orZero(rec.Fields.FallbackURL) != "" || orZero(rec.Fields.ExternalID) != "" {
+	if rec.Err != nil || len(rec.Keys) == 0 || !isPlain(rec) || rec.Fields.Sets(needsOwnLink) {
 		return "", false
 	}
 	url := *rec.Fields.URL

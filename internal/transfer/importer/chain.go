@@ -19,10 +19,16 @@ func orZero[T any](v *T) (zero T) {
 	return *v
 }
 
+func restricts(field link.Field) bool { return field.Is(link.Restricts) }
+
+func isOptionalDestination(field link.Field) bool {
+	return field.Is(link.Destination) && !field.Is(link.Required)
+}
+
+// isPlain reports whether every visitor of a row's link is sent to its URL.
 func isPlain(rec *source.Record) bool {
-	f := rec.Fields
-	return !rec.Locked && !orZero(f.Disabled) && orZero(f.MaxClicks) == 0 && len(orZero(f.Rules))+len(orZero(f.Variants)) == 0 &&
-		orZero(f.StartsAt).IsZero() && orZero(f.ExpiresAt).IsZero()
+	f := &rec.Fields
+	return !rec.Locked && !f.Sets(restricts) && len(orZero(f.Rules))+len(orZero(f.Variants)) == 0
 }
 
 // chain is what comes of a row's destinations being other rows' short URLs, if the row is no alias.
@@ -64,9 +70,10 @@ func (r *run) lookUpLink(url string) (step, bool) {
 
 // unchain settles each of f's destinations that is another row's short URL.
 func (r *run) unchain(f *link.Fields) (c chain) {
-	f.URL = new(r.follow(*f.URL, &c))
-	if f.FallbackURL != nil {
-		f.FallbackURL = new(r.follow(*f.FallbackURL, &c))
+	for _, field := range &link.Table {
+		if kind, _ := field.Kind.(link.Text); field.Is(link.Destination) && kind.Given(f) != nil {
+			kind.Give(f, new(r.follow(*kind.Given(f), &c)))
+		}
 	}
 	for i, rule := range orZero(f.Rules) {
 		(*f.Rules)[i].URL = r.follow(rule.URL, &c)
@@ -78,9 +85,9 @@ func (r *run) unchain(f *link.Fields) (c chain) {
 }
 
 // mayChain reports whether any of a row's destinations could be another row's short URL.
-func (r *run) mayChain(f link.Fields) bool {
+func (r *run) mayChain(f *link.Fields) bool {
 	key, ok := r.file.SplitShortURL(*f.URL)
-	return ok && r.hosts.domainOf(key.Host) != "" || orZero(f.FallbackURL) != "" || len(orZero(f.Rules))+len(orZero(f.Variants)) > 0
+	return ok && r.hosts.domainOf(key.Host) != "" || f.Sets(isOptionalDestination) || len(orZero(f.Rules))+len(orZero(f.Variants)) > 0
 }
 
 // chainEnd returns the destination that visitors to a URL reach in the end, and false for a loop.

@@ -203,7 +203,7 @@ func (r *run) plan(ctx context.Context) error {
 		if rec.Err != nil {
 			return nil //nolint:nilerr // the row is reported in its turn
 		}
-		r.mayHaveChains = r.mayHaveChains || r.mayChain(rec.Fields)
+		r.mayHaveChains = r.mayHaveChains || r.mayChain(&rec.Fields)
 		r.asksForLinks = r.asksForLinks || r.mayHaveChains
 		shared := r.sharedSettings(rec)
 		for _, p := range r.places(rec) {

@@ -84,7 +84,7 @@ func (f *File) settleDates() error {
 	for _, field := range dateFields {
 		shared &^= f.columns[field].dates.ruledOut
 	}
-	for _, field := range append(dateFields[:], fieldVisitedAt) {
+	for _, field := range slices.Concat(dateFields, []field{fieldVisitedAt}) {
 		c := &f.columns[field]
 		if err := f.settleOrder(c, shared); err != nil {
 			return err

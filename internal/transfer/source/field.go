@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"pith/internal/link"
 	"pith/internal/transfer/cell"
 )
 
@@ -42,9 +43,15 @@ const (
 	fieldAndroidURL
 	fieldCountryURLs
 	fieldRegex
+)
 
-	// The rest belong to visits, and no table has them.
-	fieldVisitedAt
+// placedTableFields counts the constants above that stand for a field of link.Table. A new field
+// needs no constant: it takes the next number after fieldRegex.
+const placedTableFields = 15
+
+// These belong to visits, and no table has them.
+const (
+	fieldVisitedAt = fieldRegex + 1 + field(len(link.Table)-placedTableFields) + iota
 	fieldReferrer
 	fieldUserAgent
 	fieldAddress
@@ -54,43 +61,44 @@ const (
 	fieldCount
 )
 
-var dateFields = [...]field{fieldCreatedAt, fieldStartsAt, fieldExpiresAt}
+var dateFields = slices.Concat([]field{fieldCreatedAt}, tableFieldsWhere(isTime))
 
 // columnNames holds each field's own name, and then the other names of its column as cell.Word has
 // them. Of two columns, the one named earlier wins. A name that ends in * is a prefix.
-var columnNames = [fieldVisitedAt][]string{
-	fieldURL:            {"url", entryValue, "longurl", "destinationurl", "destination", "originalurl", "targeturl", "target", "longlink", "originallink", "url", "long", "fullurl", "targetlink", "destinationlink", "dest", "redirecturl", "redirectto", "redirect", "to", "original", "href"},
+// tableFields holds the field for each row of link.Table, which has the other names of those.
+var columnNames, tableFields = withTableFields([fieldVisitedAt][]string{
+	fieldURL:            {"url", entryValue},
 	fieldKey:            {"key", "key", "shortcode", "keyword", "slashtag", "slug", "customslug", "backhalf", "short", "shortkey", "shortpath", "shortname", "shortcut", "path", "originalpath", entryName, "alias", "customalias", "address", "from", "source", "code"},
 	fieldShortURL:       {"short_url", "shorturl", "shortlink", "bitlink", "shortenedurl", "golink", "link"},
 	fieldCustomURL:      {"custom_url", "customurl", "customlink", "custombitlink", "custombitlinks", "keywordlink"},
 	fieldAliases:        {"aliases", "aliases", "links"},
 	fieldDomain:         {"domain", "domain", "domainname", "domainfullname"},
-	fieldTitle:          {"title", "title"},
-	fieldNotes:          {"notes", "notes", "note", "comment", "comments", "description"},
-	fieldTags:           {"tags", "tags", "tag"},
-	fieldExternalID:     {"external_id", "externalid"},
+	fieldTitle:          {"title"},
+	fieldNotes:          {"notes"},
+	fieldTags:           {"tags"},
+	fieldExternalID:     {"external_id"},
 	fieldOwner:          {"owner"},
 	fieldTeam:           {"team"},
 	fieldCreatedAt:      {"created_at", "createdat", "datecreated", "created", "createddate", "createdon", "creationdate", "timestamp", "createdatutc", "datecreatedutc", "date"},
-	fieldStartsAt:       {"starts_at", "startsat", "validsince", "metavalidsince"},
-	fieldExpiresAt:      {"expires_at", "expiresat", "validuntil", "metavaliduntil", "expiration", "expirationdate", "expirytime", "expirydate", "expiry", "expires", "expirein", "expireat", "expiredat", "expiredate", "expireson", "expirationtime", "expire", "validto"},
+	fieldStartsAt:       {"starts_at"},
+	fieldExpiresAt:      {"expires_at"},
 	fieldClicks:         {"clicks", "clicksforalltime", "clicks", "totalclicks", "visitssummarynonbots", "visits", "visitcount", "visitscount", "clickcount", "hits", "engagementsmaxhistory*", "engagements*"},
-	fieldMaxClicks:      {"max_clicks", "maxclicks", "maxvisits", "metamaxvisits", "clickslimit"},
-	fieldDisabled:       {"disabled", "disabled", "isdisabled", "banned", "deleted", "isdeleted"},
+	fieldMaxClicks:      {"max_clicks"},
+	fieldDisabled:       {"disabled"},
 	fieldTakenDown:      {"taken_down"},
 	fieldStatus:         {"status", "status", "active", "isactive", "enabled", "isenabled"},
 	fieldPassword:       {"has_password", "haspassword", "password", "secretkey"},
-	fieldRedirectStatus: {"redirect_status", "redirectstatus", "redirecttype", "redirectcode", "statuscode"},
-	fieldForwardQuery:   {"forward_query", "forwardquery", "redirectwithquery", "preservequerystring"},
-	fieldForwardPath:    {"forward_path", "forwardpath"},
-	fieldFallbackURL:    {"fallback_url", "fallbackurl", "expiredurl", "expireurl", "expiresurl", "expiryurl", "expirationurl"},
+	fieldRedirectStatus: {"redirect_status"},
+	fieldForwardQuery:   {"forward_query"},
+	fieldForwardPath:    {"forward_path"},
+	fieldFallbackURL:    {"fallback_url"},
 	fieldRules:          {"rules", "rules"},
 	fieldVariants:       {"variants", "variants"},
 	fieldIOSURL:         {"ios_url", "iosurl", "iphoneurl", "ios", "apple"},
 	fieldAndroidURL:     {"android_url", "androidurl", "android", "google"},
 	fieldCountryURLs:    {"country_urls", "countryurls", "geo"},
 	fieldRegex:          {"regex", "regex"},
-}
+})
 
 // isVague reports whether a name for the keys is as often used for something else.
 func isVague(word string) bool {

@@ -67,8 +67,9 @@ func (f *File) outline(r *row) *Record {
 	}
 	f.joinSplat(r)
 	c.readKeys()
+	c.readTableFields(false)
 	c.readControls()
-	c.readTexts()
+	c.Owner, c.Team = c.text(r, fieldOwner), c.text(r, fieldTeam)
 	c.resolvePath()
 	c.readRules()
 	return c.Record
@@ -76,7 +77,8 @@ func (f *File) outline(r *row) *Record {
 
 func (f *File) record(r *row) *Record {
 	c := reading{f, f.outline(r), r}
-	c.readDescription()
+	c.readTableFields(true)
+	c.dropOversized()
 	var err error
 	if c.CreatedAt, err = f.date(r, fieldCreatedAt); err != nil {
 		c.Warnings = append(c.Warnings, c.complaint(fieldCreatedAt, err)+", so the link is dated today")
@@ -127,21 +129,15 @@ func whole(text string) (string, error) {
 	return text, nil
 }
 
+// readControls fills in defaults, and reads the other columns that can disable or lock a link.
 func (c reading) readControls() {
 	f := &c.Fields
-	for _, date := range []struct {
-		field field
-		into  **time.Time
-	}{{fieldStartsAt, &f.StartsAt}, {fieldExpiresAt, &f.ExpiresAt}} {
-		*date.into = value(c, date.field, func(string) (time.Time, error) { return c.date(c.row, date.field) })
+	if f.URL == nil {
+		f.URL = new("")
 	}
-	f.MaxClicks, f.FallbackURL = value(c, fieldMaxClicks, cell.Count), value(c, fieldFallbackURL, whole)
-	f.ForwardQuery, f.ForwardPath = value(c, fieldForwardQuery, cell.Flag), value(c, fieldForwardPath, cell.Flag)
-	f.RedirectStatus = value(c, fieldRedirectStatus, c.redirectStatus)
 	if f.RedirectStatus != nil && *f.RedirectStatus == 0 {
 		*f.RedirectStatus = link.DefaultStatus
 	}
-	f.Disabled = value(c, fieldDisabled, cell.Flag)
 	if ended := value(c, fieldStatus, c.hasEnded); ended != nil && (*ended || f.Disabled == nil) {
 		f.Disabled = ended
 	}

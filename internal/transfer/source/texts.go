@@ -13,24 +13,12 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-func (c reading) readTexts() {
-	if c.Fields.URL = value(c, fieldURL, destination); c.Fields.URL == nil {
-		c.Fields.URL = new("")
+func (c reading) list(field field) *[]string {
+	items := cell.List(c.row.cells[field], "|,;\n")
+	for i, item := range items {
+		items[i] = withoutControls(item, "")
 	}
-	c.Fields.ExternalID = c.prose(fieldExternalID, "")
-	c.Owner, c.Team = c.text(c.row, fieldOwner), c.text(c.row, fieldTeam)
-}
-
-func (c reading) readDescription() {
-	c.Fields.Title, c.Fields.Notes = c.prose(fieldTitle, ""), c.prose(fieldNotes, "\t\r\n")
-	if c.row.holds(fieldTags) {
-		tags := cell.List(c.row.cells[fieldTags], "|,;\n")
-		for i, tag := range tags {
-			tags[i] = withoutControls(tag, "")
-		}
-		c.Fields.Tags = &tags
-	}
-	c.dropOversized()
+	return &items
 }
 
 // fileName would pass for a host name, though none of these endings is a top-level domain.
@@ -68,9 +56,6 @@ var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
 func (c reading) prose(field field, allowed string) *string {
 	text := c.row.cells[field]
-	if !c.row.holds(field) {
-		return nil
-	}
 	if !c.FromPith() {
 		text = cell.Trim(text)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // destinationFields are those that take a cell's hyperlink in place of its label.
-var destinationFields = [...]field{fieldURL, fieldFallbackURL, fieldIOSURL, fieldAndroidURL}
+var destinationFields = append(tableFieldsWhere(isDestination), fieldIOSURL, fieldAndroidURL)
 
 func shownRow(row xlsx.Row) table.Row {
 	if row.Long {
@@ -49,7 +49,7 @@ func (s sheetRows) Next() (table.Row, error) {
 			continue
 		}
 		c, at := row.Cells[i], xlsx.Position{Row: row.Number, Column: i}
-		isKey, isDestination, isShortURL := slices.Contains(keyFields[:], f), slices.Contains(destinationFields[:], f), f == fieldShortURL || f == fieldCustomURL
+		isKey, isDestination, isShortURL := slices.Contains(keyFields[:], f), slices.Contains(destinationFields, f), f == fieldShortURL || f == fieldCustomURL
 		takesLink := isDestination && (c.Link != "" || c.LinkComputed) || isShortURL && isFullURL(c.Link)
 		switch {
 		case c.Kind == xlsx.Uncomputed && !takesLink:
