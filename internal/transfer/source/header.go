@@ -38,75 +38,6 @@ type header struct {
 	doubt error
 }
 
-// findHeader returns nil unless a name, a number from the user or the values themselves show which
-// column of a table's first rows holds the destinations.
-func (s *settings) findHeader(rows []table.Row) *header {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r table.Row) bool { return isNothing(r.Cells) })
-	if n, err := strconv.Atoi(s.mapped[fieldURL]); err == nil && n > 0 {
-		if h := new(settings).namedHeader(rows); h != nil && n <= len(h.names) {
-			return s.readHeader(h.line, h.names).judged(rows)
-		}
-		return s.headerAbove(rows, slices.IndexFunc(rows, func(r table.Row) bool { return n <= len(r.Cells) && isURLLike(r.Cells[n-1]) }))
-	}
-	if h := s.namedHeader(rows); h != nil {
-		return h.judged(rows)
-	}
-	if h := s.headerAboveURLs(withText(rows)); h != nil && h.doubt == nil {
-		return h
-	}
-	return nil
-}
-
-// namedHeader returns the row that names a column of destinations and the most others, or nil.
-func (s *settings) namedHeader(rows []table.Row) *header {
-	// Details of the export may stand above the table, and may have a word such as URL among them.
-	var best *header
-	for _, r := range rows {
-		if slices.ContainsFunc(r.Cells, func(text string) bool { return strings.Contains(text, "://") }) {
-			if best != nil {
-				break
-			}
-			continue
-		}
-		if h := s.readHeader(r.Line, r.Cells); h.best(fieldURL) != nil && !isData(r) && (best == nil || len(h.columns) > len(best.columns)) {
-			best = h
-		}
-	}
-	return best
-}
-
-// isData reports whether a row holds a path, which no header does.
-func isData(r table.Row) bool {
-	return slices.ContainsFunc(r.Cells, func(text string) bool { return isPath(cell.Trim(text)) })
-}
-
-func (s *settings) headerAboveURLs(rows []table.Row) *header {
-	return s.headerAbove(rows, slices.IndexFunc(rows, func(r table.Row) bool { return slices.ContainsFunc(r.Cells, isURLLike) }))
-}
-
-// headerAbove returns the header of the table that has its first URL in rows[first], or nil if first is negative.
-func (s *settings) headerAbove(rows []table.Row, first int) *header {
-	if first < 0 {
-		return nil
-	}
-	// A title fills one cell of its row. The rows between the header and the first URL are bad ones.
-	isWide := func(r table.Row) bool { return len(r.Cells) > 0 && !isNothing(r.Cells[1:]) }
-	for _, r := range slices.Backward(rows[:first]) {
-		if isData(r) || slices.ContainsFunc(r.Cells, isFullURL) {
-			continue
-		}
-		if isWide(r) || len(rows[first].Cells) == 1 {
-			return s.readHeader(r.Line, r.Cells).judged(rows)
-		}
-		break
-	}
-	width := 0
-	for _, r := range rows {
-		width = max(width, len(r.Cells))
-	}
-	return s.readHeader(0, make([]string, width)).judged(rows)
-}
-
 // readHeader goes by the names, and by what the user has said.
 func (s *settings) readHeader(line int, names []string) *header {
 	h := &header{layout: layout{settings: s}, line: line, names: names}
@@ -182,6 +113,7 @@ func (h *header) judged(rows []table.Row) *header {
 		h.doubt = h.noDestinations()
 	}
 	h.settle()
+	h.noteUnread(rows)
 	return h
 }
 

@@ -34,7 +34,11 @@ func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) e
 		separators = []string{rest[:1]}
 	}
 	split := func(text io.Reader, separator string) table.Rows {
-		return table.NewDelimited(text, table.Style{Separator: separator, NoQuotes: f.quotes == "none"})
+		rows := table.NewDelimited(text, table.Style{Separator: separator, NoQuotes: f.quotes == "none"})
+		if separator == table.Spaces {
+			return uncommented{rows}
+		}
+		return rows
 	}
 	var best *header
 	var separator string
@@ -63,6 +67,17 @@ func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) e
 		rows = quoteCheck{rows, best, separator}
 	}
 	return f.readTable(ctx, rows, best)
+}
+
+// uncommented leaves out the comments in a table with spaces between its cells, where their words would pass for cells.
+type uncommented struct{ table.Rows }
+
+func (u uncommented) Next() (table.Row, error) {
+	for {
+		if r, err := u.Rows.Next(); err != nil || len(r.Cells) == 0 || !strings.HasPrefix(r.Cells[0], "#") {
+			return r, err
+		}
+	}
 }
 
 // isSpaced reports whether most rows, as the best other separator splits them, still have a URL or a path among the words of a cell.

@@ -55,10 +55,8 @@ func (f *File) findSheet(book *xlsx.Workbook) (chosen xlsx.Sheet, h *header, err
 		}
 		// Where the cells show only labels, their hyperlinks may tell which column has the destinations.
 		candidate := f.findHeader(labels)
-		if candidate == nil || candidate.doubt != nil {
-			if linked := f.findHeader(targets); linked != nil && (candidate == nil || linked.doubt == nil) {
-				candidate = linked
-			}
+		if linked := f.findHeader(targets); linked != nil && (candidate == nil || linked.outranks(candidate)) {
+			candidate = linked
 		}
 		if targets = withText(targets); candidate == nil && len(targets) > 0 {
 			if refusal = f.whyNoList(targets); refusal == nil {
@@ -78,6 +76,15 @@ func (f *File) findSheet(book *xlsx.Workbook) (chosen xlsx.Sheet, h *header, err
 		return chosen, nil, fault.Bad("table", "the sheets %s all hold links; import one at a time, with --table", listNames(found))
 	}
 	return chosen, h, nil
+}
+
+// outranks compares the header that a sheet's hyperlinks show with the one that its labels show. By its labels
+// alone, a link's row can pass for a header, and the rows above it would be lost.
+func (h *header) outranks(byLabels *header) bool {
+	if h.line < byLabels.line && (h.line > 0 || knownNames(byLabels.names) < 2) {
+		return true
+	}
+	return byLabels.doubt != nil && h.doubt == nil
 }
 
 // firstSheetRows returns the top of a sheet twice: as it is shown, and with each hyperlink's target for its label.
