@@ -19,6 +19,8 @@ var (
 	// onePath is a regular expression that matches one path, taking a dot for a dot.
 	onePath = regexp.MustCompile(`^(?:\(\?i\))?\^(?:\\?/\??)?((?:[^\\^$*+?()[\]{}|]|\\\W)*?)(?:\\?/\?)?\$$`)
 	escaped = regexp.MustCompile(`\\(\W)`)
+	// regexSigns shows a regular expression that has no anchor. Each sign holds a character that no key can have.
+	regexSigns = regexp.MustCompile(`/\?\$?$|\(\?|[*+)\]]\?|\\[./dwS]`)
 )
 
 // resolvePattern rewrites a row whose key is a pattern as the link that does the same, or refuses it.
@@ -32,7 +34,8 @@ func (f *File) resolvePattern(r *row) {
 		}
 		return
 	}
-	if !strings.ContainsAny(key, "*:(") || !wildcard.MatchString(key) {
+	isRegex := strings.ContainsAny(key, `?\`) && regexSigns.MatchString(key)
+	if !isRegex && (!strings.ContainsAny(key, "*:(") || !wildcard.MatchString(key)) {
 		return
 	}
 	if m := splat.FindStringSubmatch(key); m != nil && !wildcard.MatchString(m[1]) {

@@ -21,10 +21,18 @@ import (
 // yamlLine starts an item of a list or an entry of a map.
 var yamlLine = regexp.MustCompile(`^\s*(-(\s|$)|--- |%YAML|("[^"]*"|'[^']*'|[^\s"',;|][^,;|\t]*):(\s|$))`)
 
-// isYAML is not misled by a table under a title such as "Export: links".
+// yamlLink is an entry from a key to a URL or a path. Its key may hold a table's separators, as a pattern does.
+var yamlLink = regexp.MustCompile(`^\s*\S+:\s+["']?(/|\w+://)\S*\s*(#.*)?$`)
+
+// isYAML is not misled by a table under a title such as "Export: links". It takes a file that is mostly
+// such entries even with a broken line, so that the parser names that line.
 func isYAML(lines []string) bool {
-	return len(lines) > 0 && yamlLine.MatchString(lines[0]) && !slices.ContainsFunc(lines, func(line string) bool {
-		return line[0] != ' ' && line[0] != '\t' && !yamlLine.MatchString(line) && (strings.ContainsAny(line, ",;|\t") || isFullURL(line))
+	isEntry := func(line string) bool { return yamlLine.MatchString(line) || yamlLink.MatchString(line) }
+	if others := slices.DeleteFunc(slices.Clone(lines), yamlLink.MatchString); 2*len(others) < len(lines) {
+		return true
+	}
+	return len(lines) > 0 && isEntry(lines[0]) && !slices.ContainsFunc(lines, func(line string) bool {
+		return line[0] != ' ' && line[0] != '\t' && !isEntry(line) && (strings.ContainsAny(line, ",;|\t") || isFullURL(line))
 	})
 }
 
