@@ -3,6 +3,8 @@ package sqlite
 import (
 	"context"
 
+	"github.com/ncruces/go-sqlite3/vfs"
+
 	"pith/internal/store/sqldb"
 )
 
@@ -13,4 +15,12 @@ func RemovePurgedStep(ctx context.Context, db *sqldb.DB) (more bool, err error) 
 		return err
 	})
 	return more, err
+}
+
+// OSFile is a file of the default VFS.
+type OSFile = osFile
+
+// WrapOSVFS puts a layer between the store's connections and the operating system.
+func WrapOSVFS(wrap func(vfs.VFSFilename) vfs.VFSFilename) {
+	vfs.Register(cleanVFSName, cleanVFS{wrap(vfs.Find("os").(vfs.VFSFilename))})
 }
