@@ -12,10 +12,11 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// Reader reads them, on a pool or in a transaction.
+// Reader reads users, teams and credentials, on a pool or in a transaction.
 type Reader struct {
 	sqldb.Session
-	// failure is dialect.failure outside a transaction. Within one, write must see the driver's error.
+	// failure is DB.Failure outside a transaction. Within a transaction it changes nothing, since DB.Write
+	// must see the driver's error to decide on a retry.
 	failure func(error) error
 }
 
@@ -33,7 +34,8 @@ func Within(tx sqldb.Session) *Tx {
 	return &Tx{Reader: Reader{tx, func(err error) error { return err }}}
 }
 
-// ChangeAccounts runs change while no other runs, and announces it.
+// ChangeAccounts runs change while no other change to accounts runs, and tells every node through the
+// change feed.
 func (s *Store) ChangeAccounts(ctx context.Context, change func(context.Context, account.Tx) error) error {
 	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		if _, err := settingstore.Lease(ctx, tx, settingstore.AccountsCounter, 1, 1); err != nil {
@@ -52,6 +54,7 @@ func (s *Store) ChangeAccounts(ctx context.Context, change func(context.Context,
 	})
 }
 
+// Once implements account.Tx.
 func (a *Tx) Once(ctx context.Context, name string) (bool, error) {
 	n, err := a.Insert(ctx, settingstore.Table(), a.IgnoreConflicts(settingstore.Table()), []sqldb.Value{name, "done"})
 	return n == 1, err
@@ -59,6 +62,7 @@ func (a *Tx) Once(ctx context.Context, name string) (bool, error) {
 
 const userColumns = "name, email, user_role, teams, disabled, password_hash, subject, created_at"
 
+// SaveUser implements account.Tx.
 func (a *Tx) SaveUser(ctx context.Context, u *account.User) error {
 	a.savedUser = true
 	if _, err := a.Exec(ctx, "DELETE FROM users WHERE name = ?", u.Name); err != nil {
@@ -82,35 +86,42 @@ func (a Reader) userBy(ctx context.Context, column, text string) (*account.User,
 	return u, a.failure(err)
 }
 
+// User implements account.Reader.
 func (a Reader) User(ctx context.Context, name string) (*account.User, error) {
 	ctx, cancel := context.WithTimeout(ctx, sqldb.LookupTimeout)
 	defer cancel()
 	return a.userBy(ctx, "name", name)
 }
 
+// UserByEmail implements account.Reader.
 func (a Reader) UserByEmail(ctx context.Context, email string) (*account.User, error) {
 	return a.userBy(ctx, "email", email)
 }
 
+// UserBySubject implements account.Reader.
 func (a Reader) UserBySubject(ctx context.Context, subject string) (*account.User, error) {
 	return a.userBy(ctx, "subject", subject)
 }
 
+// Users implements account.Reader.
 func (a Reader) Users(ctx context.Context) ([]*account.User, error) {
 	users, err := sqldb.Collect(ctx, a.Session, scanUser, "SELECT "+userColumns+" FROM users ORDER BY name")
 	return users, a.failure(err)
 }
 
+// Teams implements account.Reader.
 func (a Reader) Teams(ctx context.Context) ([]string, error) {
 	teams, err := sqldb.Collect(ctx, a.Session, sqldb.Scalar[string], "SELECT name FROM teams ORDER BY name")
 	return teams, a.failure(err)
 }
 
+// AddTeam implements account.Tx.
 func (a *Tx) AddTeam(ctx context.Context, name string) error {
 	_, err := a.Insert(ctx, sqldb.Table{Name: "teams", Key: "name", Columns: "name"}, "", []sqldb.Value{name})
 	return err
 }
 
+// RemoveTeam implements account.Tx.
 func (a *Tx) RemoveTeam(ctx context.Context, name string) (bool, error) {
 	shared, err := sqldb.First(ctx, a.Session, sqldb.Scalar[int], "SELECT 1 FROM links WHERE team = ? AND deleted_at IS NULL LIMIT 1", name)
 	if shared == 1 || err != nil {

@@ -14,6 +14,7 @@ import (
 
 const credentialColumns = "hash, id, kind, user_name, name, scopes, domain, created_at, expires_at, used_at, signing_key"
 
+// AddCredential implements account.Tx.
 func (a *Tx) AddCredential(ctx context.Context, c *account.Credential) error {
 	_, err := a.Insert(ctx, sqldb.Table{Name: "credentials", Key: "hash", Columns: credentialColumns}, "",
 		[]sqldb.Value{c.Hash[:], c.ID, string(c.Kind), c.User, c.Name, int(c.Scopes), c.Domain, sqldb.Micros(c.CreatedAt), sqldb.Micros(c.ExpiresAt), sqldb.Micros(c.UsedAt), c.SigningKey})
@@ -28,11 +29,13 @@ func scanCredential(rows *sql.Rows) (*account.Credential, error) {
 	return c, err
 }
 
+// RemoveCredential implements account.Tx.
 func (a *Tx) RemoveCredential(ctx context.Context, hash account.Hash) error {
 	_, err := a.Exec(ctx, "DELETE FROM credentials WHERE hash = ?", hash[:])
 	return err
 }
 
+// Credential implements account.Reader.
 func (a Reader) Credential(ctx context.Context, hash account.Hash) (*account.Credential, error) {
 	ctx, cancel := context.WithTimeout(ctx, sqldb.LookupTimeout)
 	defer cancel()
@@ -40,6 +43,7 @@ func (a Reader) Credential(ctx context.Context, hash account.Hash) (*account.Cre
 	return c, a.failure(err)
 }
 
+// Credentials implements account.Reader.
 func (a Reader) Credentials(ctx context.Context, kind account.Kind, user string) ([]*account.Credential, error) {
 	var where sqldb.Conditions
 	if where.Add("kind = ?", string(kind)); user != "" {

@@ -14,20 +14,22 @@ import (
 )
 
 const (
-	// dumpTimeout stands in for readTimeout, since rows are read only as fast as the file is.
+	// dumpTimeout replaces the usual time-out of a read, since rows are read only as fast as the export is
+	// downloaded.
 	dumpTimeout = 24 * time.Hour
 	// journalPage keeps a page of the largest batches to a few megabytes.
 	journalPage = 8
 )
 
-// dump is one snapshot being read.
+// dump is one export, which reads from one snapshot.
 type dump struct {
 	sqldb.Session
 	archive.Part
 	row func(archive.Row) error
 }
 
-// Dump reads from one snapshot, except on Citus, whose shards have one each.
+// Dump passes the instance, and then each row, to the callbacks. It reads from one snapshot, except on
+// Citus, where each shard has its own.
 func (s *Store) Dump(ctx context.Context, part archive.Part, instance func(*archive.Instance) error, row func(archive.Row) error) error {
 	ctx, cancel := context.WithTimeout(ctx, dumpTimeout)
 	defer cancel()
@@ -43,7 +45,7 @@ func (s *Store) Dump(ctx context.Context, part archive.Part, instance func(*arch
 			writeErr = instance(in)
 			err = writeErr
 		}
-		for _, section := range []func(context.Context) error{d.links, d.tombstones, d.importedRows, d.domainFigures, d.journal} {
+		for _, section := range []func(context.Context) error{d.links, d.tombstones, d.permanentClaims, d.domainTotals, d.journal} {
 			if err == nil {
 				err = section(ctx)
 			}
@@ -56,7 +58,7 @@ func (s *Store) Dump(ctx context.Context, part archive.Part, instance func(*arch
 	return s.db.Failure(err)
 }
 
-// selection narrows a query that has fromLinks.
+// selection returns the export's filter, for a query on linkstore.FromLinks.
 func (d *dump) selection() (joins string, where sqldb.Conditions) {
 	if d.Filter == nil {
 		return "", where
@@ -64,7 +66,7 @@ func (d *dump) selection() (joins string, where sqldb.Conditions) {
 	return linkstore.FilterLinks(d.Dialect, *d.Filter, d.Now)
 }
 
-// selected returns those of ids whose links exist and are in the dump.
+// selected returns the IDs whose links exist and pass the export's filter.
 func (d *dump) selected(ctx context.Context, ids []link.ID) (map[link.ID]bool, error) {
 	joins, where := d.selection()
 	where.Terms = append([]string{"l.id IN (?)"}, where.Terms...)
@@ -87,7 +89,8 @@ func (d *dump) emit(ctx context.Context, scan func(*sql.Rows) (archive.Row, erro
 	}, query, args...)
 }
 
-// links goes a page at a time, each followed by what belongs to it.
+// links emits the links a page at a time. Each page is followed by its links' history, visits and
+// roll-ups.
 func (d *dump) links(ctx context.Context) error {
 	for last := link.ID(0); ; {
 		joins, where := d.selection()

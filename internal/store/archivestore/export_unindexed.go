@@ -13,9 +13,10 @@ import (
 	"pith/internal/transfer/archive"
 )
 
-// These parts of a dump have no index by link, and so are read in their own order.
+// The tables in this file have no index by link, so each is read in the order of its primary key.
 
-// emitSelected passes on the rows of the links that are in the dump. Those of domains go only into a whole one.
+// emitSelected passes on the rows whose links are in the export. Rows that belong to no link go only into
+// an unfiltered export.
 func (d *dump) emitSelected(ctx context.Context, rows []archive.Row) error {
 	var ids []link.ID
 	for _, r := range rows {
@@ -55,8 +56,9 @@ func (d *dump) tombstones(ctx context.Context) error {
 	}
 }
 
-// importedRows are the lasting claims that do not follow from their link's settings.
-func (d *dump) importedRows(ctx context.Context) error {
+// permanentClaims emits the permanent claims that cannot be derived from their link's settings, such as the
+// claims that mark a row of an import as done.
+func (d *dump) permanentClaims(ctx context.Context) error {
 	for last := []byte{0}; d.Filter == nil; {
 		var ids []sqldb.Value
 		claims, err := sqldb.Collect(ctx, d.Session, func(rows *sql.Rows) (*link.Claim, error) {
@@ -69,16 +71,16 @@ func (d *dump) importedRows(ctx context.Context) error {
 		if err != nil || len(claims) == 0 {
 			return err
 		}
-		own := map[int64][]link.Claim{}
+		derivedClaims := map[int64][]link.Claim{}
 		err = d.EachIn(ctx, func(rows *sql.Rows) error {
 			l, err := linkstore.ScanLink(rows)
 			if err == nil {
-				own[int64(l.ID)] = l.Claims()
+				derivedClaims[int64(l.ID)] = l.Claims()
 			}
 			return err
 		}, linkstore.SelectLinks()+" WHERE l.id IN (?)", ids)
 		for _, c := range claims {
-			if follow, exists := own[c.Value]; err == nil && exists && !slices.Contains(follow, *c) {
+			if derived, exists := derivedClaims[c.Value]; err == nil && exists && !slices.Contains(derived, *c) {
 				err = d.row(archive.Row{Claim: c})
 			}
 		}
@@ -89,7 +91,7 @@ func (d *dump) importedRows(ctx context.Context) error {
 	return nil
 }
 
-func (d *dump) domainFigures(ctx context.Context) error {
+func (d *dump) domainTotals(ctx context.Context) error {
 	if d.Filter != nil {
 		return nil
 	}

@@ -17,12 +17,13 @@ import (
 	"pith/internal/transfer/archive"
 )
 
-// restoreSetting, and a file's digest, name the setting that holds the file's Progress.
+// restoreSetting, followed by a file's digest, is the name of the setting that holds the file's Progress.
 const restoreSetting = "restore:"
 
 var errDryRun = errors.New("a dry run commits nothing")
 
-// BeginRestore returns how far a file has come, and opens its restoring if that has not begun.
+// BeginRestore returns the progress of a file's import. If the import has not begun, BeginRestore starts
+// it.
 func (s *Store) BeginRestore(ctx context.Context, o archive.Opening) (p archive.Progress, err error) {
 	err = s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		if _, err := settingstore.Lease(ctx, tx, settingstore.AccountsCounter, 1, 1); err != nil {
@@ -45,7 +46,8 @@ func (s *Store) BeginRestore(ctx context.Context, o archive.Opening) (p archive.
 	return p, changefeed.SyncSubscriber(ctx, s.db, changefeed.Webhooks, webhookstore.WantLinkEvents)
 }
 
-// openRestore leases the file's IDs as one block, which no process can be holding any part of.
+// openRestore leases one block of IDs for all the file's links and one for its visits, so that they cannot
+// collide with IDs that a running process holds.
 func openRestore(ctx context.Context, tx *sqldb.Tx, o archive.Opening) (p archive.Progress, err error) {
 	firstLink, err := settingstore.Lease(ctx, tx, settingstore.LinkIDCounter, 1, o.LinkIDs)
 	if err != nil {
@@ -56,7 +58,7 @@ func openRestore(ctx context.Context, tx *sqldb.Tx, o archive.Opening) (p archiv
 		return p, err
 	}
 	p = archive.Progress{File: o.File, Exact: o.Whole && firstLink == 1, LinkShift: firstLink - 1, VisitShift: firstVisit - 1}
-	if firstLink == 1 { // then there are no visits, though counting misses may have used up IDs
+	if firstLink == 1 { // with no links there are no visits, although visits to unknown keys may have used up IDs
 		p.VisitShift = 0
 		if _, err := tx.Exec(ctx, "UPDATE counters SET high = ? WHERE name = ?", max(o.VisitIDs, firstVisit-1), settingstore.VisitCounter); err != nil {
 			return p, err
@@ -88,12 +90,12 @@ func progressOf(ctx context.Context, tx *sqldb.Tx, file string) (p archive.Progr
 func saveProgress(ctx context.Context, tx *sqldb.Tx, p archive.Progress) error {
 	text, err := json.Marshal(p)
 	if err == nil {
-		_, err = tx.Insert(ctx, settingstore.Table(), tx.Upsert(settingstore.Table(), "value = {new.value}"), []sqldb.Value{restoreSetting + p.File, string(text)})
+		err = settingstore.Set(ctx, tx, restoreSetting+p.File, string(text))
 	}
 	return err
 }
 
-// RestoreRows writes rows together with the Progress, so that each comes in once.
+// RestoreRows commits rows together with the Progress, so that a resumed import stores no row twice.
 func (s *Store) RestoreRows(ctx context.Context, p archive.Progress, upTo int64, rows []archive.Row) error {
 	return s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		stored, _, err := progressOf(ctx, tx, p.File)
@@ -114,19 +116,19 @@ func (s *Store) RestoreRows(ctx context.Context, p archive.Progress, upTo int64,
 		if err := saveProgress(ctx, tx, stored); err != nil {
 			return err
 		}
-		return linkstore.Publish(ctx, tx, pending) // even with no keys, so that a lost reply can be settled
+		return linkstore.Publish(ctx, tx, pending) // even with no keys, so that the commit can be confirmed if its reply is lost
 	})
 }
 
-// rowsOf is rows for one table.
-type rowsOf struct {
+// tableRows collects the rows to insert into one table.
+type tableRows struct {
 	sqldb.Table
 	rows [][]sqldb.Value
 }
 
-func (r *rowsOf) add(row ...sqldb.Value) { r.rows = append(r.rows, row) }
+func (r *tableRows) add(row ...sqldb.Value) { r.rows = append(r.rows, row) }
 
-func insertAll(ctx context.Context, tx *sqldb.Tx, all ...rowsOf) error {
+func insertAll(ctx context.Context, tx *sqldb.Tx, all ...tableRows) error {
 	for _, r := range all {
 		if _, err := tx.Insert(ctx, r.Table, "", r.rows...); err != nil {
 			return err
@@ -137,11 +139,11 @@ func insertAll(ctx context.Context, tx *sqldb.Tx, all ...rowsOf) error {
 
 // RestoreKeys writes the links and the tombstones.
 func RestoreKeys(ctx context.Context, tx *sqldb.Tx, rows []archive.Row, pending *linkstore.ChangeSet) error {
-	keys, links, tags := rowsOf{Table: linkstore.KeysTable()}, rowsOf{Table: linkstore.LinksTable()}, rowsOf{Table: linkstore.TagsTable()}
-	clicks := rowsOf{Table: clickstore.ClicksTable()}
+	keys, links, tags := tableRows{Table: linkstore.KeysTable()}, tableRows{Table: linkstore.LinksTable()}, tableRows{Table: linkstore.TagsTable()}
+	clicks := tableRows{Table: clickstore.ClicksTable()}
 	clicks.Columns += ", imported_clicks, erased_imports"
 	var claims []link.Claim
-	var used []*link.Draft // for their domains
+	var used []*link.Draft // one for each key, to mark its domain as used
 	addKey := func(r link.KeyRecord, scheme string) {
 		keys.add(linkstore.KeyRow(r)...)
 		pending.AddSpelling(r.Target)

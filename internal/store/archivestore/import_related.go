@@ -6,8 +6,6 @@ import (
 	"hash/fnv"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"pith/internal/analytics/click"
 	"pith/internal/link"
@@ -17,17 +15,14 @@ import (
 	"pith/internal/transfer/archive"
 )
 
-// rollupsPerQuery bounds the terms of one condition.
-const rollupsPerQuery = 100
-
-// restoreRelatedRows writes all but links and tombstones.
+// restoreRelatedRows writes what belongs to links: history, claims, visits, counters and roll-ups.
 func restoreRelatedRows(ctx context.Context, tx *sqldb.Tx, p archive.Progress, rows []archive.Row) error {
 	domainOf, err := lockSubjects(ctx, tx, p, rows)
 	if err != nil {
 		return err
 	}
-	history, seconds := rowsOf{Table: linkstore.HistoryTable()}, rowsOf{Table: sqldb.Table{Name: "imported_visits", Key: "link_id, unix_second", Columns: "link_id, unix_second, visits"}}
-	journal := rowsOf{Table: clickstore.JournalTable()}
+	history, seconds := tableRows{Table: linkstore.HistoryTable()}, tableRows{Table: sqldb.Table{Name: "imported_visits", Key: "link_id, unix_second", Columns: "link_id, unix_second, visits"}}
+	journal := tableRows{Table: clickstore.JournalTable()}
 	var visits []*click.Visit
 	var pending []*click.Click
 	var claims []link.Claim
@@ -79,7 +74,7 @@ func restoreRelatedRows(ctx context.Context, tx *sqldb.Tx, p archive.Progress, r
 	if _, err := linkstore.TakeClaims(ctx, tx, claims); err != nil {
 		return err
 	}
-	if err := addRollups(ctx, tx, sums); err != nil {
+	if err := clickstore.AddRollups(ctx, tx, sums); err != nil {
 		return err
 	}
 	if err := clickstore.InsertVisits(ctx, tx, visits); err != nil {
@@ -88,8 +83,8 @@ func restoreRelatedRows(ctx context.Context, tx *sqldb.Tx, p archive.Progress, r
 	return insertAll(ctx, tx, history, seconds, journal)
 }
 
-// lockSubjects locks the counters that guard the rows' roll-ups, and keep their links from being
-// purged. It returns the domain of each link that exists.
+// lockSubjects locks the counter row of each link and domain that the rows are about. That lock guards the
+// roll-ups, and keeps a link from being purged. lockSubjects returns the domain of each link that exists.
 func lockSubjects(ctx context.Context, tx *sqldb.Tx, p archive.Progress, rows []archive.Row) (map[link.ID]click.Subject, error) {
 	ids, subjects := map[link.ID]bool{}, map[click.Subject]bool{}
 	for _, r := range rows {
@@ -120,40 +115,4 @@ func lockSubjects(ctx context.Context, tx *sqldb.Tx, p archive.Progress, rows []
 		return subjects[click.LinkSubject(id)] && !exists[click.LinkSubject(id)]
 	})
 	return domainOf, err
-}
-
-// addRollups adds to each roll-up, since visitors may have reached a link before its past did.
-func addRollups(ctx context.Context, tx *sqldb.Tx, sums map[click.RollupID][]*click.Rollup) error {
-	for _, width := range []time.Duration{click.DayWidth, click.QuarterWidth} {
-		ids := slices.DeleteFunc(slices.Collect(maps.Keys(sums)), func(id click.RollupID) bool { return id.Width != width })
-		for part := range slices.Chunk(ids, rollupsPerQuery) {
-			var args []sqldb.Value
-			for _, id := range part {
-				args = append(args, int64(id.Subject), sqldb.Micros(id.Start))
-			}
-			old := map[click.RollupID]*click.Rollup{}
-			err := tx.Each(ctx, clickstore.RollupScanner(width, true, func(r *click.Rollup) error {
-				old[r.RollupID] = &click.Rollup{Totals: r.Totals, Detail: slices.Clone(r.Detail)}
-				return nil
-			}), "SELECT "+clickstore.TotalsColumns+", r.detail FROM "+clickstore.RollupsTable(width).Name+" r WHERE "+
-				strings.TrimPrefix(strings.Repeat(" OR (r.link_id = ? AND r.starts_at = ?)", len(part)), " OR "), args...)
-			var results []*click.Rollup
-			for _, id := range part {
-				sum := old[id]
-				for _, r := range sums[id] {
-					if err == nil {
-						sum, err = r.AddedTo(id.Subject, sum)
-					}
-				}
-				results = append(results, sum)
-			}
-			if err == nil {
-				err = clickstore.SaveRollups(ctx, tx, width, results)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

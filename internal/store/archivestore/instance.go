@@ -16,7 +16,8 @@ import (
 	"pith/internal/transfer/archive"
 )
 
-// instance gives, for some links, only the domains and teams that they have.
+// instance returns the part of an export that is not about links. A filtered export gets only the domains
+// and teams of its links.
 func (d *dump) instance(ctx context.Context) (*archive.Instance, error) {
 	in, err := readInstance(ctx, d.Session, d.Filter == nil)
 	if err != nil || d.Filter == nil {
@@ -102,7 +103,8 @@ func readGenerator(ctx context.Context, s sqldb.Session) (g *archive.Generator, 
 	}, "SELECT name, high FROM counters")
 }
 
-// addInstance passes over the teams, hosts and credentials that are here already.
+// addInstance stores the part of an export that is not about links. It skips the teams, hosts and
+// credentials that exist already.
 func addInstance(ctx context.Context, tx *sqldb.Tx, in *archive.Instance, pending *linkstore.ChangeSet) (err error) {
 	add := func(t sqldb.Table, assignments string, row ...sqldb.Value) {
 		ending := tx.IgnoreConflicts(t)
@@ -134,7 +136,7 @@ func addInstance(ctx context.Context, tx *sqldb.Tx, in *archive.Instance, pendin
 	}
 	for _, e := range in.Webhooks {
 		fresh := *e
-		if err == nil { // the file's visits are old news
+		if err == nil { // so that the endpoint is not sent the file's visits
 			fresh.LastVisit, err = sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT high FROM counters WHERE name = ?", settingstore.VisitCounter)
 		}
 		add(webhookstore.EndpointsTable(), "", webhookstore.EndpointRow(&fresh)...)

@@ -15,7 +15,7 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// ErrExists is why BackUp and Restore fail when they may not replace a file.
+// ErrExists reports that a backup or a restore would replace a file, and may not.
 var ErrExists = errors.New("exists already")
 
 // CheckAddress returns an error unless address is that of a SQLite file.
@@ -26,8 +26,8 @@ func CheckAddress(address string) error {
 	return sqlite.CheckPath(address)
 }
 
-// Create copies the SQLite database at db, as of one moment, while others go on writing to it. It
-// changes nothing there, not even an old schema. The file appears only once it is verified and on disk.
+// Create copies the SQLite database at db, as of one moment, while others go on writing to it. It does not
+// change the database, not even to migrate it. The file appears only once it is verified and on disk.
 func Create(ctx context.Context, db, file string, replace bool) (sqlite.Copy, error) {
 	if err := CheckAddress(db); err != nil {
 		return sqlite.Copy{}, err
@@ -43,7 +43,8 @@ func Create(ctx context.Context, db, file string, replace bool) (sqlite.Copy, er
 		return sqlite.Copy{}, err
 	}
 	defer temporary.Discard()
-	// A reader that may write cleans the log files up, which might otherwise stay as another user's.
+	// Opened for writing, SQLite deletes its -wal and -shm files on closing. Left behind, they might belong to
+	// another user than the server's.
 	made, err := sqlite.CopyTo(ctx, db, sqlite3.OPEN_READWRITE, temporary.Path)
 	if err != nil {
 		return sqlite.Copy{}, err
@@ -52,6 +53,7 @@ func Create(ctx context.Context, db, file string, replace bool) (sqlite.Copy, er
 	return made, temporary.Commit()
 }
 
+// CheckTarget returns an error unless a copy of the database at source may be written to target.
 func CheckTarget(source, target string, replace bool) error {
 	existing, err := os.Stat(target)
 	if errors.Is(err, fs.ErrNotExist) {

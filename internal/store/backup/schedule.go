@@ -1,4 +1,4 @@
-// Package backup takes copies of the database on a schedule, and deletes the old ones.
+// Package backup copies a SQLite database, on request or on a schedule, and deletes the old copies.
 package backup
 
 import (
@@ -16,13 +16,14 @@ const (
 	retryAfter = 10 * time.Minute
 )
 
-// Schedule goes by the files in Dir, so a restart neither skips a copy nor adds one.
+// Schedule decides from the files in Dir when a copy is due, so a restart neither skips a copy nor adds
+// one.
 type Schedule struct {
 	Dir   string
 	Every time.Duration
 	Keep  int
-	// Instance names the database. Files of any other are left alone, so a server that starts on an
-	// empty database cannot rotate away the copies of a lost one.
+	// Instance identifies the database. Copies of any other database are left alone, so a server that starts
+	// on an empty database cannot rotate away the copies of a lost one.
 	Instance func(context.Context) (string, error)
 	// Copy puts a whole, verified copy at path. It removes what earlier, killed copies have left.
 	Copy func(ctx context.Context, path string) error
@@ -53,7 +54,7 @@ func (s *Schedule) RunIfDue(ctx context.Context) error {
 }
 
 func (s *Schedule) run(ctx context.Context, prefix string, now time.Time) error {
-	earlier, err := s.survey(prefix, now)
+	earlier, err := s.listCopies(prefix, now)
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func (s *Schedule) run(ctx context.Context, prefix string, now time.Time) error 
 			return nil
 		}
 	}
-	// A failure prunes too, so that lowering Keep makes room on a disk that is full.
+	// Old copies are deleted even after a failure, so that lowering Keep makes room on a full disk.
 	if err = s.Copy(ctx, pathOf(now)); err == nil {
 		s.Log.Info("backed up", "file", pathOf(now))
 		earlier = append(earlier, now)
@@ -74,9 +75,9 @@ func (s *Schedule) run(ctx context.Context, prefix string, now time.Time) error 
 	return err
 }
 
-// survey returns the times of the copies, oldest first. It leaves out those that a wrong clock dated
-// in the future, which would hold the schedule up.
-func (s *Schedule) survey(prefix string, now time.Time) (times []time.Time, err error) {
+// listCopies returns the times of the copies, oldest first. It leaves out copies that a wrong clock dated in
+// the future, which would delay the next copy.
+func (s *Schedule) listCopies(prefix string, now time.Time) (times []time.Time, err error) {
 	entries, err := os.ReadDir(s.Dir)
 	for _, entry := range entries {
 		rest, ours := strings.CutPrefix(entry.Name(), prefix)

@@ -10,7 +10,7 @@ import (
 )
 
 // confirmCommit finds out whether a commit whose reply was lost took place. It first commits in the same
-// lane itself: after that, the other commit has either happened or never can.
+// lane itself. After that, the commit in doubt has either happened or never can.
 func confirmCommit(ctx context.Context, db *sqldb.DB, r *Head) (committed bool, unknown error) {
 	for {
 		err := db.WriteOnce(ctx, func(ctx context.Context, tx *sqldb.Tx) error {

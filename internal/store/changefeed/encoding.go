@@ -7,8 +7,8 @@ import (
 	"pith/internal/lookup/resolve"
 )
 
-// feedFormat is the first byte of a commit's changes. After it, each is a version and a key's
-// length as varints, then the key.
+// feedFormat is the first byte of a commit's encoded changes. Each change follows as its version and its
+// key's length, both varints, and then the key.
 const feedFormat = 1
 
 func packChanges(changes []resolve.Change) []byte {

@@ -19,15 +19,16 @@ func scanHead(rows *sql.Rows) (*Head, error) {
 	return r, rows.Scan(&r.Lane, &r.seq, &r.Mark, &r.Subscribers)
 }
 
-// Head is where a transaction shows in the feed, if it has committed.
+// Head is the last commit of a lane. Mark is a random number that tells this commit from another with the
+// same sequence number, as after a rollback or a restore.
 type Head struct {
 	Lane        int
 	seq, Mark   int64
 	Subscribers Subscribers
 }
 
-// Append appends changes to the feed, and returns the lane. It comes last in a transaction,
-// since it holds the lane's row until the commit: that lock is what keeps a lane in order.
+// Append adds changes to the feed, in the first lane that is not locked, and returns the lane's new head.
+// Call it late in a transaction: it locks the lane until the commit, which keeps the lane in order.
 func Append(ctx context.Context, tx *sqldb.Tx, changes []resolve.Change) (*Head, error) {
 	lane, lock := int(tx.DB.FeedLane.Load())%resolve.Lanes, tx.SkipLocked()
 	for tries := 1; ; tries++ {

@@ -8,12 +8,12 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// Subscribers say who wants to hear of changes to links. Every lane of the feed has a copy, which a
-// change reads when it locks its lane. So it costs no statement while nobody does, and no process
-// has a cache to go stale.
+// Subscribers is the set of features that need a queued job for each change to a link. Every lane's row
+// has a copy, which a write reads when it locks the lane. So the check costs no extra statement, and no
+// process has a cache to go stale.
 type Subscribers int64
 
-// The followers. The numbers are stored.
+// The subscribers. Their numbers are stored, in the column followers.
 const (
 	Webhooks Subscribers = 1 << iota
 	Titles
@@ -32,8 +32,8 @@ func SetSubscriber(ctx context.Context, db *sqldb.DB, one Subscribers, wanted Wa
 	return setSubscriber(ctx, db, lanes, one, wanted)
 }
 
-// setSubscriber sets or clears a subscriber in some lanes. Each has a transaction of its own: on Galera, one
-// that took them all would lose to the other nodes' writes for as long as those went on.
+// setSubscriber sets or clears a subscriber in some lanes. Each lane has its own transaction: on Galera, a
+// transaction over all lanes would keep losing conflicts with the other nodes' writes.
 func setSubscriber(ctx context.Context, db *sqldb.DB, lanes []int, one Subscribers, wanted Wanted) error {
 	for _, lane := range lanes {
 		err := db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
@@ -51,7 +51,7 @@ func setSubscriber(ctx context.Context, db *sqldb.DB, lanes []int, one Subscribe
 			if _, err := tx.Exec(ctx, "UPDATE feed_lanes SET followers = ? WHERE lane = ?", int64(head.Subscribers), lane); err != nil {
 				return err
 			}
-			return appendTo(ctx, tx, head, nil) // Galera sees no conflict over a row that stays the same
+			return appendTo(ctx, tx, head, nil) // changes the lane's row, or Galera would detect no conflict with a concurrent write
 		})
 		if err != nil {
 			return err
@@ -60,7 +60,8 @@ func setSubscriber(ctx context.Context, db *sqldb.DB, lanes []int, one Subscribe
 	return nil
 }
 
-// SyncSubscriber is follow for the lanes that are wrong, which as a rule are none.
+// SyncSubscriber is SetSubscriber for only the lanes that are wrong. Usually none is, and nothing is
+// written.
 func SyncSubscriber(ctx context.Context, db *sqldb.DB, one Subscribers, wanted Wanted) error {
 	subscribed, err := wanted(ctx, db.Reader)
 	if err != nil {

@@ -25,7 +25,7 @@ func (s *Store) BreakFeed(ctx context.Context) (last *Head, err error) {
 // retention is how long a process may be away and still catch up without reloading.
 const retention = 10 * time.Minute
 
-// DeleteExpired cuts each lane from its start, so that what remains has no gaps.
+// DeleteExpired removes old commits from the start of each lane, so that the rest has no gaps.
 func (s *Store) DeleteExpired(ctx context.Context, now time.Time) error {
 	type span struct{ lane, from, to int64 }
 	spans, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (p span, err error) {

@@ -13,8 +13,8 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// A longer destination is stored once, and visits name it, or a visitor could write 32 KiB a request.
-// No URL starts with the names' prefix.
+// A destination longer than maxInlineDestination is stored once, and visits refer to it by a name made
+// from its hash. Otherwise each visit could write 32 KiB. No URL starts with destinationPrefix.
 const (
 	maxInlineDestination = 300
 	destinationPrefix    = "#"
@@ -25,7 +25,7 @@ type linkText struct {
 	text string
 }
 
-// longDestinations holds their names.
+// longDestinations maps each long destination of a link to its name.
 type longDestinations map[linkText]string
 
 // name returns what to store as the visit's destination.
@@ -51,7 +51,7 @@ func addDestinations(ctx context.Context, tx *sqldb.Tx, long longDestinations) e
 	return err
 }
 
-// withDestinations puts the long destinations back.
+// withDestinations replaces the names of long destinations with their URLs.
 func (s *Store) withDestinations(ctx context.Context, visits []*click.Visit) (_ []*click.Visit, err error) {
 	urls := map[linkText]string{}
 	for _, v := range visits {

@@ -12,23 +12,25 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// eraseRollups are rewritten in one transaction.
+// eraseRollups is how many roll-ups one transaction rewrites.
 const eraseRollups = 100
 
-// EraseClicks removes a link's visits and roll-ups, zeroes its counts, and returns what they came to.
+// EraseClicks removes a link's visits and roll-ups, zeroes its counts, and returns the number of clicks
+// erased.
 func (s *Store) EraseClicks(ctx context.Context, id link.ID) (erased int64, err error) {
-	const its = "link_id = ?"
-	// The bulk goes a little at a time. The rest, which folds may have added, goes under the counter's lock.
+	const ofLink = "link_id = ?"
+	// Most rows are deleted in small transactions. The rows that folds add meanwhile are deleted under the
+	// lock on the link's counter.
 	err = errors.Join(
-		sqldb.DeleteWhere[int64](ctx, s.db, "visit_packs", "id", its, int64(id)),
-		sqldb.DeleteWhere[int64](ctx, s.db, "imported_visits", "unix_second", its, int64(id)),
-		sqldb.DeleteWhere[int64](ctx, s.db, "quarter_rollups", "starts_at", its, int64(id)),
+		sqldb.DeleteWhere[int64](ctx, s.db, "visit_packs", "id", ofLink, int64(id)),
+		sqldb.DeleteWhere[int64](ctx, s.db, "imported_visits", "unix_second", ofLink, int64(id)),
+		sqldb.DeleteWhere[int64](ctx, s.db, "quarter_rollups", "starts_at", ofLink, int64(id)),
 	)
 	if err != nil {
 		return 0, s.db.Failure(err)
 	}
 	err = s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
-		n, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT clicks + bot_clicks FROM link_clicks WHERE "+its+tx.ForUpdate(), int64(id))
+		n, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT clicks + bot_clicks FROM link_clicks WHERE "+ofLink+tx.ForUpdate(), int64(id))
 		erased = max(erased, n)
 		for _, statement := range []string{
 			"DELETE FROM visit_packs", "DELETE FROM visit_destinations", "DELETE FROM quarter_rollups", "DELETE FROM day_rollups",
@@ -36,7 +38,7 @@ func (s *Store) EraseClicks(ctx context.Context, id link.ID) (erased int64, err 
 			"UPDATE link_clicks SET erased_imports = erased_imports + imported_clicks, clicks = 0, bot_clicks = 0, imported_clicks = 0, first_at = NULL, last_at = NULL",
 		} {
 			if err == nil {
-				_, err = tx.Exec(ctx, statement+" WHERE "+its, int64(id))
+				_, err = tx.Exec(ctx, statement+" WHERE "+ofLink, int64(id))
 			}
 		}
 		return err

@@ -11,7 +11,8 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// FoldClicks removes the batches and stores all that comes of them, unless another process got to a batch first.
+// FoldClicks turns batches of the journal into visits, counters and roll-ups, and deletes the batches, in
+// one transaction. It reports false, and changes nothing, if another process has folded one of them.
 func (s *Store) FoldClicks(ctx context.Context, load *click.Load) (bool, error) {
 	err := s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error { return fold(ctx, tx, load) })
 	if errors.Is(err, sqldb.ErrDoneElsewhere) {
@@ -58,11 +59,13 @@ func fold(ctx context.Context, tx *sqldb.Tx, load *click.Load) error {
 	return InsertVisits(ctx, tx, load.Visits)
 }
 
+// ClicksTable holds the all-time counters of each link and domain.
 func ClicksTable() sqldb.Table {
 	return sqldb.Table{Name: "link_clicks", Key: "link_id", Columns: "link_id, clicks, bot_clicks, first_at, last_at, free_clicks"}
 }
 
-// LockCounters returns the subjects that exist. Holding a subject's counter guards its roll-ups.
+// LockCounters locks the subjects' counter rows, and returns the subjects that exist. The lock on a
+// subject's counter also guards its roll-ups.
 func LockCounters(ctx context.Context, tx *sqldb.Tx, subjects []click.Subject) (map[click.Subject]bool, error) {
 	var domains [][]sqldb.Value
 	for _, subject := range subjects {
@@ -81,6 +84,7 @@ func LockCounters(ctx context.Context, tx *sqldb.Tx, subjects []click.Subject) (
 	}, "SELECT link_id FROM link_clicks WHERE link_id IN (?) ORDER BY link_id", sqldb.Int64s(subjects))
 }
 
+// AddCounters adds to the stored counters. No subject may appear twice.
 func AddCounters(ctx context.Context, tx *sqldb.Tx, counters []*click.Counter) error {
 	rows := make([][]sqldb.Value, len(counters))
 	for i, c := range counters {
@@ -93,7 +97,7 @@ func AddCounters(ctx context.Context, tx *sqldb.Tx, counters []*click.Counter) e
 	return err
 }
 
-// eachRun calls do for each run of items that go together.
+// eachRun calls do for each run of consecutive items that belong together.
 func eachRun[T any](items []T, together func(a, b T) bool, do func([]T) error) error {
 	for len(items) > 0 {
 		end := slices.IndexFunc(items, func(item T) bool { return !together(items[0], item) })

@@ -12,12 +12,12 @@ import (
 
 // ImportedVisits returns how many visits have been imported for each of the seconds that has any.
 func (s *Store) ImportedVisits(ctx context.Context, past *click.Past) (map[click.Second]int64, error) {
-	had, err := importedVisits(ctx, s.db.Reader, past)
-	return had, s.db.Failure(err)
+	stored, err := importedVisits(ctx, s.db.Reader, past)
+	return stored, s.db.Failure(err)
 }
 
 func importedVisits(ctx context.Context, s sqldb.Session, past *click.Past) (map[click.Second]int64, error) {
-	times, had := map[link.ID][]sqldb.Value{}, map[click.Second]int64{}
+	times, stored := map[link.ID][]sqldb.Value{}, map[click.Second]int64{}
 	for _, second := range past.Seconds() {
 		times[second.Link] = append(times[second.Link], second.At)
 	}
@@ -25,28 +25,28 @@ func importedVisits(ctx context.Context, s sqldb.Session, past *click.Past) (map
 		err := s.EachIn(ctx, func(rows *sql.Rows) error {
 			var at, visits int64
 			err := rows.Scan(&at, &visits)
-			had[click.Second{Link: id, At: at}] = visits
+			stored[click.Second{Link: id, At: at}] = visits
 			return err
 		}, "SELECT unix_second, visits FROM imported_visits WHERE "+s.InListAndEqual("unix_second", "link_id"), list, int64(id))
 		if err != nil {
 			return nil, err
 		}
 	}
-	return had, nil
+	return stored, nil
 }
 
-// ImportVisits stores those of the visits that it has not had before, and returns their number.
+// ImportVisits stores the visits that no earlier import has stored, and returns their number.
 func (s *Store) ImportVisits(ctx context.Context, past *click.Past) (added int, err error) {
 	err = s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
-		// Imports take turns as folds do, so that two of them cannot both add a visit.
+		// The lock on the visit counter serializes imports, so that two cannot both add the same visit.
 		if _, err := settingstore.Lease(ctx, tx, settingstore.VisitCounter, 1, 1); err != nil {
 			return err
 		}
-		had, err := importedVisits(ctx, tx.Session, past)
+		stored, err := importedVisits(ctx, tx.Session, past)
 		if err != nil {
 			return err
 		}
-		load, raised := past.Beyond(had)
+		load, raised := past.Beyond(stored)
 		if added = len(load.Visits); added == 0 {
 			return nil
 		}

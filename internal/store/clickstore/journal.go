@@ -8,15 +8,17 @@ import (
 	"pith/internal/store/sqldb"
 )
 
+// JournalTable holds the batches of clicks that have not been folded.
 func JournalTable() sqldb.Table {
 	return sqldb.Table{Name: "click_journal", Key: "writer, seq", Columns: "writer, seq, part, clicks, data"}
 }
 
+// JournalRow returns a batch's row of JournalTable.
 func JournalRow(b click.Batch) []sqldb.Value {
 	return []sqldb.Value{b.Writer, b.Seq, int64(b.Part), b.Clicks, b.Data}
 }
 
-// AppendClicks stores one writer's batches, except those that it has had before.
+// AppendClicks adds one writer's batches to the journal. It skips batches that an earlier try has stored.
 func (s *Store) AppendClicks(ctx context.Context, batches []click.Batch) error {
 	last := batches[len(batches)-1]
 	return s.db.WriteUrgently(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
@@ -49,6 +51,7 @@ func (s *Store) JournalLabels(ctx context.Context, limit int) ([]click.Label, er
 	return labels, s.db.Failure(err)
 }
 
+// JournalLabels returns a page of the journal without its data, starting behind after if that is not nil.
 func JournalLabels(ctx context.Context, s sqldb.Session, after *click.Label, limit int) ([]click.Label, error) {
 	var where sqldb.Conditions
 	if after != nil {
@@ -61,12 +64,13 @@ func JournalLabels(ctx context.Context, s sqldb.Session, after *click.Label, lim
 	}, "SELECT writer, seq, part, clicks FROM click_journal"+where.SQL()+" ORDER BY writer, seq LIMIT ?", append(where.Args, limit)...)
 }
 
-// JournalBatches returns, in the same order, those of the batches that are still there.
+// JournalBatches returns the labelled batches that are still in the journal, in the same order.
 func (s *Store) JournalBatches(ctx context.Context, labels []click.Label) ([]click.Batch, error) {
 	batches, err := JournalBatches(ctx, s.db.Reader, labels)
 	return batches, s.db.Failure(err)
 }
 
+// JournalBatches is Store.JournalBatches on any session.
 func JournalBatches(ctx context.Context, s sqldb.Session, labels []click.Label) (batches []click.Batch, _ error) {
 	found := map[click.BatchID][]byte{}
 	for writer, list := range byWriter(labels) {
@@ -88,7 +92,7 @@ func JournalBatches(ctx context.Context, s sqldb.Session, labels []click.Label) 
 	return batches, nil
 }
 
-// byWriter returns the numbers of each writer's batches.
+// byWriter returns the sequence numbers of each writer's batches.
 func byWriter(labels []click.Label) map[int64][]sqldb.Value {
 	lists := map[int64][]sqldb.Value{}
 	for _, l := range labels {
@@ -97,7 +101,7 @@ func byWriter(labels []click.Label) map[int64][]sqldb.Value {
 	return lists
 }
 
-// removeBatches fails unless they are all there.
+// removeBatches deletes batches from the journal, and fails if any has been deleted already.
 func removeBatches(ctx context.Context, tx *sqldb.Tx, labels []click.Label) error {
 	for writer, list := range byWriter(labels) {
 		n, err := tx.ExecIn(ctx, "DELETE FROM click_journal WHERE "+tx.InListAndEqual("seq", "writer"), list, writer)

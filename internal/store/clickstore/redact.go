@@ -16,9 +16,10 @@ import (
 
 const (
 	redactSetting = "visits_scrubbed"
-	// redactRows are read at a time. A pack can have 128 KiB, and is held twice while it is rewritten.
+	// redactRows is how many rows are read at a time. A pack of visits can have 128 KiB, and is in memory
+	// twice while it is rewritten.
 	redactRows = 100
-	// redactPages that need no change are read between two writes of the cursor.
+	// redactPages is how many pages that need no change are read between two writes of the cursor.
 	redactPages = 100
 )
 
@@ -29,16 +30,16 @@ type redactCursor struct {
 	Start int64 `json:"start"` // of the roll-up
 }
 
-// rewrite is an UPDATE that holds only while the row is as it was read.
+// rewrite is an UPDATE that applies only if the row has not changed since it was read.
 type rewrite struct {
 	statement string
 	args      []sqldb.Value
 }
 
-// RedactOldVisits goes once through the visits and roll-ups, and removes the parts of referrers and unknown
-// keys that format 1 stored and that may not be kept. Each call carries on where the last one ended, on
-// any node. A row that a fold changes meanwhile is left alone, since folds scrub what they write, and so
-// is one that cannot be decoded.
+// RedactOldVisits goes once through the visits and roll-ups, and removes the private parts of referrers
+// and unknown keys, which format 1 stored. Each call carries on where the last one ended, on any node. It
+// skips a row that cannot be decoded, and a row that a fold changes meanwhile, since a fold redacts what
+// it writes.
 func (s *Store) RedactOldVisits(ctx context.Context) error {
 	at := redactCursor{ID: math.MinInt64}
 	stored, err := settingstore.Get(ctx, s.db.Reader, redactSetting)
@@ -114,7 +115,6 @@ func (s *Store) saveRedacted(ctx context.Context, rewrites []rewrite, at redactC
 				return err
 			}
 		}
-		_, err := tx.Insert(ctx, settingstore.Table(), tx.Upsert(settingstore.Table(), "value = {new.value}"), []sqldb.Value{redactSetting, string(cursor)})
-		return err
+		return settingstore.Set(ctx, tx, redactSetting, string(cursor))
 	})
 }

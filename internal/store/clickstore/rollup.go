@@ -3,7 +3,9 @@ package clickstore
 import (
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"pith/internal/analytics/click"
@@ -12,8 +14,10 @@ import (
 	"pith/internal/store/sqldb"
 )
 
+// TotalsColumns are the columns of a roll-up, as r, except its detail.
 const TotalsColumns = "r.link_id, r.starts_at, r.clicks, r.bot_clicks, r.visitors, r.misses"
 
+// RollupsTable holds the roll-ups of one width: a day or a quarter of an hour.
 func RollupsTable(width time.Duration) sqldb.Table {
 	t := sqldb.Table{Name: "quarter_rollups", Key: "link_id, starts_at", Columns: "link_id, starts_at, clicks, bot_clicks, visitors, misses, detail"}
 	if width == click.DayWidth {
@@ -22,7 +26,8 @@ func RollupsTable(width time.Duration) sqldb.Table {
 	return t
 }
 
-// RollupScanner reads totalsColumns, and then the detail if asked, into one Rollup again and again.
+// RollupScanner scans TotalsColumns, followed by the detail if that is asked for. It reuses one Rollup for
+// every row, so visit must not keep it.
 func RollupScanner(width time.Duration, detail bool, visit func(*click.Rollup) error) func(*sql.Rows) error {
 	r := &click.Rollup{RollupID: click.RollupID{Width: width}}
 	into := []sqldb.Value{(*int64)(&r.Subject), sqldb.ScanTime(&r.Start), &r.Clicks, &r.BotClicks, &r.Visitors, &r.Misses}
@@ -37,7 +42,7 @@ func RollupScanner(width time.Duration, detail bool, visit func(*click.Rollup) e
 	}
 }
 
-// addToRollups takes increments that share a span's width and start.
+// addToRollups adds increments to the stored roll-ups. All the increments must be for the same period.
 func addToRollups(ctx context.Context, tx *sqldb.Tx, increments []*click.Increment) error {
 	span := increments[0].RollupID
 	t := RollupsTable(span.Width)
@@ -59,10 +64,11 @@ func addToRollups(ctx context.Context, tx *sqldb.Tx, increments []*click.Increme
 			return err
 		}
 	}
-	return SaveRollups(ctx, tx, span.Width, sums)
+	return saveRollups(ctx, tx, span.Width, sums)
 }
 
-func SaveRollups(ctx context.Context, tx *sqldb.Tx, width time.Duration, rollups []*click.Rollup) error {
+// saveRollups inserts or replaces roll-ups of one width.
+func saveRollups(ctx context.Context, tx *sqldb.Tx, width time.Duration, rollups []*click.Rollup) error {
 	t, rows := RollupsTable(width), make([][]sqldb.Value, len(rollups))
 	for i, r := range rollups {
 		rows[i] = []sqldb.Value{int64(r.Subject), sqldb.Micros(r.Start), r.Clicks, r.BotClicks, r.Visitors, r.Misses, r.Detail}
@@ -118,4 +124,44 @@ func linkRollups(scope click.Scope, r click.Range) (from string, args []sqldb.Va
 		where.Add(term, args...)
 	}
 	return from + where.SQL(), where.Args
+}
+
+// rollupsPerQuery bounds the terms of one condition.
+const rollupsPerQuery = 100
+
+// AddRollups adds to the stored roll-ups and does not replace them, since an imported link may have been
+// visited before its old roll-ups arrive.
+func AddRollups(ctx context.Context, tx *sqldb.Tx, sums map[click.RollupID][]*click.Rollup) error {
+	for _, width := range []time.Duration{click.DayWidth, click.QuarterWidth} {
+		ids := slices.DeleteFunc(slices.Collect(maps.Keys(sums)), func(id click.RollupID) bool { return id.Width != width })
+		for part := range slices.Chunk(ids, rollupsPerQuery) {
+			var args []sqldb.Value
+			for _, id := range part {
+				args = append(args, int64(id.Subject), sqldb.Micros(id.Start))
+			}
+			old := map[click.RollupID]*click.Rollup{}
+			err := tx.Each(ctx, RollupScanner(width, true, func(r *click.Rollup) error {
+				old[r.RollupID] = &click.Rollup{Totals: r.Totals, Detail: slices.Clone(r.Detail)}
+				return nil
+			}), "SELECT "+TotalsColumns+", r.detail FROM "+RollupsTable(width).Name+" r WHERE "+
+				strings.TrimPrefix(strings.Repeat(" OR (r.link_id = ? AND r.starts_at = ?)", len(part)), " OR "), args...)
+			var results []*click.Rollup
+			for _, id := range part {
+				sum := old[id]
+				for _, r := range sums[id] {
+					if err == nil {
+						sum, err = r.AddedTo(id.Subject, sum)
+					}
+				}
+				results = append(results, sum)
+			}
+			if err == nil {
+				err = saveRollups(ctx, tx, width, results)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -17,14 +17,14 @@ func (s *Store) VisitorSecret(ctx context.Context, day time.Time, proposal click
 		}
 		stored, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[[]byte], "SELECT secret FROM visitor_secrets WHERE valid_on = ?", sqldb.Micros(day))
 		if copy(secret[:], stored) != len(secret) {
-			secret = proposal // a node whose clock is ahead has just destroyed it
+			secret = proposal // a node whose clock is ahead has just deleted the day's secret
 		}
 		return err
 	})
 	return secret, err
 }
 
-// DestroyVisitorSecrets removes the secrets of the days before one.
+// DestroyVisitorSecrets removes the secrets of all days earlier than before.
 func (s *Store) DestroyVisitorSecrets(ctx context.Context, before time.Time) error {
 	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		_, err := tx.Exec(ctx, "DELETE FROM visitor_secrets WHERE valid_on < ?", sqldb.Micros(before))

@@ -14,10 +14,12 @@ import (
 
 const (
 	packColumns = "id, link_id, domain, first_at, last_at, people, bots, data"
-	// A page of visits reads firstPacks packs, and then twice as many each time, up to maxInList.
+	// firstPacks is how many packs, which are rows of several visits, a page reads at first. Each further
+	// query reads twice as many, up to sqldb.MaxInList.
 	firstPacks = 32
 )
 
+// InsertVisits stores visits that have their IDs, packed several to a row.
 func InsertVisits(ctx context.Context, tx *sqldb.Tx, visits []*click.Visit) error {
 	var rows [][]sqldb.Value
 	long := longDestinations{}
@@ -31,7 +33,8 @@ func InsertVisits(ctx context.Context, tx *sqldb.Tx, visits []*click.Visit) erro
 	return err
 }
 
-// eachPack reads the packs, as v, that meet some conditions, into one Pack again and again.
+// eachPack reads packs, as v. rest is the query from its WHERE on. One Pack is reused for every row, so
+// visit must not keep it.
 func eachPack(ctx context.Context, s sqldb.Session, visit func(*click.Pack) error, rest string, args ...sqldb.Value) error {
 	p := &click.Pack{}
 	return s.Each(ctx, func(rows *sql.Rows) error {
@@ -55,15 +58,16 @@ func packsIn(scope click.Scope) (where sqldb.Conditions) {
 		where.Add("EXISTS (SELECT 1 FROM links l WHERE l.id = v.link_id AND "+term+")", args...)
 	}
 	if scope.Tag != "" {
-		// Packs are read in their own order, each checked by the whole of a tag's key, so that a
-		// page does not sort all of the tag's visits.
+		// EXISTS with the whole key of link_tags lets the packs be read in index order. With a join, each page
+		// would sort all of the tag's visits.
 		where.Add("EXISTS (SELECT 1 FROM links l JOIN link_tags t ON t.link_id = l.id AND t.created_at = l.created_at"+
 			" WHERE l.id = v.link_id AND t.tag = ?)", scope.Tag)
 	}
 	return where
 }
 
-// packsFor selects the packs that may have visits for q, and that end no later than a time, unless it is zero.
+// packsFor selects the packs that may have visits for q. If until is not zero, the packs must end no later
+// than until.
 func packsFor(q click.VisitQuery, until time.Time) sqldb.Conditions {
 	where := packsIn(q.Scope)
 	if !q.From.IsZero() {
@@ -83,7 +87,7 @@ func packsFor(q click.VisitQuery, until time.Time) sqldb.Conditions {
 	return where
 }
 
-// packedCount is how many of a pack's visits are of the kind that q wants.
+// packedCount is the SQL for the number of a pack's visits that q wants: people's, bots' or both.
 func packedCount(q click.VisitQuery) string {
 	switch {
 	case q.Bot == nil:
@@ -119,7 +123,8 @@ func (s *Store) Visits(ctx context.Context, q click.VisitQuery) ([]*click.Visit,
 	return s.withDestinations(ctx, page.Visits())
 }
 
-// CountVisits returns the number of visits on all of q's pages. Only the packs at either end are opened.
+// CountVisits returns the number of visits on all of q's pages. Only the packs that cross an end of the
+// period are decoded.
 func (s *Store) CountVisits(ctx context.Context, q click.VisitQuery) (int64, error) {
 	from, to := int64(math.MinInt64), int64(math.MaxInt64)
 	if !q.From.IsZero() {
@@ -145,7 +150,7 @@ func (s *Store) CountVisits(ctx context.Context, q click.VisitQuery) (int64, err
 	return n, s.db.Failure(err)
 }
 
-// LastVisitID returns an ID that no later visit will have, or be below.
+// LastVisitID returns the highest visit ID given out so far. Every later visit has a higher one.
 func (s *Store) LastVisitID(ctx context.Context) (int64, error) {
 	id, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT high FROM counters WHERE name = ?", settingstore.VisitCounter)
 	return id, s.db.Failure(err)

@@ -10,10 +10,12 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// visitorRetention outlasts any backlog of clicks from that day.
+// visitorRetention is how long a day's visitor tokens are kept, which is longer than any backlog of clicks
+// lasts.
 const visitorRetention = 3 * 24 * time.Hour
 
-// addVisitors stores who has been seen, and leaves in each crowd those who are new. It takes crowds of one day.
+// addVisitors records the visitors of one day, and removes from each Crowd the visitors who were recorded
+// before. A subject's first tokens share a row of rosters, and each further token has a row of sightings.
 func addVisitors(ctx context.Context, tx *sqldb.Tx, crowds []*click.Crowd) error {
 	day, subjects, rosters := crowds[0].Day, make([]sqldb.Value, len(crowds)), map[click.Subject][]byte{}
 	for i, c := range crowds {
@@ -48,7 +50,7 @@ func addVisitors(ctx context.Context, tx *sqldb.Tx, crowds []*click.Crowd) error
 	return err
 }
 
-// addSightings stores tokens, and returns those that were there already.
+// addSightings stores visitor tokens, and returns the tokens that were stored already.
 func addSightings(ctx context.Context, tx *sqldb.Tx, day int64, tokens []int64) (map[int64]bool, error) {
 	slices.Sort(tokens)
 	seen := map[int64]bool{}
@@ -71,7 +73,7 @@ func addSightings(ctx context.Context, tx *sqldb.Tx, day int64, tokens []int64) 
 	return seen, err
 }
 
-// deleteOldVisitors removes a day's rosters last, since the days are found by them.
+// deleteOldVisitors deletes a day's rosters last, since it finds the days to delete in that table.
 func (s *Store) deleteOldVisitors(ctx context.Context, before time.Time) error {
 	days, err := sqldb.Collect(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT DISTINCT seen_on FROM rosters WHERE seen_on < ?", before.UnixMicro())
 	for _, day := range days {

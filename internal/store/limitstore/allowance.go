@@ -27,7 +27,7 @@ func (s *Store) UseAllowances(ctx context.Context, allowances []link.Allowance, 
 		}
 		return nil
 	}
-	// Whoever is locked out already does not get to make the database write.
+	// Check before writing, so that a client that is locked out already causes no write.
 	err := s.db.Failure(check(ctx, s.db.Lookups, 0))
 	if err == nil {
 		err = s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// maxUnsaved bounds the counts in memory. Past it attempts fail, since forgetting a count would allow more guesses.
+	// maxUnsaved bounds the counts in memory. Beyond it attempts fail, since forgetting a count would allow
+	// more guesses.
 	maxUnsaved = 100_000
 	// unsavedLife is longer than any allowance lasts.
 	unsavedLife = time.Hour

@@ -12,14 +12,15 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// spendJob is one visitor, waiting to hear whether a link lets them through.
+// spendJob is one visitor who waits to learn whether a link's click limit admits them.
 type spendJob struct {
 	sqldb.Job
 	link.Entry
 	answer link.Admission
 }
 
-// Admit answers a visitor at a guarded link. Concurrent calls share a commit.
+// Admit decides whether a visitor may follow a link, and spends a click of its limit if so. Concurrent
+// calls share a commit.
 func (s *Store) Admit(ctx context.Context, e link.Entry) (link.Admission, error) {
 	j := &spendJob{Entry: e}
 	if err := s.spends.Submit(ctx, j, 1); err != nil {
@@ -34,7 +35,7 @@ type quota struct {
 	addedAt            time.Time
 }
 
-// answer judges a job by the link's quota, which is nil if there is no such link.
+// answer decides a job from the link's quota, which is nil if there is no such link.
 func (q *quota) answer(j *spendJob, held map[heldTicket]bool) link.Admission {
 	switch {
 	case q == nil:
@@ -48,7 +49,7 @@ func (q *quota) answer(j *spendJob, held map[heldTicket]bool) link.Admission {
 }
 
 func (s *Store) commitSpends(lifetime context.Context, jobs []*spendJob) error {
-	// A crowd at a link that is used up costs only these reads.
+	// Read before writing, so that visitors to a link that is used up cause no write.
 	read := map[link.ID]*quota{}
 	ctx, cancel := context.WithTimeout(lifetime, sqldb.LookupTimeout)
 	defer cancel()
@@ -87,8 +88,9 @@ func linksOf(jobs []*spendJob) []sqldb.Value {
 	return sqldb.Int64s(slices.Sorted(maps.Keys(set)))
 }
 
-// spend may run again after a commit whose reply was lost. That wastes clicks, and never exceeds a limit.
-// A link's row is also the lock on its tickets.
+// spend counts the admitted visitors against their links' limits. It may run again after a commit whose
+// reply was lost, which wastes clicks but never exceeds a limit. The lock on a link's row also guards its
+// tickets.
 func spend(ctx context.Context, tx *sqldb.Tx, jobs []*spendJob, read map[link.ID]*quota) error {
 	left := map[link.ID]*quota{}
 	err := tx.LockIn(ctx, func(rows *sql.Rows) error {
@@ -133,7 +135,8 @@ func spend(ctx context.Context, tx *sqldb.Tx, jobs []*spendJob, read map[link.ID
 	return keepTickets(ctx, tx, issued, now.Add(link.TicketLife))
 }
 
-// SettleLimit lets a limit be spent, unless it has been removed and added again since addedAt.
+// SettleLimit lets visitors spend a new limit, once the clicks from before addedAt have been counted. It
+// does nothing if the limit has been removed and added again since.
 func (s *Store) SettleLimit(ctx context.Context, id link.ID, addedAt time.Time) error {
 	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		_, err := tx.Exec(ctx, "UPDATE links SET limit_added_at = NULL WHERE id = ? AND limit_added_at = ?", int64(id), sqldb.Micros(addedAt))

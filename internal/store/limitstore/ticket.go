@@ -9,7 +9,8 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// heldTicket names a row of link_tickets.
+// heldTicket is the key of a row of link_tickets. A ticket identifies a form that was admitted, so that
+// sending the form again spends no further click.
 type heldTicket struct {
 	ticket link.Ticket
 	link   link.ID
@@ -17,7 +18,7 @@ type heldTicket struct {
 
 func (j *spendJob) held() heldTicket { return heldTicket{j.Ticket, j.Link} }
 
-// heldTickets returns those of the jobs' tickets that have been let through and have not expired.
+// heldTickets returns the jobs' tickets that have been admitted before and have not expired.
 func heldTickets(ctx context.Context, s sqldb.Session, jobs []*spendJob, now time.Time) (map[heldTicket]bool, error) {
 	byLink, held := map[link.ID][]sqldb.Value{}, map[heldTicket]bool{}
 	for _, j := range jobs {
@@ -40,7 +41,7 @@ func heldTickets(ctx context.Context, s sqldb.Session, jobs []*spendJob, now tim
 	return held, nil
 }
 
-// keepTickets also renews a ticket that has expired and has not been tidied away yet.
+// keepTickets stores tickets. It renews a ticket that has expired but has not been deleted yet.
 func keepTickets(ctx context.Context, tx *sqldb.Tx, tickets []heldTicket, until time.Time) error {
 	rows := make([][]sqldb.Value, len(tickets))
 	for i, t := range tickets {

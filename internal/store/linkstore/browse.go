@@ -13,11 +13,12 @@ import (
 
 const (
 	sumLinks = "COUNT(*), COALESCE(SUM(c.clicks), 0), COALESCE(SUM(c.bot_clicks), 0)"
-	// shufflePrime is the modulus under which a random factor puts IDs in another order.
+	// shufflePrime is the modulus for the random order: each ID is multiplied by one random factor, modulo
+	// this prime.
 	shufflePrime = 1_000_000_007
 )
 
-// selectedLinks narrows a query that has fromLinks.
+// selectedLinks returns the joins and the WHERE clause of a selection, for a query on FromLinks.
 func selectedLinks(d sqldb.Dialect, sel link.Selection, now time.Time) (string, []sqldb.Value) {
 	joins, where := FilterLinks(d, sel.Filter, now)
 	count := func(tags []string, is string) {
@@ -37,7 +38,7 @@ func selectedLinks(d sqldb.Dialect, sel link.Selection, now time.Time) (string, 
 	return joins + where.SQL(), where.Args
 }
 
-// Browse returns a window onto the selected links.
+// Browse returns a page of the selected links, by offset.
 func (s *Store) Browse(ctx context.Context, sel link.Selection, order link.Sort, w link.Window, now time.Time) ([]*link.Link, error) {
 	column, id, direction := "l.created_at", "l.id", "ASC"
 	switch order.Field {
@@ -64,7 +65,7 @@ func (s *Store) Browse(ctx context.Context, sel link.Selection, order link.Sort,
 	return links, s.db.Failure(err)
 }
 
-// Totals sums the selected links up.
+// Totals counts the selected links and their clicks.
 func (s *Store) Totals(ctx context.Context, sel link.Selection, now time.Time) (link.Totals, error) {
 	selected, args := selectedLinks(s.db.Dialect, sel, now)
 	totals, err := sqldb.First(ctx, s.db.Reader, func(rows *sql.Rows) (t link.Totals, err error) {

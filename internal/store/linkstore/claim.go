@@ -10,7 +10,9 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// claimHolders says who holds the claims that a transaction tried to take. It is nil if it took all.
+// claimHolders maps the claims that a transaction tried to take to their holders. It is nil if the
+// transaction took them all. A claim is a row with a unique hash, by which a reusable link or an
+// idempotency key finds its link.
 type claimHolders map[link.ClaimHash]int64
 
 func (h claimHolders) of(c link.Claim) int64 {
@@ -20,7 +22,7 @@ func (h claimHolders) of(c link.Claim) int64 {
 	return h[c.Hash]
 }
 
-// TakeClaims takes each claim that is free. Of two for one hash, the earlier wins.
+// TakeClaims inserts each claim that nobody holds. Of two claims with the same hash, the earlier wins.
 func TakeClaims(ctx context.Context, tx *sqldb.Tx, claims []link.Claim) (claimHolders, error) {
 	claims = slices.Clone(claims)
 	slices.SortStableFunc(claims, func(a, b link.Claim) int { return bytes.Compare(a.Hash[:], b.Hash[:]) })
@@ -55,7 +57,8 @@ func holders(ctx context.Context, s sqldb.Session, hashes []sqldb.Value) (claimH
 	}, "SELECT hash, holder FROM claims WHERE hash IN (?)", hashes)
 }
 
-// undoClaims gives back what failed drafts took, and offers it to the stored ones.
+// undoClaims releases the claims that failed drafts took, and gives them to any stored drafts that wanted
+// them.
 func undoClaims(ctx context.Context, tx *sqldb.Tx, holders claimHolders, failed, stored []link.Claim) (released map[link.ClaimHash]bool, err error) {
 	released = map[link.ClaimHash]bool{}
 	for _, c := range failed {

@@ -10,6 +10,7 @@ import (
 	"pith/internal/store/sqldb"
 )
 
+// DomainsTable holds the domains.
 func DomainsTable() sqldb.Table {
 	return sqldb.Table{Name: "domains", Key: "name", Columns: "name, root_url, not_found_url, default_keys"}
 }
@@ -32,7 +33,8 @@ func ReadDomains(ctx context.Context, s sqldb.Session) (link.Domains, error) {
 	return domains, err
 }
 
-// changeDomains announces a change to the domains, if change reports one.
+// changeDomains runs change in a transaction. If change reports that it changed something, every node is
+// told through the change feed.
 func (s *Store) changeDomains(ctx context.Context, change func(context.Context, *sqldb.Tx) (bool, error)) (changed bool, err error) {
 	err = s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) (err error) {
 		if changed, err = change(ctx, tx); changed && err == nil {
@@ -74,8 +76,9 @@ func (s *Store) RemoveDomain(ctx context.Context, name string) (bool, error) {
 	})
 }
 
-// UseDomains marks domains as having keys, and returns those that have been removed meanwhile.
-// The mark is a write the first time, so that a removal cannot pass it.
+// UseDomains marks the drafts' domains as having keys, and returns the domains that have been removed
+// meanwhile. Setting the mark locks the row, so a concurrent RemoveDomain either comes first or sees the
+// mark.
 func UseDomains(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft) (gone map[string]bool, err error) {
 	gone = map[string]bool{}
 	for _, d := range drafts {

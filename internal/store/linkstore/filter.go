@@ -9,12 +9,12 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// stateOfLink is Link.State, and takes the time twice.
+// stateOfLink is Link.State in SQL. Both its arguments are the current time.
 const stateOfLink = "CASE WHEN l.deleted_at IS NOT NULL THEN 'deleted' " +
 	"WHEN l.disabled OR l.owner IN (SELECT name FROM users WHERE disabled) THEN 'disabled' WHEN l.expires_at <= ? THEN 'expired'" +
 	" WHEN l.click_limit > 0 AND l.spent + c.free_clicks >= l.click_limit THEN 'used_up' WHEN l.starts_at > ? THEN 'scheduled' ELSE 'active' END"
 
-// FilterLinks narrows a query that has fromLinks.
+// FilterLinks returns the joins and conditions of a filter, for a query on FromLinks.
 func FilterLinks(d sqldb.Dialect, f link.Filter, now time.Time) (joins string, where sqldb.Conditions) {
 	for i, tag := range f.Tags {
 		joins += fmt.Sprintf(" JOIN link_tags t%[1]d ON t%[1]d.link_id = l.id AND t%[1]d.created_at = l.created_at", i)

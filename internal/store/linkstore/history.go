@@ -9,6 +9,7 @@ import (
 	"pith/internal/transfer/archive"
 )
 
+// HistoryTable holds, for each edit of a link, the state that the edit replaced.
 func HistoryTable() sqldb.Table {
 	return sqldb.Table{Name: "link_history", Key: "link_id, version", Columns: "link_id, version, changed_at, actor, action, previous"}
 }
@@ -30,6 +31,7 @@ func (s *Store) Events(ctx context.Context, id link.ID, after, upTo int64, oldes
 	return events, s.db.Failure(err)
 }
 
+// ScanChange scans the columns of HistoryTable.
 func ScanChange(rows *sql.Rows) (archive.Row, error) {
 	c, before := &archive.Change{}, ""
 	err := rows.Scan(&c.Link, &c.Version, sqldb.ScanTime(&c.At), &c.Actor, &c.Action, &before)

@@ -49,7 +49,7 @@ func (s *Store) Targets(ctx context.Context, addresses []string) (map[string]*li
 	return targets, read(folds, scanSpellingsTarget, selectSpellings+" WHERE folded")
 }
 
-// Holders returns the values of those of the claims that are held.
+// Holders returns the value of each of the claims that is held.
 func (s *Store) Holders(ctx context.Context, hashes []link.ClaimHash) (map[link.ClaimHash]int64, error) {
 	list := make([]sqldb.Value, len(hashes))
 	for i := range hashes {
@@ -59,7 +59,7 @@ func (s *Store) Holders(ctx context.Context, hashes []link.ClaimHash) (map[link.
 	return holders, s.db.Failure(err)
 }
 
-// SetImportedClicks replaces each link's imported total, and moves the counts that include it.
+// SetImportedClicks replaces each link's imported total, and adjusts the counts that include that total.
 func (s *Store) SetImportedClicks(ctx context.Context, totals map[link.ID]int64) error {
 	return s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		for _, id := range slices.Sorted(maps.Keys(totals)) {

@@ -10,8 +10,9 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// insertLinks inserts first and lets the unique indexes find conflicts: claims, then keys, then
-// the rest for the drafts that won both. Rows go in sorted, so that transactions seldom deadlock.
+// insertLinks inserts without reading first, and lets the unique indexes find conflicts: claims, then
+// keys, then the other rows of the drafts that got both. Rows are inserted in sorted order, so that
+// transactions seldom deadlock.
 func insertLinks(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft) ([]link.Outcome, error) {
 	outcomes := make([]link.Outcome, len(drafts))
 	holders, err := TakeClaims(ctx, tx, claimsOf(drafts))
@@ -64,7 +65,7 @@ func claimsOf(drafts []*link.Draft) (claims []link.Claim) {
 	return claims
 }
 
-// addLinks writes all but the key and the claims.
+// addLinks writes the rows of drafts whose keys and claims are stored already, and publishes the changes.
 func addLinks(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft, pending ChangeSet) error {
 	if len(drafts) == 0 {
 		return nil

@@ -41,7 +41,8 @@ func (s *Store) commitInserts(ctx context.Context, jobs []*insertJob) error {
 	return nil
 }
 
-// commitDrafts splits a group that the database rejects, until the draft at fault stands alone.
+// commitDrafts stores drafts in one transaction. If the database rejects the data, commitDrafts tries each
+// half, so that only the draft at fault fails.
 func (s *Store) commitDrafts(ctx context.Context, drafts []*link.Draft) (outcomes []link.Outcome, err error) {
 	if len(drafts) == 0 {
 		return nil, nil

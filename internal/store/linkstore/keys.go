@@ -12,7 +12,7 @@ import (
 
 // takeKeys writes the keys of each draft that has not failed yet, or marks it KeyTaken.
 func takeKeys(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft, outcomes []link.Outcome, pending *ChangeSet) error {
-	var plain []int // those with one key, and that a new one
+	var plain []int // the drafts with a single key that was never used, which share one INSERT
 	for i, d := range drafts {
 		switch {
 		case outcomes[i].Result != link.Stored:
@@ -64,7 +64,7 @@ func markTaken(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft, outcomes
 	return err
 }
 
-// takeAllKeys gives l all of keys, or else none and returns the first that is taken.
+// takeAllKeys gives l all of keys. If one of them is taken, it gives l none, and returns that key.
 func takeAllKeys(ctx context.Context, tx *sqldb.Tx, l *link.Link, keys []string, takes link.Takes, pending *ChangeSet) (taken string, err error) {
 	const whereKey = " FROM link_keys WHERE link_key = ? AND domain = ?"
 	var inserted []string

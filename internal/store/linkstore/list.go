@@ -13,7 +13,8 @@ import (
 // maxParts bounds the queries for one page.
 const maxParts = 64
 
-// mayNotBeActive holds for every link that is not active by its own settings. An index has just these.
+// mayNotBeActive holds for every link whose own settings can make it inactive. It matches the condition of
+// a partial index.
 const mayNotBeActive = "(l.deleted_at IS NOT NULL OR l.disabled OR l.expires_at IS NOT NULL OR l.click_limit > 0 OR l.starts_at IS NOT NULL)"
 
 // List returns a page of links.
@@ -31,7 +32,8 @@ func (s *Store) List(ctx context.Context, q link.Query) ([]*link.Link, error) {
 	return s.listInParts(ctx, q)
 }
 
-// listInParts merges lists that are each in order in some index, where no index has them all.
+// listInParts serves a filter that no one index returns in order. It runs one ordered query for each part
+// of the filter, such as each team, and merges the pages.
 func (s *Store) listInParts(ctx context.Context, q link.Query) (links []*link.Link, err error) {
 	parts, err := s.partsOf(ctx, q.Filter)
 	if err != nil {
@@ -78,7 +80,7 @@ func (s *Store) list(ctx context.Context, q link.Query, part sqldb.Conditions) (
 		column, id = "c.clicks", "c.link_id"
 	case q.Sort.Field == link.ByKey && (s.db.Sharded() || q.Filter.State == link.AnyState || q.Filter.State == link.DeletedState):
 		column = "l.link_key"
-	case q.Sort.Field == link.ByKey: // a link that is not deleted has a row there, and those are in order
+	case q.Sort.Field == link.ByKey: // a link that is not deleted has a row in link_keys, whose primary key is in this order
 		column, joins = "k.link_key", joins+" JOIN link_keys k ON k.link_id = l.id AND k.link_key = l.link_key AND k.domain = l.domain"
 	case len(q.Filter.Tags) > 0:
 		column, id = "t0.created_at", "t0.link_id"

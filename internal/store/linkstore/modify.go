@@ -70,8 +70,8 @@ func modifyLinks(ctx context.Context, tx *sqldb.Tx, ids []link.ID, edit link.Edi
 	return revisions, Publish(ctx, tx, pending)
 }
 
-// moveKeys rewrites the keys that the link had, and takes those that it has gained. A link that was
-// deleted had none: they may be another's by now.
+// moveKeys updates the rows of the keys that the link had, and takes the keys that it has gained. A
+// deleted link counts as having had none, since another link may have taken them.
 func moveKeys(ctx context.Context, tx *sqldb.Tx, old, l *link.Link, takes link.Takes, pending *ChangeSet) (targets []*link.Target, err error) {
 	if old.Deleted() && l.Deleted() && l.TakenDown {
 		return markTombstones(ctx, tx, l, pending)
@@ -133,7 +133,8 @@ func moveTags(ctx context.Context, tx *sqldb.Tx, old, l *link.Link) error {
 	return err
 }
 
-// eraseLinks leaves the links' visits, which may be millions, for SweepVisits.
+// eraseLinks deletes the rows of purged links. It leaves their visits, which may be millions, for the
+// click store's SweepVisits.
 func eraseLinks(ctx context.Context, tx *sqldb.Tx, ids []sqldb.Value) error {
 	if len(ids) == 0 {
 		return nil
@@ -158,8 +159,8 @@ func eraseLinks(ctx context.Context, tx *sqldb.Tx, ids []sqldb.Value) error {
 	return tx.RequestErasure(ctx)
 }
 
-// markTombstones passes the takedown of a link that was deleted earlier on to those of its keys that
-// no other link has taken since.
+// markTombstones applies the takedown of a link that was already deleted to each of its keys that no other
+// link has taken since.
 func markTombstones(ctx context.Context, tx *sqldb.Tx, l *link.Link, pending *ChangeSet) (targets []*link.Target, err error) {
 	for _, key := range append([]string{l.Key}, l.Aliases...) {
 		holder, err := sqldb.First(ctx, tx.Session, scanTarget, SelectTarget+tx.ForUpdate(), key, l.Domain)

@@ -8,7 +8,7 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// collectPage is collect for a page that is bounded in bytes. It stops one row after the rows reach
+// collectPage is sqldb.Collect for a page that is bounded in bytes. It stops one row after the rows reach
 // link.MaxPageBytes, and that row tells the caller that there are more.
 func collectPage[T link.Sized](ctx context.Context, s sqldb.Session, scan func(*sql.Rows) (T, error), query string, args ...sqldb.Value) ([]T, error) {
 	var page []T

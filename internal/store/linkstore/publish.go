@@ -13,7 +13,7 @@ import (
 	"pith/internal/webhook"
 )
 
-// ChangeSet gathers what a transaction has done to keys.
+// ChangeSet collects what a transaction has done to links and keys, for Publish.
 type ChangeSet struct {
 	Keys      []resolve.Change
 	links     []linkChange
@@ -21,43 +21,44 @@ type ChangeSet struct {
 	Counts    map[link.KeyCount]int64
 }
 
-func (n *ChangeSet) keyChanged(l *link.Link, key string) {
-	n.Keys = append(n.Keys, resolve.Change{Key: link.Address(l.Domain, key), Version: l.Version})
+func (c *ChangeSet) keyChanged(l *link.Link, key string) {
+	c.Keys = append(c.Keys, resolve.Change{Key: link.Address(l.Domain, key), Version: l.Version})
 }
 
 // AddSpelling notes a new key, which Publish lists in key_spellings if it belongs there.
-func (n *ChangeSet) AddSpelling(t *link.Target) { n.spellings.add(t) }
+func (c *ChangeSet) AddSpelling(t *link.Target) { c.spellings.add(t) }
 
 // CountKey adds a new key to the counts by scheme and length.
-func (n *ChangeSet) CountKey(scheme, key string) {
-	if n.Counts == nil {
-		n.Counts = map[link.KeyCount]int64{}
+func (c *ChangeSet) CountKey(scheme, key string) {
+	if c.Counts == nil {
+		c.Counts = map[link.KeyCount]int64{}
 	}
-	n.Counts[link.KeyCount{Scheme: scheme, Length: utf8.RuneCountInString(key)}]++
+	c.Counts[link.KeyCount{Scheme: scheme, Length: utf8.RuneCountInString(key)}]++
 }
 
-// Publish ends a transaction: it marks new limits, lists spellings, appends to the feed, fills the
-// outboxes, and adds to the census.
-func Publish(ctx context.Context, tx *sqldb.Tx, n ChangeSet) error {
-	if err := markNewLimits(ctx, tx, n.links); err != nil {
+// Publish is the last step of a transaction that changes links. It marks new click limits, lists new keys
+// in key_spellings, appends to the change feed, queues webhook events and title fetches, and updates the
+// key counts.
+func Publish(ctx context.Context, tx *sqldb.Tx, c ChangeSet) error {
+	if err := markNewLimits(ctx, tx, c.links); err != nil {
 		return err
 	}
-	lists, err := listSpellings(ctx, tx.Session, n.spellings)
+	lists, err := listSpellings(ctx, tx.Session, c.spellings)
 	if err != nil {
 		return err
 	}
-	head, err := changefeed.Append(ctx, tx, append(n.Keys, lists...))
+	head, err := changefeed.Append(ctx, tx, append(c.Keys, lists...))
 	if err == nil && head.Subscribers&changefeed.Webhooks != 0 {
-		err = webhookstore.Enqueue(ctx, tx, eventsOf(n.links, tx.Now()))
+		err = webhookstore.Enqueue(ctx, tx, eventsOf(c.links, tx.Now()))
 	}
 	if err == nil && head.Subscribers&changefeed.Titles != 0 {
-		err = queueTitles(ctx, tx, n.links)
+		err = queueTitles(ctx, tx, c.links)
 	}
 	if err != nil {
 		return err
 	}
 	var counts [][]sqldb.Value
-	for kind, keys := range n.Counts {
+	for kind, keys := range c.Counts {
 		counts = append(counts, []sqldb.Value{head.Lane, kind.Scheme, kind.Length, keys})
 	}
 	t := sqldb.Table{Name: "key_counts", Key: "lane, scheme, key_length", Columns: "lane, scheme, key_length, total"}
@@ -65,13 +66,14 @@ func Publish(ctx context.Context, tx *sqldb.Tx, n ChangeSet) error {
 	return err
 }
 
-// linkChange is a link before, if it existed, and after.
+// linkChange is a link before and after a change. old is nil for a new link.
 type linkChange struct {
 	old, now *link.Link
 	actor    string
 }
 
-// markNewLimits holds back the limits that edits have added, until SettleLimit.
+// markNewLimits records when an edit added a click limit. The limit cannot be spent until the limit
+// store's SettleLimit clears the mark.
 func markNewLimits(ctx context.Context, tx *sqldb.Tx, changes []linkChange) error {
 	for _, c := range changes {
 		if c.old != nil && c.old.MaxClicks == 0 && c.now.MaxClicks > 0 {

@@ -12,9 +12,10 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// scanPage keys are read in one statement, so that a scan holds no snapshot for long.
+// scanPage is how many rows of a scan one statement reads, so that the scan holds no snapshot for long.
 const scanPage = 20_000
 
+// SelectTarget is the query behind a redirect that is not cached.
 const SelectTarget = "SELECT " + targetColumns + " FROM link_keys WHERE link_key = ? AND domain = ?"
 
 // Target returns nil if the key was never used.
@@ -32,14 +33,14 @@ func (s *Store) Target(ctx context.Context, address string) (*link.Target, error
 func (s *Store) Link(ctx context.Context, id link.ID) (*link.Link, error) {
 	for wait := 2 * time.Millisecond; ; wait *= 2 {
 		l, err := sqldb.First(ctx, s.db.Lookups, ScanLink, SelectLinks()+" WHERE l.id = ?", int64(id))
-		// The caller may have the ID from another shard, which showed the commit first.
+		// On Citus, the caller may have read the ID from a shard that showed the commit before this shard does.
 		if l != nil || err != nil || !s.db.Sharded() || wait > sqldb.MaxBackoff || delay.For(ctx, wait) != nil {
 			return l, s.db.Failure(err)
 		}
 	}
 }
 
-// Links returns those that exist, in any order.
+// Links returns the links that exist, in any order.
 func (s *Store) Links(ctx context.Context, ids []link.ID) (links []*link.Link, err error) {
 	err = s.db.Reader.EachIn(ctx, appendLink(&links), SelectLinks()+" WHERE l.id IN (?)", sqldb.Int64s(ids))
 	return links, s.db.Failure(err)
@@ -71,7 +72,7 @@ func (s *Store) Recyclable(ctx context.Context, domain string, before time.Time,
 	return targets, s.db.Failure(err)
 }
 
-// Census counts the keys, without reading them.
+// Census returns the number of keys by scheme and length, from running totals.
 func (s *Store) Census(ctx context.Context) (link.Census, error) {
 	census, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (c link.KeyCount, err error) {
 		err = rows.Scan(&c.Scheme, &c.Length, &c.Keys)
@@ -80,7 +81,8 @@ func (s *Store) Census(ctx context.Context) (link.Census, error) {
 	return census, s.db.Failure(err)
 }
 
-// ScanKeys visits the address of at least every key and list of spellings that was committed before the call.
+// ScanKeys visits the address of every key and list of spellings that was committed before the call. It
+// may visit later ones too, and some twice.
 func (s *Store) ScanKeys(ctx context.Context, visit func(key string)) error {
 	if s.db.Sharded() {
 		// The feed may show a commit whose keys a shard does not show yet.

@@ -13,10 +13,12 @@ import (
 
 const targetColumns = "link_key, domain, version, link_id, owner, custom, deleted, url, expires_at, redirect_status, forward_query, controls"
 
+// KeysTable has a row for every key that was ever used, with all that its redirect needs.
 func KeysTable() sqldb.Table {
 	return sqldb.Table{Name: "link_keys", Key: "link_key, domain", Columns: targetColumns + ", key_length, recyclable_from"}
 }
 
+// KeyRow returns a key's row of KeysTable.
 func KeyRow(r link.KeyRecord) []sqldb.Value {
 	return []sqldb.Value{
 		r.Key, r.Domain, r.Version, int64(r.LinkID), r.Owner, r.Custom, r.Deleted, r.URL, sqldb.Micros(r.ExpiresAt), r.Status, r.ForwardQuery, r.Controls.Encode(),
@@ -37,11 +39,12 @@ func scanTarget(rows *sql.Rows) (*link.Target, error) {
 const storedLinkColumns = "id, domain, link_key, aliases, origin, generated_key, owner, team, created_at, version, scope, deleted_at, ends_at, " +
 	"expires_at, redirect_status, forward_query, external_id, url, title, notes, tags, controls, spent"
 
-// The last columns repeat what the others hold, for conditions in SQL.
+// LinksTable holds the links. Its last columns repeat data from the others, for conditions in SQL.
 func LinksTable() sqldb.Table {
 	return sqldb.Table{Name: "links", Key: "id", Columns: storedLinkColumns + ", starts_at, disabled, click_limit, search_text"}
 }
 
+// LinkRow returns a link's row of LinksTable.
 func LinkRow(l *link.Link) []sqldb.Value {
 	return []sqldb.Value{
 		int64(l.ID), l.Domain, l.Key, strings.Join(l.Aliases, "\n"), string(l.Origin), l.Generated, l.Owner, sqldb.NullIfEmpty(l.Team),
@@ -55,10 +58,12 @@ func LinkRow(l *link.Link) []sqldb.Value {
 // FromLinks names links as l, and their counters as c.
 const FromLinks = " FROM links l JOIN link_clicks c ON c.link_id = l.id"
 
+// SelectLinks begins a query for ScanLink.
 func SelectLinks() string {
 	return "SELECT l." + strings.ReplaceAll(storedLinkColumns, ", ", ", l.") + ", c.clicks, c.bot_clicks, c.free_clicks, c.imported_clicks, c.erased_imports, c.first_at, c.last_at" + FromLinks
 }
 
+// ScanLink scans a row of SelectLinks.
 func ScanLink(rows *sql.Rows) (*link.Link, error) {
 	l := &link.Link{}
 	var externalID, team sql.NullString
@@ -80,10 +85,12 @@ func ScanLink(rows *sql.Rows) (*link.Link, error) {
 	return l, err
 }
 
+// TagsTable has a row for each tag of each link, ordered by tag and then by the link's age.
 func TagsTable() sqldb.Table {
 	return sqldb.Table{Name: "link_tags", Key: "tag, created_at, link_id", Columns: "tag, created_at, link_id"}
 }
 
+// TagRow returns a row of TagsTable.
 func TagRow(l *link.Link, tag string) []sqldb.Value {
 	return []sqldb.Value{tag, sqldb.Micros(l.CreatedAt), int64(l.ID)}
 }

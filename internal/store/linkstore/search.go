@@ -10,7 +10,8 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// hasWord is the condition that a link, as l, contains a search word or is among the links that it names.
+// hasWord is the condition that a link, as l, contains a search word, or is one of the links that the word
+// names.
 func hasWord(d sqldb.Dialect, word string, named []link.ID) (string, []sqldb.Value) {
 	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(word) + "%"
 	term, args := d.MatchText(pattern)

@@ -39,13 +39,14 @@ func scanSpellingsTarget(rows *sql.Rows) (*link.Target, error) {
 	return s.Target(), err
 }
 
-// foldedKey names a row of key_spellings.
+// foldedKey is the primary key of key_spellings. That table lists, under a key's case-folded form, the
+// custom keys that fold to it.
 type foldedKey struct{ folded, domain string }
 
 // spellingSet gathers keys by the row of key_spellings that must list them.
 type spellingSet map[foldedKey][]string
 
-// add ignores a key that needs no listing.
+// add ignores a key that is generated, or is its own folded form.
 func (set *spellingSet) add(t *link.Target) {
 	if !t.Custom {
 		return

@@ -10,14 +10,15 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// titleRetention bounds the queue, if links come faster than pages or no node fetches them.
+// titleRetention bounds the queue if links are made faster than titles are fetched, or no node fetches
+// titles.
 const titleRetention = 7 * 24 * time.Hour
 
 func titlesTable() sqldb.Table {
 	return sqldb.Table{Name: "title_queue", Key: "link_id", Columns: "link_id, due_at, tries"}
 }
 
-// WantTitles says whether every process is to queue the links that lack a title.
+// WantTitles sets, for every process, whether links without a title are queued to have one fetched.
 func (s *Store) WantTitles(ctx context.Context, wanted bool) error {
 	return changefeed.SyncSubscriber(ctx, s.db, changefeed.Titles, func(context.Context, sqldb.Session) (bool, error) { return wanted, nil })
 }
@@ -33,7 +34,7 @@ func queueTitles(ctx context.Context, tx *sqldb.Tx, changes []linkChange) error 
 	return err
 }
 
-// TakeTitleJobs returns some that are due, which no other process gets before until.
+// TakeTitleJobs leases up to limit jobs that are due. No other process gets them before until.
 func (s *Store) TakeTitleJobs(ctx context.Context, limit int, until time.Time) (taken []link.TitleJob, err error) {
 	due, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (j link.TitleJob, err error) {
 		err = rows.Scan(&j.Link, &j.Tries)
@@ -61,7 +62,7 @@ func (s *Store) TakeTitleJobs(ctx context.Context, limit int, until time.Time) (
 	return taken, nil
 }
 
-// EndTitleJob removes a job, unless a new destination has started it afresh.
+// EndTitleJob removes a job, unless an edit of the link's destination has reset it meanwhile.
 func (s *Store) EndTitleJob(ctx context.Context, j link.TitleJob) error {
 	return s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		_, err := tx.Exec(ctx, "DELETE FROM title_queue WHERE link_id = ? AND tries = ?", int64(j.Link), j.Tries)

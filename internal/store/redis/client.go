@@ -1,5 +1,5 @@
 // Package redis uses Redis or Valkey, single or Cluster, as the tier that nodes share and as a
-// source of counter blocks. Nothing is kept there that the database cannot give again.
+// source of counter blocks. Everything there can be rebuilt from the database.
 package redis
 
 import (

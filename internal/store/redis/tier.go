@@ -18,7 +18,7 @@ const (
 	// layout is part of every key. Change it when a Target or a state changes shape, so that old and
 	// new nodes keep apart.
 	layout = "2"
-	// entrySeconds lets links that nobody visits, and entries of old generations, go.
+	// entrySeconds expires the entries of links that nobody visits, and of old generations.
 	entrySeconds = "604800"
 	keysPerFill  = 256
 )
@@ -47,7 +47,7 @@ func (c *Client) Get(ctx context.Context, partition int, key string) (resolve.Ti
 	if conn == nil {
 		return resolve.TierState{}, nil, errNotConnected
 	}
-	// The library does not heed ctx while it redials, or while its queue is full.
+	// The library ignores ctx while it redials, or while its queue is full.
 	reply := make(chan rueidis.RedisResult, 1)
 	go func() {
 		reply <- (*conn).Do(ctx, (*conn).B().Mget().Key(c.stateKey(partition), c.entryKey(partition, key)).Build())
@@ -85,7 +85,7 @@ func (c *Client) States(ctx context.Context) (states [resolve.Partitions]*resolv
 	return states, failure
 }
 
-// Advance applies each advance whose partition nobody else has moved.
+// Advance applies each advance whose partition is still in the expected state.
 func (c *Client) Advance(ctx context.Context, advances []resolve.TierAdvance) error {
 	calls := make([]call, len(advances))
 	for i, a := range advances {
@@ -98,7 +98,7 @@ func (c *Client) Advance(ctx context.Context, advances []resolve.TierAdvance) er
 	return err
 }
 
-// Fill applies each fill whose fence still stands.
+// Fill applies each fill whose partition's state still starts with the fill's fence.
 func (c *Client) Fill(ctx context.Context, fills []resolve.TierFill) error {
 	var calls []call
 	for _, f := range fills {

@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// inheritOwner gives a file that root has made to the owner of the first model that exists, since
-// the server could not open it otherwise.
+// inheritOwner gives a file that root has made to the owner of the first of models that exists, since the
+// server could not open the file otherwise.
 func inheritOwner(path string, models ...string) error {
 	for _, model := range models {
 		if info, err := os.Stat(model); err == nil && os.Geteuid() == 0 {

@@ -15,7 +15,7 @@ import (
 	"pith/internal/store/sqlstore"
 )
 
-// Skipper says how far to move the counters on, from the backup's OptionsSetting and its age.
+// Skipper decides how far to advance the counters, given the backup's saved link options and its age.
 type Skipper func(savedOptions string, age time.Duration) (keygen.Skip, error)
 
 // Reconciled says what was done to make a restored database safe to serve.
@@ -58,8 +58,8 @@ type Undone struct {
 	Webhooks       int64 `json:"webhooks"`
 }
 
-// Reconcile makes the restored database that o names safe to serve, from what the database at
-// replacedAddress knows, if that is not empty. It is safe to run again, and must be if it fails.
+// Reconcile makes the restored database that o names safe to serve, using the database at replacedAddress
+// if that is not empty. It is safe to run again, and must be run again if it fails.
 func Reconcile(ctx context.Context, o sqlstore.Options, replacedAddress string, skip Skipper) (Reconciled, error) {
 	var old *replaced
 	if replacedAddress != "" {
@@ -81,7 +81,7 @@ func reconcileAt(ctx context.Context, o sqlstore.Options, old *replaced, skip Sk
 	if err != nil {
 		return Reconciled{}, err
 	}
-	r := &reconciliation{store: store, old: old, now: o.Now(), scheme: link.RestoredScheme, standing: map[link.ID]bool{}}
+	r := &reconciliation{store: store, old: old, now: o.Now(), scheme: link.RestoredScheme, notTakenDown: map[link.ID]bool{}}
 	r.ids = keygen.NewSequence(store, settingstore.LinkIDCounter, 1)
 	err = r.run(ctx, skip)
 	r.ids.Close()
@@ -96,17 +96,17 @@ type reconciliation struct {
 	now   time.Time
 	ids   *keygen.Sequence // of links
 
-	// related is set if both databases are of one instance, so that their IDs and accounts compare.
+	// related is set if both databases are of one instance, so that their IDs and accounts can be compared.
 	related bool
 	// accountsBehind is set if the replaced database has had fewer changes to accounts than the backup.
 	accountsBehind bool
-	// credentialsSet is set once the replaced database has said which credentials stand.
+	// credentialsSet is set once revocations have been copied from the replaced database.
 	credentialsSet bool
 	lostUsers      link.Set
-	// unmarked are the takedowns in a replaced database of schema 1.
-	unmarked link.Takedowns
-	standing map[link.ID]bool // links that were changed since the backup and are not taken down
-	scheme   string           // that reserved generated keys count as
+	// oldTakedowns are the takedowns in a replaced database of schema 1, which has no mark for them.
+	oldTakedowns link.Takedowns
+	notTakenDown map[link.ID]bool // links that were changed since the backup and are not taken down
+	scheme       string           // the scheme under which reserved generated keys are counted
 }
 
 func (r *reconciliation) run(ctx context.Context, skip Skipper) error {
@@ -138,7 +138,8 @@ func (r *reconciliation) run(ctx context.Context, skip Skipper) error {
 	return err
 }
 
-// carryOver takes what it can from a damaged SQLite file. A server's error may pass, and so is returned.
+// carryOver copies what must not be lost from the replaced database. A damaged SQLite file is read as far
+// as possible. A database server's error may be temporary, so it is returned.
 func (r *reconciliation) carryOver(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		r.refuseSameDatabase, r.keepSettings, r.keepCounters, r.keepRevocations, r.compareUsers, r.compareHosts, r.compareWebhooks,
@@ -159,21 +160,22 @@ func (r *reconciliation) carryOver(ctx context.Context) error {
 	return nil
 }
 
-// refuseSameDatabase finds two addresses of one database, which would claim that nothing was lost.
+// refuseSameDatabase fails if both addresses lead to one database, which would look as if nothing was
+// lost. It writes a random mark through one address, and looks for the mark through the other.
 func (r *reconciliation) refuseSameDatabase(ctx context.Context) error {
-	mine, err := r.store.BreakFeed(ctx)
+	written, err := r.store.BreakFeed(ctx)
 	if err != nil {
 		return err
 	}
-	theirs, err := sqldb.First(ctx, r.old.Session, sqldb.Scalar[int64], "SELECT mark FROM feed_lanes WHERE lane = ?", mine.Lane)
-	if theirs == mine.Mark {
+	found, err := sqldb.First(ctx, r.old.Session, sqldb.Scalar[int64], "SELECT mark FROM feed_lanes WHERE lane = ?", written.Lane)
+	if found == written.Mark {
 		return errors.New("--replaced is the same database as --db; if the earlier one was overwritten, leave --replaced out")
 	}
 	return unreadable(err)
 }
 
-// keepSettings finds out whether the databases are related. A database gets its identity only when
-// it is first served, but its counter secret from the first command.
+// keepSettings finds out whether the databases are of one instance, and if so keeps the link options. It
+// also compares the counter secrets, since a database gets its instance ID only when it is first served.
 func (r *reconciliation) keepSettings(ctx context.Context) error {
 	old, restored, err := readBoth(r, func(s sqldb.Session) (map[string]string, error) {
 		return readMap(ctx, s, scanPair[string, string], "SELECT name, value FROM settings WHERE name IN (?)",
@@ -203,7 +205,8 @@ func (r *reconciliation) keepCounters(ctx context.Context) error {
 	return r.store.RaiseCounters(ctx, old)
 }
 
-// skipIDs also serves Redis and ZooKeeper as sources of counter blocks, which never go below the database.
+// skipIDs advances the counters past the IDs that may have been issued since the backup. That covers
+// counters in Redis and ZooKeeper too, since their blocks never start below the database's counter.
 func (r *reconciliation) skipIDs(ctx context.Context, skipper Skipper, highs map[string]int64, age time.Duration) error {
 	saved, err := r.store.Setting(ctx, settingstore.OptionsSetting)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// lostSetting, and a credential's ID, name a setting that marks a token or an invitation which a
-// restore lost while it was valid. If a newer backup brings it back, its absence here was no revocation.
+// lostSetting, followed by a credential's ID, names a setting that marks a valid token or invitation which
+// a restore lost. If a newer backup brings the credential back, the mark shows that it was not revoked.
 const lostSetting = "lost_credential:"
 
 func readCredentials(ctx context.Context, s sqldb.Session) (map[account.Hash]*account.Credential, error) {
@@ -60,8 +60,8 @@ func (r *reconciliation) keepRevocations(ctx context.Context) error {
 	return r.revoke(ctx, revoked, lost)
 }
 
-// endSessions is for when nothing says which sessions were ended and which invitations used. Both
-// are cheap to replace, which tokens are not.
+// endSessions removes every session and invitation, for when the replaced database cannot say which of
+// them had ended. Tokens stay, since they are much harder to replace.
 func (r *reconciliation) endSessions(ctx context.Context) error {
 	all, err := readCredentials(ctx, r.store.DB.Reader)
 	if err != nil {
@@ -127,15 +127,15 @@ func (r *reconciliation) compareUsers(ctx context.Context) error {
 		return err
 	}
 	r.lostUsers = link.Set{}
-	for name, was := range old {
-		is, found := restored[name]
+	for name, inReplaced := range old {
+		inBackup, found := restored[name]
 		if !found {
 			r.lostUsers[name] = true
 			r.Undone.UsersAdded++
 		} else if r.related {
-			r.Undone.UsersDisabled += oneIf(was.disabled && !is.disabled)
-			r.Undone.Passwords += oneIf(was.password != is.password)
-			r.Undone.UsersChanged += oneIf(was.email != is.email || was.role != is.role || was.teams != is.teams || is.disabled && !was.disabled)
+			r.Undone.UsersDisabled += oneIf(inReplaced.disabled && !inBackup.disabled)
+			r.Undone.Passwords += oneIf(inReplaced.password != inBackup.password)
+			r.Undone.UsersChanged += oneIf(inReplaced.email != inBackup.email || inReplaced.role != inBackup.role || inReplaced.teams != inBackup.teams || inBackup.disabled && !inReplaced.disabled)
 		}
 	}
 	if r.related {
@@ -144,7 +144,8 @@ func (r *reconciliation) compareUsers(ctx context.Context) error {
 	return nil
 }
 
-// ownerFor gives a lost user's keys to the operator, since the name may go to someone else.
+// ownerFor returns the operator in place of a user whom the restore lost, since someone else may get that
+// name.
 func (r *reconciliation) ownerFor(owner string) string {
 	if r.lostUsers[owner] {
 		return account.Operator

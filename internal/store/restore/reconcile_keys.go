@@ -11,7 +11,8 @@ import (
 	"pith/internal/transfer/archive"
 )
 
-// chooseScheme lets a store that holds only counter keys stay one, so that its range check goes on working.
+// chooseScheme counts reserved keys under the replaced database's scheme, if it had only one. A store with
+// only counter keys then still has only those, which the range check of look-ups needs.
 func (r *reconciliation) chooseScheme(ctx context.Context) error {
 	schemes, err := sqldb.Collect(ctx, r.old.Session, sqldb.Scalar[string], "SELECT DISTINCT scheme FROM key_counts")
 	if len(schemes) == 1 {
@@ -27,7 +28,8 @@ func (r *reconciliation) tombstoneRow(record link.KeyRecord) archive.Row {
 	return archive.Row{Tombstone: &record, Scheme: r.scheme}
 }
 
-// keepKeys reserves every key of the replaced database. If it meets damage, it also reads from the other end.
+// keepKeys reserves every key of the replaced database. If damage stops it, it reads again from the last
+// key backwards.
 func (r *reconciliation) keepKeys(ctx context.Context) error {
 	damage, err := r.walkKeys(ctx, ">", " ORDER BY link_key, domain")
 	if damage != nil && err == nil {
@@ -39,7 +41,7 @@ func (r *reconciliation) keepKeys(ctx context.Context) error {
 	return unreadable(damage)
 }
 
-func (r *reconciliation) walkKeys(ctx context.Context, onward, order string) (damage, err error) {
+func (r *reconciliation) walkKeys(ctx context.Context, op, order string) (damage, err error) {
 	var where sqldb.Conditions
 	for {
 		page, damage := readUntilError(ctx, r.old.Session, scanFirstSchemaKey, selectFirstSchemaKeys+where.SQL()+order+" LIMIT ?", append(where.Args, sqldb.MaxInList)...)
@@ -47,7 +49,7 @@ func (r *reconciliation) walkKeys(ctx context.Context, onward, order string) (da
 			return damage, err
 		}
 		last := page[len(page)-1]
-		beyond, args := r.old.ComparePair("link_key", "domain", onward, last.Key, last.Domain)
+		beyond, args := r.old.ComparePair("link_key", "domain", op, last.Key, last.Domain)
 		where = sqldb.Conditions{}
 		where.Add(beyond, args...)
 	}
@@ -64,7 +66,7 @@ type keyChanges struct {
 func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord) error {
 	keys := make([]sqldb.Value, len(page))
 	for i, record := range page {
-		if keys[i] = record.Key; r.unmarked[record.LinkID] {
+		if keys[i] = record.Key; r.oldTakedowns[record.LinkID] {
 			page[i].TakeDown()
 		}
 	}
@@ -78,23 +80,23 @@ func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord)
 		return err
 	}
 	var c keyChanges
-	for _, was := range page {
-		is := held[was.Address()]
+	for _, inReplaced := range page {
+		inBackup := held[inReplaced.Address()]
 		switch {
-		case is.Target == nil, is.Deleted && was.Version > is.Version:
-			record, err := r.reservation(ctx, was, is.Target)
+		case inBackup.Target == nil, inBackup.Deleted && inReplaced.Version > inBackup.Version:
+			record, err := r.reservation(ctx, inReplaced, inBackup.Target)
 			if err != nil {
 				return err
 			}
-			if is.Target == nil {
+			if inBackup.Target == nil {
 				c.added = append(c.added, r.tombstoneRow(record))
 			} else {
 				c.replaced = append(c.replaced, record)
 			}
-		case !r.related || was.Version > is.Version: // the versions of two instances do not compare
-			r.Undone.KeysReassigned += oneIf(!is.Deleted && (!was.Deleted || was.TakenDown()) && (!r.related || was.LinkID != is.LinkID))
-			if !is.RecyclableFrom.IsZero() && is.RecyclableFrom.Before(r.now) {
-				c.postponed = append(c.postponed, is)
+		case !r.related || inReplaced.Version > inBackup.Version: // the versions of two instances cannot be compared
+			r.Undone.KeysReassigned += oneIf(!inBackup.Deleted && (!inReplaced.Deleted || inReplaced.TakenDown()) && (!r.related || inReplaced.LinkID != inBackup.LinkID))
+			if !inBackup.RecyclableFrom.IsZero() && inBackup.RecyclableFrom.Before(r.now) {
+				c.postponed = append(c.postponed, inBackup)
 			}
 		}
 	}
@@ -105,14 +107,15 @@ func (r *reconciliation) keepKeyPage(ctx context.Context, page []link.KeyRecord)
 	return r.store.DB.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error { return changeKeys(ctx, tx, c, r.now) })
 }
 
-// reservation returns the tombstone for a key that the backup lacks, or has as the earlier tombstone is.
-func (r *reconciliation) reservation(ctx context.Context, was link.KeyRecord, is *link.Target) (record link.KeyRecord, err error) {
-	record = was.Tombstone(r.now)
-	record.Owner = r.ownerFor(was.Owner)
-	if is != nil {
-		record.Version = max(record.Version, is.Version+1)
+// reservation returns the tombstone that reserves a key. inBackup is the backup's older tombstone for the
+// key, or nil.
+func (r *reconciliation) reservation(ctx context.Context, inReplaced link.KeyRecord, inBackup *link.Target) (record link.KeyRecord, err error) {
+	record = inReplaced.Tombstone(r.now)
+	record.Owner = r.ownerFor(inReplaced.Owner)
+	if inBackup != nil {
+		record.Version = max(record.Version, inBackup.Version+1)
 	}
-	if !r.related { // or a link here that has the same ID could take the key
+	if !r.related { // or a link in the backup that has the same ID could take the key
 		record.LinkID, err = r.newLinkID(ctx)
 	}
 	return record, err

@@ -18,9 +18,9 @@ func (r *reconciliation) findOldTakedowns(ctx context.Context) error {
 	if err != nil || version > 1 {
 		return unreadable(err)
 	}
-	r.unmarked = link.Takedowns{}
+	r.oldTakedowns = link.Takedowns{}
 	return unreadable(schema.EachOldTakedown(ctx, r.old.Session, func(id link.ID) error {
-		r.unmarked[id] = true
+		r.oldTakedowns[id] = true
 		return nil
 	}))
 }
@@ -51,7 +51,8 @@ func (r *reconciliation) keepLinks(ctx context.Context) error {
 	return nil
 }
 
-// readUntilError is collect for a file that may be damaged: it also returns the rows before an error.
+// readUntilError is sqldb.Collect for a file that may be damaged: it also returns the rows before an
+// error.
 func readUntilError[T any](ctx context.Context, s sqldb.Session, scan func(*sql.Rows) (T, error), query string, args ...sqldb.Value) (all []T, err error) {
 	err = s.Each(ctx, func(rows *sql.Rows) error {
 		item, err := scan(rows)
@@ -78,34 +79,35 @@ func (r *reconciliation) keepLinkPage(ctx context.Context, page []*link.Link) (m
 		restored[l.ID] = l
 	}
 	var lost []*link.Link
-	for _, was := range page {
-		if is := restored[was.ID]; r.related && is != nil && is.CreatedAt.Equal(was.CreatedAt) {
-			r.Undone.compare(was, is)
-			if was.Version > is.Version && !was.TakenDown && !r.unmarked[was.ID] {
-				r.standing[was.ID] = true
+	for _, inReplaced := range page {
+		if inBackup := restored[inReplaced.ID]; r.related && inBackup != nil && inBackup.CreatedAt.Equal(inReplaced.CreatedAt) {
+			r.Undone.compare(inReplaced, inBackup)
+			if inReplaced.Version > inBackup.Version && !inReplaced.TakenDown && !r.oldTakedowns[inReplaced.ID] {
+				r.notTakenDown[inReplaced.ID] = true
 			}
 			matched++
 			continue
 		}
-		r.Undone.Clicks += was.Clicks
-		r.Undone.Links += oneIf(!was.Deleted())
-		was.TakenDown = was.TakenDown || r.unmarked[was.ID]
-		lost = append(lost, was)
+		r.Undone.Clicks += inReplaced.Clicks
+		r.Undone.Links += oneIf(!inReplaced.Deleted())
+		inReplaced.TakenDown = inReplaced.TakenDown || r.oldTakedowns[inReplaced.ID]
+		lost = append(lost, inReplaced)
 	}
 	return matched, r.keepAsDeleted(ctx, lost, restored)
 }
 
-// compare counts the differences between a link as it was until the restore, and as it is.
-func (u *Undone) compare(was, is *link.Link) {
-	u.Links += oneIf(!was.Deleted() && is.Deleted())
-	u.Deletions += oneIf(was.Deleted() && !is.Deleted())
-	u.Edits += oneIf(!was.Deleted() && !is.Deleted() && was.Version > is.Version)
-	u.Limits += oneIf(!is.Deleted() && is.MaxClicks > 0 && was.Spent > is.Spent)
-	u.Clicks += max(0, was.Clicks-is.Clicks)
+// compare counts the changes to a link that the restore undoes.
+func (u *Undone) compare(inReplaced, inBackup *link.Link) {
+	u.Links += oneIf(!inReplaced.Deleted() && inBackup.Deleted())
+	u.Deletions += oneIf(inReplaced.Deleted() && !inBackup.Deleted())
+	u.Edits += oneIf(!inReplaced.Deleted() && !inBackup.Deleted() && inReplaced.Version > inBackup.Version)
+	u.Limits += oneIf(!inBackup.Deleted() && inBackup.MaxClicks > 0 && inReplaced.Spent > inBackup.Spent)
+	u.Clicks += max(0, inReplaced.Clicks-inBackup.Clicks)
 }
 
-// keepAsDeleted gives each link those of its keys that are still its own and that the backup lacks.
-// It passes over a link whose main key is not among them. taken holds the links that have their IDs here.
+// keepAsDeleted stores lost links as deleted ones. Each keeps the keys that were still its own and that
+// the backup lacks, and a link is skipped if its main key is not among them. A link whose ID is in taken
+// gets a new ID.
 func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link, taken map[link.ID]*link.Link) error {
 	var all, ofDeleted []sqldb.Value
 	for _, l := range lost {

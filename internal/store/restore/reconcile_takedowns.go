@@ -8,17 +8,17 @@ import (
 	"pith/internal/link"
 )
 
-// laterTakedowns returns the links that an admin took down after the backup. It goes by their keys,
-// since a purge leaves nothing else. held has the backup's rows for the keys in page.
+// laterTakedowns returns the links that an admin took down after the backup. It looks at their keys, since
+// a purge leaves nothing else. held has the backup's rows for the keys in page.
 func (r *reconciliation) laterTakedowns(page []link.KeyRecord, held map[string]link.KeyRecord) (ids []link.ID) {
-	for _, was := range page {
-		is := held[was.Address()]
-		if !r.related || !was.TakenDown() || is.Target == nil || is.TakenDown() || was.LinkID != is.LinkID || was.Version <= is.Version {
+	for _, inReplaced := range page {
+		inBackup := held[inReplaced.Address()]
+		if !r.related || !inReplaced.TakenDown() || inBackup.Target == nil || inBackup.TakenDown() || inReplaced.LinkID != inBackup.LinkID || inReplaced.Version <= inBackup.Version {
 			continue
 		}
 		// An alias that was removed during a takedown keeps the mark after an admin has lifted it.
-		if !r.standing[is.LinkID] && !slices.Contains(ids, is.LinkID) {
-			ids = append(ids, is.LinkID)
+		if !r.notTakenDown[inBackup.LinkID] && !slices.Contains(ids, inBackup.LinkID) {
+			ids = append(ids, inBackup.LinkID)
 		}
 	}
 	return ids

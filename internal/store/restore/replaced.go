@@ -11,8 +11,8 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// replaced is the database whose place a restored backup takes. It is only read, never migrated, so
-// every query on it must name only what schema 1 has.
+// replaced is the database whose place a restored backup takes. It is only read, never migrated, so every
+// query on it must name only columns that schema 1 has.
 type replaced struct {
 	sqldb.Session
 	db *sqldb.DB
@@ -65,8 +65,9 @@ func scanPair[K comparable, V any](rows *sql.Rows) (k K, v V, err error) {
 	return k, v, err
 }
 
-// lastActive returns a time at which the database was in use, at most a day before it last was, or
-// the zero time. Only a server trims the feed, and a server keeps the visitors' secret for tomorrow.
+// lastActive estimates when the database was last in use, at most a day too early, or returns the zero
+// time. It takes the later of the last commit in the feed and the day before the last visitor secret. Only
+// a server trims the feed, and a running server stores tomorrow's secret.
 func lastActive(ctx context.Context, s sqldb.Session) (time.Time, error) {
 	scan := func(rows *sql.Rows) (t time.Time, err error) {
 		err = rows.Scan(sqldb.ScanTime(&t))

@@ -24,9 +24,9 @@ type Restored struct {
 	Reconciled
 }
 
-// FromBackup makes a verified copy of a backup the SQLite database that o names, and reconciles it with
-// the database that was there. It deletes nothing, and refuses while a process has that one open.
-// The copy is finished under another name, so a restore that is killed has either happened or not.
+// FromBackup replaces the SQLite database that o names with a verified copy of a backup file, reconciled
+// with the old database. It deletes nothing, and refuses while a process has the old database open. The
+// copy is finished under another name, so a restore that is killed has either happened or not.
 func FromBackup(ctx context.Context, o sqlstore.Options, file string, replace bool, skip Skipper) (r Restored, err error) {
 	if err := backup.CheckAddress(o.Address); err != nil {
 		return r, err
@@ -72,7 +72,8 @@ func FromBackup(ctx context.Context, o sqlstore.Options, file string, replace bo
 	return r, temporary.Commit()
 }
 
-// reconcileCopy leaves the whole of the database that o names in its main file.
+// reconcileCopy reconciles the copy that o names with the database at db, and leaves all of the copy in
+// its main file.
 func reconcileCopy(ctx context.Context, o sqlstore.Options, db string, skip Skipper) (Reconciled, error) {
 	var old *replaced
 	if sqlite.HasData(db) {

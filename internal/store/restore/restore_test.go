@@ -72,9 +72,9 @@ func TestRestoreRestartsTheWaitForRecycling(t *testing.T) {
 	file := r.backUp()
 	r.use(func(s *sqlstore.Store) {
 		storetest.Modify(t, s, revived, link.Save, func(l *link.Link) { l.ExpiresAt, l.EndsAt = time.Time{}, time.Time{} })
-		heir := r.Draft("recycled", generated, func(l *link.Link) { l.Version = 3 })
-		heir.Takes = link.Takes{"recycled": 2}
-		storetest.Insert(t, s, heir, r.Draft("new", generated), r.Draft("custom"))
+		successor := r.Draft("recycled", generated, func(l *link.Link) { l.Version = 3 })
+		successor.Takes = link.Takes{"recycled": 2}
+		storetest.Insert(t, s, successor, r.Draft("new", generated), r.Draft("custom"))
 	})
 	r.restore(file)
 	r.use(func(s *sqlstore.Store) {
@@ -160,9 +160,9 @@ func TestRestoreGivesAnotherInstancesLinksIDsOfTheirOwn(t *testing.T) {
 	result := r.restore(file)
 	storetest.Same(t, "IDs skipped, and keys reserved", []int64{result.IDsSkipped, result.KeysReserved}, []int64{100, 1})
 	r.use(func(s *sqlstore.Store) {
-		theirs := storetest.Must(s.Target(t.Context(), "theirs"))(t)
-		storetest.Same(t, "the key is reserved", theirs.Deleted, true)
-		storetest.Same(t, "the key of its link", storetest.Must(s.Link(t.Context(), theirs.LinkID))(t).Key, "theirs")
+		other := storetest.Must(s.Target(t.Context(), "theirs"))(t)
+		storetest.Same(t, "the key is reserved", other.Deleted, true)
+		storetest.Same(t, "the key of its link", storetest.Must(s.Link(t.Context(), other.LinkID))(t).Key, "theirs")
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 // refreshSearchText rewrites the search text of the links that have rules, variants or a fallback.
 func refreshSearchText(ctx context.Context, s sqldb.Session) error {
-	// The columns are named here because storedLinkColumns may have some that a later migration adds.
+	// The columns are named here because the link store's list may have columns that a later migration adds.
 	const query = `SELECT id, link_key, aliases, url, title, notes, tags, COALESCE(external_id, ''), controls FROM links
 		WHERE id > ? AND controls LIKE '%url":%' ORDER BY id LIMIT 100`
 	for after := link.ID(0); ; {

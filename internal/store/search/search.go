@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	// MaxIndexedBytes is the most text that an index takes from one link, which bounds the time to store
-	// and purge one. A longer link is indexed as longMarker, and every search reads it.
+	// MaxIndexedBytes is the most text that an index takes from one link, which bounds the time to store and
+	// purge a link. A longer link is indexed as LongMarker, and every search reads it.
 	MaxIndexedBytes = 4096
 	// LongMarker is in upper case, which no search word or indexed text is.
 	LongMarker = "ZQX"
-	// fewCandidates can be read and sorted faster than a page of them is found by going in order.
+	// fewCandidates is the number of candidates below which Plans.ByIndex is always the faster plan.
 	fewCandidates = 2000
-	// firstScanTimeout is how long the first try at going in order may take.
+	// firstScanTimeout is how long the first try of Plans.InOrder may take.
 	firstScanTimeout = 50 * time.Millisecond
-	// candidateCost is about what reading and sorting one takes.
+	// candidateCost is about the time to read and sort one candidate.
 	candidateCost = 4 * time.Microsecond
 )
 
@@ -37,25 +37,27 @@ func IndexedText(row string) string {
 	return fmt.Sprintf("CASE WHEN %s > %d THEN '%s' ELSE %[4]s.search_text || ' ' || LOWER(%[4]s.url) END", TextSize(row), MaxIndexedBytes, LongMarker, row)
 }
 
-// Plans lead to the same page. The index reads every candidate, and going in order reads every
-// link ahead of the page, so either may take a thousand times as long as the other.
+// Plans are two ways to get the same page of a search. ByIndex reads and sorts every candidate that the
+// index finds. InOrder reads links in the page's order until the page is full. Either may take a thousand
+// times as long as the other.
 type Plans struct {
 	CountCandidates  func(ctx context.Context, limit int) (int, error)
 	InOrder, ByIndex func(context.Context) ([]*link.Link, error)
 }
 
-// RunCheaper tries going in order: once briefly, and then for as long as the index is known to take.
-func (w Plans) RunCheaper(ctx context.Context) ([]*link.Link, error) {
+// RunCheaper runs ByIndex if the candidates are few. Otherwise it tries InOrder with a time-out that grows
+// with each try, until InOrder succeeds or ByIndex is known to take less than the time-out.
+func (p Plans) RunCheaper(ctx context.Context) ([]*link.Link, error) {
 	for limit, timeout := fewCandidates, firstScanTimeout; ; limit = int(timeout / candidateCost) {
-		n, err := w.CountCandidates(ctx, limit)
+		n, err := p.CountCandidates(ctx, limit)
 		if err != nil {
 			return nil, err
 		}
 		if n < limit {
-			return w.ByIndex(ctx)
+			return p.ByIndex(ctx)
 		}
-		brief, cancel := context.WithTimeout(ctx, timeout)
-		links, err := w.InOrder(brief)
+		limited, cancel := context.WithTimeout(ctx, timeout)
+		links, err := p.InOrder(limited)
 		if cancel(); err == nil {
 			return links, nil
 		}

@@ -11,6 +11,15 @@ import (
 	"pith/internal/store/sqldb"
 )
 
+// LinkIDCounter numbers links.
+const LinkIDCounter = "link_id"
+
+// VisitCounter numbers visits. The lock on its row also serializes folds.
+const VisitCounter = "visit_id"
+
+// AccountsCounter counts changes to accounts. The lock on its row serializes them.
+const AccountsCounter = "account_changes"
+
 // Lease reserves n consecutive IDs, none below floor and all above any leased before.
 func (s *Store) Lease(ctx context.Context, counter string, floor, n int64) (start int64, err error) {
 	// A try whose reply was lost only leaves its IDs unused.
@@ -21,6 +30,7 @@ func (s *Store) Lease(ctx context.Context, counter string, floor, n int64) (star
 	return start, err
 }
 
+// Lease is Store.Lease within a transaction. It locks the counter's row until the commit.
 func Lease(ctx context.Context, tx *sqldb.Tx, counter string, floor, n int64) (int64, error) {
 	t := sqldb.Table{Name: "counters", Key: "name", Columns: "name, high"}
 	if _, err := tx.Insert(ctx, t, tx.IgnoreConflicts(t), []sqldb.Value{counter, -1}); err != nil {
@@ -50,12 +60,7 @@ func (s *Store) CounterHighs(ctx context.Context) (map[string]int64, error) {
 	return highs, s.db.Failure(err)
 }
 
-// AccountsCounter's row is what makes changes to accounts take turns.
-const AccountsCounter = "account_changes"
-
-// VisitCounter numbers visits. Holding its row is also what makes folds take turns.
-const VisitCounter = "visit_id"
-
+// RaiseCounters sets each counter to the given value, unless the counter is higher already.
 func (s *Store) RaiseCounters(ctx context.Context, highs map[string]int64) error {
 	var rows [][]sqldb.Value
 	for _, name := range slices.Sorted(maps.Keys(highs)) {

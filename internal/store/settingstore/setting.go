@@ -6,10 +6,17 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-func Table() sqldb.Table { return sqldb.Table{Name: "settings", Key: "name", Columns: "name, value"} }
-
-// InstanceSetting names a database and all its copies, from the first time that it is served.
+// InstanceSetting identifies a database and all its copies. It is set when the database is first served.
 const InstanceSetting = "instance"
+
+// SecretSetting holds the secret that scrambles counter keys.
+const SecretSetting = "counter_secret"
+
+// OptionsSetting holds the options for new links that the server last ran with.
+const OptionsSetting = "link_options"
+
+// Table holds the settings.
+func Table() sqldb.Table { return sqldb.Table{Name: "settings", Key: "name", Columns: "name, value"} }
 
 // Setting returns a setting's value, or "" if it has none.
 func (s *Store) Setting(ctx context.Context, name string) (string, error) {
@@ -17,16 +24,20 @@ func (s *Store) Setting(ctx context.Context, name string) (string, error) {
 	return text, s.db.Failure(err)
 }
 
+// Get is Store.Setting on any session.
 func Get(ctx context.Context, s sqldb.Session, name string) (string, error) {
 	return sqldb.First(ctx, s, sqldb.Scalar[string], "SELECT value FROM settings WHERE name = ?", name)
 }
 
 // SetSetting stores a setting.
 func (s *Store) SetSetting(ctx context.Context, name, text string) error {
-	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
-		_, err := tx.Insert(ctx, Table(), tx.Upsert(Table(), "value = {new.value}"), []sqldb.Value{name, text})
-		return err
-	})
+	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error { return Set(ctx, tx, name, text) })
+}
+
+// Set is Store.SetSetting within a transaction.
+func Set(ctx context.Context, tx *sqldb.Tx, name, text string) error {
+	_, err := tx.Insert(ctx, Table(), tx.Upsert(Table(), "value = {new.value}"), []sqldb.Value{name, text})
+	return err
 }
 
 // SettingOr returns a setting's value, storing proposal first if it has none.
@@ -47,12 +58,3 @@ func settingOr(ctx context.Context, tx *sqldb.Tx, name, proposal string) (string
 	}
 	return Get(ctx, tx.Session, name)
 }
-
-// The names of the setting and the counter that the server keeps here, and an archive carries.
-const (
-	SecretSetting = "counter_secret"
-	LinkIDCounter = "link_id"
-)
-
-// OptionsSetting holds the options for new links that the server last ran with.
-const OptionsSetting = "link_options"

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// WriteInBackground is write for long jobs, which go one transaction at a time and leave gaps.
+// WriteInBackground is Write for long jobs. Their transactions run one at a time, with a pause between
+// two, so that other writes get in.
 func (db *DB) WriteInBackground(ctx context.Context, w TxFunc) error {
 	if err := db.background.enter(ctx); err != nil {
 		return db.Failure(err)
@@ -14,7 +15,7 @@ func (db *DB) WriteInBackground(ctx context.Context, w TxFunc) error {
 	return db.Write(ctx, w)
 }
 
-// throttle lets one through at a time, a pause apart.
+// throttle admits one caller at a time, with a pause after each.
 type throttle struct {
 	pause time.Duration
 	open  chan struct{}

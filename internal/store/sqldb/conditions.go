@@ -8,12 +8,15 @@ type Conditions struct {
 	Args  []Value
 }
 
+// Where returns one condition.
 func Where(term string, args ...Value) Conditions { return Conditions{[]string{term}, args} }
 
+// Add adds a condition, which must hold as well as the others.
 func (c *Conditions) Add(term string, args ...Value) {
 	c.Terms, c.Args = append(c.Terms, term), append(c.Args, args...)
 }
 
+// SQL returns the WHERE clause, or "" if there is no condition.
 func (c *Conditions) SQL() string {
 	if len(c.Terms) == 0 {
 		return ""

@@ -7,12 +7,16 @@ import (
 	"time"
 )
 
+// MaxDeleteRows bounds the rows that one background transaction deletes, so that other writers do not wait long.
+const MaxDeleteRows = 2000
+
 // DeleteBefore is DeleteWhere for the rows whose time in column is earlier than before.
 func DeleteBefore[K any](ctx context.Context, db *DB, table, key, column string, before time.Time) error {
 	return DeleteWhere[K](ctx, db, table, key, column+" < ?", before.UnixMicro())
 }
 
-// DeleteWhere removes the rows that meet a condition, a few values of a column of type K at a time.
+// DeleteWhere removes the rows that meet a condition, in background transactions. Each transaction takes
+// up to MaxInList values of the column key, whose type is K.
 func DeleteWhere[K any](ctx context.Context, db *DB, table, key, condition string, args ...Value) error {
 	for {
 		keys, err := Collect(ctx, db.Reader, func(rows *sql.Rows) (Value, error) { return Scalar[K](rows) },
@@ -29,6 +33,3 @@ func DeleteWhere[K any](ctx context.Context, db *DB, table, key, condition strin
 		}
 	}
 }
-
-// MaxDeleteRows bounds the rows that one background transaction deletes, so that other writers do not wait long.
-const MaxDeleteRows = 2000

@@ -9,12 +9,13 @@ import (
 // statementBytes keeps an INSERT, escaped, well within MariaDB's default packet of 16 MiB.
 const statementBytes = 2 << 20
 
-// Table describes a table for the statements that are generated.
+// Table describes a table for Insert and Update. Key and Columns are column names joined by ", ".
 type Table struct {
 	Name, Key, Columns string
 }
 
-// Insert writes rows in order, and returns how many the database counted.
+// Insert writes rows in order, and returns how many the database counted. ending is "", or comes from
+// Dialect.IgnoreConflicts or Dialect.Upsert.
 func (s Session) Insert(ctx context.Context, t Table, ending string, rows ...[]Value) (inserted int64, err error) {
 	query, size := "", 0
 	for len(rows) > 0 {

@@ -18,7 +18,8 @@ type Usage struct {
 
 type meter struct{ done, failed, nanoseconds atomic.Int64 }
 
-// since counts one piece of work. A caller that left, or a refusal by the rules, is no failure of the database.
+// since counts one query or transaction. A caller that has gone away, or a refusal by the rules, is not a
+// failure of the database.
 func (m *meter) since(began time.Time, outcome *error) {
 	err := *outcome
 	m.done.Add(1)

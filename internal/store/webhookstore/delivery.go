@@ -34,7 +34,7 @@ func scanDelivery(rows *sql.Rows) (*webhook.Delivery, error) {
 		&d.State, sqldb.ScanTime(&d.DueAt), sqldb.ScanTime(&d.ChangedAt), &d.Attempts, &d.Status, &d.Problem)
 }
 
-// AddDelivery stores one.
+// AddDelivery stores a delivery, unless its ID is taken.
 func (s *Store) AddDelivery(ctx context.Context, d *webhook.Delivery) error {
 	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		_, err := tx.Insert(ctx, deliveriesTable(), tx.IgnoreConflicts(deliveriesTable()), deliveryRow(d))
@@ -42,14 +42,14 @@ func (s *Store) AddDelivery(ctx context.Context, d *webhook.Delivery) error {
 	})
 }
 
-// DueDeliveries returns pending ones, the longest due first.
+// DueDeliveries returns an endpoint's pending deliveries that are due, the earliest first.
 func (s *Store) DueDeliveries(ctx context.Context, endpoint string, limit int) ([]*webhook.Delivery, error) {
 	due, err := sqldb.Collect(ctx, s.db.Reader, scanDelivery, "SELECT "+deliveryColumns+inState+" AND due_at <= ? ORDER BY due_at, version LIMIT ?",
 		endpoint, string(webhook.Pending), s.db.Now().UnixMicro(), limit)
 	return due, s.db.Failure(err)
 }
 
-// Deliveries returns those in a state, or in any for "", the last changed first.
+// Deliveries returns an endpoint's deliveries in a state, or in any state for "", the last changed first.
 func (s *Store) Deliveries(ctx context.Context, endpoint string, state webhook.State, limit int) ([]*webhook.Delivery, error) {
 	var where sqldb.Conditions
 	if where.Add("webhook_id = ?", endpoint); state != "" {
@@ -60,15 +60,16 @@ func (s *Store) Deliveries(ctx context.Context, endpoint string, state webhook.S
 	return list, s.db.Failure(err)
 }
 
-// CountDeliveries counts those in a state.
+// CountDeliveries counts an endpoint's deliveries in a state.
 func (s *Store) CountDeliveries(ctx context.Context, endpoint string, state webhook.State) (int64, error) {
 	n, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT COUNT(*)"+inState, endpoint, string(state))
 	return n, s.db.Failure(err)
 }
 
-// TrimDeliveries removes those with the earliest DueAt until keep are left in the state.
+// TrimDeliveries removes an endpoint's deliveries with the earliest DueAt, until keep are left in the
+// state.
 func (s *Store) TrimDeliveries(ctx context.Context, endpoint string, state webhook.State, keep int64) (removed int64, err error) {
-	// Only what lies beyond the newest is chosen, so processes that trim at once choose the same.
+	// The excess is counted from the newest delivery, so processes that trim at once choose the same rows.
 	excess, err := sqldb.Collect(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT id"+inState+" ORDER BY due_at DESC, version DESC, id DESC LIMIT ? OFFSET ?",
 		endpoint, string(state), maxTrim, keep)
 	for ids := range slices.Chunk(sqldb.Int64s(excess), sqldb.MaxInList) {
@@ -91,7 +92,7 @@ func (s *Store) TrimDeliveries(ctx context.Context, endpoint string, state webho
 // maxTrim bounds the IDs that one trim holds in memory.
 const maxTrim = 1_000_000
 
-// RetryDeliveries makes every one that has not been delivered due, and ends the endpoint's pause.
+// RetryDeliveries makes every delivery that has failed due again, and ends the endpoint's backoff.
 func (s *Store) RetryDeliveries(ctx context.Context, endpoint string) error {
 	waiting, err := sqldb.Collect(ctx, s.db.Reader, sqldb.Scalar[int64],
 		"SELECT id FROM webhook_deliveries WHERE webhook_id = ? AND state <> ? AND attempts > 0 AND kind <> ? LIMIT ?",
@@ -117,7 +118,7 @@ func (s *Store) RetryDeliveries(ctx context.Context, endpoint string) error {
 	})
 }
 
-// deleteOrphanDeliveries removes those of endpoints that are gone.
+// deleteOrphanDeliveries removes the deliveries of endpoints that have been removed.
 func (s *Store) deleteOrphanDeliveries(ctx context.Context) error {
 	gone, err := sqldb.Collect(ctx, s.db.Reader, sqldb.Scalar[string], "SELECT DISTINCT webhook_id FROM webhook_deliveries WHERE webhook_id NOT IN (SELECT id FROM webhooks)")
 	for _, id := range gone {

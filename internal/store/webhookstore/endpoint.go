@@ -11,10 +11,12 @@ import (
 	"pith/internal/webhook"
 )
 
+// EndpointsTable holds the endpoints.
 func EndpointsTable() sqldb.Table {
 	return sqldb.Table{Name: "webhooks", Key: "id", Columns: "id, url, secret, events, disabled, created_at, last_visit, free_at, failures, dropped"}
 }
 
+// EndpointRow returns an endpoint's row of EndpointsTable.
 func EndpointRow(e *webhook.Endpoint) []sqldb.Value {
 	return []sqldb.Value{e.ID, e.URL, e.Secret, int64(e.Events), e.Disabled, sqldb.Micros(e.CreatedAt), e.LastVisit, sqldb.Micros(e.FreeAt), e.Failures, e.Dropped}
 }
@@ -24,6 +26,7 @@ func scanWebhook(rows *sql.Rows) (*webhook.Endpoint, error) {
 	return e, rows.Scan(&e.ID, &e.URL, &e.Secret, &e.Events, &e.Disabled, sqldb.ScanTime(&e.CreatedAt), &e.LastVisit, sqldb.ScanTime(&e.FreeAt), &e.Failures, &e.Dropped)
 }
 
+// List returns the endpoints, oldest first. lock is "" or Dialect.ForUpdate.
 func List(ctx context.Context, s sqldb.Session, lock string) ([]*webhook.Endpoint, error) {
 	return sqldb.Collect(ctx, s, scanWebhook, "SELECT "+EndpointsTable().Columns+" FROM webhooks ORDER BY created_at, id"+lock)
 }
@@ -50,14 +53,14 @@ func (s *Store) ChangeWebhooks(ctx context.Context, change func([]*webhook.Endpo
 		if err := replaceWebhooks(ctx, tx, before, after); err != nil {
 			return err
 		}
-		_, err = changefeed.Append(ctx, tx, nil) // so that a lost reply is settled, and the change not made twice
+		_, err = changefeed.Append(ctx, tx, nil) // so that a commit whose reply is lost is confirmed, and not repeated
 		return err
 	})
 	if err == nil {
 		err = changefeed.SetSubscriber(context.WithoutCancel(ctx), s.db, changefeed.Webhooks, WantLinkEvents) // if the process dies first, DeleteExpired does it
 	}
 	if err == nil && removed {
-		_ = s.deleteOrphanDeliveries(ctx) // DeleteExpired finishes what this does not
+		_ = s.deleteOrphanDeliveries(ctx) // if this fails, DeleteExpired does it
 	}
 	return err
 }
@@ -81,7 +84,8 @@ func replaceWebhooks(ctx context.Context, tx *sqldb.Tx, before, after []*webhook
 	return err
 }
 
-// lockWebhook returns nil if there is no such endpoint. Whoever changes its deliveries holds it first.
+// lockWebhook returns nil if there is no such endpoint. A transaction takes this lock before it changes
+// the endpoint's deliveries.
 func lockWebhook(ctx context.Context, tx *sqldb.Tx, id string) (*webhook.Endpoint, error) {
 	return sqldb.First(ctx, tx.Session, scanWebhook, "SELECT "+EndpointsTable().Columns+" FROM webhooks WHERE id = ?"+tx.ForUpdate(), id)
 }
@@ -100,7 +104,8 @@ func (s *Store) withWebhook(ctx context.Context, id string, change func(context.
 	})
 }
 
-// TakeTurn returns the endpoint if it was free.
+// TakeTurn leases an endpoint to the caller until a time, so that one process sends to it. It returns nil
+// if the endpoint is disabled, leased or backing off.
 func (s *Store) TakeTurn(ctx context.Context, id string, until time.Time) (taken *webhook.Endpoint, err error) {
 	err = s.withWebhook(ctx, id, func(_ context.Context, _ *sqldb.Tx, e *webhook.Endpoint) error {
 		if taken = nil; !e.Disabled && !e.FreeAt.After(s.db.Now()) {
@@ -114,7 +119,7 @@ func (s *Store) TakeTurn(ctx context.Context, id string, until time.Time) (taken
 	return taken, nil
 }
 
-// EndTurn saves what came of a turn.
+// EndTurn ends the lease that TakeTurn gave. It saves the deliveries in tried, and deletes those in void.
 func (s *Store) EndTurn(ctx context.Context, held *webhook.Endpoint, until time.Time, tried, void []*webhook.Delivery) error {
 	return s.withWebhook(ctx, held.ID, func(ctx context.Context, tx *sqldb.Tx, e *webhook.Endpoint) error {
 		if e.FreeAt.Equal(until) {
@@ -134,7 +139,8 @@ func (s *Store) EndTurn(ctx context.Context, held *webhook.Endpoint, until time.
 	})
 }
 
-// QueueClicks adds batches that follow the endpoint's LastVisit, unless another process has.
+// QueueClicks queues deliveries of clicks that start at the endpoint's LastVisit, unless another process
+// has queued them.
 func (s *Store) QueueClicks(ctx context.Context, batches []*webhook.Delivery) error {
 	rows := make([][]sqldb.Value, len(batches))
 	for i, d := range batches {

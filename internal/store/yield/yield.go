@@ -1,5 +1,5 @@
-// Package yield lets long work make way for requests where there is one processor. Go looks for
-// requests only every 10 ms while any goroutine has work, and runtime.Gosched does not change that.
+// Package yield lets long work yield to requests when there is one processor. While any goroutine is
+// runnable, Go polls the network only every 10 ms, and runtime.Gosched does not change that.
 package yield
 
 import (
@@ -13,11 +13,11 @@ import (
 const (
 	// timeSlice is how long work goes on between two pauses.
 	timeSlice = 500 * time.Microsecond
-	// longestPause keeps work moving when requests never let up.
+	// longestPause keeps work moving under a constant load of requests.
 	longestPause = 5 * time.Millisecond
 )
 
-// Yielder are shared by all the work of a process. A nil *Yielder never pauses.
+// Yielder is shared by all the long work of a process. A nil *Yielder never pauses.
 type Yielder struct {
 	mu      sync.Mutex
 	in, out *os.File
@@ -32,30 +32,30 @@ func New() *Yielder {
 	if err != nil {
 		return nil
 	}
-	l := &Yielder{in: in, out: out}
+	y := &Yielder{in: in, out: out}
 	if in.SetReadDeadline(time.Time{}) != nil {
-		_ = l.Close() // nothing was written
+		_ = y.Close() // nothing was written
 		return nil
 	}
-	return l
+	return y
 }
 
 // Close ends all pauses, now and later.
-func (l *Yielder) Close() error {
-	if l == nil {
+func (y *Yielder) Close() error {
+	if y == nil {
 		return nil
 	}
-	return errors.Join(l.in.Close(), l.out.Close())
+	return errors.Join(y.in.Close(), y.out.Close())
 }
 
-// pause waits for Go to notice a byte in the pipe, which it does when it next looks for requests.
-// With nothing else to do that takes microseconds, where the shortest sleep takes a millisecond.
-// Any failure only makes the pause shorter.
-func (l *Yielder) pause() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	raw, err := l.in.SyscallConn()
-	if err != nil || l.in.SetReadDeadline(time.Now().Add(longestPause)) != nil {
+// pause writes a byte to the pipe, and waits until Go's network poller reports it. The same poll wakes the
+// waiting requests. On an idle process that takes microseconds, where the shortest sleep takes a
+// millisecond. Any failure only makes the pause shorter.
+func (y *Yielder) pause() {
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	raw, err := y.in.SyscallConn()
+	if err != nil || y.in.SetReadDeadline(time.Now().Add(longestPause)) != nil {
 		return
 	}
 	var sent int
@@ -64,11 +64,11 @@ func (l *Yielder) pause() {
 		if sent > 0 {
 			return true
 		}
-		sent, _ = l.out.Write(token[:])
+		sent, _ = y.out.Write(token[:])
 		return sent == 0
 	})
-	if sent > 0 && l.in.SetReadDeadline(time.Time{}) == nil {
-		_, _ = l.in.Read(token[:])
+	if sent > 0 && y.in.SetReadDeadline(time.Time{}) == nil {
+		_, _ = y.in.Read(token[:])
 	}
 }
 
@@ -80,22 +80,23 @@ type Task struct {
 	blocksOthers func() bool
 }
 
-// Begin starts a job whose pauses may come to about budget in all. It makes none while blocksOthers,
-// which may be nil, reports that other work is held up by it.
-func (l *Yielder) Begin(budget time.Duration, blocksOthers func() bool) *Task {
-	if l == nil {
+// Begin starts a task whose pauses may add up to about budget. The task does not pause while blocksOthers,
+// which may be nil, reports that other work is waiting for it.
+func (y *Yielder) Begin(budget time.Duration, blocksOthers func() bool) *Task {
+	if y == nil {
 		return nil
 	}
-	return &Task{l, time.Now(), budget, blocksOthers}
+	return &Task{y, time.Now(), budget, blocksOthers}
 }
 
-// Yield pauses if the work has gone on for a while. It is cheap enough to call for every row.
-func (w *Task) Yield() {
-	if w == nil || w.budget <= 0 || time.Since(w.since) < timeSlice || w.blocksOthers != nil && w.blocksOthers() {
+// Yield pauses if the task has run for a time slice since its last pause. It is cheap enough to call for
+// every row.
+func (t *Task) Yield() {
+	if t == nil || t.budget <= 0 || time.Since(t.since) < timeSlice || t.blocksOthers != nil && t.blocksOthers() {
 		return
 	}
 	began := time.Now()
-	w.yielder.pause()
-	w.since = time.Now()
-	w.budget -= w.since.Sub(began)
+	t.yielder.pause()
+	t.since = time.Now()
+	t.budget -= t.since.Sub(began)
 }

@@ -11,8 +11,8 @@ import (
 )
 
 // served counts the datagrams that a goroutine reads while the only processor works through some
-// stints, each of which sends one and takes longer than work may go without a pause.
-func served(t *testing.T, stints int, budget time.Duration, blocksOthers bool) (atOnce int) {
+// time slices, each of which sends one and takes longer than work may go without a pause.
+func served(t *testing.T, slices int, budget time.Duration, blocksOthers bool) (atOnce int) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	yielder := yield.New()
 	if yielder == nil {
@@ -31,8 +31,8 @@ func served(t *testing.T, stints int, budget time.Duration, blocksOthers bool) (
 		}
 	}()
 
-	work := yielder.Begin(budget, func() bool { return blocksOthers })
-	for sent := range stints {
+	task := yielder.Begin(budget, func() bool { return blocksOthers })
+	for sent := range slices {
 		if _, err := server.WriteTo([]byte{0}, server.LocalAddr()); err != nil {
 			t.Fatal(err)
 		}
@@ -40,7 +40,7 @@ func served(t *testing.T, stints int, budget time.Duration, blocksOthers bool) (
 			for began := time.Now(); time.Since(began) < 600*time.Microsecond; {
 				continue
 			}
-			work.Yield()
+			task.Yield()
 		}
 		if read.Load() > int64(sent) {
 			atOnce++
@@ -49,10 +49,10 @@ func served(t *testing.T, stints int, budget time.Duration, blocksOthers bool) (
 	return atOnce
 }
 
-func TestWorkLetsRequestsInWhileItHasPatienceAndHoldsNothingUp(t *testing.T) {
-	const stints = 100
-	patient, spent, blocksOthers := served(t, stints, time.Hour, false), served(t, stints, 0, false), served(t, stints, time.Hour, true)
-	if patient < stints*9/10 || spent >= patient || blocksOthers >= patient {
-		t.Errorf("of %d requests, %d were served at once; %d without budget; %d while blocksOthers", stints, patient, spent, blocksOthers)
+func TestATaskYieldsWhileItHasBudgetAndBlocksNobody(t *testing.T) {
+	const slices = 100
+	yielding, spent, blocksOthers := served(t, slices, time.Hour, false), served(t, slices, 0, false), served(t, slices, time.Hour, true)
+	if yielding < slices*9/10 || spent >= yielding || blocksOthers >= yielding {
+		t.Errorf("of %d requests, %d were served at once; %d without budget; %d while blocking others", slices, yielding, spent, blocksOthers)
 	}
 }

@@ -16,8 +16,8 @@ import (
 
 var errNotPrimary = errors.New("the server is read-only, or cut off from its Galera cluster")
 
-// connector stays with one host until it fails, and then moves to the next. Nodes that list
-// the hosts in the same order so write to the same one, which spares Galera most conflicts.
+// connector stays with one host until it fails, and then moves to the next. So nodes that list the hosts
+// in the same order write to the same host, which avoids most of Galera's conflicts.
 type connector struct {
 	hosts   []driver.Connector
 	current *atomic.Int32
@@ -49,7 +49,8 @@ func (c connector) Connect(ctx context.Context) (_ driver.Conn, failures error) 
 		if failures = errors.Join(failures, err); errors.Is(ctx.Err(), context.Canceled) {
 			break
 		}
-		// Moving on even when time is up keeps a silent host from using up every caller's.
+		// Move on even if the deadline has passed, or a host that never answers would use up every caller's
+		// deadline.
 		if c.current.CompareAndSwap(i, (i+1)%n); ctx.Err() != nil {
 			break
 		}
@@ -66,7 +67,7 @@ func (c connector) connect(ctx context.Context, host int32) (driver.Conn, error)
 	}
 	conn := &primaryConn{driverConn: opened.(driverConn), host: host, current: c.current}
 	if err := conn.setUp(ctx); err != nil {
-		_ = conn.Close() // err says more
+		_ = conn.Close() // err is the error to report
 		return nil, err
 	}
 	return conn, nil

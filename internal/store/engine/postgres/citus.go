@@ -7,7 +7,8 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// shardedTable is a table that Citus spreads, and the table whose shards it must lie beside.
+// shardedTable is a table that Citus distributes, with its shard key and the table that it is colocated
+// with.
 type shardedTable struct{ name, key, beside string }
 
 func shardedTables() []shardedTable {

@@ -46,7 +46,7 @@ func setUp(ctx context.Context, conn *pgx.Conn) (err error) {
 		_, err = conn.Exec(ctx, sessionSettings)
 	}
 	if err != nil {
-		_ = conn.Close(ctx) // err says more
+		_ = conn.Close(ctx) // err is the error to report
 	}
 	return err
 }
@@ -65,9 +65,10 @@ func (w *primaryWatch) checkWritable(ctx context.Context, conn *pgconn.PgConn) e
 	return err
 }
 
-// beforeReuse gives up a connection whose server has been demoted, so that the hosts are tried again.
-// One connection's finding holds for all: the change feed must not move to the new primary while
-// look-ups stay behind, and a database that is set read-only says so only to new sessions.
+// beforeReuse gives up a connection whose server has been demoted, so that the hosts are tried again. A
+// demotion that one connection finds applies to all of them, for two reasons: the change feed must not
+// move to the new primary while look-ups stay behind, and a database that is set read-only says so only to
+// new sessions.
 func (w *primaryWatch) beforeReuse(ctx context.Context, c *pgx.Conn) error {
 	conn := c.PgConn()
 	connected, _ := conn.CustomData()[connectedKey].(time.Time)

@@ -23,8 +23,8 @@ type connector struct {
 
 func (connector) Driver() driver.Driver { return &sqlitedriver.SQLite{} }
 
-// Connect gives a reader a frozen connection if the disk is too full for an ordinary one. A writer
-// fails then, and the next write tries again.
+// Connect gives a reader a frozen connection (see frozenVFS) if the disk is too full for an ordinary one.
+// A writer fails then, and the next write tries again.
 func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := c.connect(ctx, cleanQuery+"&"+c.query)
 	if err == nil {
@@ -40,7 +40,7 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	return &frozenConn{cachingConn: conn, path: path, opened: opened}, nil
 }
 
-// frozenConn leaves its pool as soon as anything has been committed, which it would not see.
+// frozenConn cannot see later commits, so it leaves its pool as soon as there is one.
 type frozenConn struct {
 	*cachingConn
 	path   string

@@ -19,7 +19,8 @@ type Copy struct {
 	Bytes int64  `json:"bytes"`
 }
 
-// CopyTo makes a verified copy of source in a partial.File.
+// CopyTo copies the database at source to target, which is the path of a partial.File, and verifies the
+// copy.
 func CopyTo(ctx context.Context, source string, mode sqlite3.OpenFlag, target string) (made Copy, err error) {
 	path, err := filepath.Abs(source)
 	if err != nil {

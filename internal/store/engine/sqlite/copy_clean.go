@@ -9,8 +9,9 @@ import (
 	"os"
 )
 
-// cleanCopy does cleanVFS's work on a file that VACUUM INTO has made, so that a later purge leaves no
-// text in it. cleanVFS cannot, since it needs the file's header, which VACUUM writes last.
+// cleanCopy zeroes the unallocated space of each page in a file that VACUUM INTO has made, so that a later
+// purge leaves no text there. cleanVFS cannot do that during the copy: it needs the file's header, which
+// VACUUM writes last.
 func cleanCopy(ctx context.Context, path string) (err error) {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {

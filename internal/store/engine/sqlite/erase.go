@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// A round of scrubbing spends so long on indexing, on merging, and on waiting for readers.
+	// The most time that one call of ErasePurged spends on indexing, on merging, and on waiting for readers.
 	eraseIndexTime  = 2 * time.Second
 	eraseMergeTime  = 10 * time.Second
 	eraseReaderTime = 20 * time.Second
-	// Emptying the log holds writers up while it waits for readers: first briefly, then ever longer.
+	// Truncating the log blocks writers while it waits for readers. The wait doubles with each try.
 	minTruncateWait = 50 * time.Millisecond
 	maxTruncateWait = 2 * time.Second
 )
@@ -41,7 +41,8 @@ func (*engine) ErasePurged(ctx context.Context, db *sqldb.DB, deleteVisits func(
 	if err := deleteVisits(ctx); err != nil {
 		return true, err
 	}
-	// The log is emptied even in the middle of a long merge, since the log has the text in the clear.
+	// The log is truncated even in the middle of a long merge, since the log holds the purged text as it was
+	// written.
 	more, err = removePurgedFromIndex(ctx, db)
 	if err = errors.Join(err, truncateLog(ctx, db)); err != nil || more {
 		return true, err
@@ -71,7 +72,7 @@ func truncateLog(ctx context.Context, db *sqldb.DB) error {
 	var earlier logState
 	for timeout := minTruncateWait; time.Now().Before(until); {
 		now, err := checkpoint(ctx, db, "PASSIVE", sqldb.WriteTimeout)
-		// A reader from before the last try is still there, so holding writers up would be in vain.
+		// A reader from before the last try is still open, so a truncation would block writers and fail.
 		pinned := now.copied < earlier.frames && earlier.frames <= now.frames
 		if err == nil && !pinned {
 			var after logState
@@ -103,13 +104,13 @@ func checkpoint(ctx context.Context, db *sqldb.DB, mode string, timeout time.Dur
 	}
 	defer conn.Close()
 	writer := db.On(conn)
-	brief, cancel := context.WithTimeout(ctx, timeout) // the driver's busy handler obeys it
+	limited, cancel := context.WithTimeout(ctx, timeout) // ends the wait in the driver's busy handler
 	defer cancel()
-	state, err := sqldb.First(brief, writer, func(rows *sql.Rows) (state logState, err error) {
+	state, err := sqldb.First(limited, writer, func(rows *sql.Rows) (state logState, err error) {
 		err = rows.Scan(&state.busy, &state.frames, &state.copied)
 		return state, err
 	}, "PRAGMA wal_checkpoint("+mode+")")
-	if brief.Err() != nil {
+	if limited.Err() != nil {
 		return logState{busy: true}, ctx.Err()
 	}
 	if mode == "TRUNCATE" && err == nil {

@@ -44,9 +44,9 @@ func CheckIdle(ctx context.Context, db string) error {
 	return ctx.Err()
 }
 
-// SetAside gives a database a second name, under which it stays once another file has taken its
-// place. It returns that name, or "" if there was nothing. A kill at any point leaves the database
-// whole under one of its names.
+// SetAside hard-links a database to a second name, under which it stays once another file has replaced it.
+// It returns that name, or "" if there is no database. If the process is killed at any point, the database
+// is whole under one of its names.
 func SetAside(db string, now time.Time) (aside string, err error) {
 	removeStaleLinks(db)
 	from, to := FilesOf(db), FilesOf(db+replacedSuffix+now.UTC().Format("20060102T150405.000Z"))
@@ -65,8 +65,9 @@ func SetAside(db string, now time.Time) (aside string, err error) {
 	if err := partial.SyncFolder(filepath.Dir(db)); err != nil {
 		return aside, err
 	}
-	// SQLite would apply a log to the next file of that name. Without a log the main file stays, so
-	// that no server can start on an empty database; with one it goes first, as it is not whole alone.
+	// The old log must go, or SQLite would apply it to the next file of that name. If there is no log, the
+	// main file stays until it is replaced, so that no server can start on an empty database. If there is a
+	// log, the main file is removed first, since it is incomplete without the log.
 	if !hasLog {
 		from = from[1:]
 	}
@@ -78,7 +79,8 @@ func SetAside(db string, now time.Time) (aside string, err error) {
 	return aside, partial.SyncFolder(filepath.Dir(db))
 }
 
-// removeStaleLinks removes the names that a killed setAside gave to a database that is still in place.
+// removeStaleLinks removes the hard links that an interrupted SetAside made to a database that is still in
+// place.
 func removeStaleLinks(db string) {
 	info, err := os.Lstat(db)
 	if err != nil {
@@ -95,7 +97,7 @@ func removeStaleLinks(db string) {
 	}
 }
 
-// stamp changes when a file is written to. It is zero for a file that is empty or missing.
+// stamp is a file's size and modification time. It is zero for a file that is empty or missing.
 type stamp struct{ size, modified int64 }
 
 func stampOf(path string) stamp {

@@ -35,12 +35,13 @@ func trigramsOf(words []string) (trigrams []string) {
 			trigrams = append(trigrams, `"`+strings.ReplaceAll(string(runes[:3]), `"`, `""`)+`"`)
 		}
 	}
-	trigrams = trigrams[max(0, len(trigrams)-maxTrigrams):] // the end of a URL says most
+	trigrams = trigrams[max(0, len(trigrams)-maxTrigrams):] // the end of a URL is its most distinctive part
 	slices.Sort(trigrams)
 	return slices.Compact(trigrams)
 }
 
-// rarestTrigrams returns a query for the rarest trigrams. The later a trigram's 200th link comes, the rarer it is.
+// rarestTrigrams returns an FTS5 query for the rarest trigrams. It estimates rarity by the ID of the 200th
+// link that has the trigram: the higher that ID, the rarer the trigram.
 func rarestTrigrams(ctx context.Context, s sqldb.Session, trigrams []string) (string, error) {
 	reached := map[string]int64{}
 	for _, trigram := range trigrams {

@@ -12,21 +12,20 @@ import (
 // SQLite's search index is kept up in the background. Triggers queue the ID of each link that
 // changes, and a search reads the queued links besides those that the index names.
 const (
-	// A batch of links is indexed at once, which costs far less than one at a time.
-	// It is full at either limit.
+	// Links are indexed in batches, which costs far less than one at a time. A batch is full at either limit.
 	batchLinks = 500
 	batchBytes = 256 << 10
-	// mergePages are written by one step of a merge.
+	// mergePages is how many pages one step of a merge writes.
 	mergePages = 32
-	// removalBatch purged links are marked as deleted in one step.
+	// removalBatch is how many purged links one step marks as deleted.
 	removalBatch = 2000
 )
 
 const enqueueAll = "INSERT OR IGNORE INTO link_search_queue SELECT id FROM links"
 
-// indexState is how far the index is with getting rid of purged links.
+// indexState is the progress of removing purged links from the index.
 type indexState struct {
-	// purged is set while some are still to be marked as deleted.
+	// purged is set while there are purged links that the index has not marked as deleted.
 	purged  bool
 	removed int64
 	// merging is set while the whole index is rewritten. Nothing else may change the index meanwhile,
@@ -150,16 +149,17 @@ func markPurged(ctx context.Context, tx *sqldb.Tx) error {
 	return err
 }
 
-// beginMerge empties the index instead if most of it is deleted. FTS5 bounds a step by what it writes,
-// and would skip any number of deleted entries in one.
+// beginMerge starts rewriting the index without its deleted entries. If most entries are deleted, it
+// empties the index and queues every link instead: FTS5 bounds a step by the pages that it writes, so a
+// step over deleted entries could take any time.
 func beginMerge(ctx context.Context, tx *sqldb.Tx, removed int64) error {
 	worthKeeping, err := sqldb.First(ctx, tx.Session, sqldb.Scalar[bool], "SELECT EXISTS (SELECT 1 FROM link_search_docsize LIMIT 1 OFFSET ?)", removed/4)
 	if err != nil {
 		return err
 	}
 	if worthKeeping {
-		// Merging a lone segment adds a level to the index, and FTS5 takes 2,000 levels for corruption.
-		// With a second segment, which a row for no link provides, FTS5 caps the levels.
+		// Merging a single segment adds a level to the index, and FTS5 reports 2,000 levels as corruption. With
+		// two segments FTS5 caps the levels, so a dummy row adds a second segment.
 		_, err = tx.Exec(ctx, "INSERT OR REPLACE INTO link_search (rowid, text) VALUES (0, 'PAD'); UPDATE link_search_state SET merging = TRUE")
 	} else {
 		_, err = tx.Exec(ctx, "INSERT INTO link_search (link_search) VALUES ('delete-all'); UPDATE link_search_state SET removed = 0; "+enqueueAll)

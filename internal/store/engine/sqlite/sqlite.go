@@ -59,11 +59,14 @@ func classify(err error) sqldb.ErrorKind {
 	return sqldb.Unclassified
 }
 
-// openFailure returns the real reason why the database at path could not be opened. The driver blames
-// the pragma that first reads the file, and does not say why a file could not be created.
+// openFailure returns the real reason why the database at path could not be opened. The driver wraps
+// SQLite's error in one that blames the pragma which first reads the file, and SQLite does not say why a
+// file could not be created.
 func openFailure(path string, err error) error {
-	if cause := errors.Unwrap(err); cause != nil && strings.HasPrefix(err.Error(), "sqlite3: invalid _pragma") {
+	if cause, ok := errors.AsType[*sqlite3.Error](err); ok {
 		err = cause
+	} else if code, ok := errors.AsType[sqlite3.ExtendedErrorCode](err); ok {
+		err = code
 	}
 	if !errors.Is(err, sqlite3.CANTOPEN) {
 		return err
@@ -77,7 +80,7 @@ func openFailure(path string, err error) error {
 
 // CheckPath refuses an address that is not meant as the path of a file.
 func CheckPath(address string) error {
-	// Another driver's connection string must not become the name of a file, password and all.
+	// Another driver's connection string must not become the name of a file, since it may hold a password.
 	if address == "" || address == ":memory:" || regexp.MustCompile(`(password|host|dbname)=|^[^/\\]*:[^/\\].*@|@(tcp|unix)\(|^(postgres|postgresql|mysql|mariadb):`).MatchString(address) {
 		return fmt.Errorf("--db must be %s", sqldb.AddressForms)
 	}
@@ -97,14 +100,15 @@ func New(address string, mustExist bool) (sqldb.Engine, error) {
 		return nil, err
 	}
 
-	// secure_delete makes a purge overwrite what it erases.
 	const common = "_pragma=busy_timeout(10000)"
-	// Each commit empties the readers' caches, so large ones would only hold memory. A sort holds whole
-	// rows, so past a megabyte or two it goes on in a temporary file that has no name.
+	// Each commit invalidates the readers' page caches, so large caches would only waste memory. A sort holds
+	// whole rows, so past a megabyte or two it spills to a temporary file.
 	const reading = "&_pragma=query_only(on)&_pragma=cache_size(-512)&_pragma=temp_store(file)"
+	// synchronous(full) syncs the log at each commit, so that an acknowledged link survives a power cut.
+	// secure_delete makes a purge overwrite what it erases.
 	const writing = "&_pragma=temp_store(memory)&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-8192)" +
 		"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(4000)&_txlock=immediate"
-	// The write-ahead log holds what the database does, and so gets its owner and permissions.
+	// The write-ahead log holds the same data as the database, so it gets the same owner and permissions.
 	shared := common + "&modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
 	return &engine{
 		read:  connector{path: path, query: shared + reading},
@@ -117,7 +121,8 @@ func fileURI(path, query string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query}).String()
 }
 
-// prepareFile creates the file itself, since SQLite would let every user read its secrets.
+// prepareFile creates a missing database file that only its owner can read. SQLite would make it readable
+// by every user.
 func prepareFile(path string, mustExist bool) error {
 	info, err := os.Stat(path)
 	switch {

@@ -48,8 +48,8 @@ type frozenFile struct {
 	opened   stamp // of the database
 }
 
-// Lock grants an exclusive lock in name only, so that other connections can work. The shared lock
-// is real: it tells a restore that the database is in use.
+// Lock only pretends to take an exclusive lock, so that other connections can work. The shared lock is
+// real: it tells a restore that the database is in use.
 func (f *frozenFile) Lock(level vfs.LockLevel) error {
 	if level > vfs.LOCK_SHARED {
 		return nil
