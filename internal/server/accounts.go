@@ -73,8 +73,8 @@ func (s *Server) provider() dashboard.Provider {
 	})
 }
 
-// welcome makes the secrets that a first start shows.
-func (s *Server) welcome(ctx context.Context) error {
+// prepareFirstStart makes the admin token and the set-up URL that a first start shows.
+func (s *Server) prepareFirstStart(ctx context.Context) error {
 	secret, err := s.accounts.SetUp(ctx)
 	if err != nil {
 		return err

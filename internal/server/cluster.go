@@ -49,7 +49,7 @@ func instanceOf(ctx context.Context, store *sqlstore.Store) (string, error) {
 func (s *Server) openCluster(ctx context.Context, o Options, store *sqlstore.Store) (tier resolve.Tier, leaser keygen.Leaser, err error) {
 	instance, err := instanceOf(ctx, store)
 	if fault.Is(err, fault.Unavailable) {
-		// A first start on a full disk. Under a name of its own, the node merely shares nothing in Redis.
+		// A first start on a full disk. With a temporary identity, the node works but shares nothing in Redis.
 		o.Log.Warn("starting without storing the database's identity", "error", err)
 		instance = newInstance()
 	} else if err != nil {

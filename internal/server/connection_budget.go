@@ -14,57 +14,56 @@ import (
 // What a connection costs in memory, with the garbage collector's headroom, in bytes.
 const (
 	plainConnectionCost = 24 << 10
-	// fastConnectionCost includes fasthttp's read buffer, which is as large as the largest head.
+	// fastConnectionCost includes fasthttp's read buffer, which is as large as the largest headers.
 	fastConnectionCost = 96 << 10
 	encryptionCost     = 40 << 10
-	// headByteCost is charged for each byte of a request's head past smallHead, and until the connection
-	// closes: a head of many short lines grows that much when parsed, and buffers stay as large as they grew.
-	headByteCost = 16
-	smallHead    = 4 << 10
+	// headerByteCost is charged for each byte of a request's headers past smallHeader, and until the connection
+	// closes: headers of many short lines grow that much when parsed, and buffers stay as large as they grew.
+	headerByteCost = 16
 
-	leastConnectionBudget = 8 << 20
+	minConnectionBudget = 8 << 20
 )
 
-// connections keeps the open ones, on all listeners, within a number and a budget of memory. Refusing a
-// newcomer would let idle or slow clients lock everyone out, so old connections are closed instead.
+// connections keeps the open connections of all listeners within a count and a memory budget. Refusing a
+// new connection would let idle or slow clients lock everyone out, so old connections are closed instead.
 type connections struct {
 	limit, budget int
 
 	mu           sync.Mutex
 	count, total int
-	// queues are by kind of connection. The costliest gives up its stalest member, so that a flood of
-	// one kind cannot push out the others.
+	// queues are by kind of connection. Eviction takes from the queue that uses most memory, so that a
+	// flood of one kind cannot push out the others.
 	queues [4]connectionQueue
 }
 
 type connectionQueue struct {
-	members list.List // of *trackedConn, the stalest first
+	members list.List // of *trackedConn, the least recently active first
 	cost    int
 }
 
 func newConnections(limit int) *connections {
-	return &connections{limit: limit, budget: max(limit*plainConnectionCost, leastConnectionBudget)}
+	return &connections{limit: limit, budget: max(limit*plainConnectionCost, minConnectionBudget)}
 }
 
-// trackedConn is an accepted connection. It reports a large head as soon as the bytes arrive.
+// trackedConn is an accepted connection. It reports large headers as soon as the bytes arrive.
 type trackedConn struct {
 	*socket.Conn
 	owner *connections // set when a server takes the connection
-	// busy is set from the end of a request's head to the end of its answer.
-	busy     atomic.Bool
-	headRead atomic.Int64
+	// busy is set from the end of a request's headers to the end of its answer.
+	busy       atomic.Bool
+	headerRead atomic.Int64
 
 	// These belong to owner.mu.
-	baseCost, headCost int
-	queue              *connectionQueue // nil once the connection is closed
-	place              *list.Element
+	baseCost, headerCost int
+	queue                *connectionQueue // nil once the connection is closed
+	place                *list.Element
 }
 
 func (c *trackedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if !c.busy.Load() {
-		if read := int(c.headRead.Add(int64(n))); read > smallHead && n > 0 {
-			c.owner.update(c, (min(read, maxHeader)-smallHead)*headByteCost)
+		if read := int(c.headerRead.Add(int64(n))); read > smallHeader && n > 0 {
+			c.owner.update(c, (min(read, maxHeader)-smallHeader)*headerByteCost)
 		}
 	}
 	return n, err
@@ -103,7 +102,7 @@ func (cs *connections) track(conn net.Conn, state http.ConnState, cost int) {
 		cs.unlockAndEvict()
 	case http.StateActive, http.StateIdle:
 		c.busy.Store(state == http.StateActive)
-		c.headRead.Store(0)
+		c.headerRead.Store(0)
 		cs.update(c, 0)
 	case http.StateClosed, http.StateHijacked:
 		cs.mu.Lock()
@@ -112,17 +111,17 @@ func (cs *connections) track(conn net.Conn, state http.ConnState, cost int) {
 	}
 }
 
-// update makes c the freshest of its kind, and charges it at least headCost.
-func (cs *connections) update(c *trackedConn, headCost int) {
+// update marks c as the most recently active of its kind, and charges it at least headerCost.
+func (cs *connections) update(c *trackedConn, headerCost int) {
 	cs.mu.Lock()
 	defer cs.unlockAndEvict()
 	switch {
 	case c.queue == nil:
-	case headCost <= c.headCost && c.queue == cs.queueFor(c):
+	case headerCost <= c.headerCost && c.queue == cs.queueFor(c):
 		c.queue.members.MoveToBack(c.place)
 	default:
 		cs.remove(c)
-		c.headCost = max(c.headCost, headCost)
+		c.headerCost = max(c.headerCost, headerCost)
 		cs.add(c)
 	}
 }
@@ -132,7 +131,7 @@ func (cs *connections) queueFor(c *trackedConn) *connectionQueue {
 	if c.busy.Load() {
 		kind++
 	}
-	if c.headCost > 0 {
+	if c.headerCost > 0 {
 		kind += 2
 	}
 	return &cs.queues[kind]
@@ -141,7 +140,7 @@ func (cs *connections) queueFor(c *trackedConn) *connectionQueue {
 func (cs *connections) add(c *trackedConn) {
 	c.queue = cs.queueFor(c)
 	c.place = c.queue.members.PushBack(c)
-	cost := c.baseCost + c.headCost
+	cost := c.baseCost + c.headerCost
 	cs.count, cs.total, c.queue.cost = cs.count+1, cs.total+cost, c.queue.cost+cost
 }
 
@@ -150,13 +149,13 @@ func (cs *connections) remove(c *trackedConn) {
 		return
 	}
 	c.queue.members.Remove(c.place)
-	cost := c.baseCost + c.headCost
+	cost := c.baseCost + c.headerCost
 	cs.count, cs.total, c.queue.cost = cs.count-1, cs.total-cost, c.queue.cost-cost
 	c.queue = nil
 }
 
 // unlockAndEvict closes connections until the rest fit. Closing waits for the connection's reader to wake,
-// so it must not hold the lock. It goes beneath TLS, whose goodbye could wait on the client.
+// so it must not hold the lock. It closes the TCP connection, since a TLS close_notify could block on the client.
 func (cs *connections) unlockAndEvict() {
 	var evicted []*trackedConn
 	for cs.count > cs.limit || cs.total > cs.budget {
@@ -166,9 +165,9 @@ func (cs *connections) unlockAndEvict() {
 				costliest = &cs.queues[i]
 			}
 		}
-		stalest := costliest.members.Front().Value.(*trackedConn)
-		cs.remove(stalest)
-		evicted = append(evicted, stalest)
+		oldest := costliest.members.Front().Value.(*trackedConn)
+		cs.remove(oldest)
+		evicted = append(evicted, oldest)
 	}
 	cs.mu.Unlock()
 	for _, c := range evicted {

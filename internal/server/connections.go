@@ -9,7 +9,6 @@ import (
 )
 
 const (
-	maxHeader    = 64 << 10
 	writeTimeout = 60 * time.Second
 	// maxStreams and streamBuffer bound what one HTTP/2 connection can make the server hold.
 	maxStreams   = 100
@@ -33,13 +32,13 @@ func (o ConnectionOptions) check() error {
 	)
 }
 
-// newHTTPServer returns a server within ConnectionOptions. All of them share --max-connections.
+// newHTTPServer returns a server that obeys ConnectionOptions. All servers share --max-connections.
 func (s *Server) newHTTPServer(handler http.Handler) *http.Server {
 	return &http.Server{
-		Handler: s.serve.boundRequests(handler), MaxHeaderBytes: maxHeader,
+		Handler: s.serve.limitRequests(handler), MaxHeaderBytes: maxHeader,
 		ConnState:         func(conn net.Conn, state http.ConnState) { s.connections.track(conn, state, plainConnectionCost) },
 		ReadHeaderTimeout: s.serve.HeaderTimeout, ReadTimeout: s.serve.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: s.serve.IdleTimeout,
 		HTTP2:    &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerConnection: streamBuffer, MaxReadFrameSize: 16 << 10, WriteByteTimeout: writeTimeout},
-		ErrorLog: slog.NewLogLogger(withoutAddresses{quietAboutClients{s.Log.Handler()}}, slog.LevelError),
+		ErrorLog: slog.NewLogLogger(httpErrorLog{s.Log.Handler()}, slog.LevelError),
 	}
 }

@@ -110,8 +110,8 @@ func readRoots(file string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
-// secure returns nil unless TLS was asked for.
-func (s *Server) secure() *tls.Config {
+// tlsConfig returns nil unless TLS was asked for.
+func (s *Server) tlsConfig() *tls.Config {
 	switch {
 	case s.https.files != nil:
 		return s.https.files.TLSConfig()
@@ -144,7 +144,7 @@ func (s *Server) hosts() []string {
 	return hosts
 }
 
-// twins lists the www. twins that the domains also answer for.
+// twins lists the domains' names with www. added or removed, which are served too.
 func (s *Server) twins() []string {
 	domains, _ := s.resolver.Domains(s.stopping) // from memory, and never fails
 	return slices.Collect(maps.Keys(domains.Twins(s.base.Host())))
@@ -163,7 +163,7 @@ func (s *Server) reloadCertificate(context.Context) error {
 func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
 	path := sentPath(r)
 	switch {
-	case isProbe(path):
+	case classify(path) == classProbe:
 		s.handler.ServeHTTP(w, r)
 		return
 	case s.https.manager != nil && strings.HasPrefix(path, certs.ChallengePath):

@@ -13,17 +13,17 @@ import (
 )
 
 const (
-	// flushEvery leaves most of the promised second for the write itself.
+	// A crash may lose at most a second of clicks. flushEvery leaves most of that second for the write.
 	flushEvery     = 200 * time.Millisecond
 	foldEvery      = 250 * time.Millisecond
 	censusEvery    = 5 * time.Second
-	watchEvery     = time.Second
+	pollEvery      = time.Second
 	retentionEvery = 5 * time.Second
 	dropsEvery     = 10 * time.Second
 	tidyEvery      = time.Minute
 	indexEvery     = time.Second
 	scrubEvery     = 5 * time.Second
-	// jobTimeout ends a long round, or one that a lost connection has left waiting. The next round carries on.
+	// jobTimeout ends a long run of a job, or one stuck on a lost connection. The next run continues the work.
 	jobTimeout = time.Minute
 )
 
@@ -32,7 +32,7 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var jobs sync.WaitGroup
 	start := func(name string, period time.Duration, job func(context.Context) error) {
-		jobs.Go(func() { s.repeat(ctx, name, period, bounded(job)) })
+		jobs.Go(func() { s.repeat(ctx, name, period, withJobTimeout(job)) })
 	}
 	start("storing clicks", flushEvery, s.clicks.Flush)
 	pace, folder := click.Pace{Processors: runtime.GOMAXPROCS(0)}, click.Folder{Ledger: s.store}
@@ -43,7 +43,7 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 		return folder.Fold(ctx)
 	})
 	start("counting keys", censusEvery, s.links.RefreshKeyCounts)
-	start("noting when tokens were used", watchEvery, s.accounts.FlushUses)
+	start("noting when tokens were used", pollEvery, s.accounts.FlushUses)
 	start("tidying the database", tidyEvery, s.store.DeleteExpired)
 	start("scrubbing old referrers", tidyEvery, s.store.RedactOldVisits)
 	start("indexing links for search", indexEvery, func(ctx context.Context) error { return s.store.IndexLinks(ctx, jobTimeout/2) })
@@ -51,17 +51,17 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 		_, err := s.store.ErasePurged(ctx)
 		return err
 	})
-	start("replacing the visitors' secret", watchEvery, func(ctx context.Context) error { return s.visitors.Refresh(ctx, s.Now()) })
+	start("replacing the visitors' secret", pollEvery, func(ctx context.Context) error { return s.visitors.Refresh(ctx, s.Now()) })
 	start("sending webhooks", dispatchEvery, s.outbox.Dispatch)
 	start("trimming webhooks' backlogs", trimEvery, s.outbox.Trim)
 	if file := s.monitor.file; file != nil {
-		start("reopening --access-log", watchEvery, func(context.Context) error { return file.Reopen() })
+		start("reopening --access-log", pollEvery, func(context.Context) error { return file.Reopen() })
 	}
 	if s.serve.FetchTitles {
 		start("fetching titles", titlesEvery, s.fetchTitles)
 	}
 	if s.places != nil {
-		start("reloading --geoip", watchEvery, s.reloadPlaces)
+		start("reloading --geoip", pollEvery, s.reloadPlaces)
 	}
 	if keep := s.serve.VisitRetention; keep > 0 {
 		start("deleting old visits", retentionEvery, func(ctx context.Context) error { return s.store.DeleteVisits(ctx, s.Now().Add(-keep)) })
@@ -86,17 +86,17 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 	}
 }
 
-// errRoundOver is neither a failure nor a success: there may only have been more to do than fits a round.
-var errRoundOver = errors.New("the round has lasted too long")
+// errJobTimedOut is neither a failure nor a success: there may only have been too much work for one run.
+var errJobTimedOut = errors.New("the round has lasted too long")
 
-func bounded(job func(context.Context) error) func(context.Context) error {
+func withJobTimeout(job func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, jobTimeout)
 		defer cancel()
 		if err := job(ctx); ctx.Err() == nil {
 			return err
 		}
-		return errRoundOver
+		return errJobTimedOut
 	}
 }
 
@@ -112,7 +112,7 @@ func (s *Server) repeat(ctx context.Context, name string, period time.Duration, 
 		}
 		err := job(ctx)
 		switch {
-		case ctx.Err() != nil, errors.Is(err, errRoundOver):
+		case ctx.Err() != nil, errors.Is(err, errJobTimedOut):
 			continue
 		case err != nil && !failing:
 			s.Log.Warn("a background job failed, and will be tried again", "job", name, "error", err)

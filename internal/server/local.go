@@ -33,7 +33,7 @@ type Local struct {
 // OpenLocal opens the database. It fills o's LinkOptions with those that the server last ran
 // with, and then calls override, which puts back any that the user chose.
 func OpenLocal(ctx context.Context, o *Options, mayCreate bool, override func()) (*Local, error) {
-	// Stored options may mend what is wrong with these, but no database is made for them.
+	// Stored options may make invalid ones valid, but a new database has none, so do not create one.
 	fresh := o.LinkOptions
 	fresh.PublicURL = cmp.Or(fresh.PublicURL, defaultPublicURL)
 	_, mistake := fresh.rules()

@@ -17,11 +17,6 @@ import (
 	"pith/internal/server/metrics"
 )
 
-const (
-	metricsPath = "/-/metrics"
-	pprofPath   = "/-/pprof/"
-)
-
 // MonitoringOptions say what the operator can see of a node.
 type MonitoringOptions struct {
 	MetricsToken      string `env:"PITH_METRICS_TOKEN" group:"Monitoring" secret:"" placeholder:"TOKEN" help:"Serve /-/metrics to this bearer token, 20 characters or more."`
@@ -56,7 +51,7 @@ type monitor struct {
 	file     *accesslog.File
 }
 
-func (m *monitor) wanted() bool { return m.handler != nil || m.access != nil }
+func (m *monitor) enabled() bool { return m.handler != nil || m.access != nil }
 
 // openMonitor needs no database. If it fails, closeMonitor must still follow.
 func (s *Server) openMonitor() (err error) {
@@ -97,42 +92,30 @@ func (s *Server) closeMonitor() {
 	}
 }
 
-// startMetricsListener serves --metrics-listen, if there is one. Its failure must not stop redirects.
-func (s *Server) startMetricsListener() (stop func()) {
+// serveMetrics serves --metrics-listen, if there is one. Its failure must not stop redirects.
+func (s *Server) serveMetrics() *serverGroup {
+	group := &serverGroup{onFailure: func(err error) { s.Log.Error("--metrics-listen has failed", "error", err) }}
 	if s.monitor.listener == nil {
-		return func() {}
+		return group
 	}
-	requests := &inFlight{handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	group.serve(s.newHTTPServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		path := r.URL.Path
-		if rest, within := strings.CutPrefix(path, s.base.Path()); within && strings.HasPrefix(rest, "/-/") {
+		if rest := strings.TrimPrefix(path, s.base.Path()); classify(rest) == classMonitor {
 			path = rest
 		}
 		s.serveMonitor(w, r, path)
-	})}
-	server := s.newHTTPServer(requests)
-	go func() {
-		if err := server.Serve(s.monitor.listener); !errors.Is(err, http.ErrServerClosed) {
-			s.Log.Error("--metrics-listen has failed", "error", err)
-		}
-	}()
+	})), s.monitor.listener)
 	s.Log.Info("serving metrics", "url", "http://"+s.monitor.listener.Addr().String()+metricsPath)
-	return func() {
-		_ = server.Close() // a scrape that is cut off loses nothing
-		requests.wait()
-	}
-}
-
-func isMonitorPath(path string) bool {
-	return path == metricsPath || strings.HasPrefix(path, pprofPath)
+	return group
 }
 
 func (s *Server) serveMonitor(w http.ResponseWriter, r *http.Request, path string) {
 	w.Header().Set("Cache-Control", "no-store")
 	profile, isProfile := strings.CutPrefix(path, pprofPath)
 	switch {
-	case !isMonitorPath(path) || isProfile && !s.serve.Pprof:
+	case classify(path) != classMonitor || isProfile && !s.serve.Pprof:
 		plain(w, http.StatusNotFound, "not found")
-	case s.serve.MetricsToken != "" && !bears(r, s.serve.MetricsToken):
+	case s.serve.MetricsToken != "" && !hasBearerToken(r, s.serve.MetricsToken):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		plain(w, http.StatusUnauthorized, "send --metrics-token as Authorization: Bearer TOKEN")
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
@@ -149,8 +132,8 @@ func (s *Server) serveMonitor(w http.ResponseWriter, r *http.Request, path strin
 	}
 }
 
-// bears compares hashes, so that the time it takes says nothing of the token or its length.
-func bears(r *http.Request, token string) bool {
+// hasBearerToken compares hashes, so that the time it takes says nothing of the token or its length.
+func hasBearerToken(r *http.Request, token string) bool {
 	scheme, sent, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	got, want := sha256.Sum256([]byte(sent)), sha256.Sum256([]byte(token))
 	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1

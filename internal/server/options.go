@@ -25,7 +25,7 @@ type Options struct {
 	Network outbound.Network `kong:"-"`
 }
 
-// LinkOptions shape new links. The server stores them, so that local commands follow suit.
+// LinkOptions shape new links. The server stores them, so that local commands use the same ones.
 type LinkOptions struct {
 	PublicURL    string   `name:"public-url" env:"PITH_PUBLIC_URL" placeholder:"URL" json:"public_url" help:"What short URLs start with; may have a base path (default: from --listen)."`
 	DashboardURL string   `name:"dashboard-url" env:"PITH_DASHBOARD_URL" placeholder:"URL" json:"dashboard_url" help:"What invitations and the dashboard's own addresses start with (default: --public-url, or from --listen beside --redirect-listen)."`

@@ -20,24 +20,23 @@ import (
 
 const probeTimeout = 2 * time.Second
 
-// router looks at the path as it was sent. A ServeMux would tidy it, and answer with redirects of its own.
+// router routes by the path as it was sent. A ServeMux would clean the path, and answer with redirects of its own.
 type router struct {
 	*Server
-	basePath  string
-	linksOnly bool
-	api       http.Handler
-	dashboard http.Handler
-	compat    compatibles
-	pages     *pages.Pages
-	visits    *redirect.Handler
-	memory    *limit.Memory
+	basePath string
+	classify func(path string) pathClass
+	// handlers serve the APIs and the dashboard. The router for --redirect-listen has none.
+	handlers map[pathClass]http.Handler
+	pages    *pages.Pages
+	visits   *redirect.Handler
+	memory   *limit.Memory
 }
 
 // newLinksRouter returns a router that lacks the API and the dashboard.
 func (s *Server) newLinksRouter(linksOnly bool) (*router, error) {
 	visitorPages, err := pages.NewPages(pages.Options{BasePath: s.base.Path(), Anonymous: s.serve.AllowAnonymous, LinksOnly: linksOnly})
 	return &router{
-		Server: s, basePath: s.base.Path(), linksOnly: linksOnly, pages: visitorPages,
+		Server: s, basePath: s.base.Path(), classify: classifyLinksOnly, pages: visitorPages,
 		visits: &redirect.Handler{
 			Pages: visitorPages, Proxies: s.proxies, CountryHeader: s.serve.countryHeader(), Log: s.Log,
 			Redirector: &redirect.Redirector{
@@ -58,8 +57,9 @@ func (s *Server) newRouter() (*router, error) {
 	options := s.apiOptions()
 	options.From, options.Status, options.Stopping = s.from, s.status, s.stopping
 	options.Imports = s.newImporter(s.stopping)
-	rt.api, rt.compat = api.New(options), s.newCompatibles(options.Reports)
-	rt.dashboard, err = dashboard.New(dashboard.Options{
+	rt.classify, rt.handlers = classify, s.newCompatibleAPIs(options.Reports)
+	rt.handlers[classAPI] = api.New(options)
+	rt.handlers[classDashboard], err = dashboard.New(dashboard.Options{
 		Links: s.links, Reports: options.Reports, Accounts: s.accounts, Provider: s.provider(), From: s.from,
 		Exports: options.Exports, Imports: options.Imports, Webhooks: s.webhooks, Base: s.base, Home: s.home, Log: s.Log,
 		Submissions: once.Ledger{Store: s.store, Log: s.Log}, Limiter: s.limiter,
@@ -67,51 +67,39 @@ func (s *Server) newRouter() (*router, error) {
 	return rt, err
 }
 
-// within takes the base path off.
+// within removes the base path, and reports whether the path was under it.
 func (rt *router) within(sent string) (path string, inside bool) {
 	path, inside = strings.CutPrefix(sent, rt.basePath)
 	return path, inside && (path == "" || path[0] == '/')
 }
 
-func isProbe(path string) bool          { return path == "/-/health" || path == "/-/ready" }
-func servedEverywhere(path string) bool { return isProbe(path) || path == "/robots.txt" }
+// visitPath returns the part of a path that names a link, if the path is a visit.
+func (rt *router) visitPath(sent string) (path string, visit bool) {
+	path, inside := rt.within(sent)
+	return strings.TrimPrefix(path, "/"), inside && rt.classify(path) == classVisit
+}
 
 func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	full := sentPath(r)
 	path, inside := rt.within(full)
 	if !inside {
-		// A probe should not have to know the base path.
-		if path = full; !isProbe(path) {
-			rt.pages.Status(w, r, http.StatusNotFound)
-			return
-		}
+		path = full
 	}
-
-	switch first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/"); {
-	case rt.linksOnly && !servedEverywhere(path):
+	switch class := rt.classify(path); {
+	case !inside && class != classProbe: // a probe should not have to know the base path
+		rt.pages.Status(w, r, http.StatusNotFound)
+	case class == classVisit:
 		rt.visits.Serve(w, r, strings.TrimPrefix(path, "/"))
-	case rt.compat.at(path, first) != nil:
-		rt.serveAt(rt.compat.at(path, first), w, r, path)
-	case first == "api":
-		rt.serveAt(rt.api, w, r, path)
-	case servedEverywhere(path), path == "/-/docs", strings.HasPrefix(path, "/-/static/"):
+	case class == classProbe, class == classRobots, class == classDocs:
 		rt.serveOwn(w, r, path)
-	case first == "-":
-		rt.serveAt(rt.dashboard, w, r, path)
+	case class == classMonitor: // the metrics are not served here, so the dashboard shows its 404 page
+		rt.serveAt(rt.handlers[classDashboard], w, r, path)
 	default:
-		rt.visits.Serve(w, r, strings.TrimPrefix(path, "/"))
+		rt.serveAt(rt.handlers[class], w, r, path)
 	}
 }
 
-func sentPath(r *http.Request) string {
-	if !strings.HasPrefix(r.RequestURI, "/") { // the absolute form, as sent to a proxy
-		return r.URL.EscapedPath()
-	}
-	path, _, _ := strings.Cut(r.RequestURI, "?")
-	return path
-}
-
-// serveAt hands a request on without its base path, and with a claim on the server's memory.
+// serveAt passes a request to h without its base path, and counts its body and answer against the memory limit.
 func (rt *router) serveAt(h http.Handler, w http.ResponseWriter, r *http.Request, path string) {
 	ctx, end := rt.memory.Begin(r.Context())
 	defer end()
@@ -127,20 +115,20 @@ func (rt *router) serveOwn(w http.ResponseWriter, r *http.Request, path string) 
 		return
 	}
 	switch path {
-	case "/robots.txt":
+	case robotsPath:
 		plain(w, http.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /api/")
-	case "/-/health":
+	case healthPath:
 		plain(w, http.StatusOK, "ok")
-	case "/-/ready":
+	case readyPath:
 		rt.ready(w, r)
-	case "/-/docs":
+	case docsPath:
 		pages.Docs(w, r)
 	default:
-		rt.pages.Static(w, r, strings.TrimPrefix(path, "/-/static/"))
+		rt.pages.Static(w, r, strings.TrimPrefix(path, staticPath))
 	}
 }
 
-// ready shares the feed's poll, so that probing cannot add to the database's load.
+// ready reuses the change feed's poll of the database, so that probing cannot add to the database's load.
 func (rt *router) ready(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case rt.stopping.Err() != nil:

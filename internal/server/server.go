@@ -24,7 +24,7 @@ import (
 
 // Server is the service, listening but not yet answering.
 type Server struct {
-	// FirstToken is the admin token, if this start has made one. It cannot be had again.
+	// FirstToken is the admin token, if this start has made one. It is not stored, so it cannot be shown later.
 	FirstToken string
 	// SetUpURL is where the first admin can be made, while there is none.
 	SetUpURL string
@@ -44,7 +44,7 @@ type Server struct {
 	monitor  monitor
 
 	https       https
-	redirects   redirectServer
+	redirects   redirectListener
 	connections *connections
 
 	stopping  context.Context
@@ -152,14 +152,14 @@ func (s *Server) open(ctx context.Context, o Options) error {
 			return err
 		}
 	}
-	s.handler = s.watch(routes)
+	s.handler = routes.observe()
 
 	saved, err := json.Marshal(o.LinkOptions)
 	if err == nil {
 		err = store.SetSetting(ctx, linkOptionsSetting, string(saved))
 	}
 	if err == nil {
-		err = s.welcome(ctx)
+		err = s.prepareFirstStart(ctx)
 	}
 	if fault.Is(err, fault.Unavailable) {
 		// On a full disk, redirects matter more than these.
@@ -181,21 +181,23 @@ func (s *Server) HomeURL() string { return s.home.String() }
 // Run serves until ctx ends. Then it finishes the requests under way, stores every click, and
 // closes the database.
 func (s *Server) Run(ctx context.Context) error {
-	requests := &inFlight{handler: s.handler}
-	server, upgrader := s.newHTTPServer(requests), s.newHTTPServer(http.HandlerFunc(s.upgrade))
-	listener, secure := s.listener, s.secure()
+	failed := make(chan error, 3) // room for each listener that can report to it
+	fail := func(err error) { failed <- err }
+	// The requests of --listen and --redirect-listen get time to finish. The other listeners keep
+	// answering meanwhile, and are then cut off: a scrape or a redirect to HTTPS loses nothing.
+	public, plainHTTP := &serverGroup{onFailure: fail}, &serverGroup{onFailure: fail}
+	listener, secure := s.listener, s.tlsConfig()
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
 	stopJobs := s.startJobs(context.WithoutCancel(ctx))
-	stopUpkeep := s.startUpkeep(ctx)
-	failed := make(chan error, 3)
-	stopMetrics := s.startMetricsListener()
-	go func() { failed <- server.Serve(listener) }()
+	stopMaintenance := s.startMaintenance(ctx)
+	monitoring := s.serveMetrics()
+	public.serve(s.newHTTPServer(s.handler), listener)
 	if s.https.plain != nil {
-		go func() { failed <- upgrader.Serve(s.https.plain) }()
+		plainHTTP.serve(s.newHTTPServer(http.HandlerFunc(s.upgrade)), s.https.plain)
 	}
-	s.serveRedirects(requests, secure, failed)
+	s.serveRedirects(public, secure)
 	s.Log.Info("serving", "listen", s.Addr().String(), "public_url", s.URL(), "version", s.Version)
 	if addr := s.RedirectAddr(); addr != nil {
 		s.Log.Info("serving short links only", "redirect_listen", addr.String())
@@ -208,18 +210,15 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	s.Log.Info("stopping")
 	s.beginStop()
-	stopUpkeep()
+	stopMaintenance()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.serve.ShutdownTimeout)
 	defer cancel()
-	redirectsEnded := make(chan error)
-	go func() { redirectsEnded <- s.redirects.shutdown(grace) }()
-	if errors.Join(server.Shutdown(grace), <-redirectsEnded) != nil {
+	if !public.shutdown(grace) {
 		s.Log.Warn("cutting off the requests that outlasted --shutdown-timeout")
-		_ = server.Close() // the listener, whose error this would be, is closed already
 	}
-	_ = upgrader.Close() // its answers take no time
-	requests.wait()
-	stopMetrics()
+	plainHTTP.abort()
+	public.wait()
+	monitoring.abort()
 	stopJobs()
 	return errors.Join(err, s.drainClicks(context.WithoutCancel(ctx)), s.release())
 }

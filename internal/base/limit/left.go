@@ -16,7 +16,7 @@ func (l *Limiter) Left(ctx context.Context, q Quota) int64 {
 	debt := l.debts[q.Name]
 	l.mu.Unlock()
 	if l.shared != nil {
-		ctx, cancel := context.WithTimeout(ctx, sharedPatience)
+		ctx, cancel := context.WithTimeout(ctx, sharedTimeout)
 		defer cancel()
 		if shared, err := l.shared.Charge(ctx, q.Name, now, 0, q.Window); err == nil && shared.After(debt) {
 			debt = shared

@@ -1,5 +1,6 @@
-// Package limit holds callers to rates: within a process, and across nodes if they share a store.
-// All that is kept for a name is its debt, the time at which its whole allowance is back.
+// Package limit enforces rate limits, within a process or across nodes that share a store, and bounds
+// the memory of requests. Rates use the generic cell rate algorithm: the only state for a name is one
+// time, here called its debt, at which its whole allowance is available again.
 package limit
 
 import (
@@ -14,10 +15,10 @@ import (
 
 const (
 	maxNames = 100_000
-	// sharedPatience is how long a caller with no earlier deadline waits for the shared store.
-	sharedPatience = 500 * time.Millisecond
-	// sharedRest is how long the shared store is left alone after it has failed.
-	sharedRest = time.Second
+	// sharedTimeout is how long a caller with no earlier deadline waits for the shared store.
+	sharedTimeout = 500 * time.Millisecond
+	// sharedBackoff is how long the shared store is left alone after it has failed.
+	sharedBackoff = time.Second
 )
 
 // Shared keeps debts where every node sees them.
@@ -27,17 +28,17 @@ type Shared interface {
 	Charge(ctx context.Context, name string, now time.Time, cost, window time.Duration) (time.Time, error)
 }
 
-// Quota is one name's allowance. No name holds an address but as a keyed hash.
+// Quota is one name's allowance. A name may contain an IP address only as a keyed hash.
 type Quota struct {
 	Name string
 	Rate
 }
 
-// Limiter is safe for concurrent use. While the shared store is away, each node counts for itself.
+// Limiter is safe for concurrent use. While the shared store is down, each node counts for itself.
 type Limiter struct {
-	shared    Shared
-	now       func() time.Time
-	restUntil atomic.Pointer[time.Time]
+	shared       Shared
+	now          func() time.Time
+	backoffUntil atomic.Pointer[time.Time]
 
 	mu    sync.Mutex
 	debts map[string]time.Time
@@ -95,16 +96,16 @@ func (l *Limiter) charge(ctx context.Context, q Quota, n int64) time.Duration {
 		l.keep(q.Name, next, now)
 	}
 	l.mu.Unlock()
-	if rest := l.restUntil.Load(); wait > 0 || l.shared == nil || rest != nil && time.Now().Before(*rest) {
+	if until := l.backoffUntil.Load(); wait > 0 || l.shared == nil || until != nil && time.Now().Before(*until) {
 		return wait
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, sharedPatience)
+	ctx, cancel := context.WithTimeout(ctx, sharedTimeout)
 	defer cancel()
 	debt, err := l.shared.Charge(ctx, q.Name, now, q.cost(n), q.Window)
 	if err != nil {
 		if ctx.Err() != context.Canceled { // or a client that hangs up could switch sharing off
-			l.restUntil.Store(new(time.Now().Add(sharedRest)))
+			l.backoffUntil.Store(new(time.Now().Add(sharedBackoff)))
 		}
 		return 0
 	}
@@ -116,7 +117,7 @@ func (l *Limiter) charge(ctx context.Context, q Quota, n int64) time.Duration {
 	return wait
 }
 
-// keep makes room by forgetting debts that are paid, and then any.
+// keep stores a debt. When the map is full, it first drops the expired entries, and then arbitrary ones.
 func (l *Limiter) keep(name string, debt, now time.Time) {
 	if len(l.debts) >= maxNames {
 		for other, until := range l.debts {
@@ -134,7 +135,7 @@ func (l *Limiter) keep(name string, debt, now time.Time) {
 	l.debts[name] = debt
 }
 
-// Refusal is the fault for a caller who has had too much of what, and must wait.
+// Refusal is the fault for a caller who is over a limit. what names the things counted, in the plural.
 func Refusal(what string, wait time.Duration) error {
 	wait = (wait + time.Second - 1).Truncate(time.Second)
 	return &fault.Error{Code: fault.Limited, Message: fmt.Sprintf("too many %s; try again in %v", what, wait), Wait: wait}

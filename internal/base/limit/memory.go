@@ -27,7 +27,7 @@ const (
 // Memory bounds what the requests under way hold. No user can take all of it.
 type Memory struct{ bodies, answers *pool }
 
-// NewMemory returns a Memory of which nothing is taken.
+// NewMemory returns a Memory with nothing reserved.
 func NewMemory() *Memory { return &Memory{newPool(), newPool()} }
 
 type pool struct {
@@ -85,7 +85,7 @@ type (
 	}
 )
 
-// Begin returns a context for one request, which ReserveAnswer and Body charge. end gives everything back.
+// Begin returns a context for one request, which ReserveAnswer and Body charge. end releases the reservations.
 func (m *Memory) Begin(ctx context.Context) (_ context.Context, end func()) {
 	r := &request{body: reservation{pool: m.bodies}, answer: reservation{pool: m.answers}}
 	return context.WithValue(ctx, requestKey{}, r), func() {

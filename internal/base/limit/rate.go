@@ -15,7 +15,7 @@ const (
 	maxWindow = 24 * time.Hour
 )
 
-// Rate allows Count at once, and gives them back evenly over Window. The zero Rate is no limit.
+// Rate allows a burst of Count uses, and refills evenly over Window. The zero Rate is no limit.
 type Rate struct {
 	Count  int64
 	Window time.Duration

@@ -46,7 +46,7 @@ func New(o Options) *Client {
 	if c.network == nil {
 		c.network = system{}
 	}
-	// Every connection comes from dial, that of a redirect too. A proxy would resolve names out of its sight.
+	// dial checks every connection, also after a redirect. A proxy would resolve names without that check.
 	c.transport = &http.Transport{
 		DialContext: c.dial, TLSHandshakeTimeout: 10 * time.Second, MaxResponseHeaderBytes: maxHeader,
 		MaxIdleConns: 64, MaxIdleConnsPerHost: 4, IdleConnTimeout: 30 * time.Second,
@@ -78,7 +78,7 @@ func (c *Client) Post(ctx context.Context, address string, header map[string][]s
 		return 0, 0, err
 	}
 	defer r.Body.Close()
-	_, _ = io.CopyN(io.Discard, r.Body, maxDrain) // the status has said it all
+	_, _ = io.CopyN(io.Discard, r.Body, maxDrain) // only the status matters
 	return r.StatusCode, retryAfter(r.Header), nil
 }
 
@@ -90,7 +90,7 @@ type Page struct {
 	Body io.ReadCloser
 }
 
-// Get follows a few redirects, and tells none of them where it came from.
+// Get follows a few redirects, and sends no Referer.
 func (c *Client) Get(ctx context.Context, address, accept string) (Page, error) {
 	r, err := c.do(ctx, http.MethodGet, address, http.Header{"Accept": {accept}}, nil, func(next *http.Request, earlier []*http.Request) error {
 		if next.Header.Del("Referer"); len(earlier) > maxRedirects {
@@ -122,7 +122,7 @@ func (c *Client) do(ctx context.Context, method, address string, header http.Hea
 	return r, nil
 }
 
-// restate says what went wrong in our own words: net/http's quote the URL, and what the other side sent.
+// restate replaces net/http's errors, which quote the URL and text from the remote server.
 func restate(err error) error {
 	if refused, ok := errors.AsType[RefusedError](err); ok {
 		return refused

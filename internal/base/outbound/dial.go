@@ -41,7 +41,7 @@ func (e RefusedError) Error() string {
 
 var errNoHost = errors.New("the host name could not be resolved")
 
-// dial connects to the very address that it has checked, so a second answer from DNS changes nothing.
+// dial connects to the address that it has checked, so that DNS rebinding cannot change the target.
 func (c *Client) dial(ctx context.Context, _, hostPort string) (conn net.Conn, err error) {
 	host, digits, err := net.SplitHostPort(hostPort)
 	if err != nil {

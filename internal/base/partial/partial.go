@@ -43,7 +43,7 @@ func Create(target string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	sweep(parent)
+	Sweep(parent)
 	for range createTries {
 		var f *File
 		if f, err = create(filepath.Join(parent, folderPrefix+rand.Text()[:26]), target); err == nil {
@@ -65,7 +65,7 @@ func create(folder, target string) (*File, error) {
 	}
 	f := inFolder(folder, os.O_CREATE)
 	f.target = target
-	// On a file system without locks, sweep cannot lock either, and so leaves the folder alone.
+	// On a file system without locks, Sweep cannot lock either, and so leaves the folder alone.
 	if locked, err := f.lock.TryLock(); !locked && err == nil {
 		return nil, errSwept
 	}
@@ -88,8 +88,9 @@ func inFolder(folder string, flag int) *File {
 	return &File{Path: filepath.Join(folder, dataName), lock: flock.New(filepath.Join(folder, lockName), flock.SetFlag(os.O_RDWR|flag))}
 }
 
-// sweep ignores errors: what it cannot remove costs only space.
-func sweep(parent string) {
+// Sweep removes every File in a folder whose process has ended, as Create does. It ignores errors,
+// since a file that it cannot remove costs only space.
+func Sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if !entry.IsDir() || !folderName.MatchString(entry.Name()) {

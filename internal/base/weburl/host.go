@@ -20,7 +20,7 @@ var browserIDNA = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.Transition
 // checkHost returns the host of p: in its final form if it is a domain, and otherwise
 // fit to hand to the library.
 //
-// Left to itself the library parts ways with browsers. It reads signs in addresses, so that
+// Without this check, the library would differ from browsers. It reads signs in addresses, so that
 // "1.-2" becomes one; it drops an empty "xn--" label and extra brackets; and it refuses
 // international domains with an underscore.
 func checkHost(p parts) (host string, isDomain bool, err error) {

@@ -39,7 +39,7 @@ func (p parts) longAuthority() bool {
 	return len(p.credentials)+len(p.host)+len(p.port) > maxAuthority
 }
 
-// parse settles domains and paths itself, for the reasons given at checkHost and resolvePath,
+// parse normalises domains and paths itself, for the reasons given at checkHost and resolvePath,
 // and the rest through the library, unless the rest plainly needs no change.
 func parse(p parts) (parts, error) {
 	host, isDomain, err := checkHost(p)
@@ -56,13 +56,13 @@ func parse(p parts) (parts, error) {
 	return parseRest(p, isDomain)
 }
 
-// restIsCanonical spares ordinary URLs the library, which takes over ten times as long.
+// restIsCanonical lets ordinary URLs skip the library, which takes over ten times as long.
 func (p parts) restIsCanonical() bool {
 	return p.credentials == "" && p.port == "" &&
 		!unsafeInWebQuery.occursIn(p.query) && !unsafeInFragment.occursIn(p.fragment)
 }
 
-// parseRest runs p through the library, with stand-ins for the parts that are settled.
+// parseRest runs p through the library, with placeholders for the parts that are normalised already.
 func parseRest(p parts, isDomain bool) (parts, error) {
 	masked := p
 	if isDomain {

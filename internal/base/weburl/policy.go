@@ -39,7 +39,7 @@ func NewPolicy(extraSchemes []string) (*Policy, error) {
 // Normalize returns the URL that a browser would go to if raw were pasted into it, or says why
 // raw cannot be a destination. Input that starts with a host rather than a scheme gets https.
 //
-// It is stricter than a browser about slips that would give a link to the wrong place: more than
+// It is stricter than a browser about typos that would give a link to the wrong place: more than
 // one URL or spreadsheet cell, and a host that no name server could know.
 //
 // The result is printable ASCII, fit for a Location header, and normalises to itself.
@@ -60,7 +60,7 @@ func (p *Policy) Normalize(raw string) (string, error) {
 	return url, nil
 }
 
-// NormalizeStored is Normalize without its checks for slips, for a destination that a link has already.
+// NormalizeStored is Normalize without its checks for typos, for a destination that a link has already.
 func (p *Policy) NormalizeStored(raw string) (string, error) {
 	input, err := clean(raw)
 	if err != nil {

@@ -85,11 +85,11 @@ func (l *Log) run(w io.Writer) {
 	}
 }
 
-// Close waits until what is queued has been written, but no longer than patience.
-func (l *Log) Close(patience time.Duration) {
+// Close waits until what is queued has been written, but no longer than timeout.
+func (l *Log) Close(timeout time.Duration) {
 	close(l.stop)
 	select {
 	case <-l.ended:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// File appends to whichever file has a name, so that a log can be rotated by renaming it.
+// File appends to the file that is at a path at the time, so that a log can be rotated by renaming it.
 type File struct {
 	path string
 	mu   sync.Mutex
@@ -38,7 +38,7 @@ func (f *File) Reopen() error {
 func (f *File) Write(lines []byte) (int, error) {
 	n, err := f.current().Write(lines)
 	if n == 0 && errors.Is(err, os.ErrClosed) {
-		return f.current().Write(lines) // Reopen came between
+		return f.current().Write(lines) // Reopen closed the file during this call
 	}
 	return n, err
 }

@@ -17,26 +17,26 @@ type Conn struct {
 	tcp        *net.TCPConn
 	bytes      io.ReadWriter
 	read, sent deadline
-	// together has answers leave in bursts. On one processor, the code that decides them and the
-	// kernel's code that sends them would otherwise push each other out of its caches.
-	together bool
-	// asked is set by a read. Only an answer's first write waits for the others, or a long one would crawl.
-	asked atomic.Bool
+	// batchWrites yields before a response is written, so that many are sent in a row. On one processor,
+	// the handler's code and the kernel's would otherwise evict each other from the CPU caches.
+	batchWrites bool
+	// justRead is set by a read. Only a response's first write yields, or a long response would be slow.
+	justRead atomic.Bool
 }
 
-// Wrap takes tcp over.
+// Wrap returns a Conn for tcp, which the caller must not use again.
 func Wrap(tcp *net.TCPConn) *Conn {
 	return &Conn{
-		Conn: tcp, tcp: tcp, bytes: direct(tcp), together: runtime.GOMAXPROCS(0) == 1,
+		Conn: tcp, tcp: tcp, bytes: direct(tcp), batchWrites: runtime.GOMAXPROCS(0) == 1,
 		read: deadline{arm: tcp.SetReadDeadline}, sent: deadline{arm: tcp.SetWriteDeadline},
 	}
 }
 
 func (c *Conn) Read(p []byte) (int, error) {
 	for {
-		if n, err := c.bytes.Read(p); err == nil || !c.read.falseAlarm(err) {
-			if c.together && n > 0 {
-				c.asked.Store(true)
+		if n, err := c.bytes.Read(p); err == nil || !c.read.firedEarly(err) {
+			if c.batchWrites && n > 0 {
+				c.justRead.Store(true)
 			}
 			return n, err
 		}
@@ -44,12 +44,12 @@ func (c *Conn) Read(p []byte) (int, error) {
 }
 
 func (c *Conn) Write(p []byte) (written int, err error) {
-	if c.together && c.asked.Swap(false) {
+	if c.batchWrites && c.justRead.Swap(false) {
 		runtime.Gosched()
 	}
 	for {
 		n, err := c.bytes.Write(p[written:])
-		if written += n; err == nil || !c.sent.falseAlarm(err) {
+		if written += n; err == nil || !c.sent.firedEarly(err) {
 			return written, err
 		}
 	}

@@ -9,20 +9,20 @@ import (
 )
 
 // deadline leaves the connection's timer alone when a deadline moves later, as it does several times
-// for each request. The timer then rings early, and is set again.
+// for each request. The timer then fires early, and is set again.
 type deadline struct {
 	arm func(time.Time) error
 
 	mu     sync.Mutex
 	wanted time.Time
-	// armed is when the timer rings; zero if it is off, or was set to a time that had passed.
+	// armed is when the timer fires; zero if it is off, or was set to a time that had passed.
 	armed time.Time
 }
 
 func (d *deadline) set(t time.Time) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	// On Windows a timer that rings cancels a write that is under way, and it cannot be taken up again.
+	// On Windows a timer that fires cancels a write that is under way, and the write cannot be resumed.
 	if d.wanted = t; runtime.GOOS != "windows" && !d.armed.IsZero() && (t.IsZero() || !t.Before(d.armed)) {
 		return nil
 	}
@@ -38,8 +38,8 @@ func (d *deadline) rearm() error {
 	return d.arm(d.wanted)
 }
 
-// falseAlarm reports whether err is only the timer ringing early, so that the call is to be made again.
-func (d *deadline) falseAlarm(err error) bool {
+// firedEarly reports whether err is only the timer firing early, so that the call is to be made again.
+func (d *deadline) firedEarly(err error) bool {
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return false
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // sockets calls recvfrom and sendto, which skip the kernel's layer for files. Neither can block on
-// Go's sockets, so the scheduler need not hear of them.
+// Go's sockets, so the scheduler need not be told of the calls.
 type sockets struct{ in, out *call }
 
 func direct(tcp *net.TCPConn) io.ReadWriter {
@@ -69,7 +69,7 @@ func newCall(conn net.Conn, name string, await func(func(uintptr) bool) error, n
 	return c
 }
 
-// do gives errors the form that package net does, which servers go by.
+// do wraps errors as package net does, since HTTP servers inspect them.
 func (c *call) do(p []byte) (n int, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

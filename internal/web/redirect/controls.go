@@ -17,7 +17,7 @@ import (
 func (d *decision) controlled(ctx context.Context) Answer {
 	c := d.Target.Controls
 	if _, ok := weburl.AppendPath(d.Target.URL, d.Rest); !ok {
-		return d.nowhere()
+		return d.notFound()
 	}
 	var client agent.Agent
 	if c.Personal() {
@@ -42,8 +42,8 @@ func (d *decision) controlled(ctx context.Context) Answer {
 	return d.send(destination, variant)
 }
 
-// guard lets a visitor through to a link with a password or a limit, or else says what they get.
-// A click is spent last, when nothing else can stop the redirect.
+// guard lets a visitor through to a link with a password or a limit, or else returns the page to show.
+// A limited click is used up last, when nothing else can stop the redirect.
 func (d *decision) guard(ctx context.Context, client agent.Agent, destination string) (_ Answer, through bool) {
 	c := d.Target.Controls
 	posted := d.Method == http.MethodPost
@@ -56,13 +56,13 @@ func (d *decision) guard(ctx context.Context, client agent.Agent, destination st
 		form.Page.Kind = pages.Password
 	}
 	ticket := gate.NewTicket(d.Nonce, d.Address, d.UserAgent, d.Path, d.Query, destination)
-	asks := d.Submitted || d.Method == http.MethodGet && !d.Prefetch && !client.Bot && c.PasswordHash == ""
-	if asks = asks && d.Use != keytext.Preview; !asks || c.PasswordHash != "" {
+	attempting := d.Submitted || d.Method == http.MethodGet && !d.Prefetch && !client.Bot && c.PasswordHash == ""
+	if attempting = attempting && d.Use != keytext.Preview; !attempting || c.PasswordHash != "" {
 		if answer, open := d.open(ctx, ticket, false); !open {
 			return answer, false
 		}
 	}
-	if !asks {
+	if !attempting {
 		return form, d.Use == keytext.Preview
 	}
 
@@ -92,6 +92,7 @@ func (d *decision) guard(ctx context.Context, client agent.Agent, destination st
 	return answer, open
 }
 
+// open checks the link's click limit, and uses up a click if spend is set.
 func (d *decision) open(ctx context.Context, ticket link.Ticket, spend bool) (Answer, bool) {
 	admission, err := d.Gate.Open(ctx, d.Target, ticket, spend, d.now)
 	switch {

@@ -24,7 +24,7 @@ import (
 const noStore = "no-store"
 
 // Resolver finds what a host and a raw path lead to. An error means that it cannot tell.
-// It keeps neither string, as they may lie in a buffer that is used again.
+// It must not keep either string, as both may point into a buffer that is reused.
 type Resolver interface {
 	Resolve(ctx context.Context, host, path string, now time.Time) (link.Found, error)
 }
@@ -61,7 +61,7 @@ type Visit struct {
 	// Submitted is set for a POST of one of our own forms.
 	Submitted bool
 	Password  string
-	Nonce     string // tells one showing of a form from another
+	Nonce     string // differs each time that a form is shown
 	// Oversized is set for a POST of a form that was too large to read.
 	Oversized bool
 }
@@ -76,7 +76,7 @@ type Answer struct {
 
 func notice(status int) Answer { return Answer{Status: status} }
 
-// decision is one visit on its way to an Answer.
+// decision is the state of one call of Decide.
 type decision struct {
 	*Redirector
 	Visit
@@ -92,7 +92,7 @@ type decision struct {
 // Decide answers a visit, and counts it if it is a click.
 func (r *Redirector) Decide(ctx context.Context, v Visit) Answer {
 	d := decision{Redirector: r, Visit: v, now: r.Now()}
-	if wait := d.heldBack(); wait > 0 {
+	if wait := d.missLimitWait(); wait > 0 {
 		return Answer{Status: http.StatusTooManyRequests, Page: pages.Page{Wait: wait}}
 	}
 	var err error
@@ -101,7 +101,7 @@ func (r *Redirector) Decide(ctx context.Context, v Visit) Answer {
 	}
 	if d.Target == nil {
 		d.countMiss(ctx)
-		return d.nowhere()
+		return d.notFound()
 	}
 	if d.PathQuery != "" {
 		d.Query = strings.TrimSuffix(d.PathQuery+"&"+d.Query, "&")
@@ -128,8 +128,8 @@ func (r *Redirector) Decide(ctx context.Context, v Visit) Answer {
 
 func (d *decision) reads() bool { return d.Method == http.MethodGet || d.Method == http.MethodHead }
 
-// nowhere answers a domain's root, or a path that no link takes.
-func (d *decision) nowhere() Answer {
+// notFound answers a domain's root, or a path that matches no link.
+func (d *decision) notFound() Answer {
 	status, target := http.StatusNotFound, d.Domain.NotFoundURL
 	if d.Path == "" {
 		if status, target = http.StatusOK, d.Domain.RootURL; !d.reads() {
@@ -226,7 +226,7 @@ func keepFor(age time.Duration) string {
 	return "private, max-age=" + strconv.FormatInt(int64(age/time.Second), 10)
 }
 
-// place lets a proxy's word on the country stand, and keeps a city only if it agrees.
+// place prefers the country from a trusted proxy, and keeps the GeoIP city only if the countries agree.
 func (d *decision) place() geo.Place {
 	place := d.Geo.Lookup(d.Address)
 	if d.Country != "" && d.Country != place.Country {

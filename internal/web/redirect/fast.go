@@ -21,10 +21,10 @@ import (
 // Fast answers visits through fasthttp, whose buffers it reads in place.
 type Fast struct {
 	*Handler
-	// Route returns the path that a request's path is a visit to, if it is one.
+	// Route returns the part of a request's path that names a link, if the request is a visit.
 	Route func(sent string) (path string, visit bool)
-	// Rest answers whatever is not a GET or HEAD of a visit.
-	Rest http.Handler
+	// Fallback answers every request but a visit by GET or HEAD.
+	Fallback http.Handler
 }
 
 func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
@@ -32,12 +32,12 @@ func raw(s string) []byte  { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
 // Serve is a fasthttp.RequestHandler.
 func (f *Fast) Serve(ctx *fasthttp.RequestCtx) {
-	defer f.survive(ctx)
+	defer f.recoverPanic(ctx)
 	header := &ctx.Request.Header
 	sent, query, _ := strings.Cut(text(header.RequestURI()), "?")
 	path, isVisit := f.Route(sent)
 	if _, broken := url.PathUnescape(sent); !isVisit || broken != nil || !header.IsGet() && !header.IsHead() {
-		f.handOver(ctx)
+		f.serveFallback(ctx)
 		return
 	}
 
@@ -53,7 +53,7 @@ func (f *Fast) Serve(ctx *fasthttp.RequestCtx) {
 	}
 	f.describe(&v, peer, forwardedFor, func(name string) string { return text(header.PeekCanonical(raw(name))) })
 
-	answer := f.Decide(context.Background(), v) // every wait in there has a deadline of its own
+	answer := f.Decide(context.Background(), v) // each wait in Decide sets its own deadline
 	if answer.Location == "" {
 		f.Pages.Write(newResponse(ctx), v.AcceptLanguage, answer.Status, answer.Page)
 		return
@@ -63,8 +63,8 @@ func (f *Fast) Serve(ctx *fasthttp.RequestCtx) {
 	ctx.Response.Header.SetCanonical(raw("Cache-Control"), raw(answer.CacheControl))
 }
 
-// survive does what net/http does by itself: a panic costs one connection, and not the process.
-func (f *Fast) survive(ctx *fasthttp.RequestCtx) {
+// recoverPanic does what net/http does by itself: a panic costs one connection, and not the process.
+func (f *Fast) recoverPanic(ctx *fasthttp.RequestCtx) {
 	if cause := recover(); cause != nil {
 		f.Log.Error("panic while answering a visit", "cause", cause, "stack", string(debug.Stack()))
 		ctx.Response.Reset()
@@ -73,8 +73,9 @@ func (f *Fast) survive(ctx *fasthttp.RequestCtx) {
 	}
 }
 
-// handOver has net/http read the request's head again, so that Rest sees what it would on the other listener.
-func (f *Fast) handOver(ctx *fasthttp.RequestCtx) {
+// serveFallback has net/http parse the request's headers again, so that Fallback sees the same request
+// as on the main listener.
+func (f *Fast) serveFallback(ctx *fasthttp.RequestCtx) {
 	head := ctx.Request.Header.Header()
 	r, err := http.ReadRequest(bufio.NewReaderSize(bytes.NewReader(head), len(head)))
 	if err != nil {
@@ -85,7 +86,7 @@ func (f *Fast) handOver(ctx *fasthttp.RequestCtx) {
 	if body := ctx.RequestBodyStream(); body != nil {
 		r.Body = io.NopCloser(body)
 	}
-	f.Rest.ServeHTTP(newResponse(ctx), r)
+	f.Fallback.ServeHTTP(newResponse(ctx), r)
 }
 
 // response is an http.ResponseWriter for a small answer.

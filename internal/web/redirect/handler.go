@@ -22,11 +22,11 @@ type Handler struct {
 	*Redirector
 	Pages   *pages.Pages
 	Proxies *proxy.Trusted
-	// CountryHeader is believed from a trusted proxy. It is in canonical form, or empty.
+	// CountryHeader is read only from a trusted proxy. It is in canonical form, or empty.
 	CountryHeader string
 	Log           *slog.Logger
 
-	untrustedProxy, silentProxy sync.Once // each is warned of once
+	untrustedProxy, silentProxy sync.Once // each warning is logged once
 }
 
 // Serve answers a visit to a raw path. It sets Location itself, since http.Redirect rewrites it.

@@ -9,8 +9,8 @@ import (
 	"pith/internal/key/keytext"
 )
 
-// missPatience is how long a 404 waits for the limit that the nodes share.
-const missPatience = 50 * time.Millisecond
+// missTimeout is how long a 404 waits for the rate limit in the shared store.
+const missTimeout = 50 * time.Millisecond
 
 // MissLimit is how many unknown keys one address may ask for. The zero value is no limit.
 type MissLimit struct {
@@ -22,8 +22,9 @@ func (d *decision) missQuota() limit.Quota {
 	return limit.Quota{Name: "unknown-keys:" + strconv.FormatUint(d.Recorder.Who(d.Address, d.now), 16), Rate: d.Misses.Rate}
 }
 
-// heldBack holds for every key, or a 429 would tell a scanner as much as a 404.
-func (d *decision) heldBack() time.Duration {
+// missLimitWait is how long an address that is over the limit must wait. It applies to known keys too,
+// or a 429 would tell a scanner that a key is unknown.
+func (d *decision) missLimitWait() time.Duration {
 	if d.Misses.Rate.Off() {
 		return 0
 	}
@@ -34,7 +35,7 @@ func (d *decision) countMiss(ctx context.Context) {
 	if d.Misses.Rate.Off() || d.Path == "" || keytext.Reserved(keytext.Decode(d.Path)) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, missPatience)
+	ctx, cancel := context.WithTimeout(ctx, missTimeout)
 	defer cancel()
 	d.Misses.Take(ctx, 1, d.missQuota())
 }

@@ -11,7 +11,7 @@ import (
 	"pith/internal/store/backup"
 )
 
-const maxUpkeepPause = 15 * time.Minute
+const maxMaintenancePause = 15 * time.Minute
 
 // BackupOptions schedule copies of a SQLite database.
 type BackupOptions struct {
@@ -36,26 +36,26 @@ func (o BackupOptions) prepareBackups(db string) error {
 }
 
 // withBackoff spaces out a costly job: each pause is twice as long as the one before, up to
-// maxUpkeepPause. During a pause the job repeats its last result.
+// maxMaintenancePause. During a pause the job repeats its last result.
 func withBackoff(job func(context.Context) error) func(context.Context) error {
 	var last error
 	var next time.Time
-	pause := watchEvery
+	pause := pollEvery
 	return func(ctx context.Context) error {
 		if !time.Now().Before(next) {
 			last = job(ctx)
-			next, pause = time.Now().Add(pause), min(2*pause, maxUpkeepPause)
+			next, pause = time.Now().Add(pause), min(2*pause, maxMaintenancePause)
 		}
 		return last
 	}
 }
 
-// startUpkeep starts the jobs for certificates, backups and the search index, which take as long as they need.
-func (s *Server) startUpkeep(ctx context.Context) (stop func()) {
+// startMaintenance starts the jobs for certificates, backups and the search index. They have no jobTimeout.
+func (s *Server) startMaintenance(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var jobs sync.WaitGroup
 	start := func(name string, job func(context.Context) error) {
-		jobs.Go(func() { s.repeat(ctx, name, watchEvery, job) })
+		jobs.Go(func() { s.repeat(ctx, name, pollEvery, job) })
 	}
 	start("building the search index", withBackoff(s.store.BuildSearchIndex))
 	if s.https.files != nil {

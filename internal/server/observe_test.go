@@ -14,7 +14,7 @@ func TestCountingOnTheRedirectListenerAllocatesNothing(t *testing.T) {
 	if err := rt.openMonitor(); err != nil {
 		t.Fatal(err)
 	}
-	serve := rt.watchFast(func(ctx *fasthttp.RequestCtx) { ctx.SetStatusCode(http.StatusFound) })
+	serve := rt.observeFast(func(ctx *fasthttp.RequestCtx) { ctx.SetStatusCode(http.StatusFound) })
 	for _, target := range []string{"/go/menu?a=b", "/go/" + strings.Repeat("long", 50), "/-/health"} {
 		var ctx fasthttp.RequestCtx
 		ctx.Request.SetRequestURI(target)

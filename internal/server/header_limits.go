@@ -1,0 +1,55 @@
+package server
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+// The limits on a request's headers, on every listener.
+const (
+	maxHeader      = 64 << 10
+	maxHeaderLines = 200 // besides Host
+	// smallHeader is the size in bytes past which a request's headers count against the memory limits.
+	smallHeader = 4 << 10
+)
+
+var tooManyHeaderLines = fmt.Sprintf("a request may have at most %d header lines", maxHeaderLines)
+
+// limitHeaders refuses a request with too many header lines. Otherwise it returns the headers' size in bytes.
+func limitHeaders(w http.ResponseWriter, r *http.Request) (size int, ok bool) {
+	lines, size := 0, len(r.RequestURI)
+	for name, values := range r.Header {
+		for _, value := range values {
+			lines, size = lines+1, size+len(name)+len(value)
+		}
+	}
+	if lines > maxHeaderLines {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Unix(1, 0)) // or net/http would wait for the body
+		w.Header().Set("Connection", "close")
+		plain(w, http.StatusRequestHeaderFieldsTooLarge, tooManyHeaderLines)
+		return 0, false
+	}
+	return size, true
+}
+
+// limitHeadersFast refuses the same requests on fasthttp. It also frees large headers, which fasthttp
+// would keep for the connection's life and then reuse for another connection.
+func limitHeadersFast(next fasthttp.RequestHandler) fasthttp.RequestHandler {
+	return func(ctx *fasthttp.RequestCtx) {
+		raw := ctx.Request.Header.RawHeaders()
+		refused := bytes.Count(raw, []byte{'\n'}) > maxHeaderLines+2 // Host and the empty line do not count
+		if refused {
+			ctx.Error(tooManyHeaderLines+"\n", http.StatusRequestHeaderFieldsTooLarge)
+		} else {
+			next(ctx)
+		}
+		if refused || len(raw) > smallHeader {
+			ctx.Request.Header = fasthttp.RequestHeader{}
+			ctx.SetConnectionClose()
+		}
+	}
+}
