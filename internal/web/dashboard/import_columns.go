@@ -109,10 +109,12 @@ func (c *request) showMenus(page *importPage, m columnMenus) {
 	page.MenuState, page.ConfirmLabel = string(encoded), c.confirmLabel(m)
 }
 
-// fieldLabel falls back on the name that --map takes.
+// fieldLabel falls back on the field's label in the editor, and then on the name that --map takes.
 func (c *request) fieldLabel(field string) string {
-	if key := "import.field." + field; c.text.Has(key) {
-		return c.t(key)
+	for _, key := range []string{"import.field." + field, "edit." + field} {
+		if c.text.Has(key) {
+			return c.t(key)
+		}
 	}
 	return field
 }
