@@ -7,8 +7,8 @@ const ForeignScheme = "foreign"
 // RestoredScheme marks keys that another instance generated in a way of its own.
 const RestoredScheme = "restored"
 
-// Census counts every key ever stored, tombstones included.
-type Census []KeyCount
+// KeyCounts cover every key ever stored, tombstones included.
+type KeyCounts []KeyCount
 
 // KeyCount is the number of keys of one length that were made in one way.
 type KeyCount struct {
@@ -18,7 +18,7 @@ type KeyCount struct {
 }
 
 // Total is the number of keys.
-func (c Census) Total() (n int64) {
+func (c KeyCounts) Total() (n int64) {
 	for _, row := range c {
 		n += row.Keys
 	}
@@ -26,7 +26,7 @@ func (c Census) Total() (n int64) {
 }
 
 // Only reports whether every key was made by scheme.
-func (c Census) Only(scheme string) bool {
+func (c KeyCounts) Only(scheme string) bool {
 	for _, row := range c {
 		if row.Scheme != scheme {
 			return false

@@ -244,6 +244,7 @@ func TestAnExportHasOnlyWhatItsCallerMayRead(t *testing.T) {
 	r := dashboard.get(t, "/-/export?format=csv&tag=z&sort=clicks")
 	same(t, "the download", []string{string(r.Body), r.Header.Get("Content-Disposition")},
 		[]string{exportWith(t, seller, "format=csv&tag=z"), `attachment; filename="pith-links.csv"`})
+	expectHTML(t, dashboard.get(t, "/-/export?format=pdf"), http.StatusUnprocessableEntity, "must be jsonl, csv or nginx")
 }
 
 // meddler runs something once the first part of an answer has been written.

@@ -13,7 +13,7 @@ import (
 
 // Store counts keys.
 type Store interface {
-	Census(ctx context.Context) (link.Census, error)
+	KeyCounts(ctx context.Context) (link.KeyCounts, error)
 }
 
 // Options are the parts of a Counter.
@@ -25,7 +25,7 @@ type Options struct {
 // Counter measures how full the key space is.
 type Counter struct{ Options }
 
-func byLength(c link.Census) []int64 {
+func byLength(c link.KeyCounts) []int64 {
 	counts := make([]int64, keytext.MaxLength+1)
 	for _, row := range c {
 		if row.Scheme != link.ForeignScheme && row.Length < len(counts) {
@@ -48,7 +48,7 @@ func SchemeOf(keys *keygen.Generator, l *link.Link) string {
 
 // RefreshKeyCounts tells the key generator how full the store is, other processes' keys included.
 func (s *Counter) RefreshKeyCounts(ctx context.Context) error {
-	stored, err := s.Store.Census(ctx)
+	stored, err := s.Store.KeyCounts(ctx)
 	if err == nil {
 		s.Keys.SetCounts(byLength(stored))
 	}
@@ -63,7 +63,7 @@ func (s *Counter) KeySpace(ctx context.Context, actor account.Actor, links int64
 	if links > 0 {
 		return s.Keys.SpaceFor(links), nil
 	}
-	stored, err := s.Store.Census(ctx)
+	stored, err := s.Store.KeyCounts(ctx)
 	if err != nil {
 		return keygen.Space{}, err
 	}

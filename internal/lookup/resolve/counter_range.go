@@ -31,11 +31,11 @@ func newCounterRange(keys CounterKeys) *counterRange {
 }
 
 func (c *counterRange) load(ctx context.Context, source Source) error {
-	census, err := source.Census(ctx)
+	counts, err := source.KeyCounts(ctx)
 	if err != nil {
 		return err
 	}
-	if !census.Only(c.keys.CounterScheme()) {
+	if !counts.Only(c.keys.CounterScheme()) {
 		c.mixed.Store(true)
 		return nil
 	}

@@ -154,11 +154,11 @@ func (g *guards) maintain(ctx context.Context) error {
 }
 
 func (g *guards) loadFilter(ctx context.Context, era int) error {
-	census, err := g.source.Census(ctx)
+	counts, err := g.source.KeyCounts(ctx)
 	if err != nil {
 		return err
 	}
-	capacity := max(minFilterKeys, headroom*census.Total())
+	capacity := max(minFilterKeys, headroom*counts.Total())
 	if old := g.set.Load().filter; old != nil {
 		capacity = max(capacity, headroom*old.Capacity())
 	}
@@ -171,7 +171,7 @@ func (g *guards) loadFilter(ctx context.Context, era int) error {
 		}
 	})
 	if state, _ := g.filterState(); err == nil && state == FilterOverfull {
-		g.log.Warn("the filter of keys does not fit; raise --filter-mib", "keys", census.Total(), "false_positives", filter.FalsePositiveRate())
+		g.log.Warn("the filter of keys does not fit; raise --filter-mib", "keys", counts.Total(), "false_positives", filter.FalsePositiveRate())
 	}
 	return err
 }

@@ -31,7 +31,7 @@ type Source interface {
 	Policy(ctx context.Context) (*link.Policy, error)
 	// ScanKeys visits at least every key and link.SpellingsAddress that was committed before the call.
 	ScanKeys(ctx context.Context, visit func(key string)) error
-	Census(ctx context.Context) (link.Census, error)
+	KeyCounts(ctx context.Context) (link.KeyCounts, error)
 	// CounterHighs returns the highest ID ever leased, by counter.
 	CounterHighs(ctx context.Context) (map[string]int64, error)
 }

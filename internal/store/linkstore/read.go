@@ -72,13 +72,13 @@ func (s *Store) Recyclable(ctx context.Context, domain string, before time.Time,
 	return targets, s.db.Failure(err)
 }
 
-// Census returns the number of keys by scheme and length, from running totals.
-func (s *Store) Census(ctx context.Context) (link.Census, error) {
-	census, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (c link.KeyCount, err error) {
+// KeyCounts returns the number of keys by scheme and length, from running totals.
+func (s *Store) KeyCounts(ctx context.Context) (link.KeyCounts, error) {
+	counts, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (c link.KeyCount, err error) {
 		err = rows.Scan(&c.Scheme, &c.Length, &c.Keys)
 		return c, err
 	}, "SELECT scheme, key_length, SUM(total) FROM key_counts GROUP BY scheme, key_length")
-	return census, s.db.Failure(err)
+	return counts, s.db.Failure(err)
 }
 
 // ScanKeys visits the address of every key and list of spellings that was committed before the call. It

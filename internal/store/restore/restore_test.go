@@ -87,7 +87,7 @@ func TestRestoreRestartsTheWaitForRecycling(t *testing.T) {
 		}
 		storetest.Same(t, "keys dead before the restore", recyclable(storetest.Epoch), map[string]bool{"dead": true})
 		storetest.Same(t, "keys dead since", recyclable(r.Now()), map[string]bool{"dead": true, "revived": true, "recycled": true, "new": true})
-		storetest.Same(t, "keys in the census", storetest.Must(s.Census(t.Context()))(t).Total(), 5)
+		storetest.Same(t, "keys in the key counts", storetest.Must(s.KeyCounts(t.Context()))(t).Total(), 5)
 	})
 }
 

@@ -24,7 +24,7 @@ func testRoundTrip(t *testing.T, db *database) {
 	other := db.Open(t)
 	same(t, "link", must(other.Link(t.Context(), d.Link.ID))(t), d.Link)
 	same(t, "target", must(other.Target(t.Context(), d.Link.Key))(t), d.Link.Target())
-	same(t, "census", must(other.Census(t.Context()))(t), link.Census{{Scheme: "custom", Length: 128, Keys: 1}})
+	same(t, "key counts", must(other.KeyCounts(t.Context()))(t), link.KeyCounts{{Scheme: "custom", Length: 128, Keys: 1}})
 	if l, k := must(other.Link(t.Context(), 7))(t), must(other.Target(t.Context(), "🍕"))(t); l != nil || k != nil {
 		t.Errorf("found %v and %v, which were never stored", l, k)
 	}
@@ -72,7 +72,7 @@ func testConflicts(t *testing.T, db *database) {
 		[]link.Result{link.KeyTaken, link.Stored, link.KeyTaken, link.Refused, link.Stored})
 	same(t, "links", listKeys(t, s, link.Filter{}, link.Sort{Field: link.ByKey}), []string{"last", "new", "taken"})
 	same(t, "holder of the key", must(s.Target(t.Context(), "taken"))(t), first.Link.Target())
-	same(t, "keys counted", must(s.Census(t.Context()))(t).Total(), 3)
+	same(t, "keys counted", must(s.KeyCounts(t.Context()))(t).Total(), 3)
 	for _, d := range []*link.Draft{loser, twin, sameID} {
 		same(t, "claim of "+d.Link.Key, must(s.Holder(t.Context(), d.Claims[0].Hash))(t), 0)
 	}
@@ -121,7 +121,7 @@ func testReplace(t *testing.T, db *database) {
 		t.Errorf("purging the old link gave %+v", r)
 	}
 	same(t, "target", must(s.Target(t.Context(), "key"))(t), winner.Link.Target())
-	same(t, "keys counted", must(s.Census(t.Context()))(t).Total(), 1)
+	same(t, "keys counted", must(s.KeyCounts(t.Context()))(t).Total(), 1)
 }
 
 func testKeyRace(t *testing.T, db *database) {

@@ -71,7 +71,7 @@ func (s server) testLostCommits(t *testing.T) {
 	}
 	same(t, "cuts", proxy.Cuts(), 6)
 	same(t, "links", must(store.Count(t.Context(), link.Filter{}, epoch))(t), 2)
-	same(t, "keys counted", must(store.Census(t.Context()))(t).Total(), 2)
+	same(t, "keys counted", must(store.KeyCounts(t.Context()))(t).Total(), 2)
 }
 
 func (s server) testDeadlock(t *testing.T) {

@@ -67,7 +67,7 @@ type Row struct {
 	Pending   *click.Click
 	Claim     *link.Claim // by which an import finds a link with no key of its own again
 
-	// Scheme is what a restored link's main key, or a tombstone, counts as in the Census, if it is
+	// Scheme is what a restored link's main key, or a tombstone, is counted as, if it is
 	// not counted already.
 	Scheme string
 }

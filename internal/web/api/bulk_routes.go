@@ -53,13 +53,13 @@ func (h *handler) changeLinks(ctx context.Context, in *bulkInput) (*reply[BulkRe
 	if err := decodeStrictly(raw, &body); err != nil {
 		return nil, err
 	}
-	bulk := bulk.Request{All: body.All, Action: link.Action(body.Action), DryRun: body.DryRun}
-	if bulk.Filter, err = decodeFilter(body.Filter); err != nil {
+	change := bulk.Request{All: body.All, Action: link.Action(body.Action), DryRun: body.DryRun}
+	if change.Filter, err = decodeFilter(body.Filter); err != nil {
 		return nil, fault.Within("filter", err)
 	}
-	if bulk.Changes, err = body.Changes.fields(); err != nil {
+	if change.Changes, err = body.Changes.fields(); err != nil {
 		return nil, fault.Within("changes", err)
 	}
-	r, err := h.Links.Bulk(ctx, actorOf(ctx), bulk)
-	return &reply[BulkResult]{BulkResult{Matched: r.Matched, Changed: r.Changed, Skipped: r.Skipped, DryRun: bulk.DryRun, Stops: r.Stops}}, err
+	r, err := h.Links.Bulk(ctx, actorOf(ctx), change)
+	return &reply[BulkResult]{BulkResult{Matched: r.Matched, Changed: r.Changed, Skipped: r.Skipped, DryRun: change.DryRun, Stops: r.Stops}}, err
 }

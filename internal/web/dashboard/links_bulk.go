@@ -21,12 +21,12 @@ func (c *request) changeLinks() error {
 		return err
 	}
 	action := cmp.Or(c.form.Get("confirm"), c.form.Get("ask"))
-	bulk, err := c.readBulk(action)
+	change, err := c.readBulk(action)
 	if err != nil {
 		return err
 	}
 	if action != "tag" && action != "untag" {
-		n, err := c.countLinks(bulk)
+		n, err := c.countLinks(change)
 		if err != nil {
 			return err
 		}
@@ -35,12 +35,12 @@ func (c *request) changeLinks() error {
 		}
 		if !c.confirmed(n) {
 			buttons := map[string]string{"enable": c.t("bulk.enable"), "disable": c.t("bulk.disable"), "delete": c.t("bulk.delete")}
-			return c.askAbout(bulk.Filter, question{
+			return c.askAbout(change.Filter, question{
 				Title: c.n("bulk.title."+action, n), Text: c.n("bulk.text."+action, n), Button: buttons[action], Confirm: action, Count: n, Back: c.listPage(""),
 			})
 		}
 	}
-	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
+	result, err := c.Links.Bulk(c.ctx, c.user.Actor, change)
 	if err != nil {
 		return err
 	}
@@ -53,42 +53,42 @@ func (c *request) changeLinks() error {
 
 func (c *request) readBulk(action string) (bulk.Request, error) {
 	form := formReader{request: c}
-	bulk := bulk.Request{Filter: c.filter(), All: true, Action: link.EditAction}
+	change := bulk.Request{Filter: c.filter(), All: true, Action: link.EditAction}
 	if !form.ticked("all") {
-		bulk.Filter = link.Filter{}
+		change.Filter = link.Filter{}
 		for _, text := range c.form["id"] {
 			id, err := strconv.ParseInt(text, 10, 64)
 			if err != nil {
-				return bulk, c.unreadable()
+				return change, c.unreadable()
 			}
-			bulk.Filter.IDs = append(bulk.Filter.IDs, link.ID(id))
+			change.Filter.IDs = append(change.Filter.IDs, link.ID(id))
 		}
-		if n := len(bulk.Filter.IDs); n == 0 || n > link.MaxPage {
-			return bulk, fault.Bad("", "%s", c.t("bulk.select", c.text.Number(link.MaxPage)))
+		if n := len(change.Filter.IDs); n == 0 || n > link.MaxPage {
+			return change, fault.Bad("", "%s", c.t("bulk.select", c.text.Number(link.MaxPage)))
 		}
 	}
 	switch action {
 	case "tag":
-		bulk.Changes.AddTags = form.list("tags")
+		change.Changes.AddTags = form.list("tags")
 	case "untag":
-		bulk.Changes.RemoveTags = form.list("tags")
+		change.Changes.RemoveTags = form.list("tags")
 	case "disable", "enable":
-		bulk.Changes.Disabled = new(action == "disable")
+		change.Changes.Disabled = new(action == "disable")
 	case "delete":
-		bulk.Action = link.DeleteAction
+		change.Action = link.DeleteAction
 	default:
-		return bulk, c.unreadable()
+		return change, c.unreadable()
 	}
 	if (action == "tag" || action == "untag") && len(form.list("tags")) == 0 {
-		return bulk, fault.Bad("", "%s", c.t("bulk.no_tags"))
+		return change, fault.Bad("", "%s", c.t("bulk.no_tags"))
 	}
-	return bulk, nil
+	return change, nil
 }
 
 // countLinks returns how many links a change would reach, or why it would be refused.
-func (c *request) countLinks(bulk bulk.Request) (int64, error) {
-	bulk.DryRun = true
-	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
+func (c *request) countLinks(change bulk.Request) (int64, error) {
+	change.DryRun = true
+	result, err := c.Links.Bulk(c.ctx, c.user.Actor, change)
 	return result.Matched, err
 }
 

@@ -168,8 +168,8 @@ func (c *request) handLinksOver() error {
 	if heir == "" {
 		return c.userPage(handover{}, fault.Bad("owner", "is required"))
 	}
-	bulk := bulk.Request{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}}
-	n, err := c.countLinks(bulk)
+	change := bulk.Request{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}}
+	n, err := c.countLinks(change)
 	switch {
 	case fault.Is(err, fault.Invalid):
 		return c.userPage(handover{}, err)
@@ -178,12 +178,12 @@ func (c *request) handLinksOver() error {
 	case n == 0:
 		return c.done(pageOfUser(u), c.t("settings.user.no_links", u.Name))
 	case !c.confirmed(n):
-		return c.askAbout(bulk.Filter, question{
+		return c.askAbout(change.Filter, question{
 			Title: c.n("settings.user.hand_title", n, u.Name, heir), Text: c.t("settings.user.hand_text"),
 			Button: c.t("settings.user.hand_button"), Confirm: "hand", Count: n, Back: pageOfUser(u),
 		})
 	}
-	result, err := c.Links.Bulk(c.ctx, c.user.Actor, bulk)
+	result, err := c.Links.Bulk(c.ctx, c.user.Actor, change)
 	if err != nil {
 		return err
 	}
