@@ -22,7 +22,7 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # A folder under internal/ imports only itself and lower layers. docs/architecture.md has the picture.
+      # A folder under internal/ imports only itself and lower layers. docs/internals/architecture.md has the picture.
       rules:
         base:
           list-mode: lax

@@ -12,7 +12,7 @@ import (
 )
 
 //go:generate go test -run TestReferenceIsCurrent . -update
-var update = flag.Bool("update", false, "write docs/reference.md")
+var update = flag.Bool("update", false, "write docs/reference/options.md")
 
 const referenceHead = `# Reference
 
@@ -20,8 +20,8 @@ Every option and command. ` + "`go generate ./internal/cli`" + ` writes this pag
 
 ## Options
 
-Each is a flag, a variable, and, without its dashes, a key of the [configuration file](server.md#options).
-A ` + "`_FILE`" + ` variable names a [file that holds the secret](server.md#secrets). ` + "`…`" + ` marks a list.
+Each is a flag, a variable, and, without its dashes, a key of the [configuration file](../guides/server.md#options).
+A ` + "`_FILE`" + ` variable names a [file that holds the secret](../guides/server.md#secrets). ` + "`…`" + ` marks a list.
 `
 
 func model() *kong.Node {
@@ -29,7 +29,7 @@ func model() *kong.Node {
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
-	const path = "../../docs/reference.md"
+	const path = "../../docs/reference/options.md"
 	var page strings.Builder
 	page.WriteString(referenceHead)
 	root := model()
@@ -44,7 +44,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 		}
 	}
 	if stored, err := os.ReadFile(path); string(stored) != page.String() {
-		t.Errorf("docs/reference.md is stale; run go generate ./internal/cli (reading it: %v)", err)
+		t.Errorf("docs/reference/options.md is stale; run go generate ./internal/cli (reading it: %v)", err)
 	}
 }
 

@@ -102,7 +102,7 @@ func galeraArgs(t testing.TB, provider string, peers []string, self int) []strin
 		"--wsrep-sst-receive-address=" + address(FreePort(t)),
 		"--binlog-format=ROW",
 		"--innodb-autoinc-lock-mode=2",
-		"--innodb-lock-wait-timeout=1", // docs/cluster.md says why
+		"--innodb-lock-wait-timeout=1", // docs/guides/cluster.md says why
 	}
 }
 

@@ -2,7 +2,7 @@
 // rendered on the server, hold no rules of their own, and load nothing from another host.
 //
 // A feature is a Go file whose rows join the table in routes.go, with its own files in templates,
-// text/en and, if it needs them, assets/css and assets/js. docs/development.md shows how.
+// text/en and, if it needs them, assets/css and assets/js. docs/internals/development.md shows how.
 package dashboard
 
 import (
