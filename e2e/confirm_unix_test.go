@@ -66,6 +66,9 @@ func TestCommandsThatStopManyLinksAskOnATerminal(t *testing.T) {
 			expect("delete --all", "n\n", 1, "deletes 3 links", live, live, live)
 			expect("delete --where-tag one.example --purge", "\n", 1, "erases 2 links", live, live, live)
 			expect("edit --all --disabled", "\x04", 1, "away from 3 links", live, live, live)
+			expect("edit --all --disabled", "n\n", 1, "takes down 3 links of other owners", live, live, live)
+			expect("edit --all --url https://three.example/", "n\n", 1, "replaces the destinations of 3 links")
+			contains(t, c.run(t, "expand", "a"), "one.example")
 			expect("host block one.example", "no\n", 1, "stops 2 links", live, live, live)
 			expect("host allow one.example", "n\n", 1, "stops 1 link.", live, live, live)
 			expect("user disable ann", "n\n", 1, "Disabling ann stops 3 links", live, live, live)
@@ -79,5 +82,24 @@ func TestCommandsThatStopManyLinksAskOnATerminal(t *testing.T) {
 			expect("user disable ann --yes", "", 0, "", gone)
 			contains(t, c.run(t, "delete", "--all", "--purge"), "Purged 3 links") // with no terminal
 		})
+	}
+}
+
+func TestCommandsSayWhenTheyTakeALinkDown(t *testing.T) {
+	t.Parallel()
+	c := local(filepath.Join(t.TempDir(), "pith.db"))
+	c.run(t, "user", "add", "ann")
+	c.run(t, "shorten", "https://example.com/", "--key", "ours")
+	for _, key := range []string{"a", "b", "c", "d"} {
+		c.run(t, "shorten", "https://example.com/", "--key", key, "--owner", "ann")
+	}
+	for _, step := range [][2]string{
+		{"edit a --disabled", "a is taken down"}, {"delete b", "takes it down"}, {"delete c --purge", "takes down 1 link"},
+		{"edit --where-key d --disabled --yes", "takes down 1 link"}, {"edit ours --disabled", ""}, {"delete ours", ""},
+	} {
+		r := c.try(t, strings.Fields(step[0])...)
+		if said := r.stdout + r.stderr; r.status != 0 || !strings.Contains(said, step[1]) || strings.Contains(said, " down") != (step[1] != "") {
+			t.Errorf("pith %s exited with %d and said %q, want %q", step[0], r.status, said, step[1])
+		}
 	}
 }

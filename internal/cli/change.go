@@ -54,10 +54,31 @@ func (s selection) runBulk(in *invocation, c *client, action link.Action, change
 	if r.DryRun {
 		text = fmt.Sprintf("Would %s %s.", action, count(r.Matched, "link"))
 	}
-	if err := printResult(in, r, text); err != nil || r.Skipped == 0 {
+	if err := printResult(in, r, text+takedowns(r)); err != nil || r.Skipped == 0 {
 		return err
 	}
-	return fmt.Errorf("%s did not change, since that would have broken a limit such as %d tags, or is for the owner or an admin to do, such as enabling a link that was taken down", count(r.Skipped, "link"), link.MaxTags)
+	return fmt.Errorf("%s did not change: %s", count(r.Skipped, "link"), r.SkippedBecause)
+}
+
+// takedownEffect says how a takedown differs from an owner's disabling or deleting.
+const takedownEffect = "visitors get 410 with no fallback, and only an admin can undo that"
+
+// takedowns returns a sentence to append about the links that a bulk change takes down, if any.
+func takedowns(r api.BulkResult) string {
+	if r.TakenDown == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" It takes down %s of other owners: %s.", count(r.TakenDown, "link"), takedownEffect)
+}
+
+// deletionTakesDown reports whether deleting a link would be a takedown. The deletion reports any error.
+func deletionTakesDown(c *client, ref linkRef) bool {
+	l, err := get[api.Link](c, ref.route("", nil))
+	if err != nil {
+		return false
+	}
+	r, err := send[api.BulkResult](c, http.MethodPost, "/links/bulk", api.Bulk{Filter: api.Filter{Key: l.Key, Domain: l.Domain}, Action: string(link.DeleteAction), DryRun: true})
+	return err == nil && r.TakenDown > 0
 }
 
 type editCommand struct {
@@ -98,6 +119,9 @@ func (c *editCommand) Run(in *invocation) error {
 			if err != nil {
 				return err
 			}
+			if l.TakenDown {
+				fmt.Fprintf(in.stderr, "pith: %s is taken down: %s\n", printable(l.ShortURL), takedownEffect)
+			}
 			if c.URL != nil && len(l.Variants) > 0 {
 				fmt.Fprintf(in.stderr, "pith: %s has variants, which visitors get in place of --url; --variant '' removes them\n", printable(l.ShortURL))
 			}
@@ -125,9 +149,13 @@ func (c *deleteCommand) Run(in *invocation) error {
 			return c.runBulk(in, client, link.DeleteAction, api.Changes{}, "Deleted")
 		}
 		return in.forEach(client, c.Links, c.Domain, func(ref linkRef) error {
+			done := "Deleted " + printable(ref.key)
+			if deletionTakesDown(client, ref) {
+				done += ", which takes it down: " + takedownEffect
+			}
 			_, err := exchange[none](client, http.MethodDelete, ref.route("", nil), nil)
 			if err == nil {
-				fmt.Fprintln(in.stderr, "Deleted", printable(ref.key))
+				fmt.Fprintln(in.stderr, done)
 			}
 			return err
 		})
@@ -151,5 +179,5 @@ func purge(in *invocation, client *client, ref linkRef) error {
 	case r.Changed == 0 && err != nil:
 		return fmt.Errorf("%w; a deleted link can be purged only by its main key, or by a filter", err)
 	}
-	return printResult(in, r, "Purged "+count(r.Changed, "link")+".")
+	return printResult(in, r, "Purged "+count(r.Changed, "link")+"."+takedowns(r))
 }

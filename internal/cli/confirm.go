@@ -18,7 +18,7 @@ var errDeclined = errors.New("nothing was changed")
 
 // yesFlag belongs to each command that can stop or erase many links.
 type yesFlag struct {
-	Yes bool `short:"y" help:"Do not ask on a terminal before stopping or erasing links."`
+	Yes bool `short:"y" help:"Do not ask on a terminal before stopping, erasing or repointing links."`
 }
 
 // confirm asks a person at a terminal whether to go on, and returns errDeclined unless they agree.
@@ -65,19 +65,25 @@ func patchAsking[Out interface{ Stopped() int64 }, In any](in *invocation, yes y
 	})
 }
 
-// bulkQuestion counts the links that a bulk change would stop or erase.
+// bulkQuestion counts the links that a bulk change would stop, erase or send elsewhere.
 func bulkQuestion(c *client, bulk api.Bulk) (string, error) {
 	bulk.DryRun = true
 	r, err := send[api.BulkResult](c, http.MethodPost, "/links/bulk", bulk)
-	if err != nil || !r.Stops || r.Matched == 0 {
+	if err != nil || !r.Stops && !r.Repoints || r.Matched == 0 {
 		return "", err
 	}
-	switch links := count(r.Matched, "link"); link.Action(bulk.Action) {
-	case link.PurgeAction:
-		return "This erases " + links + ", with visits and history, for good. Go on?", nil
-	case link.DeleteAction:
-		return "This deletes " + links + ". Go on?", nil
+	var effect string
+	switch action := link.Action(bulk.Action); {
+	case action == link.PurgeAction:
+		effect = "This erases %s, with visits and history, for good."
+	case action == link.DeleteAction:
+		effect = "This deletes %s."
+	case r.Stops && r.Repoints:
+		effect = "This change replaces the destinations of %s, and turns their visitors away."
+	case r.Repoints:
+		effect = "This change replaces the destinations of %s."
 	default:
-		return "This change turns visitors away from " + links + ". Go on?", nil
+		effect = "This change turns visitors away from %s."
 	}
+	return fmt.Sprintf(effect, count(r.Matched, "link")) + takedowns(r) + " Go on?", nil
 }

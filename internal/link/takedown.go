@@ -21,9 +21,15 @@ func (r *KeyRecord) TakeDown() {
 	r.RecyclableFrom = time.Time{}
 }
 
+// TakesDown reports whether it is a takedown for actor to disable, delete or purge a link of owner.
+// The built-in admin's links belong to all admins.
+func TakesDown(actor account.Actor, owner string) bool {
+	return actor.Role == account.AdminRole && owner != actor.Owner && owner != account.Operator
+}
+
 // TakeDownBy marks a link that actor is about to disable, delete or purge, if that is a takedown.
 func (l *Link) TakeDownBy(actor account.Actor) {
-	if actor.Role == account.AdminRole && actor.Owner != l.Owner {
+	if TakesDown(actor, l.Owner) {
 		l.TakenDown = true
 	}
 }
@@ -62,7 +68,8 @@ type Takedowns map[ID]bool
 // Replay takes in a link's next event, oldest first. admins are the users who have that role today.
 func (t Takedowns) Replay(id ID, e Event, admins Set) {
 	// Only an admin can change another owner's link that is shared with no team.
-	byAdmin := e.Actor != e.Before.Owner && (e.Before.Team == "" || e.Actor == account.Operator || admins[e.Actor])
+	isAdmin := e.Before.Team == "" || e.Actor == account.Operator || admins[e.Actor]
+	byAdmin := isAdmin && TakesDown(account.Actor{Owner: e.Actor, Role: account.AdminRole}, e.Before.Owner)
 	down := t[id] && e.Before.Disabled
 	switch {
 	case e.Action == RestoreAction:

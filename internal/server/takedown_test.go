@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"pith/internal/account"
+	"pith/internal/link"
 	"pith/internal/testkit/pithtest"
 	"pith/internal/testkit/testserver"
 	"pith/internal/web/api"
@@ -94,7 +96,7 @@ func TestOwnerAndTeamCannotUndoATakedown(t *testing.T) {
 		expectHeld(t, c.Do(t, http.MethodPatch, pithtest.LinkPath("off"), object{"forward_path": false}), http.StatusForbidden)
 		expectHeld(t, in.as(c).restore(t, "off", 1), http.StatusForbidden)
 		expectHeld(t, in.as(c).restore(t, "gone", 1), http.StatusForbidden)
-		same(t, "enabled in bulk", c.Bulk(t, object{"all": true, "action": "edit", "changes": object{"disabled": false}}), api.BulkResult{Matched: 1, Skipped: 1})
+		same(t, "enabled in bulk", c.Bulk(t, object{"all": true, "action": "edit", "changes": object{"disabled": false}}), api.BulkResult{Matched: 1, Skipped: 1, SkippedBecause: "an admin took this link down, and only an admin can enable it"})
 		file := "key,url,disabled\noff," + someURL + ",false\ngone," + someURL + ",false\n"
 		same(t, "an import", outcomeOf(in.as(c).load(t, file, "overwrite=true")), "2 failed, 2!, 3!")
 	}
@@ -281,4 +283,42 @@ func TestTheDashboardShowsATakedownAndRefusesToUndoIt(t *testing.T) {
 	in.Patch(t, "off", object{"disabled": true})
 	expectHTML(t, ann.get(t, page), http.StatusOK, "An admin took this link down.")
 	expectHTML(t, ann.post(t, page+"/restore", "version", "1"), http.StatusForbidden, "only an admin can enable it")
+}
+
+func TestTheBuiltInAdminsLinksAreNeverTakenDown(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	ann := in.person(t, "ann", "admin")
+	page := "/-/links/" + in.Create(t, scam("ours")).ID
+	expectHTML(t, ann.get(t, page+"/edit"), http.StatusOK, "Visitors go to the fallback")
+	same(t, "taken_down", in.token(t, object{"user": "ann"}).Patch(t, "ours", object{"disabled": true}).TakenDown, false)
+	in.ExpectRedirect(t, "ours", fallbackURL)
+
+	// Upgrades of databases and exports in format 1 judge the history by the same rule.
+	found := link.Takedowns{}
+	for id, owner := range []string{account.Operator, "bob"} {
+		event := link.Event{Actor: "ann", Action: link.EditAction}
+		event.Before.Owner = owner
+		found.Replay(link.ID(id), event, link.Set{"ann": true})
+	}
+	same(t, "the built-in admin's link is marked", found[0], false)
+	same(t, "a member's link is marked", found[1], true)
+}
+
+func TestTheDashboardWarnsOfATakedownAndSaysWhyOneHolds(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	ann, bob := in.person(t, "ann", "admin"), in.person(t, "bob", "member")
+	in.Create(t, scam("ours"))
+	in.Create(t, with(scam("hers"), object{"owner": "ann"}))
+	id := in.Create(t, with(scam("his"), object{"owner": "bob"})).ID
+	for _, warning := range []string{"takes it down: visitors are told", "takes it down. It stops working"} {
+		expectHTML(t, ann.get(t, "/-/links/"+id+"/edit"), http.StatusOK, warning)
+	}
+	for _, action := range []string{"disable", "delete"} {
+		expectHTML(t, ann.post(t, "/-/links/bulk", "all", "on", "ask", action), http.StatusOK, "This takes down 1 link of another owner")
+	}
+	ann.post(t, "/-/links/bulk", "all", "on", "confirm", "disable")
+	bob.post(t, "/-/links/bulk", "id", id, "confirm", "enable")
+	expectHTML(t, bob.get(t, "/-/links"), http.StatusOK, "1 was left alone: an admin took this link down, and only an admin can enable it.")
 }

@@ -55,8 +55,14 @@ type Result struct {
 	// Skipped links were left alone because the change would break a limit, such as the number of tags, or
 	// because only their owner or an admin may make it.
 	Skipped int64
+	// SkippedBecause gives the first few reasons for Skipped.
+	SkippedBecause string
+	// TakenDown counts the links for which the change is a takedown, in a dry run too.
+	TakenDown int64
 	// Stops is set by a dry run if the change erases links or turns their visitors away.
 	Stops bool
+	// Repoints is set by a dry run if the change replaces destinations.
+	Repoints bool
 }
 
 // Bulk applies b, newest link first, a chunk to a transaction. Running it again after an
@@ -73,13 +79,7 @@ func (s *Changer) apply(ctx context.Context, actor account.Actor, b Request) (Re
 		return result, err
 	}
 	if b.DryRun {
-		policy, err := s.Index.Policy(ctx)
-		if err != nil {
-			return result, err
-		}
-		result.Stops = b.Action != link.EditAction || b.Changes.Stops(policy, s.Now())
-		result.Matched, err = s.Store.Count(ctx, b.Filter, s.Now())
-		return result, err
+		return s.dryRun(ctx, actor, b)
 	}
 
 	for links, err := range s.chunks(ctx, b.Filter, min(chunkSize, 1+link.MaxPageBytes/(1+b.Changes.AddedSize()))) {

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
@@ -41,7 +42,7 @@ func (s *Changer) withoutCaptures(ctx context.Context, actor account.Actor, link
 		switch err := check.Forwarding(ctx, l, f); {
 		case fault.Is(err, fault.Conflict):
 			result.Matched++
-			result.Skipped++
+			result.skip(err)
 		case err != nil:
 			return nil, err
 		default:
@@ -62,16 +63,20 @@ func (s *Changer) changeChunk(ctx context.Context, links []*link.Link, filter li
 		for _, l := range links {
 			listed[l.ID] = l.Version
 		}
-		edited, skipped := map[link.ID]bool{}, map[link.ID]bool{}
+		edited, skipped, takenDown := map[link.ID]bool{}, map[link.ID]error{}, map[link.ID]bool{}
 		revisions, err := s.Editor.Modify(ctx, slices.Collect(maps.Keys(listed)), how, func(l *link.Link) link.Verdict {
 			if l.Version != listed[l.ID] {
 				edited[l.ID] = true
 				delete(skipped, l.ID)
+				delete(takenDown, l.ID)
 				return link.Keep
 			}
+			wasDown := l.TakenDown
 			verdict, err := change(l)
 			if err != nil {
-				skipped[l.ID] = true
+				skipped[l.ID] = err
+			} else if l.TakenDown && !wasDown {
+				takenDown[l.ID] = true
 			}
 			return verdict
 		})
@@ -80,7 +85,10 @@ func (s *Changer) changeChunk(ctx context.Context, links []*link.Link, filter li
 		}
 		result.Matched += int64(len(links) - len(edited))
 		result.Changed += int64(len(revisions))
-		result.Skipped += int64(len(skipped))
+		result.TakenDown += int64(len(takenDown))
+		for _, id := range slices.Sorted(maps.Keys(skipped)) {
+			result.skip(skipped[id])
+		}
 		if filter.IDs = slices.Collect(maps.Keys(edited)); len(edited) == 0 {
 			break
 		}
@@ -93,4 +101,19 @@ func (s *Changer) changeChunk(ctx context.Context, links []*link.Link, filter li
 		}
 	}
 	return nil
+}
+
+// maxReasonBytes is the length past which SkippedBecause gets no further reason.
+const maxReasonBytes = 200
+
+func (r *Result) skip(refusal error) {
+	r.Skipped++
+	f := fault.From(refusal)
+	reason := f.Text()
+	if f.Code == fault.Forbidden { // a whole sentence without its field
+		reason = f.Message
+	}
+	if len(r.SkippedBecause) < maxReasonBytes && !strings.Contains(r.SkippedBecause, reason) {
+		r.SkippedBecause = strings.TrimPrefix(r.SkippedBecause+"; "+reason, "; ")
+	}
 }

@@ -21,11 +21,14 @@ type Bulk struct {
 
 // BulkResult counts what a Bulk did.
 type BulkResult struct {
-	Matched int64 `json:"matched"`
-	Changed int64 `json:"changed"`
-	Skipped int64 `json:"skipped" doc:"Links left alone because the change would have broken a limit, such as that on tags, or is for their owner or an admin to make, such as enabling a link that was taken down."`
-	DryRun  bool  `json:"dry_run"`
-	Stops   bool  `json:"stops,omitempty" doc:"In a dry run: the change erases the links, or turns their visitors away at once or later."`
+	Matched        int64  `json:"matched"`
+	Changed        int64  `json:"changed"`
+	Skipped        int64  `json:"skipped" doc:"Links left alone because the change would have broken a limit, such as that on tags, or is for their owner or an admin to make, such as enabling a link that was taken down."`
+	SkippedBecause string `json:"skipped_because,omitempty" doc:"The first few reasons why links were skipped."`
+	TakenDown      int64  `json:"taken_down,omitempty" doc:"Links of other owners that an admin's change takes down, in a dry run too."`
+	DryRun         bool   `json:"dry_run"`
+	Stops          bool   `json:"stops,omitempty" doc:"In a dry run: the change erases the links, or turns their visitors away at once or later."`
+	Repoints       bool   `json:"repoints,omitempty" doc:"In a dry run: the change replaces the links' url, fallback_url, rules or variants."`
 }
 
 type bulkInput struct {
@@ -61,5 +64,8 @@ func (h *handler) changeLinks(ctx context.Context, in *bulkInput) (*reply[BulkRe
 		return nil, fault.Within("changes", err)
 	}
 	r, err := h.Links.Bulk(ctx, actorOf(ctx), change)
-	return &reply[BulkResult]{BulkResult{Matched: r.Matched, Changed: r.Changed, Skipped: r.Skipped, DryRun: change.DryRun, Stops: r.Stops}}, err
+	return &reply[BulkResult]{BulkResult{
+		Matched: r.Matched, Changed: r.Changed, Skipped: r.Skipped, SkippedBecause: r.SkippedBecause, TakenDown: r.TakenDown,
+		DryRun: change.DryRun, Stops: r.Stops, Repoints: r.Repoints,
+	}}, err
 }

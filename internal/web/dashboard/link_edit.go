@@ -22,6 +22,8 @@ type editorPage struct {
 	Zone     string
 	// Shares says whether the actor may change whom the link belongs to.
 	Shares bool
+	// TakesDown says whether disabling or deleting the link is a takedown.
+	TakesDown bool
 }
 
 // formOf returns the values that the editor opens with.
@@ -53,7 +55,7 @@ func (c *request) editor() error {
 func (c *request) showEditor(l linkPage, problem error) (err error) {
 	page := editorPage{
 		linkPage: l, Routing: c.routing(l.Page, readDraft(c.form)), Zone: c.zone.String(), Shares: c.user.Manages(l.Owner),
-		Statuses: c.labelled("edit.status.", wire.List(link.RedirectStatuses(), strconv.Itoa)...),
+		Statuses: c.labelled("edit.status.", wire.List(link.RedirectStatuses(), strconv.Itoa)...), TakesDown: link.TakesDown(c.user.Actor, l.Owner),
 	}
 	if page.Choices, err = c.choices(l.Owner, l.Team); err != nil {
 		return err

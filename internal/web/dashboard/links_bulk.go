@@ -26,17 +26,22 @@ func (c *request) changeLinks() error {
 		return err
 	}
 	if action != "tag" && action != "untag" {
-		n, err := c.countLinks(change)
+		impact, err := c.dryRun(change)
 		if err != nil {
 			return err
 		}
+		n := impact.Matched
 		if n == 0 && !c.confirmed(n) {
 			return fault.Bad("", "%s", c.t("bulk.gone"))
 		}
 		if !c.confirmed(n) {
 			buttons := map[string]string{"enable": c.t("bulk.enable"), "disable": c.t("bulk.disable"), "delete": c.t("bulk.delete")}
+			text := c.n("bulk.text."+action, n)
+			if impact.TakenDown > 0 {
+				text += " " + c.n("bulk.takes_down", impact.TakenDown)
+			}
 			return c.askAbout(change.Filter, question{
-				Title: c.n("bulk.title."+action, n), Text: c.n("bulk.text."+action, n), Button: buttons[action], Confirm: action, Count: n, Back: c.listPage(""),
+				Title: c.n("bulk.title."+action, n), Text: text, Button: buttons[action], Confirm: action, Count: n, Back: c.listPage(""),
 			})
 		}
 	}
@@ -46,7 +51,7 @@ func (c *request) changeLinks() error {
 	}
 	message := c.n("bulk.done."+action, result.Changed)
 	if result.Skipped > 0 {
-		message += " " + c.n("bulk.skipped", result.Skipped)
+		message += " " + c.n("bulk.skipped", result.Skipped) + " " + result.SkippedBecause + "."
 	}
 	return c.done(c.listPage(""), message)
 }
@@ -85,11 +90,10 @@ func (c *request) readBulk(action string) (bulk.Request, error) {
 	return change, nil
 }
 
-// countLinks returns how many links a change would reach, or why it would be refused.
-func (c *request) countLinks(change bulk.Request) (int64, error) {
+// dryRun counts the links that a change would reach, or says why it would be refused.
+func (c *request) dryRun(change bulk.Request) (bulk.Result, error) {
 	change.DryRun = true
-	result, err := c.Links.Bulk(c.ctx, c.user.Actor, change)
-	return result.Matched, err
+	return c.Links.Bulk(c.ctx, c.user.Actor, change)
 }
 
 // askAbout asks a question that names the first of the links which a filter matches.

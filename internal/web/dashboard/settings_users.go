@@ -169,7 +169,8 @@ func (c *request) handLinksOver() error {
 		return c.userPage(handover{}, fault.Bad("owner", "is required"))
 	}
 	change := bulk.Request{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}}
-	n, err := c.countLinks(change)
+	impact, err := c.dryRun(change)
+	n := impact.Matched
 	switch {
 	case fault.Is(err, fault.Invalid):
 		return c.userPage(handover{}, err)
