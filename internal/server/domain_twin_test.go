@@ -2,8 +2,10 @@ package server_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
+	"pith/internal/link"
 	"pith/internal/testkit/pithtest"
 	"pith/internal/web/api"
 )
@@ -66,4 +68,23 @@ func TestDomainRedirectsFillInShlinksPlaceholders(t *testing.T) {
 		expectProblem(t, edit(object{"not_found_url": url}), http.StatusUnprocessableEntity, "not_found_url")
 	}
 	expectProblem(t, edit(object{"root_url": "https://sho.example/{ORIGINAL_PATH}"}), http.StatusUnprocessableEntity, "root_url")
+}
+
+func TestANewDomainRedirectWithAnUnknownPlaceholderIsRefused(t *testing.T) {
+	t.Parallel()
+	in := start(t, "--public-url", "https://sho.example")
+	edit := func(fields object) pithtest.Response {
+		return in.Do(t, http.MethodPatch, domainsPath+"/sho.example", fields)
+	}
+	for _, typo := range []string{"{original_path}", "{DOMAIN}?p={ORIGINAL_PAHT}"} {
+		r := edit(object{"not_found_url": someURL + typo})
+		expectProblem(t, r, http.StatusUnprocessableEntity, "not_found_url")
+		same(t, "the placeholders are named", strings.Contains(string(r.Body), "{DOMAIN} and {ORIGINAL_PATH}"), true)
+	}
+	same(t, "a GUID and JSON", edit(object{"root_url": someURL + `?doc={3F2504E0-4F89}&q={"a":{}}`}).Status, http.StatusOK)
+
+	stored := someURL + "?p={old}"
+	same(t, "storing", openStore(t, in.db, in.clock).EditDomain(t.Context(), "", link.DomainFields{NotFoundURL: &stored}), nil)
+	same(t, "sending a stored value again", edit(object{"not_found_url": stored, "root_url": someURL}).Status, http.StatusOK)
+	in.ExpectRedirect(t, "unknown", stored)
 }

@@ -2,6 +2,7 @@ package weburl
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -53,4 +54,17 @@ func PlaceholderInHost(raw string) bool {
 	}
 	authority, _ := cutBefore(strings.ToUpper(rest), "/?#")
 	return strings.Contains(authority, domainMark) || strings.Contains(authority, pathMark)
+}
+
+// placeholderShape leaves out digits and quotes, since a URL may hold a GUID or JSON in braces.
+var placeholderShape = regexp.MustCompile(`\{[A-Za-z][A-Za-z_ -]*\}`)
+
+// UnknownPlaceholder returns the first word in braces, in a URL as it was typed, that FillIn would not replace.
+func UnknownPlaceholder(raw string) string {
+	for _, mark := range placeholderShape.FindAllString(raw, -1) {
+		if mark != domainMark && mark != pathMark {
+			return mark
+		}
+	}
+	return ""
 }

@@ -166,6 +166,9 @@ func (s *Registry) cleanFields(v link.Validation, d *link.Domain, f link.DomainF
 		if weburl.PlaceholderInHost(*raw) {
 			return nil, fault.Bad(field, "can have a placeholder only after its host, as in https://example.com/{ORIGINAL_PATH}")
 		}
+		if unknown := weburl.UnknownPlaceholder(*raw); unknown != "" {
+			return nil, fault.Bad(field, "has the unknown placeholder %.60s; there are only {DOMAIN} and {ORIGINAL_PATH}, in capitals", unknown)
+		}
 		url, err := v.OptionalURL(field, *raw)
 		filled, _ := s.Base.On(d.Name).FillIn(url, visited)
 		if path, ok := v.Within(filled); ok && loops(path) {
