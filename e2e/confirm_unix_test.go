@@ -103,3 +103,17 @@ func TestCommandsSayWhenTheyTakeALinkDown(t *testing.T) {
 		}
 	}
 }
+
+func TestAddingATwinWithLinksAsksOnATerminal(t *testing.T) {
+	t.Parallel()
+	c := local(filepath.Join(t.TempDir(), "pith.db")).withEnv("PITH_PUBLIC_URL=https://beans.test")
+	c.run(t, "shorten", "https://example.com/")
+	for _, step := range []struct {
+		keys   string
+		status int
+	}{{"n\n", 1}, {"y\n", 0}} {
+		status, screen := c.atTerminal(t, step.keys, "domain", "add", "www.beans.test")
+		same(t, "the status", status, step.status)
+		contains(t, screen, "stops 1 link. Go on?")
+	}
+}

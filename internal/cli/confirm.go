@@ -44,11 +44,11 @@ func (f yesFlag) confirm(in *invocation, question func() (string, error)) error 
 	return nil
 }
 
-// patchAsking is call for a PATCH whose dry run counts the links that it would stop. what starts the question.
-func patchAsking[Out interface{ Stopped() int64 }, In any](in *invocation, yes yesFlag, mode access, route string, body In, what string, line func(Out) string) error {
+// callAsking is call for a route whose dry run counts the links that it would stop. what starts the question.
+func callAsking[Out interface{ Stopped() int64 }, In any](in *invocation, yes yesFlag, mode access, method, route string, body In, what string, line func(Out) string) error {
 	return in.withClient(mode, func(client *client) error {
 		err := yes.confirm(in, func() (string, error) {
-			out, err := send[Out](client, http.MethodPatch, route+"?dry_run=true", body)
+			out, err := send[Out](client, method, route+"?dry_run=true", body)
 			if err != nil || out.Stopped() == 0 {
 				return "", err
 			}
@@ -57,7 +57,7 @@ func patchAsking[Out interface{ Stopped() int64 }, In any](in *invocation, yes y
 		if err != nil {
 			return err
 		}
-		out, err := send[Out](client, http.MethodPatch, route, body)
+		out, err := send[Out](client, method, route, body)
 		if err != nil {
 			return err
 		}

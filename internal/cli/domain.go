@@ -53,10 +53,12 @@ func (domainListCommand) Run(in *invocation) error {
 type domainAddCommand struct {
 	domainName
 	domainFlags
+	yesFlag
 }
 
 func (c *domainAddCommand) Run(in *invocation) error {
-	return sendDomain(in, creating, http.MethodPost, "/domains", api.NewDomain{Name: c.Name, DomainChanges: c.changes()})
+	what := c.Name + " answers the links of its www. twin. Giving it keys of its own, on that host only,"
+	return callAsking(in, c.yesFlag, creating, http.MethodPost, "/domains", api.NewDomain{Name: c.Name, DomainChanges: c.changes()}, what, domainURL)
 }
 
 type domainEditCommand struct {
@@ -65,12 +67,10 @@ type domainEditCommand struct {
 }
 
 func (c *domainEditCommand) Run(in *invocation) error {
-	return sendDomain(in, existing, http.MethodPatch, c.path(), c.changes())
+	return call(in, existing, http.MethodPatch, c.path(), c.changes(), domainURL)
 }
 
-func sendDomain[Body any](in *invocation, mode access, method, path string, body Body) error {
-	return call(in, mode, method, path, body, func(d api.Domain) string { return d.URL })
-}
+func domainURL(d api.Domain) string { return d.URL }
 
 type domainRemoveCommand struct{ domainName }
 

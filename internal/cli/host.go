@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"net/http"
+
 	"pith/internal/web/api"
 )
 
@@ -23,7 +25,7 @@ func (l hostList) run(in *invocation, list string) error {
 	if l.Remove {
 		changes = api.HostChanges{Remove: l.Hosts}
 	}
-	return patchAsking(in, l.yesFlag, creating, "/hosts/"+list, changes, "This change to the "+list+" list", func(all api.Hosts) string {
+	return callAsking(in, l.yesFlag, creating, http.MethodPatch, "/hosts/"+list, changes, "This change to the "+list+" list", func(all api.Hosts) string {
 		return "The " + list + " list has " + count(int64(len(all.Hosts)), "host") + "."
 	})
 }

@@ -112,7 +112,7 @@ type userDisableCommand struct {
 }
 
 func (c *userDisableCommand) Run(in *invocation) error {
-	return patchAsking(in, c.yesFlag, existing, c.path(), api.UserChanges{Disabled: api.Set(new(true))}, "Disabling "+c.Name, userLine)
+	return callAsking(in, c.yesFlag, existing, http.MethodPatch, c.path(), api.UserChanges{Disabled: api.Set(new(true))}, "Disabling "+c.Name, userLine)
 }
 
 type userEnableCommand struct{ userName }

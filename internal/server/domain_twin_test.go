@@ -88,3 +88,28 @@ func TestANewDomainRedirectWithAnUnknownPlaceholderIsRefused(t *testing.T) {
 	same(t, "sending a stored value again", edit(object{"not_found_url": stored, "root_url": someURL}).Status, http.StatusOK)
 	in.ExpectRedirect(t, "unknown", stored)
 }
+
+func TestAddingATwinFirstCountsTheLinksThatItStopsAnswering(t *testing.T) {
+	t.Parallel()
+	in := start(t)
+	ann := in.person(t, "ann", "admin")
+	in.addDomainNamed(t, "beans.test")
+	in.Create(t, object{"key": "default", "url": someURL})
+	for _, key := range []string{"menu", "tea", "gone"} {
+		in.Create(t, object{"key": key, "domain": "beans.test", "url": someURL})
+	}
+	in.Bulk(t, object{"filter": object{"key": "gone", "domain": "beans.test"}, "action": "delete"})
+	stopped := func(domain object) int64 {
+		return pithtest.Call[api.Domain](t, in.Client, http.MethodPost, domainsPath+"?dry_run=true", domain).Stopped()
+	}
+	same(t, "by a host that is no twin", stopped(object{"name": "other.test"}), 0)
+	pithtest.Call[api.Domain](t, in.Client, http.MethodPatch, domainsPath+"/beans.test", object{"default_keys": true})
+	same(t, "with the default domain's", stopped(object{"name": "www.beans.test"}), 3)
+	same(t, "if those stay", stopped(object{"name": "www.beans.test", "default_keys": true}), 2)
+
+	visitor := in.As("Host", "www.beans.test")
+	expectHTML(t, ann.post(t, "/-/settings/domains", "name", "www.beans.test"), http.StatusOK, "Stop 3 links?", "keep working on beans.test")
+	visitor.ExpectRedirect(t, "menu", someURL)
+	ann.post(t, "/-/settings/domains", "name", "www.beans.test", "confirm", "add", "counted", "3")
+	visitor.ExpectStatus(t, "menu", http.StatusNotFound)
+}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"pith/internal/account"
-	"pith/internal/base/delay"
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/key/keytext"
@@ -33,6 +32,7 @@ type Store interface {
 	EditDomain(ctx context.Context, name string, f link.DomainFields) error
 	// RemoveDomain reports false, and does nothing, if the domain has ever had a key.
 	RemoveDomain(ctx context.Context, name string) (bool, error)
+	Count(ctx context.Context, f link.Filter, now time.Time) (int64, error)
 }
 
 // Options are the parts of a Registry.
@@ -61,46 +61,6 @@ func (s *Registry) WithIndex(index link.Index) *Registry {
 func (s *Registry) Domains(ctx context.Context) ([]*link.Domain, error) {
 	domains, err := s.Store.Domains(ctx)
 	return slices.SortedFunc(maps.Values(domains), func(a, b *link.Domain) int { return cmp.Compare(a.Name, b.Name) }), err
-}
-
-// AddDomain returns once every node that can reach the database serves the domain.
-func (s *Registry) AddDomain(ctx context.Context, actor account.Actor, raw string, fields link.DomainFields) (*link.Domain, error) {
-	if err := actor.Need(account.Administer); err != nil {
-		return nil, err
-	}
-	if raw == "" {
-		return nil, fault.Bad("name", "is required")
-	}
-	name, err := s.domainName("name", raw)
-	if err != nil {
-		return nil, err
-	}
-	c, err := s.Validator.Begin(ctx, actor)
-	if err != nil {
-		return nil, err
-	}
-	if len(c.Domains) > maxDomains {
-		return nil, fault.Bad("name", "an instance can have at most %d domains", maxDomains)
-	}
-	d := &link.Domain{Name: name}
-	c.Domains = maps.Clone(c.Domains)
-	c.Domains[name] = d
-	if fields, err = s.cleanFields(c, d, fields); err != nil {
-		return nil, err
-	}
-	fields.Apply(d)
-
-	added := false
-	if name != "" {
-		if added, err = s.Store.AddDomain(ctx, *d); err != nil {
-			return nil, err
-		}
-	}
-	if !added {
-		return nil, fault.New(fault.Conflict, "name", "%s is a domain of this instance already", s.HostOf(name))
-	}
-	_ = delay.For(ctx, propagationDelay) // Sync reports it if ctx has ended
-	return d, s.Index.Sync(ctx)
 }
 
 // EditDomain changes where a domain's root and its unknown keys lead.

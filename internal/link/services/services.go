@@ -61,7 +61,7 @@ type Links struct {
 	*bulk.Changer        // Bulk, RenameTag, DeleteTags
 	*history.Versions    // History, Restore
 	*linkimport.Importer // Import
-	*domains.Registry    // Domains, AddDomain, EditDomain, RemoveDomain, HostOf
+	*domains.Registry    // Domains, AddDomain, StoppedByDomain, EditDomain, RemoveDomain, HostOf
 	*policy.Manager      // Hosts, EditHosts, StoppedByHosts, StoppedByDisabling
 	*keyrights.Checker   // DeletedKeys, RefuseCapture
 	*keyspace.Counter    // KeySpace, RefreshKeyCounts

@@ -16,6 +16,7 @@ type Domain struct {
 	RootURL     *string `json:"root_url"`
 	NotFoundURL *string `json:"not_found_url"`
 	DefaultKeys bool    `json:"default_keys"`
+	Impact
 }
 
 // Domains are all of an instance's domains, the default one first.
@@ -40,7 +41,13 @@ type NewDomain struct {
 	DomainChanges
 }
 
+type addedDomain struct {
+	Status int
+	Body   Domain
+}
+
 type addDomainInput struct {
+	DryRunQuery
 	Payload[NewDomain]
 }
 
@@ -57,14 +64,9 @@ func (h *handler) domainRoutes() {
 		})
 	register(h, route{
 		method: http.MethodPost, path: "/domains", id: "add-domain", summary: "Add a domain", status: http.StatusCreated,
-		description: "Takes a second, by when every node serves it.", example: `{"name": "go.example.com", "root_url": "https://example.com"}`,
-	}, func(ctx context.Context, in *addDomainInput) (*reply[Domain], error) {
-		body, err := in.decode()
-		if err != nil {
-			return nil, err
-		}
-		return h.replyWithDomain(h.Links.AddDomain(ctx, actorOf(ctx), body.Name, body.fields()))
-	})
+		description: "Takes a second, by when every node serves it. A dry run answers 200, and counts the links that the host would stop answering as another domain's www. twin.",
+		example:     `{"name": "go.example.com", "root_url": "https://example.com"}`,
+	}, h.addDomain)
 	register(h, route{method: http.MethodGet, path: "/domains/{name}", id: "get-domain", summary: "Read a domain"},
 		func(ctx context.Context, in *NamePath) (*reply[Domain], error) {
 			return h.replyWithDomain(h.Links.Domain(ctx, in.Name))
@@ -82,6 +84,27 @@ func (h *handler) domainRoutes() {
 		func(ctx context.Context, in *NamePath) (*struct{}, error) {
 			return nil, h.Links.RemoveDomain(ctx, actorOf(ctx), in.Name)
 		})
+}
+
+func (h *handler) addDomain(ctx context.Context, in *addDomainInput) (*addedDomain, error) {
+	body, err := in.decode()
+	if err != nil {
+		return nil, err
+	}
+	if in.DryRun {
+		d, stopped, err := h.Links.StoppedByDomain(ctx, actorOf(ctx), body.Name, body.fields())
+		if err != nil {
+			return nil, err
+		}
+		shown := h.showDomain(d)
+		shown.StoppedLinks = &stopped
+		return &addedDomain{http.StatusOK, shown}, nil
+	}
+	d, err := h.Links.AddDomain(ctx, actorOf(ctx), body.Name, body.fields())
+	if err != nil {
+		return nil, err
+	}
+	return &addedDomain{http.StatusCreated, h.showDomain(d)}, nil
 }
 
 func (h *handler) showDomain(d *link.Domain) Domain {

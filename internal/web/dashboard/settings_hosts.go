@@ -6,6 +6,7 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
+	"pith/internal/base/weburl"
 	"pith/internal/link"
 	"pith/internal/web/wire"
 )
@@ -32,7 +33,17 @@ func (c *request) domainsPage(refused error) error {
 }
 
 func (c *request) addDomain() error {
-	d, err := c.Links.AddDomain(c.ctx, c.user.Actor, strings.TrimSpace(c.form.Get("name")), link.DomainFields{})
+	name := strings.TrimSpace(c.form.Get("name"))
+	d, n, err := c.Links.StoppedByDomain(c.ctx, c.user.Actor, name, link.DomainFields{})
+	if err == nil && n > 0 && !c.confirmed(n) {
+		return c.ask(question{
+			Title: c.n("settings.hosts.stop_title", n), Text: c.t("settings.domains.stop", d.Name, weburl.Twin(d.Name)),
+			Button: c.t("settings.add"), Confirm: "add", Count: n, Back: "/settings/domains",
+		})
+	}
+	if err == nil {
+		d, err = c.Links.AddDomain(c.ctx, c.user.Actor, name, link.DomainFields{})
+	}
 	if err != nil {
 		return c.domainsPage(err)
 	}
