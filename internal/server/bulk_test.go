@@ -43,7 +43,7 @@ func TestBulkChangesReachEveryMatchAndNothingElse(t *testing.T) {
 
 	edit := object{"filter": object{"tag": "sale"}, "action": "edit", "changes": object{"url": someURL, "remove_tags": []string{"sale"}, "add_tags": []string{"over"}}}
 	for _, request := range []object{edit, {"filter": edit["filter"], "action": "delete"}, {"filter": edit["filter"], "action": "purge"}} {
-		same(t, "dry run", in.Bulk(t, with(request, object{"dry_run": true})), api.BulkResult{Matched: matching, DryRun: true, Stops: request["action"] != "edit"})
+		same(t, "dry run", in.Bulk(t, with(request, object{"dry_run": true})), api.BulkResult{Matched: matching, DryRun: true, Stops: request["action"] != "edit", Repoints: request["action"] == "edit"})
 	}
 	expect(http.StatusFound, func(l api.Link) string { return l.URL })
 
@@ -78,7 +78,7 @@ func TestBulkEditSkipsLinksThatWouldHaveTooManyTags(t *testing.T) {
 	full := in.Create(t, object{"url": someURL, "tags": tags(32)})
 	in.Create(t, numbered(1))
 	result := in.Bulk(t, object{"all": true, "action": "edit", "changes": object{"title": "New", "add_tags": []string{"more"}}})
-	same(t, "result", result, api.BulkResult{Matched: 2, Changed: 1, Skipped: 1})
+	same(t, "result", result, api.BulkResult{Matched: 2, Changed: 1, Skipped: 1, SkippedBecause: "add_tags: a link can have at most 32 tags"})
 	same(t, "the full link", in.Get(t, full.Key), full)
 }
 

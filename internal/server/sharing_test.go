@@ -43,7 +43,8 @@ func TestMemberSeesOnlyTheirOwnAndTheirTeamsLinksAndClicks(t *testing.T) {
 		}
 	}
 
-	same(t, "a purge", member.Bulk(t, object{"all": true, "action": "purge"}), api.BulkResult{Matched: 4, Changed: 2, Skipped: 2})
+	same(t, "a purge", member.Bulk(t, object{"all": true, "action": "purge"}), api.BulkResult{Matched: 4, Changed: 2, Skipped: 2,
+		SkippedBecause: "only the link's owner or an admin can change whom it is shared with, or purge it"})
 	same(t, "a deletion", member.Bulk(t, object{"all": true, "action": "delete"}).Changed, 2)
 	same(t, "what is left", keysOf(in.List(t, "")), []string{"secret", "hidden"})
 }
@@ -83,7 +84,8 @@ func TestSharingOrForwardingCapturesNobodysVisits(t *testing.T) {
 	owner.Create(t, object{"url": someURL, "key": "shared", "team": "A"})
 	expectProblem(t, mate.Do(t, http.MethodPatch, pithtest.LinkPath("shared"), object{"add_aliases": []string{"Docs"}}), http.StatusConflict, "aliases")
 	expectProblem(t, mate.Do(t, http.MethodPatch, pithtest.LinkPath("docs/api"), object{"forward_path": true}), http.StatusConflict, "forward_path")
-	same(t, "in bulk", mate.Bulk(t, object{"all": true, "action": "edit", "changes": object{"forward_path": true}}), api.BulkResult{Matched: 2, Changed: 1, Skipped: 1})
+	same(t, "in bulk", mate.Bulk(t, object{"all": true, "action": "edit", "changes": object{"forward_path": true}}), api.BulkResult{Matched: 2, Changed: 1, Skipped: 1,
+		SkippedBecause: `forward_path: "docs/api" would capture visits meant for "docs", which has another owner`})
 }
 
 func TestLiveStreamEndsWithItsToken(t *testing.T) {

@@ -297,7 +297,7 @@ func TestTheBuiltInAdminsLinksAreNeverTakenDown(t *testing.T) {
 	// Upgrades of databases and exports in format 1 judge the history by the same rule.
 	found := link.Takedowns{}
 	for id, owner := range []string{account.Operator, "bob"} {
-		event := link.Event{Actor: "ann", Action: link.EditAction}
+		event := link.Event{Actor: "ann", Action: link.EditAction, Before: &link.Snapshot{}}
 		event.Before.Owner = owner
 		found.Replay(link.ID(id), event, link.Set{"ann": true})
 	}
