@@ -82,12 +82,15 @@ func (s *Changer) apply(ctx context.Context, actor account.Actor, b Request) (Re
 		return s.dryRun(ctx, actor, b)
 	}
 
-	for links, err := range s.chunks(ctx, b.Filter, min(chunkSize, 1+link.MaxPageBytes/(1+b.Changes.AddedSize()))) {
+	added := b.Changes.AddedSize()
+	for links, err := range s.chunks(ctx, b.Filter, chunkSize) {
 		if err == nil {
 			links, err = s.withoutCaptures(ctx, actor, links, b.Changes, &result)
 		}
-		if err == nil {
-			err = s.changeChunk(ctx, links, b.Filter, link.Edit{Actor: actor.Owner, Action: b.Action}, link.Permitted(actor, change), &result)
+		for len(links) > 0 && err == nil {
+			n := perTransaction(links, added)
+			err = s.changeChunk(ctx, links[:n], b.Filter, link.Edit{Actor: actor.Owner, Action: b.Action}, link.Permitted(actor, change), &result)
+			links = links[n:]
 		}
 		if err == nil && b.Action == link.PurgeAction {
 			err = s.Store.SweepVisits(ctx)
@@ -162,4 +165,13 @@ func interrupted(result Result, err error, remedy string) error {
 	f := *fault.From(err)
 	f.Message = fmt.Sprintf("stopped after changing %d links, and can be %s: %s", result.Changed, remedy, f.Message)
 	return &f
+}
+
+// perTransaction returns how many of the links can be rewritten without holding creations up for long.
+// A change adds about added bytes to each link, and each key's row has a copy of the link's settings.
+func perTransaction(links []*link.Link, added int) (n int) {
+	for size := 0; n < len(links) && size < link.MaxPageBytes; n++ {
+		size += (links[n].Size() + added) * (1 + len(links[n].Aliases))
+	}
+	return n
 }

@@ -18,8 +18,8 @@ import (
 // maxRounds bounds the commits of one Batch. It is a backstop: the key generators run out of tries first.
 const maxRounds = 2000
 
-// Batch makes the links of one request. It works in rounds: each sends every unanswered item to the
-// store in one commit, and an item whose key was taken tries another in the next.
+// Batch makes the links of one request. It works in rounds: each sends a few megabytes of unanswered
+// items to the store in one commit, and an item whose key was taken tries another in the next.
 type Batch struct {
 	// Started is the links' time of creation.
 	Started    time.Time
@@ -108,7 +108,11 @@ func (b *Batch) Commit(ctx context.Context, items []*Item) error {
 	for range maxRounds {
 		var round []*Item
 		var drafts []*link.Draft
+		size := 0
 		for _, it := range items {
+			if size >= link.MaxPageBytes {
+				break // the rest waits for the next round, so that other creations get in between
+			}
 			if it.open() && it.draw != nil && !it.keyed {
 				if err := b.chooseKey(ctx, it); err != nil {
 					return err
@@ -117,6 +121,7 @@ func (b *Batch) Commit(ctx context.Context, items []*Item) error {
 			if it.open() {
 				it.draft.Link.Version, it.draft.Scheme = it.draft.Takes.After(0), keyspace.SchemeOf(b.creator.Keys, it.draft.Link)
 				round, drafts = append(round, it), append(drafts, &it.draft)
+				size += it.draft.Link.Size() * (1 + len(it.draft.Link.Aliases)) // each key's row has a copy
 			}
 		}
 		if len(round) == 0 {

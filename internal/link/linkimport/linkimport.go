@@ -17,7 +17,7 @@ import (
 // Store reads and updates many links at a time.
 type Store interface {
 	Domains(ctx context.Context) (link.Domains, error)
-	// Targets returns the keys that were ever used among addresses, by address.
+	// Targets returns the keys that were ever used among addresses, by address, without their rules and variants.
 	Targets(ctx context.Context, addresses []string) (map[string]*link.Target, error)
 	// Holders returns the value of each of the claims that is held.
 	Holders(ctx context.Context, hashes []link.ClaimHash) (map[link.ClaimHash]int64, error)
@@ -89,8 +89,12 @@ func (s *Importer) Import(ctx context.Context, actor account.Actor, rows []Row, 
 		return nil, err
 	}
 	var items []*create.Item
+	covered := 0
 	for i, row := range pending {
-		if row.Err == nil {
+		if covered == 0 {
+			covered, err = b.known.loadLinks(ctx, s.Store, pending[i:])
+		}
+		if covered--; row.Err == nil && err == nil {
 			err = row.fail(b.plan(ctx, row))
 		}
 		if err != nil || b.stopped != nil {

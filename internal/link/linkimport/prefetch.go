@@ -9,15 +9,18 @@ import (
 	"pith/internal/link"
 )
 
+// An import reads this many keys and links at a time, since a URL may have 32 KiB and a link far more.
+const targetsAtOnce, linksAtOnce = 500, 32
+
 // prefetched holds the keys, claims and links that one batch needs, read in a few queries. It is a
 // link.Index, so the key checks need no query for each row.
 type prefetched struct {
 	link.Index
 	alphabet keytext.OneCase
 	domains  link.Domains
-	targets  map[string]*link.Target // by address, with nil for a key that is free
+	targets  map[string]*link.Target // without URLs, by address, with nil for a key that is free
 	holders  map[link.ClaimHash]int64
-	links    map[link.ID]*link.Link
+	links    map[link.ID]*link.Link // from the last call of loadLinks
 }
 
 func newPrefetched(ctx context.Context, s *Importer, mode Mode) (*prefetched, error) {
@@ -30,7 +33,7 @@ func newPrefetched(ctx context.Context, s *Importer, mode Mode) (*prefetched, er
 			domains[name] = &link.Domain{Name: name}
 		}
 	}
-	return &prefetched{Index: s.Index, alphabet: s.Keys.OneCase(), domains: domains, targets: map[string]*link.Target{}, links: map[link.ID]*link.Link{}}, nil
+	return &prefetched{Index: s.Index, alphabet: s.Keys.OneCase(), domains: domains, targets: map[string]*link.Target{}}, nil
 }
 
 func (p *prefetched) Domains(context.Context) (link.Domains, error) { return p.domains, nil }
@@ -45,9 +48,8 @@ func (p *prefetched) Presence(address string) link.Presence {
 	return link.Probable
 }
 
-// load reads the rows' keys, the keys whose visits they could capture, and the links that those keys lead
-// to.
-func (p *prefetched) load(ctx context.Context, store Store, pending []*pendingRow) error {
+// load reads the rows' keys and claims, and the keys whose visits they could capture.
+func (p *prefetched) load(ctx context.Context, store Store, pending []*pendingRow) (err error) {
 	var hashes []link.ClaimHash
 	for _, row := range pending {
 		if row.Err != nil {
@@ -74,24 +76,40 @@ func (p *prefetched) load(ctx context.Context, store Store, pending []*pendingRo
 			}
 		}
 	}
-	found, err := store.Targets(ctx, slices.Sorted(maps.Keys(p.targets)))
-	if err != nil {
-		return err
+	for addresses := range slices.Chunk(slices.Sorted(maps.Keys(p.targets)), targetsAtOnce) {
+		found, err := store.Targets(ctx, addresses)
+		if err != nil {
+			return err
+		}
+		for address, t := range found {
+			t.URL, p.targets[address] = "", t
+		}
 	}
-	maps.Copy(p.targets, found)
-	if p.holders, err = store.Holders(ctx, hashes); err != nil {
-		return err
+	p.holders, err = store.Holders(ctx, hashes)
+	return err
+}
+
+// loadLinks reads the links that the first rows name, and returns how many rows that covers.
+func (p *prefetched) loadLinks(ctx context.Context, store Store, pending []*pendingRow) (covered int, err error) {
+	ids := map[link.ID]bool{}
+	for ; covered < len(pending) && len(ids) < linksAtOnce; covered++ {
+		row := pending[covered]
+		if row.Err != nil {
+			continue
+		}
+		if holder := p.holders[row.claim.Hash]; holder != 0 {
+			ids[link.ID(holder)] = true
+		}
+		for _, key := range append(row.want.Keys(), row.Joining...) {
+			if t := p.targets[link.Address(row.want.Domain, key)]; t != nil && !t.Deleted {
+				ids[t.LinkID] = true
+			}
+		}
 	}
-	var ids []link.ID
-	for _, t := range found {
-		ids = append(ids, t.LinkID)
-	}
-	for _, id := range p.holders {
-		ids = append(ids, link.ID(id))
-	}
-	links, err := store.Links(ctx, ids)
+	p.links = map[link.ID]*link.Link{}
+	links, err := store.Links(ctx, slices.Collect(maps.Keys(ids)))
 	for _, l := range links {
 		p.links[l.ID] = l
 	}
-	return err
+	return covered, err
 }

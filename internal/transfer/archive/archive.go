@@ -29,7 +29,7 @@ type Store interface {
 	// RestoreRows writes rows, and moves Done on to upTo, in one transaction. It leaves out those
 	// whose link does not exist, and fails with link.ErrKeyTaken if a link's key does.
 	RestoreRows(ctx context.Context, p Progress, upTo int64, rows []Row) error
-	// Targets returns, by address, those of the keys that were ever used.
+	// Targets returns, by address, those of the keys that were ever used, without their rules and variants.
 	Targets(ctx context.Context, addresses []string) (map[string]*link.Target, error)
 	Accounts() account.Reader
 }

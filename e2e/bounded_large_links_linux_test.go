@@ -49,3 +49,26 @@ func TestTwoYAMLImportsAtTheLimitsAreBoundedInMemory(t *testing.T) {
 		})
 	})
 }
+
+func TestLargeLinksWithManyAliasesAreWrittenInShortCommits(t *testing.T) {
+	t.Parallel()
+	n, member := startBoundedNode(t)
+	batch := make([]pithtest.JSON, 6)
+	for i := range batch {
+		aliases := make([]string, 32)
+		for j := range aliases {
+			aliases[j] = fmt.Sprintf("key-%d-%d", i, j)
+		}
+		batch[i] = pithtest.JSON{"url": numberedURL(i), "aliases": aliases, "rules": largeRules(0)}
+	}
+	const commits = "SELECT SUM(head) FROM feed_lanes"
+	before := sqliteNumber(t, n.db, commits)
+	for i, result := range member.Batch(t, batch) {
+		same(t, "the error", result.Error, nil)
+		n.ExpectRedirect(t, result.Link.Key, numberedURL(i))
+	}
+	same(t, "commits for 20 MB of rows", sqliteNumber(t, n.db, commits)-before, 3)
+	result := member.Bulk(t, pithtest.JSON{"all": true, "action": "edit", "changes": pithtest.JSON{"title": "New"}})
+	same(t, "links changed", result.Changed, 6)
+	same(t, "commits after a bulk edit", sqliteNumber(t, n.db, commits)-before, 6)
+}
