@@ -3,8 +3,16 @@ package weburl
 import (
 	"errors"
 	"net/netip"
+	"regexp"
 	"strings"
+
+	"golang.org/x/net/publicsuffix"
 )
+
+// fileName would pass for a host name, though none of these endings is a top-level domain.
+var fileName = regexp.MustCompile(`(?i)\.(pdf|html?|php|aspx?|docx?|xlsx?|pptx?|txt|csv|png|jpe?g|gif|svg|mp[34])$`)
+
+var errFileName = errors.New("is the name of a file, and not a URL; write it in full, such as https://example.com/menu.pdf")
 
 // assumeHTTPS completes input that has no scheme, provided that it starts with a host.
 // Without that test every stray word would become a link to an intranet name.
@@ -17,7 +25,37 @@ func assumeHTTPS(input string) (string, error) {
 	if !looksLikeHost(authority) {
 		return "", errors.New("is not a URL; write it in full, such as https://example.com/page")
 	}
+	if fileName.MatchString(authority) {
+		return "", errFileName
+	}
 	return "https://" + input, nil
+}
+
+// CheckBareHost refuses text with no scheme and no port whose host ends in no known top-level domain, such as "n.a.".
+// Normalize takes that for an intranet name. This is for text that nobody has looked at, as in an import.
+func CheckBareHost(text string) error {
+	authority, _ := cutBefore(strings.TrimPrefix(text, "//"), `/\?#`)
+	switch {
+	case strings.ContainsAny(authority, ":@") || !looksLikeHost(authority):
+		return nil // it has a scheme or a port, or Normalize refuses it
+	case fileName.MatchString(authority):
+		return errFileName
+	}
+	if url, err := normalize("https://" + authority); err == nil && !hasKnownEnding(strings.TrimSuffix(split(url).host, ".")) {
+		return errors.New("has no scheme and no known top-level domain; write it in full, such as https://example.com/page")
+	}
+	return nil
+}
+
+// hasKnownEnding also takes an IPv4 address, and the names that are reserved for local use and for examples.
+func hasKnownEnding(host string) bool {
+	switch last := host[strings.LastIndexByte(host, '.')+1:]; last {
+	case "localhost", "local", "internal", "test", "example":
+		return true
+	default:
+		suffix, listed := publicsuffix.PublicSuffix(host)
+		return listed || suffix != last || isDigits(last)
+	}
 }
 
 func looksLikeHost(authority string) bool {

@@ -140,6 +140,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 	if r.hosts, err = r.newHosts(ctx); err != nil {
 		return err
 	}
+	r.file.Serves = r.hosts.serves
 	home := r.Base
 	if r.hosts.home != home.Host() {
 		home = home.On(r.hosts.home)

@@ -47,6 +47,7 @@ func TestAColumnIsKnownByItsValuesAsWellAsItsName(t *testing.T) {
 		"an HTTP status":          {"from,to,status\n/a,https://e.com,308\n/b,https://e.com,303\n/c,https://e.com,404\n", "/a https://e.com status=308\n/b https://e.com warnings=1\nbad 4"},
 		"a flag for active":       {"key,url,active\na,https://e.com,0\nb,https://e.com,1\n", "/a https://e.com disabled=true\n/b https://e.com"},
 		"a file's name":           {"key,url\na,menu.pdf\nb,e.com/menu.pdf\n", "bad 2\n/b e.com/menu.pdf"},
+		"no top-level domain":     {"key,url,fallback_url,ios_url\na,n.a.,,\nb,e.com,t.b.d,\nc,e.com,,app.ipa\nd,http://wiki.corp,,\n", "bad 2\nbad 3\nbad 4\n/d http://wiki.corp"},
 		"a map is no app":         {"key,url,Google\na,https://e.com,https://maps.example/a\n", "/a https://e.com"},
 		"nothing like a key":      {"#,Name,Price,Checked,Kind,URL\n1,A b,1.50,2025-01-02,x1,https://e.com\n2,C d,2,2025-01-03,x1,https://e.de\n", "https://e.com\nhttps://e.de"},
 	})

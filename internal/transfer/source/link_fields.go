@@ -64,10 +64,8 @@ func (c reading) readTableFields(descriptive bool) {
 
 func (c reading) textOf(row link.Field, f field) *string {
 	switch {
-	case row.Is(link.Destination | link.Required):
-		return value(c, f, destination)
 	case row.Is(link.Destination):
-		return value(c, f, whole)
+		return value(c, f, c.destination)
 	case row.Is(link.Multiline):
 		return c.prose(f, "\t\r\n")
 	}

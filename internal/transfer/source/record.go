@@ -203,10 +203,10 @@ func (c reading) readRules() {
 			c.Fields.Rules = new(append(*cmp.Or(c.Fields.Rules, new([]link.Rule)), rule))
 		}
 	}
-	if url := value(c, fieldAndroidURL, whole); url != nil {
+	if url := value(c, fieldAndroidURL, c.destination); url != nil {
 		add(*url, "system", "android")
 	}
-	if url := value(c, fieldIOSURL, whole); url != nil {
+	if url := value(c, fieldIOSURL, c.destination); url != nil {
 		add(*url, "system", "ios")
 	}
 	if urls := value(c, fieldCountryURLs, fromJSON[map[string]string]); urls != nil {

@@ -21,6 +21,8 @@ import (
 // File is a source that has been read through.
 type File struct {
 	Description
+	// Serves, if set, reports whether the instance answers a host. A destination there needs no scheme, whatever the host's ending.
+	Serves func(host string) bool
 	settings
 	links, visits *spool
 	columns       [fieldCount]column

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"pith/internal/base/weburl"
 	"pith/internal/link"
 	"pith/internal/transfer/cell"
 )
@@ -21,12 +21,11 @@ func (c reading) list(field field) *[]string {
 	return &items
 }
 
-// fileName would pass for a host name, though none of these endings is a top-level domain.
-var fileName = regexp.MustCompile(`(?i)^[^/?#:]+\.(pdf|html?|php|aspx?|docx?|xlsx?|pptx?|txt|csv|png|jpe?g|gif|svg|mp[34])([?#]|$)`)
-
-func destination(text string) (string, error) {
-	if !strings.Contains(text, "://") && fileName.MatchString(text) {
-		return text, errors.New("is the name of a file, and not a URL; write it in full, such as https://example.com/menu.pdf")
+func (c reading) destination(text string) (string, error) {
+	if err := weburl.CheckBareHost(text); err != nil {
+		if key, ok := c.SplitShortURL(text); !ok || c.Serves == nil || !c.Serves(key.Host) {
+			return text, err
+		}
 	}
 	return whole(text)
 }
