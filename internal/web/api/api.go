@@ -1,5 +1,5 @@
-// Package api is the JSON API under /api/v1. It translates between HTTP and the rule packages,
-// and its exported types are the wire format, which the CLI shares.
+// Package api serves the JSON API under /api/v1. It translates HTTP requests into calls to the
+// services. Its exported types are the wire format, which the CLI also uses.
 package api
 
 import (
@@ -31,10 +31,10 @@ import (
 // Prefix starts every route.
 const Prefix = "/api/v1"
 
-// requestTimeout bounds every request but a bulk change.
+// requestTimeout bounds every route that is not marked unbounded.
 const requestTimeout = 45 * time.Second
 
-// Options are the parts of the API.
+// Options are the API's dependencies and settings.
 type Options struct {
 	Links    *services.Links
 	Reports  click.Reports
@@ -46,9 +46,9 @@ type Options struct {
 	From func(*http.Request) uint64
 	// Status is nil in a process that serves no redirects.
 	Status func(context.Context) Status
-	// Stopping ends the live streams. It may be nil.
+	// Stopping is cancelled at shutdown, which ends the live streams. It may be nil.
 	Stopping context.Context
-	// Base starts short URLs, and Home invitations.
+	// Base is the prefix of short URLs. Home is the prefix of invitation URLs.
 	Base, Home weburl.Base
 	Version    string
 	Log        *slog.Logger
@@ -108,7 +108,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	r, err := h.admit(r)
+	r, err := h.authenticate(r)
 	if err != nil {
 		h.problem(r.Context(), err).write(w)
 		return
@@ -117,7 +117,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.noRoute(w, r)
 		return
 	}
-	// A pair that cannot be read would be dropped in silence, and a filter with it.
+	// URL.Query would silently drop a malformed parameter, which could widen a filter.
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		newProblem(http.StatusBadRequest, "", "the query string is not percent-encoded properly").write(w)
@@ -135,8 +135,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.mux.ServeHTTP(w, r)
 }
 
-// routes reports whether a route takes r as it is. The mux would redirect an untidy path, out of
-// the base path and perhaps to another link.
+// routes reports whether r matches a route without any cleaning of its path. The mux would redirect
+// an unclean path, losing the base path and perhaps naming a different link.
 func (h *handler) routes(r *http.Request) bool {
 	_, pattern := h.mux.Handler(r)
 	return pattern != "" && path.Clean(r.URL.EscapedPath()) == r.URL.EscapedPath()
@@ -167,11 +167,11 @@ func (h *handler) noRoute(w http.ResponseWriter, r *http.Request) {
 type route struct {
 	method, path, id, summary, description string
 	example                                string         // of the request's body
-	status                                 int            // of success, if not the usual one
-	otherwise                              map[int]string // further statuses with the same body
-	json                                   reflect.Type   // of a body that the handler writes itself
-	media                                  []string       // other types of body
-	unbounded                              bool           // by requestTimeout
+	status                                 int            // on success, if not huma's default
+	otherwise                              map[int]string // other success statuses, with the same body
+	json                                   reflect.Type   // the response type, if the handler writes JSON itself
+	media                                  []string       // the response's other media types
+	unbounded                              bool           // exempt from requestTimeout and the write deadline
 }
 
 func (r route) section() string {
@@ -195,8 +195,8 @@ type reply[T any] struct {
 	Body T
 }
 
-// register adds a route whose errors come out as a Problem. The types that I embeds must be
-// exported, or huma would pass over their parameters.
+// register adds a route whose errors are sent as a Problem. Types embedded in I must be exported,
+// or huma ignores their parameters.
 func register[I, O any](h *handler, r route, serve func(context.Context, *I) (*O, error)) {
 	op := huma.Operation{
 		Method: r.method, Path: Prefix + r.path, OperationID: r.id, Summary: r.summary, Description: r.description,
@@ -223,6 +223,6 @@ func register[I, O any](h *handler, r route, serve func(context.Context, *I) (*O
 
 func liftWriteDeadline(ctx huma.Context, next func(huma.Context)) {
 	_, w := humago.Unwrap(ctx)
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // a call within the process has none
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // an in-process call has no deadline
 	next(ctx)
 }

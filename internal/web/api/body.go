@@ -21,19 +21,20 @@ import (
 const (
 	// MaxBody is the limit on a request's body, in bytes.
 	MaxBody = 8 << 20
-	// maxValues bounds what decoding allocates: the three bytes of an empty object in a list grow to fifty.
+	// maxValues bounds the memory that decoding allocates: an empty object in a list is three bytes
+	// of JSON, but about fifty once decoded.
 	maxValues = 250_000
 )
 
-// Payload is embedded in an input to give it a JSON body of type T. We decode bodies ourselves so
-// that the rule packages alone judge values, and one bad link does not fail its batch.
+// Payload is embedded in an input to give it a JSON body of type T. It bypasses huma's decoding, so
+// that only the services validate values and one bad link does not fail its batch.
 type Payload[T any] struct {
 	reader io.Reader
-	// patches is set if null clears a field. In a creation it means absent.
+	// patches is true for PATCH, where null clears a field. Elsewhere null means absent.
 	patches bool
 }
 
-// Resolve is how huma hands over the request.
+// Resolve implements huma.Resolver. It keeps the body for reading later.
 func (p *Payload[T]) Resolve(ctx huma.Context) []error {
 	p.reader, p.patches = ctx.BodyReader(), ctx.Method() == http.MethodPatch
 	return nil
@@ -63,7 +64,7 @@ func (p *Payload[T]) read() ([]byte, error) {
 		return nil, err
 	case err != nil:
 		return nil, newProblem(http.StatusBadRequest, "", "the body did not arrive whole")
-	case !utf8.Valid(raw): // the decoder would put U+FFFD in a destination and say nothing
+	case !utf8.Valid(raw): // the decoder would silently put U+FFFD in a destination
 		return nil, newProblem(http.StatusBadRequest, "", "the body is not UTF-8")
 	}
 	if raw = bytes.TrimPrefix(raw, []byte("\uFEFF")); !json.Valid(raw) {
@@ -79,7 +80,8 @@ func (p *Payload[T]) read() ([]byte, error) {
 	return raw, nil
 }
 
-// hasTooManyValues counts the commas between the values of well-formed JSON.
+// hasTooManyValues estimates the number of values in well-formed JSON from the commas outside
+// strings.
 func hasTooManyValues(raw []byte) bool {
 	if bytes.Count(raw, []byte(",")) < maxValues {
 		return false
@@ -108,7 +110,7 @@ func decodeStrictly[T any](raw []byte, into *T) error {
 		if wrong.Field == "" {
 			return fault.Bad("", "expected a JSON object")
 		}
-		// The decoder's path names embedded structs too, and only those start with a capital.
+		// The error's path includes the Go names of embedded structs. Only those have capitals.
 		path := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(name string) bool { return name != strings.ToLower(name) })
 		return fault.Bad(strings.Join(path, "."), "expected %s", jsonName(wrong.Type))
 	}

@@ -8,7 +8,7 @@ import (
 	"pith/internal/account"
 )
 
-// Identify says who is calling. A stream asks again and again, since rights can be withdrawn.
+// Identify returns the caller. A stream calls it repeatedly, since rights can be revoked.
 type Identify func(context.Context) (account.Actor, error)
 
 type (
@@ -16,13 +16,13 @@ type (
 	actorKey    struct{}
 )
 
-// As returns a context for a request from within the process, which then needs no token.
+// As returns a context for an in-process request, which acts as who and needs no token.
 func As(ctx context.Context, who Identify) context.Context {
 	return context.WithValue(ctx, identifyKey{}, who)
 }
 
-// admit returns r with its caller in its context.
-func (h *handler) admit(r *http.Request) (*http.Request, error) {
+// authenticate returns r with the caller in its context.
+func (h *handler) authenticate(r *http.Request) (*http.Request, error) {
 	ctx := r.Context()
 	who, inside := ctx.Value(identifyKey{}).(Identify)
 	if !inside {
@@ -35,13 +35,13 @@ func (h *handler) admit(r *http.Request) (*http.Request, error) {
 
 func (h *handler) byToken(r *http.Request) Identify {
 	header, from := r.Header.Get("Authorization"), h.From(r)
-	stranger := header == "" && r.Method == http.MethodPost && r.URL.Path == Prefix+"/links"
+	anonymous := header == "" && r.Method == http.MethodPost && r.URL.Path == Prefix+"/links"
 	scheme, token, _ := strings.Cut(header, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		token = ""
 	}
 	return func(ctx context.Context) (actor account.Actor, err error) {
-		if stranger {
+		if anonymous {
 			actor, err = h.Accounts.Stranger()
 		} else {
 			actor, err = h.Accounts.Authenticate(ctx, strings.TrimSpace(token))
@@ -53,8 +53,8 @@ func (h *handler) byToken(r *http.Request) Identify {
 
 func actorOf(ctx context.Context) account.Actor { return ctx.Value(actorKey{}).(account.Actor) }
 
-// afresh returns ctx with the caller's rights as they are now.
-func afresh(ctx context.Context) (context.Context, error) {
+// reauthenticate identifies the caller again, and returns ctx with their current rights.
+func reauthenticate(ctx context.Context) (context.Context, error) {
 	actor, err := ctx.Value(identifyKey{}).(Identify)(ctx)
 	return context.WithValue(ctx, actorKey{}, actor), err
 }

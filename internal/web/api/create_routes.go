@@ -13,7 +13,7 @@ import (
 	"pith/internal/link/create"
 )
 
-// NewLink asks for a link.
+// NewLink is a request to create a link.
 type NewLink struct {
 	Fields
 	Domain   string `json:"domain,omitempty" doc:"The domain, if not the default one."`
@@ -23,7 +23,7 @@ type NewLink struct {
 	Reuse    bool   `json:"reuse,omitempty" doc:"Return the existing link with this URL and these settings, if there is one."`
 }
 
-// Batch asks for several links.
+// Batch is a request to create several links.
 type Batch struct {
 	Links []NewLink `json:"links" nullable:"false" maxItems:"1000"`
 }
@@ -104,7 +104,8 @@ func (h *handler) createLinks(ctx context.Context, in *createInput[Batch]) (*rep
 	return &reply[BatchResults]{BatchResults{results}}, err
 }
 
-// splitBatch stops one past the limit, which is enough for the batch to be refused.
+// splitBatch splits a JSON array into its items. It stops at one item over link.MaxBatch, which is
+// enough for Create to refuse the batch.
 func splitBatch(array json.RawMessage) (items []json.RawMessage, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(array))
 	if open, _ := decoder.Token(); open != json.Delim('[') {
@@ -129,9 +130,10 @@ func (h *handler) create(ctx context.Context, idempotencyKey, route string, item
 		}
 		r.Domain, r.Key, r.Strategy, r.Length, r.Reuse = n.Domain, n.Key, keygen.Strategy(n.Strategy), n.Length, n.Reuse
 		if once.Key != "" {
-			// Written out again, so that a repeat may differ in spacing and in the order of fields.
+			// Re-encode the request, so that a retry matches despite different spacing or field
+			// order.
 			if n.Password.value != nil && *n.Password.value != "" {
-				n.Password = Set(new("set")) // the rules compare it, with the slow hash
+				n.Password = Set(new("set")) // kept out of the fast hash; Create checks it with the slow one
 			}
 			canonical, err := json.Marshal(n)
 			if err != nil {

@@ -35,7 +35,7 @@ func (c DomainChanges) fields() link.DomainFields {
 	return link.DomainFields{RootURL: c.RootURL.or(""), NotFoundURL: c.NotFoundURL.or(""), DefaultKeys: c.DefaultKeys.or(false)}
 }
 
-// NewDomain asks for a domain.
+// NewDomain is a request to add a domain.
 type NewDomain struct {
 	Name string `json:"name"`
 	DomainChanges

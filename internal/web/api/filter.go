@@ -14,7 +14,7 @@ import (
 	"pith/internal/web/wire"
 )
 
-// Filter selects links, in a query string or in JSON. All that is given must hold.
+// Filter selects links, in a query string or in JSON. A link must match every field that is set.
 type Filter struct {
 	Search        string   `query:"q" json:"q,omitempty" doc:"Words that must all occur in the keys, destination, title, notes, tags or external ID, in any case."`
 	Key           string   `query:"key" json:"key,omitempty" doc:"The exact main key."`
@@ -51,7 +51,7 @@ func (f Filter) Query() url.Values {
 	return query
 }
 
-// decodeFilter reads a Filter from JSON, where one tag may stand without brackets.
+// decodeFilter reads a Filter from JSON, where tag may be one string or an array.
 func decodeFilter(raw json.RawMessage) (link.Filter, error) {
 	var f struct {
 		Filter
@@ -64,7 +64,7 @@ func decodeFilter(raw json.RawMessage) (link.Filter, error) {
 	}
 	// A script's unset variable must not widen a deletion.
 	var given map[string]oneOrMany
-	_ = json.Unmarshal(raw, &given) // it has been decoded once already, or is absent
+	_ = json.Unmarshal(raw, &given) // raw was validated above, or is empty
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if strings.TrimSpace(strings.Join(given[name], "")) == "" {
 			return link.Filter{}, errEmptyFilter(name)

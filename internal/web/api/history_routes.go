@@ -13,7 +13,7 @@ import (
 	"pith/internal/web/wire"
 )
 
-// History is a part of a link's history, newest first.
+// History is a page of a link's history, newest first.
 type History struct {
 	Events     []Event `json:"history" nullable:"false"`
 	NextCursor *string `json:"next_cursor" doc:"Null on the last page."`
@@ -72,7 +72,8 @@ func (h *handler) history(ctx context.Context, in *historyInput) (*reply[History
 	return &reply[History]{page}, err
 }
 
-// difference compares the wire forms, so that a field added to those is covered here too.
+// difference lists the fields that differ. It compares the JSON of Settings, so that new fields are
+// covered automatically.
 func difference(before, after *link.Snapshot) ([]FieldChange, error) {
 	var sides [2]map[string]json.RawMessage
 	for i, s := range []*link.Snapshot{before, after} {

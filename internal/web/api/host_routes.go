@@ -8,13 +8,13 @@ import (
 	"pith/internal/link"
 )
 
-// Hosts are a list of destination hosts, each of which stands for its subdomains too.
+// Hosts is a list of destination hosts. Each entry also matches its subdomains.
 type Hosts struct {
 	Hosts []string `json:"hosts" nullable:"false"`
 	Impact
 }
 
-// Impact is what a dry run adds to an answer.
+// Impact holds the fields that only a dry run's response has.
 type Impact struct {
 	StoppedLinks *int64 `json:"stopped_links,omitempty" doc:"Only in a dry run: how many links the change would stop."`
 }

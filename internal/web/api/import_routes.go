@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// importPath is the one route whose body MaxBody does not bound.
+	// importPath is the only route that is exempt from MaxBody.
 	importPath = "/import"
 )
 
@@ -52,7 +52,7 @@ func (h *handler) importRoutes() {
 func (h *handler) runImport(w http.ResponseWriter, r *http.Request, in *importInput) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	defer r.Body.Close() // in full duplex, net/http panics if this is left to it
+	defer r.Body.Close() // in full duplex, net/http panics if the handler leaves the body open
 	turn, err := h.Imports.Begin(actorOf(ctx))
 	var file io.Reader
 	if err == nil {
@@ -66,7 +66,7 @@ func (h *handler) runImport(w http.ResponseWriter, r *http.Request, in *importIn
 	out, streaming := newEncoder(stream.NewWriter(w, r)), false
 	send := func(event ImportEvent) {
 		if !streaming {
-			_ = http.NewResponseController(w).EnableFullDuplex() // a call within the process always is
+			_ = http.NewResponseController(w).EnableFullDuplex() // an in-process call is already full duplex
 			w.Header().Set("Content-Type", export.JSONLines)
 			w.Header().Set("X-Accel-Buffering", "no")
 		}
@@ -102,8 +102,9 @@ func (h *handler) runImport(w http.ResponseWriter, r *http.Request, in *importIn
 	}
 }
 
-// importBody bounds the file, except for whoever has the database itself, and for an admin who sends
-// it in chunks, as the CLI does. Of theirs, the importer still bounds all but Pith's own export.
+// importBody returns the uploaded file, limited to importer.MaxBytes. The limit is not applied here
+// to a CLI that opened the database itself, or to an admin's chunked upload, as the CLI sends. The
+// importer still applies it to those files, unless they are Pith's own export.
 func (h *handler) importBody(w http.ResponseWriter, r *http.Request) (io.Reader, error) {
 	switch {
 	case strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/"):

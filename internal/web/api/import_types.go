@@ -89,7 +89,7 @@ type ImportRedirect struct {
 
 func showRedirect(r importer.Redirect) ImportRedirect { return ImportRedirect(r) }
 
-// ImportRemark is about one row.
+// ImportRemark is an error or a warning about one row.
 type ImportRemark struct {
 	Line  int    `json:"line"`
 	Key   string `json:"key,omitempty"`

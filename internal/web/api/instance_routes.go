@@ -8,7 +8,7 @@ import (
 	"pith/internal/key/keygen"
 )
 
-// Instance says what this is.
+// Instance gives the server's version and public URL.
 type Instance struct {
 	Version   string `json:"version"`
 	PublicURL string `json:"public_url" doc:"What short URLs start with."`
@@ -21,7 +21,7 @@ type KeySpace struct {
 	RecommendedLength int         `json:"recommended_length" doc:"The shortest at which this many keys stay under --key-max-density."`
 }
 
-// KeyLength is the space of the keys of one length.
+// KeyLength describes the key space at one key length.
 type KeyLength struct {
 	Length    int     `json:"length"`
 	Capacity  string  `json:"capacity" doc:"A decimal number, which may not fit 64 bits."`

@@ -11,7 +11,8 @@ import (
 	"pith/internal/web/wire"
 )
 
-// The wire types name each field of link.Table, since clients decode into them. A test fails if one is missing.
+// The wire types spell out each field of link.Table, since clients decode into them. A test fails
+// if a field is missing.
 
 // Settings are the fields of a link that can be edited.
 type Settings struct {

@@ -16,13 +16,13 @@ type LinkPath struct {
 
 func (p LinkPath) ref() link.Ref { return link.Ref{Name: p.Key, Domain: p.Domain} }
 
-// Paging asks for a part of a list.
+// Paging holds the parameters that select a page of a list.
 type Paging struct {
 	Limit  int    `query:"limit" default:"50" doc:"From 1 to 1,000."`
 	Cursor string `query:"cursor" doc:"The next_cursor of the page before."`
 }
 
-// Page is a part of a list.
+// Page is a page of links.
 type Page struct {
 	Links      []*Link `json:"links" nullable:"false"`
 	NextCursor *string `json:"next_cursor" doc:"Null on the last page."`

@@ -25,13 +25,13 @@ type Link struct {
 	LastClickAt    *time.Time `json:"last_click_at"`
 }
 
-// Rule sends the visitors for whom every condition holds to its own URL.
+// Rule redirects a visitor to URL if all of its conditions match.
 type Rule struct {
 	URL  string      `json:"url"`
 	When []Condition `json:"when" nullable:"false"`
 }
 
-// Condition holds if any of its values does.
+// Condition matches if any of its values matches.
 type Condition struct {
 	Type   string   `json:"type" doc:"device, system, browser, language, country, city, ip, query or time."`
 	Name   string   `json:"name,omitempty" doc:"The parameter, in a query condition."`

@@ -16,13 +16,13 @@ import (
 
 const (
 	eventStream = "text/event-stream"
-	// maxStreams bounds the queries that watchers cause.
+	// maxStreams bounds the live streams on a node, since each one polls the database.
 	maxStreams = 100
-	// keepAlive keeps proxies from closing a quiet stream.
+	// keepAlive is how often an idle stream sends a comment, so that proxies keep it open.
 	keepAlive = 15 * time.Second
 )
 
-// Resume lets a stream carry on where one broke off.
+// Resume holds the header with which a client resumes a broken stream.
 type Resume struct {
 	LastEventID int64 `header:"Last-Event-ID" minimum:"0" doc:"The id of the last event received."`
 }
@@ -54,7 +54,7 @@ func (h *handler) live(ctx context.Context, who scoper, after int64) (*huma.Stre
 		return nil, err
 	}
 	scope := func(ctx context.Context) (click.Scope, error) {
-		ctx, err := afresh(ctx)
+		ctx, err := reauthenticate(ctx)
 		if err != nil {
 			return click.Scope{}, err
 		}

@@ -53,7 +53,7 @@ func (p *Problem) write(w http.ResponseWriter) {
 	_ = json.NewEncoder(w).Encode(p) // fails only if the client has gone
 }
 
-// newProblem is for faults in the HTTP request itself, which no rule gets to see.
+// newProblem reports an error in the HTTP request itself, found before any service is called.
 func newProblem(status int, field, message string) *Problem {
 	code := fault.Invalid
 	if status == http.StatusNotFound {
@@ -66,7 +66,8 @@ func problemOf(status int, f *fault.Error) *Problem {
 	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: f.Text(), Code: f.Code, Field: f.Field, RetryAfter: f.RetryAfter()}
 }
 
-// problem is the one place where an error gets its status, and where its hidden cause is logged.
+// problem converts err to a Problem with an HTTP status, and logs any cause that is hidden from the
+// client.
 func (h *handler) problem(ctx context.Context, err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
@@ -78,7 +79,7 @@ func (h *handler) problem(ctx context.Context, err error) *Problem {
 	return problemOf(f.Code.Status(), f)
 }
 
-// restateProblem gives the errors that huma finds in parameters the same form as ours.
+// restateProblem converts huma's own errors, such as an invalid parameter, to a Problem.
 func restateProblem(_ huma.Context, _ string, body any) (any, error) {
 	model, ok := body.(*huma.ErrorModel)
 	if !ok {

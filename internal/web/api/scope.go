@@ -14,7 +14,7 @@ type Group struct {
 	Domain string `query:"domain" doc:"Only the links of this domain."`
 }
 
-// scoper is the part of a request that says whose clicks it is about.
+// scoper is the part of a request that selects the links to report on.
 type scoper interface {
 	scope(ctx context.Context, links *services.Links) (click.Scope, error)
 }
@@ -27,14 +27,14 @@ func (p LinkPath) scope(ctx context.Context, links *services.Links) (click.Scope
 	return click.LinkScope(ctx, links, actorOf(ctx), p.ref())
 }
 
-// Span is a period, as parameters.
+// Span holds the query parameters that select a period.
 type Span struct {
 	From string `query:"from" doc:"An RFC 3339 time, or the first day."`
 	To   string `query:"to" doc:"An RFC 3339 time, or the last day."`
 	Zone string `query:"tz" doc:"An IANA time zone. The default is UTC."`
 }
 
-// read returns what a request for a report is about.
+// read returns the scope and the period of a report request.
 func (s Span) read(ctx context.Context, links *services.Links, who scoper) (scope click.Scope, p click.Period, err error) {
 	if p.Zone, err = click.Zone(s.Zone); err != nil {
 		return scope, p, err

@@ -15,7 +15,7 @@ import (
 	"pith/internal/web/wire"
 )
 
-// The names that lists give to clicks without a value.
+// Labels for clicks that have no value in a report's list.
 const (
 	direct  = "(direct)"
 	Unknown = "(unknown)"
@@ -30,7 +30,7 @@ type Totals struct {
 
 func showTotals(t click.Totals) Totals { return Totals{t.Clicks, t.BotClicks, t.Visitors} }
 
-// Stats are the clicks of a period. The lists count people.
+// Stats is the click report for a period. Its lists exclude bots.
 type Stats struct {
 	From     time.Time `json:"from" doc:"The start that was used: moved back to a quarter of an hour."`
 	To       time.Time `json:"to" doc:"The end that was used: moved on to a quarter of an hour."`
@@ -69,13 +69,13 @@ type Point struct {
 	BotClicks int64     `json:"bot_clicks"`
 }
 
-// Share is one value's clicks.
+// Share is the click count for one value, such as a country.
 type Share struct {
 	Value  string `json:"value"`
 	Clicks int64  `json:"clicks"`
 }
 
-// Shape says how to lay a report out.
+// Shape holds a report's period, interval and list length.
 type Shape struct {
 	Span
 	Interval string `query:"interval" doc:"hour, day, week or month. The default is day, or month for more than a year."`

@@ -52,7 +52,7 @@ func (h *handler) events(write func(context.Context, io.Writer) error) *huma.Str
 			defer context.AfterFunc(h.Stopping, cancel)()
 		}
 		w.Header().Set("Content-Type", eventStream+"; charset=utf-8")
-		w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold the events back
+		w.Header().Set("X-Accel-Buffering", "no") // otherwise nginx buffers the events
 		stream.Send(w, r.WithContext(ctx), h.Log, func(out io.Writer) error { return write(ctx, out) })
 	}}
 }

@@ -14,12 +14,12 @@ type Team struct {
 	Members []string `json:"members" nullable:"false" doc:"Set by each user's teams."`
 }
 
-// Teams are the caller's own or, for an admin, all.
+// Teams lists the caller's teams, or every team for an admin.
 type Teams struct {
 	Teams []Team `json:"teams" nullable:"false"`
 }
 
-// NewTeam asks for a team.
+// NewTeam is a request to add a team.
 type NewTeam struct {
 	Name string `json:"name" doc:"Up to 64 characters."`
 }

@@ -10,7 +10,7 @@ import (
 	"pith/internal/web/wire"
 )
 
-// Token is a key to the API.
+// Token is an API token.
 type Token struct {
 	ID         string     `json:"id"`
 	Name       string     `json:"name"`
@@ -24,12 +24,12 @@ type Token struct {
 	Token      string     `json:"token,omitempty" doc:"The secret, given once, on creation."`
 }
 
-// Tokens are all of them, oldest first.
+// Tokens lists tokens, oldest first.
 type Tokens struct {
 	Tokens []Token `json:"tokens" nullable:"false"`
 }
 
-// NewToken asks for a token.
+// NewToken is a request to create a token.
 type NewToken struct {
 	Name      string   `json:"name" doc:"What it is for, in up to 64 characters."`
 	Scopes    []string `json:"scopes" nullable:"false" doc:"read, create, write (which includes both) or admin (everything)."`

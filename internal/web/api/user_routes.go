@@ -9,7 +9,7 @@ import (
 	"pith/internal/web/wire"
 )
 
-// Me is whom a token stands for, and what it may do.
+// Me describes the user and the permissions of the caller's token.
 type Me struct {
 	User   string   `json:"user"`
 	Role   string   `json:"role"`
@@ -31,12 +31,12 @@ type User struct {
 	Impact
 }
 
-// Users are all of them, by name.
+// Users lists every user, sorted by name.
 type Users struct {
 	Users []User `json:"users" nullable:"false"`
 }
 
-// Invitation is a link at which a user chooses a password. It works once, and cannot be had again.
+// Invitation is a single-use URL at which a user chooses a password. It is shown only once.
 type Invitation struct {
 	URL       string    `json:"url"`
 	ExpiresAt time.Time `json:"expires_at"`
@@ -57,7 +57,7 @@ func (c UserChanges) fields() account.UserFields {
 	}
 }
 
-// NewUser asks for a user.
+// NewUser is a request to add a user.
 type NewUser struct {
 	Name string `json:"name" doc:"Up to 64 of a to z, digits and . _ @ + -. It never changes."`
 	UserChanges

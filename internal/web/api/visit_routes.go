@@ -16,7 +16,7 @@ import (
 	"pith/internal/web/wire"
 )
 
-// Visit is one redirect. What is not known is empty.
+// Visit is one redirect. Fields whose value is unknown are empty.
 type Visit struct {
 	ID          string    `json:"id"`
 	At          time.Time `json:"at"`
@@ -45,7 +45,7 @@ func (h *handler) showVisit(v *click.Visit, zone *time.Location) Visit {
 	}
 }
 
-// Visits is a part of a list of visits, newest first.
+// Visits is a page of visits, newest first.
 type Visits struct {
 	Visits     []Visit `json:"visits" nullable:"false"`
 	NextCursor *string `json:"next_cursor" doc:"Null on the last page."`

@@ -11,7 +11,7 @@ import (
 	"pith/internal/webhook"
 )
 
-// WebhookBody is what a receiver is sent.
+// WebhookBody is the JSON body that is sent to a webhook.
 type WebhookBody struct {
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
@@ -35,7 +35,7 @@ type LinkChange struct {
 	Previous *Settings `json:"previous"`
 }
 
-// WebhookEncoder returns what gives a message its wire form.
+// WebhookEncoder returns a function that encodes a message as a WebhookBody.
 func WebhookEncoder(links *services.Links, base weburl.Base) func(webhook.Message) ([]byte, error) {
 	h := &handler{Options: Options{Links: links, Base: base}}
 	return func(m webhook.Message) ([]byte, error) {

@@ -22,7 +22,7 @@ type Webhook struct {
 	Secret    string    `json:"secret,omitempty" doc:"Only in the answer to the request that set it."`
 }
 
-// Webhooks are all of them, oldest first.
+// Webhooks lists every webhook, oldest first.
 type Webhooks struct {
 	Webhooks []Webhook `json:"webhooks" nullable:"false"`
 }
@@ -48,7 +48,7 @@ type Delivery struct {
 	NextAttemptAt *time.Time `json:"next_attempt_at" doc:"At the earliest."`
 }
 
-// Deliveries are a webhook's latest.
+// Deliveries lists a webhook's most recent deliveries.
 type Deliveries struct {
 	Deliveries []Delivery `json:"deliveries" nullable:"false"`
 }

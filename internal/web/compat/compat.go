@@ -1,5 +1,6 @@
-// Package compat holds what the translations of other shorteners' APIs share. Each API is a
-// package below this one. None holds a rule, and none logs a request, whose query may hold a secret.
+// Package compat holds the code shared by the Shlink, YOURLS and Kutt APIs in its subpackages. They
+// only translate requests into calls to the services. They never log a request, since its query may
+// contain a secret.
 package compat
 
 import (
@@ -20,7 +21,7 @@ import (
 
 const requestTimeout = 45 * time.Second
 
-// Options are the parts of an API.
+// Options are the dependencies of a compatible API.
 type Options struct {
 	Links    *services.Links
 	Accounts *account.Service
@@ -43,7 +44,7 @@ type Call struct {
 	Actor account.Actor
 }
 
-// Begin starts a call, which end must follow.
+// Begin starts a call. The caller must call end when it is done.
 func (o *Options) Begin(w http.ResponseWriter, r *http.Request) (c *Call, end func()) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -51,18 +52,20 @@ func (o *Options) Begin(w http.ResponseWriter, r *http.Request) (c *Call, end fu
 	return &Call{Options: o, Ctx: ctx, W: w, R: r}, end
 }
 
-// Admit sets the Actor to a token's holder.
+// Admit authenticates token and sets c.Actor.
 func (c *Call) Admit(token string) (err error) {
 	c.Actor, err = c.Accounts.Client(c.Ctx, token, c.From(c.R))
 	return err
 }
 
-// ReserveAnswer is for a list that is held whole before it is sent.
+// ReserveAnswer reserves memory for a response of size bytes that is built before it is sent.
 func (c *Call) ReserveAnswer(size int) error { return limit.ReserveAnswer(c.Ctx, c.Actor.Owner, size) }
 
-// Preflight lets pages of any origin call, which is safe where no cookie counts. With credentials
-// they may bring what a proxy in front asks for, so only an API that always needs a token allows that.
-// It reports whether the request only asked about all this, and has been answered.
+// Preflight sets CORS headers that allow any origin, which is safe because these APIs ignore
+// cookies. It answers an OPTIONS request and reports whether r was one.
+//
+// With credentials, browsers may also send the credentials that a reverse proxy requires, so pass
+// true only for an API that always needs a token.
 func (c *Call) Preflight(credentials bool) bool {
 	h := c.W.Header()
 	h.Set("Vary", "Origin")
@@ -81,7 +84,8 @@ func (c *Call) Preflight(credentials bool) bool {
 	return true
 }
 
-// Fault returns what may be shown of err. It logs the rest, and sets Retry-After.
+// Fault returns the part of err that is safe to show. It logs the hidden cause, and sets
+// Retry-After if the fault has a wait.
 func (c *Call) Fault(err error) *fault.Error {
 	f := fault.From(err)
 	if f.Cause != nil && c.R.Context().Err() == nil {
@@ -108,7 +112,7 @@ const (
 
 // Encode returns a wire type as JSON.
 func Encode[T any](v T) string {
-	text, _ := json.Marshal(v) // they hold only text, integers and booleans
+	text, _ := json.Marshal(v) // wire types hold only text, integers and booleans
 	return string(text)
 }
 
@@ -123,7 +127,7 @@ func Reply[T any](c *Call, body T, err error) error {
 // ShortURL returns the URL of a key.
 func (c *Call) ShortURL(domain, key string) string { return c.Base.On(domain).ShortURL(key) }
 
-// Stamp writes a time in UTC, and returns nil for the zero time.
+// Stamp formats t in UTC, and returns nil for the zero time.
 func Stamp(t time.Time, layout string) *string {
 	if t.IsZero() {
 		return nil

@@ -19,13 +19,14 @@ import (
 	"pith/internal/base/limit"
 )
 
-// maxBody has room for a link with as many rules as it can hold.
+// maxBody is large enough for a link with the maximum number of rules.
 const maxBody = 1 << 20
 
-// Query returns the request's parameters. One that could not be read would take a filter with it.
+// Query returns the query parameters. A malformed one is an error, since dropping it could widen a
+// filter.
 func (c *Call) Query() (url.Values, error) { return parseForm(c.R.URL.RawQuery) }
 
-// parseForm takes a semicolon as text, as PHP and Express do.
+// parseForm treats a semicolon as ordinary text, as PHP and Express do.
 func parseForm(text string) (url.Values, error) {
 	form, err := url.ParseQuery(strings.ReplaceAll(text, ";", "%3B"))
 	if err != nil {
@@ -54,7 +55,7 @@ func (c *Call) Form() (url.Values, error) {
 }
 
 func (c *Call) formIn(body []byte) (url.Values, error) {
-	mediaType, options, _ := mime.ParseMediaType(c.R.Header.Get("Content-Type")) // any other is URL-encoded
+	mediaType, options, _ := mime.ParseMediaType(c.R.Header.Get("Content-Type")) // anything but multipart is read as URL-encoded
 	if mediaType != "multipart/form-data" {
 		return parseForm(string(body))
 	}
@@ -65,10 +66,12 @@ func (c *Call) formIn(body []byte) (url.Values, error) {
 	return form.Value, nil
 }
 
-// errNotUTF8 refuses what encoding/json would turn into U+FFFD without a word, even in a destination.
+// errNotUTF8 rejects bytes that encoding/json would silently replace with U+FFFD, even in a
+// destination.
 var errNotUTF8 error = fault.Bad("", "the body must be in UTF-8")
 
-// Body reads a JSON object, whatever type it claims to be, or else a form. It ignores unknown fields.
+// Body decodes a JSON object, whatever the Content-Type says, or else a form. It ignores unknown
+// fields.
 func Body[T any](c *Call) (fields T, err error) {
 	body, err := c.body()
 	if err != nil {
@@ -112,8 +115,7 @@ func formAsJSON(form url.Values) ([]byte, error) {
 	return []byte(Encode(object)), nil
 }
 
-// Lists returns a form with the values of name[] under name, and likewise those of name[0], name[1]
-// and so on, as PHP writes a list.
+// Lists merges PHP-style list parameters (name[], or name[0], name[1] and so on) under name.
 func Lists(form url.Values) url.Values {
 	byIndex := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 	lists := url.Values{}
@@ -124,8 +126,8 @@ func Lists(form url.Values) url.Values {
 	return lists
 }
 
-// Field is a value that may be absent. null and "" are its zero value, and a number or a boolean
-// may come as text, which is all that a form has.
+// Field is a value that may be absent. null and "" decode to the zero value. A number or a boolean
+// may be given as a string, since forms have only strings.
 type Field[T any] struct {
 	Value T
 	Set   bool
@@ -151,5 +153,5 @@ func (f Field[T]) Given() *T {
 	return &f.Value
 }
 
-// OneLine joins the lines of a title, which clients take from pages as it is.
+// OneLine collapses whitespace in a title, since clients send page titles with their line breaks.
 func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -8,8 +8,8 @@ import (
 	"pith/internal/base/fault"
 )
 
-// Route is a method and a path, such as "GET /links/{id}/stats", and what serves it. The one
-// wildcard takes slashes too, since clients do not escape those in a key or a tag.
+// Route pairs a pattern, such as "GET /links/{id}/stats", with its handler. A pattern has at most
+// one wildcard, which also matches slashes, since clients do not escape them in keys or tags.
 type Route[C any] struct {
 	Pattern string
 	Serve   func(call C, wildcard string) error
@@ -18,14 +18,16 @@ type Route[C any] struct {
 // ErrMethod is the fault for a path that has routes, but none for the request's method.
 var ErrMethod = fault.New(fault.NotFound, "", "this route does not take that method")
 
-// Find returns the first route that takes r at path, which is still escaped. Without one it
-// returns a NotFound fault, and sets Allow if that is ErrMethod.
+// Find returns the first route that matches the request's method and the still-escaped path. If
+// only the method is wrong, it sets Allow and returns ErrMethod; otherwise a miss is a NotFound
+// fault.
 func Find[C any](c *Call, routes []Route[C], path string) (_ Route[C], wildcard string, err error) {
 	var shape string
 	var allowed []string
 	for _, route := range routes {
 		method, pattern, _ := strings.Cut(route.Pattern, " ")
-		// Once a pattern fits, no looser one may: DELETE on a link's rules must not reach another link.
+		// After one pattern matches, ignore looser ones: DELETE on a link's rules must not delete
+		// another link whose key ends in the same way.
 		if wildcard, ok := match(pattern, path); ok && (shape == "" || shape == pattern) {
 			if method == c.R.Method || method == http.MethodGet && c.R.Method == http.MethodHead {
 				return route, wildcard, nil

@@ -1,4 +1,5 @@
-// Package kutt is the links and users routes of Kutt's API, version 2, as a translation onto Pith's rules.
+// Package kutt serves the links and users routes of Kutt's API, version 2, by translating them into
+// calls to Pith's services.
 package kutt
 
 import (
@@ -60,7 +61,8 @@ func Serves(path string) bool {
 	return ok && slices.Contains([]string{"v2", "links", "users", "health"}, first)
 }
 
-// New returns the handler for the paths that it Serves, with the base path already removed.
+// New returns the handler for the paths that Serves accepts. It expects the base path to be removed
+// already.
 func New(o compat.Options) http.Handler {
 	table := routes()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	timeLayout = "2006-01-02T15:04:05.000Z"
-	usualPage  = 10
-	maxPage    = 50
-	// Clients expect a UUID, so a link's ID is written as the last group of one.
+	timeLayout  = "2006-01-02T15:04:05.000Z"
+	defaultPage = 10
+	maxPage     = 50
+	// Clients expect a UUID, so a link's ID is formatted as the last group of a fixed UUID.
 	uuidPrefix  = "00000000-0000-4000-8000-"
 	uuidNumbers = 1_000_000_000_000
 )
@@ -112,7 +112,7 @@ func (c *call) list(string) error {
 	if cmp.Or(limitErr, skipErr) != nil {
 		return fault.Bad("", "limit and skip must be whole numbers, and not negative")
 	}
-	w := link.Window{Skip: int64(skip), Limit: min(cmp.Or(int64(limit), usualPage), maxPage)}
+	w := link.Window{Skip: int64(skip), Limit: min(cmp.Or(int64(limit), defaultPage), maxPage)}
 	selection := link.Selection{Filter: link.Filter{Search: c.query.Get("search")}}
 	links := []shownLink{}
 	for l, err := range c.Links.Browse(c.Ctx, c.Actor, selection, link.Sort{Field: link.ByCreation, Descending: true}, w) {

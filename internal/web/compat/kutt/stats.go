@@ -11,8 +11,8 @@ import (
 	"pith/internal/web/compat"
 )
 
-// listed is the most countries or referrers in a period.
-const listed = 250
+// maxListed is the most countries or referrers that are listed for a period.
+const maxListed = 250
 
 type share struct {
 	Name  string `json:"name"`
@@ -37,7 +37,7 @@ func (c *call) stats(ref link.Ref) error {
 	}
 	now := c.Reports.Now().UTC()
 	since := func(from time.Time, step click.Interval) (p period) {
-		report, failed := c.Reports.Report(c.Ctx, scope, click.Period{From: from, To: now.Add(time.Microsecond), Zone: time.UTC}, step, listed)
+		report, failed := c.Reports.Report(c.Ctx, scope, click.Period{From: from, To: now.Add(time.Microsecond), Zone: time.UTC}, step, maxListed)
 		if err = cmp.Or(err, failed); err != nil {
 			return p
 		}
@@ -70,7 +70,8 @@ func periodOf(r *click.Report) (p period) {
 	return p
 }
 
-// shares returns a list, largest first. If it has fixed names, all are there, and other takes the rest.
+// shares converts a report list, largest first. If fixed names are given, the result has exactly
+// those names, and any other value is counted under "other".
 func shares(top []click.Share, fixed ...string) []share {
 	list := []share{}
 	for _, name := range fixed {

@@ -7,7 +7,7 @@ import (
 	"pith/internal/web/compat"
 )
 
-// domain has no dates to give.
+// domain is a domain in Kutt's format. Its dates are always null.
 type domain struct {
 	ID        string  `json:"id"`
 	Address   string  `json:"address"`
@@ -17,7 +17,7 @@ type domain struct {
 	UpdatedAt *string `json:"updated_at"`
 }
 
-// user gives back the key that was sent, which is the only one that it can know.
+// user echoes the API key that the request sent, since the user's other tokens cannot be read back.
 func (c *call) user(string) error {
 	email, err := c.Accounts.Email(c.Ctx, c.Actor)
 	if err != nil {

@@ -13,7 +13,8 @@ import (
 	"pith/internal/web/wire"
 )
 
-// linkBody is a creation or an edit, which ignores the fields from CustomSlug on.
+// linkBody is the body of a creation or an edit. An edit ignores CustomSlug and the fields after
+// it.
 type linkBody struct {
 	LongURL      *string                `json:"longUrl"`
 	Title        compat.Field[string]   `json:"title"`
@@ -43,7 +44,7 @@ func (c *call) fields(b linkBody) (f link.Fields, err error) {
 		StartsAt: when("validSince", b.ValidSince), ExpiresAt: when("validUntil", b.ValidUntil),
 	}
 	if limit := b.MaxVisits.Value; limit != nil && *limit == 0 {
-		return f, link.ErrClickLimit // to the rules it would mean no limit
+		return f, link.ErrClickLimit // the services would read 0 as no limit
 	} else if b.MaxVisits.Set {
 		f.MaxClicks = cmp.Or(limit, new(int64))
 	}

@@ -30,7 +30,7 @@ func (c *call) domains(string) error {
 	var body struct {
 		Domains struct {
 			Data             []domain  `json:"data"`
-			DefaultRedirects redirects `json:"defaultRedirects"` // none: no domain inherits another's
+			DefaultRedirects redirects `json:"defaultRedirects"` // always empty: domains inherit no redirects
 		} `json:"domains"`
 	}
 	for _, d := range all {
@@ -39,8 +39,8 @@ func (c *call) domains(string) error {
 	return compat.Reply(c.Call, body, err)
 }
 
-// addDomain reports whether the domain is there now. Shlink adds one on its first use; in Pith that
-// takes an admin's token, and anyone else gets the fault that they had.
+// addDomain adds a domain on first use, as Shlink does, and reports whether it exists now. In Pith
+// that needs an admin's token; other callers keep their original error.
 func (c *call) addDomain(name string) bool {
 	_, err := c.Links.AddDomain(c.Ctx, c.Actor, name, link.DomainFields{})
 	return err == nil || fault.Is(err, fault.Conflict)
@@ -66,7 +66,8 @@ func (c *call) editRedirects(string) error {
 		return err
 	}
 	fields := link.DomainFields{RootURL: body.BaseURL.Given()}
-	// Pith has one URL for both kinds of miss. A form sends both, so the one that was changed counts.
+	// Pith has one not-found URL where Shlink has two. A form sends both, so use the one that
+	// changed.
 	for _, given := range []compat.Field[string]{body.Regular404, body.InvalidShortURL} {
 		if !given.Set || given.Value == d.NotFoundURL {
 			continue

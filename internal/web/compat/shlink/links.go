@@ -23,7 +23,7 @@ type shortURL struct {
 		MaxVisits  *int64  `json:"maxVisits"`
 	} `json:"meta"`
 	VisitsSummary summary `json:"visitsSummary"`
-	// Crawlable is always true, since robots.txt bars no link.
+	// Crawlable is always true, since robots.txt disallows no link.
 	Crawlable        bool `json:"crawlable"`
 	ForwardQuery     bool `json:"forwardQuery"`
 	HasRedirectRules bool `json:"hasRedirectRules"`
@@ -84,7 +84,7 @@ func (c *call) list(string) error {
 }
 
 func (c *call) selection() (s link.Selection, err error) {
-	// A link records its owner, and not the token that made it.
+	// Links do not record the token that created them, so apiKeyName filters by owner.
 	s.Search, s.Owner, s.Domain = c.query.Get("searchTerm"), c.query.Get("apiKeyName"), wire.OrNull(c.host(c.query.Get("domain")))
 	s.Unexpired, s.Unspent = c.flag("excludePastValidUntil"), c.flag("excludeMaxVisitsReached")
 	if s.CreatedAfter, s.CreatedBefore, err = c.dates(); err != nil {

@@ -12,12 +12,12 @@ import (
 	"pith/internal/web/compat"
 )
 
-// everything is the size of a page that holds a whole list.
+// everything is the page size that means no limit.
 const everything = -1
 
 type paging struct{ page, size int64 }
 
-func (c *call) paging(usualSize int64) (p paging, err error) {
+func (c *call) paging(defaultSize int64) (p paging, err error) {
 	number := func(name string, usual int64) int64 {
 		if c.query.Get(name) == "" {
 			return usual
@@ -28,7 +28,7 @@ func (c *call) paging(usualSize int64) (p paging, err error) {
 		}
 		return max(n, everything)
 	}
-	p = paging{number("page", 1), number("itemsPerPage", usualSize)}
+	p = paging{number("page", 1), number("itemsPerPage", defaultSize)}
 	return p, err
 }
 
@@ -50,7 +50,7 @@ type pagination struct {
 	TotalItems         int64 `json:"totalItems"`
 }
 
-// sendPage writes items as they come, since a client may ask for every visit at once.
+// sendPage streams the items, since a client may ask for every visit in one page.
 func sendPage[T, Shown any](c *call, name string, p paging, total int64, items iter.Seq2[T, error], show func(T) Shown) error {
 	summary := pagination{CurrentPage: p.page, PagesCount: 1, ItemsPerPage: p.size, TotalItems: total}
 	if p.size == everything {
@@ -66,7 +66,7 @@ func sendPage[T, Shown any](c *call, name string, p paging, total int64, items i
 			return err
 		} else if err != nil {
 			_ = c.Fault(err)            // for the log
-			panic(http.ErrAbortHandler) // part of a list must not pass for all of it
+			panic(http.ErrAbortHandler) // so that a truncated list does not look complete
 		}
 		if _, gone := out.WriteString(separator + compat.Encode(show(item))); gone != nil {
 			break
@@ -79,7 +79,7 @@ func sendPage[T, Shown any](c *call, name string, p paging, total int64, items i
 	return nil
 }
 
-// within yields the part of a list that a window shows.
+// within yields the items of all that fall inside w.
 func within[T any](all []T, w link.Window) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for i := w.Skip; i < int64(len(all)) && i-w.Skip < w.Limit && yield(all[i], nil); {

@@ -12,7 +12,7 @@ import (
 	"pith/internal/web/compat"
 )
 
-// timeLayout never writes Z, as PHP does not.
+// timeLayout writes UTC as +00:00 rather than Z, as PHP does.
 const timeLayout = "2006-01-02T15:04:05-07:00"
 
 // parseTime returns the zero time for "". A time with no offset is in UTC.
@@ -29,7 +29,8 @@ func parseTime(field, text string) (time.Time, error) {
 	return time.Time{}, fault.Bad(field, "must be a time such as 2030-01-31T12:00:00+00:00")
 }
 
-// dates returns the query's range with an open end. Shlink's includes its last second.
+// dates returns the query's date range with an exclusive end. Shlink's endDate is inclusive, so one
+// second is added.
 func (c *call) dates() (from, to time.Time, err error) {
 	if from, err = parseTime("startDate", c.query.Get("startDate")); err != nil {
 		return from, to, err
@@ -45,12 +46,12 @@ func (c *call) values(name string) []string {
 	return slices.DeleteFunc(compat.Lists(c.query)[name], func(value string) bool { return value == "" })
 }
 
-// flag is true for a parameter that is there, unless it says no.
+// flag reports whether a parameter is present with any value other than "false" or "0".
 func (c *call) flag(name string) bool {
 	return c.query.Has(name) && c.query.Get(name) != "false" && c.query.Get(name) != "0"
 }
 
-// orderBy reads FIELD-ASC or FIELD-DESC, and returns what the field stands for.
+// orderBy parses FIELD-ASC or FIELD-DESC, and returns the value that fields has for FIELD.
 func orderBy[T any](c *call, fields map[string]T) (_ T, descending, given bool, err error) {
 	text := c.query.Get("orderBy")
 	name, direction, _ := strings.Cut(text, "-")
@@ -61,7 +62,8 @@ func orderBy[T any](c *call, fields map[string]T) (_ T, descending, given bool, 
 	return field, direction == "DESC", known, err
 }
 
-// host returns an authority as Pith names domains: with no port, and DEFAULT as its name.
+// host converts a Shlink authority to a Pith domain name: it drops the port, and replaces DEFAULT
+// with the default domain's host.
 func (c *call) host(authority string) string {
 	if authority == "DEFAULT" {
 		return c.Links.HostOf("")
@@ -79,7 +81,7 @@ func (c *call) authority(domain string) string {
 	return strings.Split(c.Base.On(domain).String(), "/")[2]
 }
 
-// ref names the link that the call is about.
+// ref returns the reference for a short code, and records the code for error responses.
 func (c *call) ref(code string) link.Ref {
 	c.about = subject{ShortCode: code, Domain: c.query.Get("domain")}
 	return link.Ref{Name: code, Domain: c.host(c.about.Domain)}

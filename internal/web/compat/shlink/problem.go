@@ -10,7 +10,7 @@ import (
 	"pith/internal/web/compat"
 )
 
-// subject is the extra members of a problem.
+// subject holds a problem's extension members, which name what the request was about.
 type subject struct {
 	InvalidElements []string `json:"invalidElements,omitzero"`
 	ExpectedHeaders []string `json:"expectedHeaders,omitempty"`
@@ -50,7 +50,7 @@ func (c *call) fail(err error) {
 	c.Send(p.Status, "application/problem+json", compat.Encode(p))
 }
 
-// problemOf chooses among Shlink's types by what the call was about.
+// problemOf picks Shlink's error type from the fault's code and the request's subject.
 func (c *call) problemOf(f fault.Error) *problem {
 	status, code, about := f.Code.Status(), strings.ReplaceAll(string(f.Code), "_", "-"), c.about
 	f.Field = fieldName(f.Field)

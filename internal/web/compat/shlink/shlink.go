@@ -1,4 +1,5 @@
-// Package shlink is Shlink's REST API, version 3, as a translation onto Pith's rules.
+// Package shlink serves Shlink's REST API, version 3, by translating it into calls to Pith's
+// services.
 package shlink
 
 import (
@@ -9,13 +10,14 @@ import (
 	"pith/internal/web/compat"
 )
 
-// version is the Shlink whose API this is. Its web client hides what older ones lack.
+// version is the Shlink release that this API emulates. Shlink's web client hides features
+// according to it.
 const version = "5.1.5"
 
 type call struct {
 	*compat.Call
 	query url.Values
-	// about is what an error says besides its type.
+	// about supplies the extension members of an error response.
 	about subject
 }
 
@@ -121,7 +123,7 @@ func (c *call) health(string) error {
 	return nil
 }
 
-// mercure answers as a Shlink with no hub does, and clients then do without live updates.
+// mercure answers like a Shlink without a Mercure hub, so clients turn off live updates.
 func (c *call) mercure(string) error {
 	return newProblem(http.StatusNotImplemented, "mercure-not-configured", "Pith has no Mercure hub; its own API has live streams", subject{})
 }

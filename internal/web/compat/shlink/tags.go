@@ -10,8 +10,8 @@ import (
 	"pith/internal/web/compat"
 )
 
-// tag spells a tag as Shlink would, unless it is in use as it is: a client sends back the tags that
-// it was shown, and Pith's may have capitals and spaces.
+// tag normalizes a tag as Shlink would, unless the tag already exists as written: clients send back
+// the tags that they were shown, and Pith's tags may have capitals and spaces.
 func (c *call) tag(raw string) (string, error) {
 	spelled := strings.ToLower(slug(raw))
 	if spelled == raw {
@@ -27,7 +27,8 @@ func (c *call) tag(raw string) (string, error) {
 	}
 }
 
-// tags spells a list. Each tag may cost a query, so more than a link can have are left for the rules to refuse.
+// tags normalizes a list of tags. Each may cost a query, so a list longer than link.MaxTags is
+// returned unchanged for the services to reject.
 func (c *call) tags(raw []string) (tags []string, err error) {
 	for _, tag := range raw {
 		if tag = strings.TrimSpace(tag); tag != "" && !slices.Contains(tags, tag) {

@@ -14,7 +14,7 @@ import (
 	"pith/internal/web/wire"
 )
 
-// orphanType is what every visit to an unknown key counts as.
+// orphanType is the Shlink type reported for every visit to an unknown key.
 const orphanType = "invalid_short_url"
 
 type visit struct {
@@ -28,7 +28,8 @@ type visit struct {
 	Type          string    `json:"type,omitempty"`
 }
 
-// location has no region, zone or coordinates to give.
+// location is a visit's place. Pith stores no region, time zone or coordinates, so those stay
+// empty.
 type location struct {
 	CountryCode string `json:"countryCode"`
 	CountryName string `json:"countryName"`

@@ -18,7 +18,7 @@ import (
 const (
 	statusOK = "200"
 	noSimple = "these figures come only as xml or json"
-	// maxListed bounds an answer, which is built in memory.
+	// maxListed bounds the links in a response, which is built in memory.
 	maxListed = 100_000
 )
 
@@ -27,7 +27,7 @@ func (c *call) shorten() (answer, error) { return c.answerTo(c.findOrCreate()), 
 func (c *call) findOrCreate() (made create.Created) {
 	r := create.Request{Key: strings.TrimSpace(c.params.Get("keyword"))}
 	r.URL, r.Title = wire.OrNull(c.params.Get("url")), new(compat.OneLine(c.params.Get("title")))
-	// YOURLS looks for the URL before it looks at the keyword.
+	// As in YOURLS, an existing link to the URL is returned even if a keyword was given.
 	if r.Reuse = r.Key == ""; !r.Reuse {
 		made.Link, made.Err = c.Links.Existing(c.Ctx, c.Actor, r)
 		made.Reused = made.Link != nil
@@ -50,7 +50,7 @@ func (c *call) answerTo(made create.Created) answer {
 		Status: "success", Code: new(""), ErrorCode: new(""), StatusCode: statusOK, Message: l.URL + " is now " + short, Title: &l.Title, ShortURL: short, simple: short,
 		URL: &entry{Keyword: l.Key, URL: l.URL, Title: l.Title, Date: l.CreatedAt.Format(time.DateTime), Clicks: l.Clicks},
 	}
-	if made.Reused { // with 200, or PrivateBin and the browser extensions would drop the link
+	if made.Reused { // keep status 200, or PrivateBin and the browser extensions discard the link
 		a.Status, a.Code, a.Message = "fail", new("error:url"), l.URL+" is "+short+" already"
 	}
 	return a
@@ -72,7 +72,7 @@ func (c *call) errorCode(f *fault.Error) string {
 	return "error:" + cmp.Or(f.Field, string(f.Code))
 }
 
-// refOf takes a keyword, or a short URL on any of the instance's domains, and reports which.
+// refOf parses a keyword, or a short URL on any of the instance's domains.
 func (c *call) refOf(text string) (_ link.Ref, isURL bool) {
 	if host := weburl.HostOf(text); host != "" {
 		if domain, err := c.Links.KnownDomain(c.Ctx, host); err == nil {
@@ -84,7 +84,7 @@ func (c *call) refOf(text string) (_ link.Ref, isURL bool) {
 	return link.Ref{Name: text}, false
 }
 
-// named returns the link in the parameter shorturl, and the key that it was asked for by.
+// named returns the link that the shorturl parameter names, and the key or alias that it used.
 func (c *call) named() (*link.Link, string, error) {
 	ref, _ := c.refOf(strings.TrimSpace(c.params.Get("shorturl")))
 	l, err := c.Links.Get(c.Ctx, c.Actor, ref)
@@ -143,7 +143,7 @@ func (c *call) stats() (answer, error) {
 	case "last":
 		order.Field = link.ByCreation
 	case "rand", "random":
-		order.Field, limit = link.ByChance, min(limit, link.MaxPage) // each read shuffles afresh
+		order.Field, limit = link.ByChance, min(limit, link.MaxPage) // one page only, since each query reshuffles
 	}
 	size := 0
 	for l, err := range c.Links.Browse(c.Ctx, c.Actor, link.Selection{}, order, link.Window{Skip: start, Limit: limit}) {

@@ -13,7 +13,8 @@ import (
 
 var callbackName = regexp.MustCompile(`^[\w$.]*$`)
 
-// answer has every member that any action gives. Those that may be there and empty are pointers.
+// answer has the members of every action's response. Those that can be present but empty are
+// pointers.
 type answer struct {
 	XMLName    xml.Name `json:"-" xml:"root"`
 	Status     string   `json:"status,omitempty" xml:"status,omitempty"`
@@ -34,11 +35,12 @@ type answer struct {
 	DBVersion  string   `json:"db_version,omitempty" xml:"db_version,omitempty"`
 	Callback   string   `json:"callback,omitempty" xml:"callback,omitempty"`
 
-	// simple is the whole answer in that format.
+	// simple is the whole response for format=simple.
 	simple string
 }
 
-// entry is a link. The answer to shorturl names it by Keyword and Date, and the others do not.
+// entry is a link. The shorturl action fills in Keyword and Date; other actions use ShortURL and
+// Timestamp.
 type entry struct {
 	Keyword   string `json:"keyword,omitempty" xml:"keyword,omitempty"`
 	ShortURL  string `json:"shorturl,omitempty" xml:"shorturl,omitempty"`
@@ -46,7 +48,7 @@ type entry struct {
 	Title     string `json:"title" xml:"title"`
 	Date      string `json:"date,omitempty" xml:"date,omitempty"`
 	Timestamp string `json:"timestamp,omitempty" xml:"timestamp,omitempty"`
-	IP        string `json:"ip" xml:"ip"` // never kept
+	IP        string `json:"ip" xml:"ip"` // always empty: Pith does not store it
 	Clicks    int64  `json:"clicks" xml:"clicks"`
 }
 

@@ -29,7 +29,8 @@ func (c *call) admit() (err error) {
 	return fault.New(fault.Unauthorized, "", "Please log in")
 }
 
-// admitSigned takes a digest of the time and a token, in either order.
+// admitSigned authenticates a time-limited signature: a digest of the timestamp and a token, joined
+// in either order.
 func (c *call) admitSigned(signature, timestamp string) error {
 	seconds, err := strconv.ParseInt(timestamp, 10, 40)
 	if err != nil {
@@ -51,7 +52,8 @@ func (c *call) admitSigned(signature, timestamp string) error {
 	return err
 }
 
-// algorithmOf goes by the digest's size, since YOURLS's default has changed. A name must agree.
+// algorithmOf infers the hash from the digest's size, since the default differs between YOURLS
+// versions. It returns 0 if no hash fits, or if name is given and names another.
 func algorithmOf(name string, size int) crypto.Hash {
 	for _, h := range []crypto.Hash{crypto.MD5, crypto.SHA1, crypto.SHA256, crypto.SHA384, crypto.SHA512} {
 		if h.Size() == size && (name == "" || strings.EqualFold(name, strings.ReplaceAll(h.String(), "-", ""))) {

@@ -1,4 +1,4 @@
-// Package yourls is YOURLS's /yourls-api.php, as a translation onto Pith's rules.
+// Package yourls serves YOURLS's /yourls-api.php by translating it into calls to Pith's services.
 package yourls
 
 import (
@@ -16,7 +16,7 @@ import (
 // Path is where the API is.
 const Path = "/yourls-api.php"
 
-// The YOURLS whose API this is, and its schema.
+// The YOURLS release that this API emulates, and its database schema version.
 const (
 	version   = "1.10.4"
 	dbVersion = "507"
@@ -69,7 +69,7 @@ func (c *call) serve() (a answer, err error) {
 		c.W.Header().Set("Allow", "GET, POST")
 		return refusal(http.StatusMethodNotAllowed, "this API takes only GET and POST"), nil
 	}
-	if !callbackName.MatchString(c.callback()) { // before anything is made
+	if !callbackName.MatchString(c.callback()) { // checked before a link can be created
 		return a, fault.Bad("callback", "can have only letters, digits and _$.")
 	}
 	if err := c.admit(); err != nil {
@@ -84,7 +84,7 @@ func (c *call) serve() (a answer, err error) {
 
 func (c *call) callback() string { return cmp.Or(c.params.Get("callback"), c.params.Get("jsonp")) }
 
-// failure gives a fault the status that YOURLS would.
+// failure converts err to a response with the status that YOURLS would use.
 func (c *call) failure(err error) answer {
 	f := *c.Fault(err)
 	if f.Field == "key" {
