@@ -8,7 +8,8 @@ import (
 	"strconv"
 )
 
-// asset is a file that pages load. Its version changes with its content, so browsers may keep it for good.
+// asset is a static file that pages load. Its version is a hash of its content, so browsers may
+// cache it indefinitely.
 type asset struct {
 	mediaType, version string
 	body               []byte
@@ -53,8 +54,9 @@ func (c *request) sendAsset() error {
 		return c.noRoute()
 	}
 	header := c.w.Header()
-	// During an upgrade one node may be asked for another's version, and must not be believed for long.
-	// The font has its version in its name, since the style sheet names it.
+	// Cache only if the requested version matches: during an upgrade, a node may be asked for
+	// another node's version. The font's version is in its file name, since the style sheet refers
+	// to it.
 	if c.form.Get("v") == a.version || a.mediaType == "font/woff2" {
 		header.Set("Cache-Control", "public, max-age=31536000, immutable")
 	}

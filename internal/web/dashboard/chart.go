@@ -9,10 +9,10 @@ import (
 	"pith/internal/analytics/click"
 )
 
-// maxLabels is the most dates under a chart. A narrow page shows every other one.
+// maxLabels is the most date labels under a chart. A narrow page shows every second one.
 const maxLabels = 7
 
-// chart is a bar chart. Places are percentages, so that it fills any width and its text keeps its size.
+// chart is a bar chart. Positions are percentages, so it fills any width without scaling its text.
 type chart struct {
 	Bars   []bar
 	Levels []mark
@@ -68,7 +68,7 @@ func roundStep(n int64) int64 {
 	}
 }
 
-// compact keeps a round number narrow enough for an axis.
+// compact abbreviates thousands and millions, for an axis label.
 func (c *request) compact(n int64) string {
 	switch {
 	case n >= 1e6:

@@ -31,13 +31,13 @@ type control struct {
 // option is one choice of a select.
 type option struct{ Value, Label string }
 
-// controlFunctions follow field in a pipeline.
+// controlFunctions are the template functions that modify a control, after field in a pipeline.
 func controlFunctions() template.FuncMap {
 	return template.FuncMap{
 		"type":        func(kind string, f *control) *control { f.Kind = kind; return f },
 		"hint":        func(text string, f *control) *control { f.Help = text; return f },
 		"placeholder": func(text string, f *control) *control { f.Example = text; return f },
-		// value and checked give what shows until the form has been sent.
+		// value and checked set the initial value, which shows until the form is submitted.
 		"value":   func(value string, f *control) *control { f.Initial = value; return f },
 		"checked": func(on bool, f *control) *control { f.Initial = checkbox(on); return f },
 		// of puts the control in the form whose hidden field "form" has this value.
@@ -67,7 +67,7 @@ func checkbox(checked bool) string {
 
 func (f *control) inSentForm() bool { return f.group == "" || f.form.Get(formField) == f.group }
 
-// ID is the element's.
+// ID returns the HTML element's id.
 func (f *control) ID() string {
 	return strings.NewReplacer("[", "-", "]", "", ".", "-", " ", "-").Replace(cmp.Or(f.group, "field") + "-" + f.Name)
 }
@@ -83,7 +83,7 @@ func (f *control) Value() string {
 	return f.Initial
 }
 
-// Problem is what is wrong with the value, if anything.
+// Problem returns the validation error for this control, or "".
 func (f *control) Problem() string {
 	p := f.problem
 	if p == nil || p.Field != f.Name || !f.inSentForm() {
@@ -93,7 +93,7 @@ func (f *control) Problem() string {
 	return f.sentence(f.Label, p.Message)
 }
 
-// Attributes are those that every kind of control has.
+// Attributes returns the HTML attributes that all kinds of control share.
 func (f *control) Attributes() template.HTMLAttr {
 	attributes, notes := slices.Concat([]string{"id=" + f.ID(), "name=" + f.Name}, f.attributes), ""
 	if f.Problem() != "" {

@@ -1,8 +1,9 @@
-// Package dashboard is the pages under /-/ on which people make and measure links. They are
-// rendered on the server, hold no rules of their own, and load nothing from another host.
+// Package dashboard serves the web pages under /-/, where people manage links and see reports.
+// Pages are rendered on the server, leave validation to the services, and load nothing from other
+// hosts.
 //
-// A feature is a Go file whose rows join the table in routes.go, with its own files in templates,
-// text/en and, if it needs them, assets/css and assets/js. docs/internals/development.md shows how.
+// To add a feature, add its routes to the table in routes.go, and its files to templates, text/en
+// and, if needed, assets/css and assets/js. docs/internals/development.md shows how.
 package dashboard
 
 import (
@@ -36,7 +37,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 //go:embed assets templates text
 var files embed.FS
 
-// Options are the parts of the dashboard.
+// Options are the dashboard's dependencies and settings.
 type Options struct {
 	Links    *services.Links
 	Reports  click.Reports
@@ -45,12 +46,12 @@ type Options struct {
 	Exports  export.Exporter
 	Webhooks *webhook.Service
 	Provider Provider // may be nil
-	// Submissions recognises a form that is sent again. Limiter bounds how many of strangers' forms it records.
+	// Submissions detects a resubmitted form. Limiter bounds how many anonymous forms it records.
 	Submissions once.Ledger
 	Limiter     *limit.Limiter
 	// From gives a keyed hash of the network that a request came from.
 	From func(*http.Request) uint64
-	// Base starts short URLs, and Home the dashboard's own.
+	// Base is the prefix of short URLs. Home is the prefix of the dashboard's own URLs.
 	Base, Home weburl.Base
 	Log        *slog.Logger
 }
@@ -71,7 +72,7 @@ type Dashboard struct {
 func New(o Options) (d *Dashboard, err error) {
 	d = &Dashboard{Options: o, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), renderers: make(chan *renderer, maxRenderers)}
 	d.adminUploads, d.memberUploads = make(chan struct{}, maxUploads), make(chan struct{}, maxUploads)
-	// Behind a proxy that rewrites Host, nothing else says that a form is our own.
+	// Trust our own origin explicitly: behind a proxy that rewrites Host, the two would not match.
 	if err := d.origins.AddTrustedOrigin(strings.TrimSuffix(o.Home.String(), o.Home.Path())); err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", "no-store")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("X-Content-Type-Options", "nosniff")
-	// The mux would redirect an untidy path, and out of the base path.
+	// Answer 404 for an unclean path. The mux would redirect it, and lose the base path.
 	sent := r.URL.EscapedPath()
 	switch _, pattern := d.mux.Handler(r); {
 	case sent == Prefix:

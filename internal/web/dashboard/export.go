@@ -12,12 +12,12 @@ func exportRoutes() []route {
 	return []route{{method: http.MethodGet, pattern: "/export", handle: (*request).export, long: true}}
 }
 
-// Export is the address of the list's links in a format.
+// Export returns the URL that downloads the listed links in a format.
 func (p linksPage) Export(format string) string {
 	return withParameters("/export", append([]parameter{{"format", format}}, p.Filter...)...)
 }
 
-// actorNow returns the person's rights as they are now, which a download must keep asking for.
+// actorNow authenticates the session again, so that a long download notices revoked rights.
 func (c *request) actorNow(ctx context.Context) (account.Actor, error) {
 	u, err := c.authenticate(c.r.WithContext(ctx))
 	return u.Actor, err

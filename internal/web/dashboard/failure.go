@@ -15,7 +15,7 @@ import (
 
 var errSignedOut = errors.New("not signed in")
 
-// refusal is a fault in the HTTP request itself, which no rule gets to see.
+// refusal is an error in the HTTP request itself, found before any service is called.
 type refusal struct {
 	status int
 	text   string
@@ -23,7 +23,7 @@ type refusal struct {
 
 func (r refusal) Error() string { return r.text }
 
-// explain gives an error its status and what may be shown of it, and logs what may not.
+// explain returns err's HTTP status and the part that is safe to show, and logs the hidden cause.
 func (c *request) explain(err error) (status int, f *fault.Error) {
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok && large.Limit < 1<<20 {
 		err = refusal{http.StatusRequestEntityTooLarge, c.t("error.form_too_large", c.text.Number(large.Limit>>10))}
@@ -43,7 +43,7 @@ func (c *request) explain(err error) (status int, f *fault.Error) {
 	return f.Code.Status(), f
 }
 
-// fail shows an error in place of an answer: as a page, or for htmx as a message over the page.
+// fail shows an error as a page or, for htmx, as a toast over the current page.
 func (c *request) fail(err error) {
 	if errors.Is(err, errSignedOut) {
 		c.goTo(withQuery("/sign-in", "next", c.returnAddress()))
@@ -71,7 +71,7 @@ func (c *request) fail(err error) {
 	}
 }
 
-// returnAddress is the page that the person was on or wanted, to come back to once signed in.
+// returnAddress is the page to return to after signing in.
 func (c *request) returnAddress() string {
 	from := c.r.Referer()
 	switch {
@@ -86,15 +86,15 @@ func (c *request) returnAddress() string {
 	return ""
 }
 
-// problem is what is wrong with a form. The control with the fault's field shows it, or else the
-// template "problem", which the layouts have.
+// problem is a form's validation error. The control that the fault names shows it. If there is no
+// such control, the layout's "problem" template does.
 type problem struct {
 	*fault.Error
-	placed, homeless bool
+	placed, unplaced bool
 }
 
-// reject shows a form again, as it was filled in, with what is wrong with it. htmx gets 200, because
-// a browser reports any other answer to a script as an error of the page.
+// reject shows a form again with the submitted values and the error. htmx gets status 200, because
+// browsers log any error status on a script's request as a page error.
 func (c *request) reject(err error, name string, data any) error {
 	if fault.Is(err, fault.Internal) {
 		return err
@@ -106,7 +106,7 @@ func (c *request) reject(err error, name string, data any) error {
 	return c.renderAs(status, name, data)
 }
 
-// term returns what people call one of the API's fields.
+// term returns the user-facing name of an API field.
 func (c *request) term(field string) string {
 	if c.text.Has("term." + field) {
 		return c.t("term." + field)
@@ -119,7 +119,8 @@ var (
 	lacksSubject = regexp.MustCompile(`^(is|are|must|has|cannot|works|goes|needs|makes|names|would|may|can|does|contains|leads|together) `)
 )
 
-// sentence turns a fault's message into one for people. Many, such as "is required", need a subject.
+// sentence turns a fault's message into a full sentence, adding subject to messages such as "is
+// required".
 func (c *request) sentence(subject, message string) string {
 	if subject != "" && lacksSubject.MatchString(message) {
 		message = subject + " " + message

@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// openedField holds a form's values as they were first shown, encoded. Saving writes only what differs
-// from them, and so keeps what someone else has changed meanwhile.
+// openedField is the hidden field that holds a form's initial values, URL-encoded. Saving writes
+// only the fields that differ, so it keeps concurrent changes to the others.
 const openedField = "opened"
 
-// changes compares a form that was sent with how it was opened.
+// changes compares a submitted form with its initial values.
 type changes struct{ sent, opened url.Values }
 
 func (c *request) formChanges() (changes, error) {
@@ -21,7 +21,7 @@ func (c *request) formChanges() (changes, error) {
 	return changes{c.form, opened}, nil
 }
 
-// plainText undoes the browser's change of line endings.
+// plainText returns a field with the browser's CRLF line endings turned back into LF.
 func plainText(form url.Values, name string) string {
 	return strings.ReplaceAll(form.Get(name), "\r\n", "\n")
 }
@@ -30,14 +30,13 @@ func (ch changes) changed(name string) bool {
 	return plainText(ch.sent, name) != plainText(ch.opened, name)
 }
 
-// items returns what the person added to a list with commas between, and what they removed.
+// items returns the items that the user added to and removed from a comma-separated list.
 func (ch changes) items(name string) (added, removed []string) {
 	had, has := splitList(ch.opened.Get(name)), splitList(ch.sent.Get(name))
 	return without(has, had), without(had, has)
 }
 
-// ticks returns current with the boxes that the person ticked and without those that they unticked, or nil
-// if they did neither.
+// ticks applies the user's checkbox changes to current. It returns nil if there were none.
 func (ch changes) ticks(name string, current []string) *[]string {
 	added, removed := without(ch.sent[name], ch.opened[name]), without(ch.opened[name], ch.sent[name])
 	if len(added)+len(removed) == 0 {
@@ -50,7 +49,7 @@ func without(items, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(unwanted, item) })
 }
 
-// when reads a field if it is wanted.
+// when returns read(name) if wanted(name), and otherwise nil.
 func when[T any](wanted func(name string) bool, name string, read func(name string) T) *T {
 	if !wanted(name) {
 		return nil

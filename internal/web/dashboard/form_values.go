@@ -11,10 +11,10 @@ import (
 	"pith/internal/web/wire"
 )
 
-// localTime is the value of an <input type="datetime-local">.
+// localTime is the layout of an <input type="datetime-local"> value.
 const localTime = "2006-01-02T15:04"
 
-// joinList writes items with commas between. One that would not survive that goes in quotes.
+// joinList joins items with commas, quoting any item that splitList would otherwise alter.
 func joinList(items []string) string {
 	return strings.Join(wire.List(items, func(item string) string {
 		if item == "" || item != strings.TrimSpace(item) || strings.Contains(item, ",") || item[0] == '"' {
@@ -56,7 +56,7 @@ func (f *formReader) refuse(name, text string) {
 
 func (f *formReader) line(name string) string { return strings.TrimSpace(f.form.Get(name)) }
 
-// lines leaves out those that are blank.
+// lines yields a field's non-blank lines, trimmed.
 func (f *formReader) lines(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(f.form.Get(name)) {

@@ -29,7 +29,7 @@ type homePage struct {
 	choices
 	Made   []shownLink
 	Failed []failedLine
-	// Unfinished keeps the password in its field, since the server never sends one back.
+	// Unfinished tells the page to keep the typed password, since the server never sends one back.
 	Unfinished  bool
 	OtherDomain bool
 	Recent      []shownLink
@@ -38,15 +38,16 @@ type homePage struct {
 
 type failedLine struct{ Line, Problem string }
 
-// Copy is every new short URL, one to a line.
+// Copy returns the new short URLs, one per line, for the clipboard.
 func (p homePage) Copy() string {
 	return strings.Join(wire.List(p.Made, func(l shownLink) string { return l.ShortURL }), "\n")
 }
 
-// Expired reports whether the new links were given an expiry in the past. They share their settings, so the first stands for all.
+// Expired reports whether the new links have already expired. They share their settings, so it
+// checks only the first.
 func (p homePage) Expired() bool { return len(p.Made) > 0 && p.Made[0].Status == link.Expired }
 
-// home fills the form in from the query, which is how the bookmarklet works.
+// home prefills the form from the query, for the bookmarklet.
 func (c *request) home() error {
 	c.form, c.posted = url.Values{"url": {c.form.Get("url")}, "title": {c.form.Get("title")}}, true
 	return c.showHome(homePage{}, nil)
@@ -56,19 +57,19 @@ func (c *request) showHome(page homePage, problem error) (err error) {
 	if page.choices, err = c.choices("", ""); err == nil {
 		page.Recent, _, err = c.listLinks(link.Filter{}, "", "", recentLinks)
 	}
-	if err != nil && len(page.Made) == 0 { // links that were made must be shown, whatever else fails
+	if err != nil && len(page.Made) == 0 { // show the new links even if the rest of the page failed to load
 		return err
 	}
 	page.OtherDomain = c.form.Get("domain") != "" && c.form.Get("domain") != c.Links.HostOf("")
 	page.Bookmarklet = template.URL(fmt.Sprintf("javascript:void(open(decodeURIComponent('%s')+'?'+new URLSearchParams({url:location.href,title:document.title})))",
-		url.QueryEscape(url.QueryEscape(c.Home.String()+Prefix+"/")))) // twice, since the browser decodes the address before it runs it
+		url.QueryEscape(url.QueryEscape(c.Home.String()+Prefix+"/")))) // escaped twice, since the browser decodes a javascript: URL before running it
 	if page.Unfinished = problem != nil || len(page.Failed) > 0; problem != nil {
 		return c.reject(problem, "home", page)
 	}
 	return c.render("home", page)
 }
 
-// shorten makes a link of each line.
+// shorten creates a link for each line of the form's url field.
 func (c *request) shorten() error {
 	if err := c.user.Need(account.Create); err != nil {
 		return err
@@ -98,7 +99,7 @@ func (c *request) shorten() error {
 		c.form, c.retaking = url.Values{}, nil
 	case len(page.Made) == 0 && (len(lines) == 1 || fault.From(results[0].Err).Field != "url"):
 		return c.showHome(homePage{}, results[0].Err)
-	default: // what is left in the form can be corrected and sent again
+	default: // leave only the failed lines in the form, to be corrected
 		c.form.Set("url", strings.Join(wire.List(page.Failed, func(f failedLine) string { return f.Line }), "\n"))
 	}
 	return c.showHome(page, nil)
@@ -133,10 +134,10 @@ func (c *request) linkRequests() (lines []string, requests []create.Request, err
 	}), f.err
 }
 
-// notAPage matches the destinations that campaign parameters would only break.
+// notAPage matches the URL schemes that UTM parameters would break.
 var notAPage = regexp.MustCompile(`^(?i:mailto|tel|sms|magnet):`)
 
-// campaign is the query that the UTM builder describes.
+// campaign returns the form's UTM fields as a query string.
 func (f *formReader) campaign() string {
 	var parameters []string
 	for _, name := range []string{"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"} {

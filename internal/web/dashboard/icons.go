@@ -7,7 +7,7 @@ import (
 
 const ring = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0"
 
-// iconPaths are strokes in a square of 24. Nothing changes the map.
+// iconPaths are SVG paths, stroked in a 24 by 24 box. The map is read-only.
 var iconPaths = map[string]string{
 	"alert":    ring + "M12 7.5v5.5M12 16.4v.1",
 	"back":     "M14.5 6l-6 6 6 6",

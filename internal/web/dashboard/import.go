@@ -24,28 +24,29 @@ func importRoutes() []route {
 	}
 }
 
-// importPage is the form, and what came of it.
+// importPage is the import form and its result.
 type importPage struct {
 	Fields, Encodings, Formats []option
 	Menus                      []columnMenu
 	MenuState, ConfirmLabel    string
 	DryRun                     bool
-	// OtherColumns means that the menus were set for another file, so the import was only a dry run.
+	// OtherColumns means that the column menus were set for a different file, so the import ran as
+	// a dry run.
 	OtherColumns bool
 	// Limited means that the rate limit does not allow the whole file.
 	Limited bool
 	// ZoneOffered means that the browser's time zone has been filled in.
 	ZoneOffered bool
-	// Stopped says why the import did not reach its end.
+	// Stopped is the error that ended the import early, if any.
 	Stopped                            string
 	ChangeList, ErrorList, WarningList *rowList
 	*importer.Summary
 }
 
-// Unlisted counts the remarks that the summary has not kept.
+// Unlisted counts the errors and warnings that the summary omits.
 func (p importPage) Unlisted() int64 { return p.Errors + p.Warnings - int64(len(p.Remarks)) }
 
-// UnlistedChanges does the same for the changes.
+// UnlistedChanges counts the changes that the summary omits.
 func (p importPage) UnlistedChanges() int64 { return p.Changed - int64(len(p.Changes)) }
 
 func (c *request) newImportPage() importPage {
@@ -79,8 +80,8 @@ func (c *request) importOptions() importer.Options {
 	}
 }
 
-// offerZone fills in the browser's zone if the import has asked for one. It is no default, since it would
-// then move the times that other services export in UTC.
+// offerZone prefills the browser's time zone if the import failed for lack of one. It is not used
+// as a default, since that would shift the times that other services export in UTC.
 func (c *request) offerZone(err error) bool {
 	offered := errors.Is(err, importer.ErrNoZone) && c.cookie(zoneCookie) == c.zone.String()
 	if offered {
@@ -103,14 +104,14 @@ func (c *request) importWatcher(page *importPage) importer.Watcher {
 	}
 }
 
-// sendProgress writes counts that the script reads as they come. To htmx they are comments before the answer.
+// sendProgress streams the counts as HTML comments, which the page's script reads and htmx ignores.
 func (c *request) sendProgress(done, total int64) {
 	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	c.w.Header().Set("X-Accel-Buffering", "no")
 	control := http.NewResponseController(c.w)
 	_ = control.SetWriteDeadline(time.Now().Add(requestTimeout))
 	fmt.Fprintf(c.w, "<!--%d/%d-->", done, total)
-	_ = control.Flush() // a browser that has gone ends the request
+	_ = control.Flush() // if the browser has gone, the request is cancelled anyway
 }
 
 func (c *request) runImport() error {

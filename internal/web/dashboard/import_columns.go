@@ -10,23 +10,24 @@ import (
 	"pith/internal/transfer/importer"
 )
 
-// columnMenus is the state of the menus that give each column its field. It goes to the browser and
-// back in a hidden field, since the server keeps nothing between two sendings of a file.
+// columnMenus is the state of the menus that map columns to fields. It travels in a hidden form
+// field, since the server keeps nothing between two uploads of a file.
 type columnMenus struct {
 	Columns []importer.Column
-	// Chosen means that the fields are the user's. Otherwise they were detected, and will be again.
+	// Chosen means that the user set the fields. Otherwise they are detected on each upload.
 	Chosen bool
-	// NewKeys means that the user has chosen to have no column of keys.
+	// NewKeys means that the user chose to generate keys instead of mapping a key column.
 	NewKeys bool
-	// Asked means that the import has stopped with a question about the columns.
+	// Asked means that the import stopped because the columns are ambiguous.
 	Asked bool
-	// Source names the file and the options that the columns were read with.
+	// Source identifies the file and the options that the columns were read with.
 	Source string
 }
 
 func menuName(i int) string { return "column_" + strconv.Itoa(i) }
 
-// sentMenus returns the menus as the user has set them. Sending them back untouched answers no question.
+// sentMenus returns the submitted menus. They count as chosen only if the user changed or confirmed
+// them.
 func (c *request) sentMenus() (m columnMenus) {
 	if json.Unmarshal([]byte(c.form.Get("columns")), &m) != nil {
 		return columnMenus{}
@@ -45,13 +46,15 @@ func (m *columnMenus) hasKeys() bool {
 	return slices.ContainsFunc(m.Columns, importer.Column.HoldsKeys)
 }
 
-// mapping leaves the keys open until the user has chosen a column or new keys, so that the import asks if a column could hold them.
+// mapping returns the menus as --map entries. It omits "key=" until the user has chosen a key
+// column or new keys, so that the import still asks about a column that may hold keys.
 func (m *columnMenus) mapping() []string {
 	return slices.DeleteFunc(importer.MapOf(m.Columns), func(entry string) bool { return entry == "key=" && !m.hasKeys() && !m.NewKeys })
 }
 
-// applyMenus puts the user's choices into the options, also for a corrected file with the same columns.
-// It reports false, and drops the choices, if they were made for other columns. With an error they are kept.
+// applyMenus copies the user's column choices into o, even for a different file with the same
+// columns. If the columns differ, it drops the choices and reports false. On an error it keeps
+// them.
 func (c *request) applyMenus(turn *importer.Turn, m *columnMenus, o *importer.Options) (fits bool, err error) {
 	source := fmt.Sprintf("%s %q", c.form.Get(uploadField), []string{o.Format, o.Encoding, o.Quotes, o.Table})
 	if fits = !m.Chosen || m.Source == source; !fits {
@@ -78,10 +81,10 @@ func (m *columnMenus) update(s *importer.Summary, err error) {
 	}
 }
 
-// confirmControl is the checkbox that answers a question with the menus as they stand.
+// confirmControl is the checkbox that accepts the menus as they are.
 const confirmControl = "confirm_columns"
 
-// confirmLabel returns the label of that checkbox, or "" if there is no question.
+// confirmLabel returns confirmControl's label, or "" if the import asked nothing.
 func (c *request) confirmLabel(m columnMenus) string {
 	switch {
 	case !m.Asked:
@@ -100,7 +103,7 @@ type columnMenu struct {
 
 // showMenus puts the menus and their hidden state on the page, and makes their controls show the columns' fields.
 func (c *request) showMenus(page *importPage, m columnMenus) {
-	c.form.Del(confirmControl) // each question needs its own answer
+	c.form.Del(confirmControl) // a tick must not carry over to the next question
 	for i, column := range m.Columns {
 		page.Menus = append(page.Menus, columnMenu{menuName(i), column})
 		c.form.Set(menuName(i), column.Field)
@@ -109,7 +112,8 @@ func (c *request) showMenus(page *importPage, m columnMenus) {
 	page.MenuState, page.ConfirmLabel = string(encoded), c.confirmLabel(m)
 }
 
-// fieldLabel falls back on the field's label in the editor, and then on the name that --map takes.
+// fieldLabel returns a field's import label, or else its label in the editor, or else its --map
+// name.
 func (c *request) fieldLabel(field string) string {
 	for _, key := range []string{"import.field." + field, "edit." + field} {
 		if c.text.Has(key) {

@@ -12,15 +12,15 @@ import (
 	"pith/internal/web/wire"
 )
 
-// maxListBytes bounds one list, since the browser has to hold it.
+// maxListBytes bounds one list, since the browser holds it in memory.
 const maxListBytes = 64 << 20
 
-// rowList is a CSV file that goes into the page as a data: URL. The server keeps nothing for a later
-// request, which another node might get.
+// rowList is a CSV file that is embedded in the page as a data: URL. It is not kept for a later
+// download, since that request might reach another node.
 type rowList struct {
-	// Mark stands in the page for the list's address.
+	// Mark is the placeholder in the rendered page for the list's data: URL.
 	Mark string
-	// Rows are in the list. Cut means that there were more.
+	// Rows counts the rows in the list. Cut means that further rows were dropped.
 	Rows int64
 	Cut  bool
 
@@ -44,7 +44,7 @@ func (l *rowList) add(cells ...string) {
 	}
 }
 
-// open starts with a byte order mark, without which Excel does not read UTF-8.
+// open creates the file and writes the header. Excel needs the byte order mark to read UTF-8.
 func (l *rowList) open() {
 	var err error
 	if l.file, err = scratch.NewFile(); err == nil {
@@ -62,7 +62,8 @@ func (l *rowList) close() {
 	}
 }
 
-// writeWithLists writes a page, with each list in place of its mark. The lists are in the page's order.
+// writeWithLists writes html, replacing each list's Mark with its data: URL. The lists must be in
+// page order.
 func writeWithLists(w io.Writer, html []byte, lists ...*rowList) error {
 	for _, l := range lists {
 		before, after, found := bytes.Cut(html, []byte(l.Mark))

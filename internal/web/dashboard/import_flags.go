@@ -7,7 +7,8 @@ import (
 	"pith/internal/base/fault"
 )
 
-// withoutFlags puts a fault beside the control that settles it, in the words of the form.
+// withoutFlags rewrites an import error for the form: it names controls instead of CLI flags, and
+// attaches the error to the file control if it names no field.
 func (c *request) withoutFlags(err error) error {
 	f := *fault.From(err)
 	if f.Code != fault.Invalid && f.Code != fault.Limited {
@@ -20,13 +21,14 @@ func (c *request) withoutFlags(err error) error {
 	return &f
 }
 
-// These start at a word, since a key or a destination in the same message may hold two hyphens too.
+// These match only at the start of a word, since a key or a destination in the same message may
+// contain "--".
 var (
 	flagInText = regexp.MustCompile(`(^| )(pass )?--(date-order|encoding|quotes|tz|table|map|format|overwrite|keep-domains|partial)\b[= ]?`)
 	mapInText  = regexp.MustCompile(`(^| )(?:pass |with )?--map '?([a-z_]+)=("[^"]*"|[^']*'|[^\s,;]*[^\s,;.]|)`)
 )
 
-// labelFlags names the form's controls where a message names the command's flags.
+// labelFlags replaces the CLI flags in a message with the labels of the form's controls.
 func (c *request) labelFlags(text string) string {
 	text = mapInText.ReplaceAllStringFunc(text, func(match string) string {
 		parts := mapInText.FindStringSubmatch(match)

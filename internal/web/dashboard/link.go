@@ -46,13 +46,13 @@ type reportPage struct {
 	Live   live
 }
 
-// arm is a variant's results. One that has been removed has no URL.
+// arm is one A/B variant's results. A variant that has been removed has no URL.
 type arm struct {
 	share
 	URL, Planned string
 }
 
-// live is a link's latest visits, and the address that says whether there are newer ones.
+// live is a link's latest visits, and the URL to poll for newer ones.
 type live struct {
 	Poll   string
 	Visits []shownVisit
@@ -102,7 +102,7 @@ func (c *request) arms(variants []link.Variant, results []click.Share) (arms []a
 
 func (c *request) live(l *link.Link) (live, error) {
 	visits, _, err := c.Reports.Visits(c.ctx, click.VisitQuery{Scope: click.Scope{Link: l}, Limit: liveVisits}, "")
-	seen, unasked := strconv.ParseInt(c.form.Get("seen"), 10, 64)
+	seen, seenErr := strconv.ParseInt(c.form.Get("seen"), 10, 64)
 	var newest int64
 	shown := wire.List(visits, func(v *click.Visit) shownVisit {
 		newest = max(newest, v.ID)
@@ -111,7 +111,7 @@ func (c *request) live(l *link.Link) (live, error) {
 			from = c.t("agent.qr")
 		}
 		return shownVisit{
-			At: v.At, From: from, UserAgent: v.UserAgent, Bot: v.Bot, New: unasked == nil && v.ID > seen,
+			At: v.At, From: from, UserAgent: v.UserAgent, Bot: v.Bot, New: seenErr == nil && v.ID > seen,
 			Place: joinKnown(", ", v.City, c.valueName(click.Countries, v.Country)),
 			Agent: cmp.Or(joinKnown(" · ", c.valueName(click.Browsers, v.Browser), c.valueName(click.Systems, v.System)), v.UserAgent),
 		}
@@ -123,7 +123,8 @@ func joinKnown(between string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), between)
 }
 
-// linkLive is polled. Unlike a stream, that passes any proxy, and ends with the session.
+// linkLive serves the latest visits by polling. Unlike a stream, polling works through any proxy
+// and stops when the session ends.
 func (c *request) linkLive() error {
 	page, err := c.openLink("", account.Read)
 	if err != nil {

@@ -7,18 +7,18 @@ import (
 	"pith/internal/link"
 )
 
-// retakeField is the box by which a person agrees to take the keys of deleted links. Its value names
-// them, so a tick does not carry over to other keys.
+// retakeField is the checkbox that confirms reusing the keys of deleted links. Its value lists the
+// keys, so a tick does not carry over to other keys.
 const retakeField = "retake"
 
-// retaking is for the template "retake".
+// retaking is the data of the template "retake".
 type retaking struct {
 	Names  string
 	Agreed bool
 }
 
-// checkDeletedKeys refuses the keys of deleted links, beside the field with the first of them, until the
-// person has ticked the box that the form then shows.
+// checkDeletedKeys rejects keys that belonged to deleted links, until the user ticks the checkbox
+// that the form then shows. The error appears on the field that has the first such key.
 func (c *request) checkDeletedKeys(domain string, id link.ID, key string, aliases []string) error {
 	if key == "" && len(aliases) == 0 {
 		return nil

@@ -20,7 +20,7 @@ type editorPage struct {
 	Routing  routingPart
 	Statuses []option
 	Zone     string
-	// Shares says whether the actor may change whom the link belongs to.
+	// Shares says whether the actor may change the link's owner and team.
 	Shares bool
 	// TakesDown says whether disabling or deleting the link is a takedown.
 	TakesDown bool
@@ -75,7 +75,7 @@ func (c *request) saveLink() error {
 	if err != nil {
 		return err
 	}
-	// Times were typed in the zone that the form named, even if the laptop has travelled since.
+	// Read times in the zone that the form showed, even if the browser's zone has changed since.
 	if zone, err := click.Zone(ch.opened.Get("zone")); err == nil {
 		c.zone = zone
 	}
@@ -100,13 +100,13 @@ func (c *request) saveLink() error {
 	return c.done(page.Page, c.t("edit.saved"))
 }
 
-// editedFields returns only the fields that the person changed. That keeps what someone else has changed
-// meanwhile, and what a control cannot hold, such as the seconds of an expiry.
+// editedFields returns only the fields that the user changed. That preserves concurrent edits, and
+// details that a control cannot hold, such as the seconds of an expiry.
 func (c *request) editedFields(l *link.Link, ch changes) (link.Fields, error) {
 	f := formReader{request: c}
 	fields := link.Fields{Rename: when(ch.changed, "key", f.line), Password: when(ch.changed, "password", c.form.Get)}
 	for _, field := range &link.Table {
-		hidden := field.Is(link.Ownership) && !c.form.Has(field.Name) // from someone who may not change it
+		hidden := field.Is(link.Ownership) && !c.form.Has(field.Name) // the form omits it for users who may not change it
 		if ch.changed(field.Name) && !hidden {
 			f.readField(field, &fields)
 		}

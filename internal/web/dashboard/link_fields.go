@@ -6,7 +6,7 @@ import (
 	"pith/internal/link"
 )
 
-// controlValue returns a field of l as its control in a form holds it.
+// controlValue returns a field of l as a form value.
 func (c *request) controlValue(field link.Field, l *link.Link) (value string) {
 	switch kind := field.Kind.(type) {
 	case link.Text:
@@ -25,7 +25,7 @@ func (c *request) controlValue(field link.Field, l *link.Link) (value string) {
 	return value
 }
 
-// readField gives fields the value of the field's control.
+// readField copies one field's value from the form into fields.
 func (f *formReader) readField(field link.Field, fields *link.Fields) {
 	switch kind := field.Kind.(type) {
 	case link.Text:

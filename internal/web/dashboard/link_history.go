@@ -63,7 +63,7 @@ func (c *request) changes(before, after *link.Snapshot) (changes []change) {
 	return changes
 }
 
-// described is a field in words, with the catalogue's key for its name.
+// described is a field's value as text, with the catalogue key of the field's label.
 type described struct{ text, key string }
 
 func (c *request) describe(s *link.Snapshot) (all []described) {
@@ -79,7 +79,7 @@ func (c *request) describe(s *link.Snapshot) (all []described) {
 		}), c.t("history.and")), r.URL)
 	})
 	variants := wire.List(s.Variants, func(v link.Variant) string { return c.t("history.variant", v.Name, c.text.Number(v.Weight), v.URL) })
-	// What is not in link.Table is shown after the field that it belongs with.
+	// Fields that are not in link.Table are shown after a related field that is.
 	after := map[string][]described{
 		"url":      {{s.Key, "edit.key"}, {joinList(s.Aliases), "edit.aliases"}},
 		"disabled": {{word(s.TakenDown, "history.on"), "link.taken_down"}},
@@ -100,7 +100,7 @@ func (c *request) describe(s *link.Snapshot) (all []described) {
 			}
 		}
 		if field.Name == "disabled" {
-			d.key = "state.disabled" // the editor's label is a command
+			d.key = "state.disabled" // the editor's label is an imperative, which does not fit here
 		}
 		all = append(append(all, d), after[field.Name]...)
 	}

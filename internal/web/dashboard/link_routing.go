@@ -14,7 +14,8 @@ import (
 	"pith/internal/web/wire"
 )
 
-// draft is the rules and variants in an editor, unchecked. Its controls have the names that faults give them.
+// draft is the editor's rules and variants, not yet validated. Its controls are named like the
+// fields in validation errors, such as rules[0].url.
 type draft struct {
 	Rules    []link.Rule
 	Variants []draftVariant
@@ -32,7 +33,8 @@ func ruleName(i int) string         { return fmt.Sprintf("rules[%d].", i) }
 func conditionName(i, j int) string { return fmt.Sprintf("rules[%d].when[%d].", i, j) }
 func variantName(i int) string      { return fmt.Sprintf("variants[%d].", i) }
 
-// readDraft takes one more of each than a link may have, so that too many are refused and not cut short.
+// readDraft reads up to one item over each limit, so that validation rejects an overlong list
+// instead of its being truncated.
 func readDraft(form url.Values) (d draft) {
 	for i := 0; i <= link.MaxRules && form.Has(ruleName(i)+"url"); i++ {
 		rule := link.Rule{URL: form.Get(ruleName(i) + "url")}
@@ -83,14 +85,14 @@ func (f *formReader) variants(d draft) (variants []link.Variant) {
 	return variants
 }
 
-// routingPart is the part of the editor that its own buttons replace.
+// routingPart is the rules and variants section of the editor, which its buttons re-render.
 type routingPart struct {
 	draft
 	Page  string
 	Types []option
-	// Examples are values of each type of condition.
+	// Examples holds an example value for each type of condition.
 	Examples map[string]string
-	// Focus is the name of the control that the keyboard goes on from.
+	// Focus is the name of the control that gets the keyboard focus.
 	Focus string
 }
 
@@ -106,17 +108,17 @@ func (c *request) routing(page string, d draft) routingPart {
 	}
 }
 
-// Step is the address of a button that changes the draft.
+// Step returns the URL of a button that changes the draft.
 func (p routingPart) Step(step string, i, j int) string {
 	return withQuery(p.Page+"/draft", "step", step, "i", strconv.Itoa(i), "j", strconv.Itoa(j))
 }
 
-// Room reports whether one more of a kind can be added to n.
+// Room reports whether n rules, conditions or variants are below the limit.
 func (routingPart) Room(kind string, n int) bool {
 	return n < map[string]int{"rule": link.MaxRules, "condition": link.MaxConditions, "variant": link.MaxVariants}[kind]
 }
 
-// Ordinal counts from 1.
+// Ordinal returns index i counted from 1.
 func (routingPart) Ordinal(i int) string { return strconv.Itoa(i + 1) }
 
 // redraft adds, moves or removes a rule, a condition or a variant in the form. It saves nothing.
@@ -126,7 +128,7 @@ func (c *request) redraft() error {
 		return err
 	}
 	query, d := c.r.URL.Query(), readDraft(c.form)
-	i, _ := strconv.Atoi(query.Get("i")) // anything but a number is the first
+	i, _ := strconv.Atoi(query.Get("i")) // a non-number reads as 0
 	j, _ := strconv.Atoi(query.Get("j"))
 	focus := d.take(query.Get("step"), i, j, c.form.Get("url"))
 	if focus == "" {
@@ -137,7 +139,8 @@ func (c *request) redraft() error {
 	return c.render("routing", part)
 }
 
-// take applies a step to rule or variant i, or condition j. It returns what to focus, or "" if there is no such step.
+// take applies a step to rule or variant i, or to condition j of rule i. It returns the control to
+// focus, or "" if the step is invalid.
 func (d *draft) take(step string, i, j int, destination string) (focus string) {
 	isRule, fresh := i >= 0 && i < len(d.Rules), link.Condition{Type: "country"}
 	switch {
@@ -157,7 +160,7 @@ func (d *draft) take(step string, i, j int, destination string) (focus string) {
 		d.Rules[i].When = slices.Delete(d.Rules[i].When, j, j+1)
 		return conditionName(i, 0) + "type"
 	case step == "add-variant":
-		if len(d.Variants) == 0 { // variants replace the destination, so it becomes the first
+		if len(d.Variants) == 0 { // variants replace the destination, so keep it as variant A
 			d.Variants = []draftVariant{{"A", destination, "50"}}
 		}
 		name := 'A'

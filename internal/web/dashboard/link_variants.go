@@ -10,7 +10,8 @@ import (
 	"pith/internal/link"
 )
 
-// destinations are where visitors go when no rule matches: to the variants that have a share, or else to the URL.
+// destinations returns where visitors go when no rule matches: the variants with a weight above
+// zero, or else the link's URL.
 func destinations(l *link.Link) (urls []string) {
 	for _, v := range l.Variants {
 		if v.Weight > 0 && !slices.Contains(urls, v.URL) {
@@ -23,9 +24,9 @@ func destinations(l *link.Link) (urls []string) {
 	return urls
 }
 
-// editVariants adds the editor's variants to fields. Variants take the place of the destination, so it sees
-// to it that a destination which is saved is one that visitors get. One variant is no test: an edit that
-// leaves only one makes that the destination.
+// editVariants adds the editor's variants to fields. Variants override the destination, so it
+// rejects a new destination that no visitor would reach. An edit that leaves a single variant makes
+// that variant the destination.
 func (f *formReader) editVariants(fields *link.Fields, l *link.Link, opened url.Values) {
 	before, after := readDraft(opened).Variants, readDraft(f.form).Variants
 	edited, typed := !reflect.DeepEqual(before, after), fields.URL != nil
@@ -37,12 +38,12 @@ func (f *formReader) editVariants(fields *link.Fields, l *link.Link, opened url.
 	}
 	switch {
 	case !edited && !typed:
-	case !edited && len(l.Variants) != len(before): // someone else has started or changed a test meanwhile
+	case !edited && len(l.Variants) != len(before): // someone else changed the variants after the form was opened
 		if len(l.Variants) > 0 {
 			f.refuse("url", f.t("test.unused"))
 		}
 	case len(after) == 0:
-		if len(before) == 1 { // the field shows that variant's address
+		if len(before) == 1 { // the url field was showing that variant's URL
 			fields.URL = new(f.line("url"))
 		}
 	case len(after) == 1 && after[0].URL == "":
@@ -55,7 +56,8 @@ func (f *formReader) editVariants(fields *link.Fields, l *link.Link, opened url.
 	}
 }
 
-// Endings are the destinations that can stay when the test ends: each variant's, and the link's own.
+// Endings lists the destinations to choose from when ending an A/B test: each variant's, and the
+// link's own.
 func (l shownLink) Endings() []link.Variant {
 	if slices.ContainsFunc(l.Variants, func(v link.Variant) bool { return v.URL == l.URL }) {
 		return l.Variants

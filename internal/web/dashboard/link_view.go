@@ -16,10 +16,11 @@ import (
 type shownLink struct {
 	*link.Link
 	ShortURL string
-	// Prefix and Key make the short URL as people write it.
+	// Prefix followed by Key is the short URL without its scheme.
 	Prefix string
 	Page   string
-	// Destinations are where visitors go when no rule matches, and Destination says so in a line.
+	// Destinations are where visitors go when no rule matches. Destination is their one-line
+	// summary.
 	Destinations []string
 	Destination  string
 	Status       link.State
@@ -38,7 +39,7 @@ func (c *request) show(l *link.Link) shownLink {
 	return shown
 }
 
-// readable is a destination as people write it.
+// readable formats a destination for display, without its scheme.
 func readable(url string) string { return withoutScheme(weburl.Readable(url)) }
 
 func pageOf(l *link.Link) string { return "/links/" + l.ID.String() }
@@ -47,7 +48,7 @@ func withoutScheme(url string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://"), "/")
 }
 
-// Name is the short URL as people write it.
+// Name is the short URL without its scheme.
 func (l shownLink) Name() string { return l.Prefix + l.Key }
 
 // Site is the destination's host without its www, or else the whole destination.
@@ -58,7 +59,8 @@ func (l shownLink) Site() string {
 	return l.Destinations[0]
 }
 
-// Hue picks one of six colours, the same for every link to a site. An icon would have to be fetched from it.
+// Hue picks one of six colours from the destination's site. It replaces a favicon, which would need
+// a request to that site.
 func (l shownLink) Hue() (hue int) {
 	for _, r := range l.Site() {
 		hue = (hue*31 + int(r)) % 1021
@@ -77,7 +79,8 @@ type linkPage struct {
 	Tab string
 }
 
-// openLink finds the link that the path names, even if it was deleted, for an actor with the scope.
+// openLink checks that the user has the scope need, and loads the link in the path, even a deleted
+// one.
 func (c *request) openLink(tab string, need account.Scope) (linkPage, error) {
 	if err := c.user.Need(need); err != nil {
 		return linkPage{}, err
@@ -97,22 +100,24 @@ func (c *request) openLink(tab string, need account.Scope) (linkPage, error) {
 	return linkPage{c.show(links[0]), tab}, nil
 }
 
-// choices are what forms and filters offer.
+// choices are the options that forms and filters offer.
 type choices struct {
 	Domains, Owners, Teams []option
 	Tags                   []string
 }
 
-// suggested is how many of the newest links suggest tags and owners. To list all would take a scan.
-const suggested = 200
+// suggestionSample is how many of the newest links are read to suggest tags and owners. A full list
+// would need a table scan.
+const suggestionSample = 200
 
-// choices always has the owner and the team given, so that a form never changes them unasked.
+// choices always includes the given owner and team, so that saving a form cannot change them by
+// accident.
 func (c *request) choices(owner, team string) (all choices, err error) {
 	domains, err := c.Links.Domains(c.ctx)
 	if err != nil {
 		return all, err
 	}
-	links, _, err := c.Links.List(c.ctx, c.user.Actor, link.Filter{}, "", "", suggested)
+	links, _, err := c.Links.List(c.ctx, c.user.Actor, link.Filter{}, "", "", suggestionSample)
 	if err != nil {
 		return all, err
 	}
@@ -140,13 +145,13 @@ func (c *request) choices(owner, team string) (all choices, err error) {
 	return all, nil
 }
 
-// distinct sorts names, and drops repeats and the empty one.
+// distinct sorts names, and removes duplicates and empty strings.
 func distinct(names []string) []string {
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
-// labelled offers values under the texts that have prefix and then the value as their key.
+// labelled returns an option for each value, labelled with the catalogue text prefix+value.
 func (c *request) labelled(prefix string, values ...string) []option {
 	return wire.List(values, func(value string) option { return option{value, c.t(prefix + value)} })
 }

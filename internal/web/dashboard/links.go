@@ -25,14 +25,14 @@ type linksPage struct {
 	choices
 	States, Sorts []option
 	Links         []shownLink
-	// Filter is what the list was made with, which may no longer be what the controls show.
+	// Filter is the filter that produced the list. The controls may have been edited since.
 	Filter     []parameter
 	Filtered   bool
 	More       string
 	Continuing bool
 }
 
-// listParameters are those of the list's controls that the form has filled in.
+// listParameters returns the form's non-empty filter and sort parameters.
 func (c *request) listParameters() (filled []parameter) {
 	for _, name := range []string{"q", "tag", "domain", "owner", "state", "sort"} {
 		if value := c.form.Get(name); value != "" {

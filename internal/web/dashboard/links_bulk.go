@@ -11,11 +11,11 @@ import (
 	"pith/internal/web/wire"
 )
 
-// namedLinks is how many links a question names.
+// namedLinks is how many links a confirmation lists by name.
 const namedLinks = 8
 
-// changeLinks acts on the links that are ticked, or with "all" on every one that the filter matches.
-// The field "ask" names an action to ask about, and "confirm" one to carry out.
+// changeLinks acts on the ticked links or, with "all", on every link that matches the filter. The
+// field "ask" names an action that needs confirming, and "confirm" one that was confirmed.
 func (c *request) changeLinks() error {
 	if err := c.user.Need(account.Write); err != nil {
 		return err
@@ -90,13 +90,13 @@ func (c *request) readBulk(action string) (bulk.Request, error) {
 	return change, nil
 }
 
-// dryRun counts the links that a change would reach, or says why it would be refused.
+// dryRun counts the links that a change would affect, or returns the error that it would cause.
 func (c *request) dryRun(change bulk.Request) (bulk.Result, error) {
 	change.DryRun = true
 	return c.Links.Bulk(c.ctx, c.user.Actor, change)
 }
 
-// askAbout asks a question that names the first of the links which a filter matches.
+// askAbout shows a confirmation that names the first few links that match f.
 func (c *request) askAbout(f link.Filter, q question) error {
 	links, _, err := c.Links.List(c.ctx, c.user.Actor, f, "", "", namedLinks)
 	if err != nil {

@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	usualRange = "30d"
-	wholeLife  = "all"
+	defaultRange = "30d"
+	allTime  = "all"
 )
 
-// picker is the range picker. Page and Kept make the address that a choice is added to.
+// picker is the date range picker. A choice links to Page with the parameters in Kept.
 type picker struct {
 	Page, Label    string
 	Kept           []parameter
@@ -23,12 +23,13 @@ type picker struct {
 	From, To, Last string
 }
 
-// Address is the page with a range.
+// Address returns the page's URL with the named range selected.
 func (p picker) Address(name string) string {
 	return withParameters(p.Page, append([]parameter{{"range", name}}, p.Kept...)...)
 }
 
-// period reads the form: a first and a last day, or else a named range. With a fault it returns the usual one.
+// period reads the form's first and last day, or else its named range. On an error it also returns
+// the default range.
 func (c *request) period(scope click.Scope) (p click.Period, name string, err error) {
 	now := c.now()
 	year, month, today := now.Date()
@@ -37,23 +38,23 @@ func (c *request) period(scope click.Scope) (p click.Period, name string, err er
 	if c.form.Get("from")+c.form.Get("to") != "" {
 		from, err := c.day("from", calendar.StartOfDay)
 		if err != nil {
-			return p, usualRange, err
+			return p, defaultRange, err
 		}
 		to, err := c.day("to", calendar.EndOfDay)
 		switch {
 		case err != nil:
-			return p, usualRange, err
+			return p, defaultRange, err
 		case from.After(now):
-			return p, usualRange, fault.Bad("from", "%s", c.t("period.future"))
+			return p, defaultRange, fault.Bad("from", "%s", c.t("period.future"))
 		case !from.Before(to):
-			return p, usualRange, fault.Bad("to", "%s", c.t("period.backwards"))
+			return p, defaultRange, fault.Bad("to", "%s", c.t("period.backwards"))
 		case to.Before(p.To):
 			p.To = to
 		}
 		p.From = from
 		return p, "", nil
 	}
-	switch name = cmp.Or(c.form.Get("range"), usualRange); {
+	switch name = cmp.Or(c.form.Get("range"), defaultRange); {
 	case name == "24h":
 		p.From = now.Add(-23*time.Hour - time.Duration(now.Minute())*time.Minute)
 	case name == "7d":
@@ -66,31 +67,32 @@ func (c *request) period(scope click.Scope) (p click.Period, name string, err er
 		p.From = start(month, 1)
 	case name == "last_month":
 		p.From, p.To = start(month-1, 1), start(month, 1)
-	case name == wholeLife && scope.Link != nil:
+	case name == allTime && scope.Link != nil:
 		p.From = now
 		for _, t := range []time.Time{scope.Link.CreatedAt, scope.Link.FirstClickAt} {
 			if !t.IsZero() && t.Before(p.From) {
 				p.From = t
 			}
 		}
-	case name != usualRange:
-		return p, usualRange, fault.Bad("", "%s", c.t("period.unknown"))
+	case name != defaultRange:
+		return p, defaultRange, fault.Bad("", "%s", c.t("period.unknown"))
 	}
 	return p, name, nil
 }
 
-// day reads a date, and returns one edge of that day.
+// day parses a date field, and returns the start or the end of that day.
 func (c *request) day(field string, edge calendar.Edge) (time.Time, error) {
 	text := c.form.Get(field)
 	t, err := calendar.ParseBound(field, text, c.zone, edge)
-	// The picker takes no time of day. It leaves out 1970, which starts before Unix time east of Greenwich.
+	// Accept only dates, without a time. Reject 1970 too: east of Greenwich it starts before the
+	// Unix epoch.
 	if err != nil || len(text) != len(time.DateOnly) || text < "1971" {
 		return t, fault.Bad(field, "%s", c.t("period.not_date"))
 	}
 	return t, nil
 }
 
-// intervalFor keeps the bars few enough to tell apart.
+// intervalFor picks an interval that keeps the chart's bars few enough to read.
 func intervalFor(p click.Period, name string) click.Interval {
 	switch length := p.To.Sub(p.From); {
 	case name == "12m" || length > 2*366*day:
@@ -104,9 +106,9 @@ func intervalFor(p click.Period, name string) click.Interval {
 }
 
 func (c *request) pickerFor(scope click.Scope, p click.Period, name string) picker {
-	ranges := []string{"24h", "7d", usualRange, "90d", "12m", "month", "last_month"}
+	ranges := []string{"24h", "7d", defaultRange, "90d", "12m", "month", "last_month"}
 	if scope.Link != nil {
-		ranges = append(ranges, wholeLife)
+		ranges = append(ranges, allTime)
 	}
 	pick := picker{
 		Label: c.days(p), Ranges: c.labelled("range.", ranges...), Chosen: name, Last: c.now().Format(time.DateOnly),

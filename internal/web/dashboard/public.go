@@ -24,12 +24,12 @@ func (c *request) publicPage() error {
 }
 
 func (c *request) publicShorten() error {
-	stranger, closed := c.Accounts.Stranger()
+	anonymous, closed := c.Accounts.Stranger()
 	if closed != nil {
 		return c.noRoute()
 	}
-	stranger.From = c.From(c.r)
-	made, err := c.Links.Create(c.ctx, stranger, []create.Request{{Fields: link.Fields{URL: new(c.form.Get("url"))}}}, create.Idempotency{})
+	anonymous.From = c.From(c.r)
+	made, err := c.Links.Create(c.ctx, anonymous, []create.Request{{Fields: link.Fields{URL: new(c.form.Get("url"))}}}, create.Idempotency{})
 	if err == nil {
 		err = made[0].Err
 	}

@@ -6,12 +6,12 @@ import (
 	"strconv"
 )
 
-// question asks before a form is carried out, and says how many links are at stake. Its button sends the
-// form again with confirm=Confirm, and with Count in the field "counted".
+// question is a confirmation prompt that says how many links a form will affect. Its button
+// resubmits the form with confirm=Confirm and counted=Count.
 type question struct {
 	Title, Text, Button, Confirm string
 	Count                        int64
-	// Names are those of the first few links.
+	// Names are the short URLs of the first few links.
 	Names []string
 	// Back is the page that Cancel leads to.
 	Back string
@@ -20,7 +20,8 @@ type question struct {
 // Unnamed counts the links that are not among Names.
 func (q question) Unnamed() int64 { return max(0, q.Count-int64(len(q.Names))) }
 
-// confirmed reports whether the form answers a question, and n is no more than the number which that gave.
+// confirmed reports whether the user confirmed the form, for a count of at least n links if the
+// prompt gave one.
 func (c *request) confirmed(n int64) bool {
 	counted, err := strconv.ParseInt(c.form.Get("counted"), 10, 64)
 	return c.form.Has("confirm") && (err != nil || n <= counted)

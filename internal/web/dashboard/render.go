@@ -11,11 +11,11 @@ import (
 	"pith/internal/account"
 )
 
-// maxRenderers bounds the cores that pages take from redirects.
+// maxRenderers bounds concurrent rendering, so that pages leave CPU for redirects.
 const maxRenderers = 4
 
-// renderer is all the templates, with functions that know the request which is being answered. It
-// serves one request at a time, and parses the templates for its first.
+// renderer holds the templates, with functions bound to the current request. It serves one request
+// at a time, and parses the templates on first use.
 type renderer struct {
 	*request
 	templates *template.Template
@@ -52,25 +52,25 @@ func (c *request) execute(name string, data any) (_ []byte, err error) {
 	var html bytes.Buffer
 	err = v.templates.ExecuteTemplate(&html, name, data)
 	if p := c.problem; err == nil && p != nil && !p.placed {
-		p.homeless = true
+		p.unplaced = true
 		html.Reset()
 		err = v.templates.ExecuteTemplate(&html, name, data)
 	}
 	return withNonces(html.Bytes()), err
 }
 
-// frame is what a layout needs.
+// frame is the data of a layout template.
 type frame struct {
 	Title, Section        string
 	Language, Theme, Zone string
-	// Reload lets the script load the page again if it was made for another zone.
+	// Reload lets the script reload the page if it was rendered for a different time zone.
 	Reload   bool
 	SignedIn bool
 	User     user
 	Flash    string
 }
 
-// page takes a title, and for the full layout the section of the navigation that the page is in.
+// page returns a layout's data. The full layout also takes the page's navigation section.
 func (v *renderer) page(title string, section ...string) frame {
 	if v.flash == nil {
 		v.flash = new(v.takeFlash())
@@ -85,7 +85,8 @@ func (v *renderer) page(title string, section ...string) frame {
 	return f
 }
 
-// functions are what templates can call. The request is not known yet, so each looks it up when called.
+// functions returns the template functions. Each reads v.request when it is called, since the
+// templates outlive any one request.
 func (v *renderer) functions() template.FuncMap {
 	return template.FuncMap{
 		"t":        func(key string, args ...string) (string, error) { return v.text.Text(key, args...) },
@@ -114,7 +115,7 @@ func (v *renderer) functions() template.FuncMap {
 			return strings.ToUpper(string([]rune(name + "?")[:1]))
 		},
 		"problem": func() string {
-			if p := v.problem; p != nil && p.homeless {
+			if p := v.problem; p != nil && p.unplaced {
 				return v.sentence(v.term(p.Field), p.Message)
 			}
 			return ""
@@ -125,7 +126,7 @@ func (v *renderer) functions() template.FuncMap {
 	}
 }
 
-// whole takes either kind of integer that templates have.
+// whole converts an int or an int64 from a template to int64.
 func whole(n any) int64 {
 	if small, ok := n.(int); ok {
 		return int64(small)
@@ -133,8 +134,8 @@ func whole(n any) int64 {
 	return n.(int64)
 }
 
-// dialog is for the template "confirm".
+// dialog is the data of the template "confirm".
 type dialog struct{ ID, Title, Text, Button string }
 
-// blank is for the template "empty".
+// blank is the data of the template "empty".
 type blank struct{ Icon, Title, Text string }

@@ -16,19 +16,19 @@ import (
 	"pith/internal/base/limit"
 )
 
-// Every form that is posted carries a nonce, which is new each time that its page is shown. A request
-// with the nonce and the contents of an earlier one is a reload or a double click: its handler is not
-// called, and it gets the earlier answer.
+// Every POST form carries a nonce, which is new each time its page is shown. A request that repeats
+// an earlier one's nonce and contents is a reload or a double click, so it gets the earlier
+// response and its handler does not run.
 const (
 	nonceField = "nonce"
 
-	// redirectLife is how long a form that ends in a redirect is remembered. A reload does not send
-	// such a form again, so a later repeat comes from someone who went back to do the same thing anew.
+	// redirectLife is how long a form that ends in a redirect is remembered. A reload does not
+	// resubmit such a form, so a later repeat is deliberate: the user went back to submit it again.
 	redirectLife = time.Minute
 
-	// strangerForms is how many forms a minute are recorded for an address that is signed out. Further
-	// ones go straight to their handlers, whose own limits refuse them without a write to the database.
-	strangerForms = 30
+	// anonymousForms is how many signed-out forms a minute are recorded for one address. Further
+	// forms go straight to their handlers, whose own limits reject them without a database write.
+	anonymousForms = 30
 )
 
 var (
@@ -40,7 +40,8 @@ func newNonceInput() []byte {
 	return []byte(`<input type="hidden" name="` + nonceField + `" value="` + rand.Text() + `">`)
 }
 
-// withNonces adds a nonce to each form that is posted. Templates escape the < in any text from users.
+// withNonces adds a nonce to each POST form. Searching for tags is safe, since templates escape the
+// < in user text.
 func withNonces(html []byte) []byte {
 	parts, input := bytes.Split(html, []byte("</form>")), newNonceInput()
 	for i, part := range parts[:len(parts)-1] {
@@ -51,7 +52,7 @@ func withNonces(html []byte) []byte {
 	return bytes.Join(parts, []byte("</form>"))
 }
 
-// repeated is the refusal of a repeat whose first answer cannot be given.
+// repeated is the error for a resubmitted form whose first response cannot be replayed.
 type repeated struct{ error }
 
 func (r repeated) Unwrap() error { return r.error }
@@ -89,12 +90,13 @@ func (c *request) handleOnce(rt route) error {
 
 func (c *request) mayRecord() bool {
 	return c.signedIn || c.Limiter.Take(c.ctx, 1, limit.Quota{
-		Name: fmt.Sprintf("forms:%x", c.From(c.r)), Rate: limit.Rate{Count: strangerForms, Window: time.Minute},
+		Name: fmt.Sprintf("forms:%x", c.From(c.r)), Rate: limit.Rate{Count: anonymousForms, Window: time.Minute},
 	}) == 0
 }
 
-// submissionKey digests the address, the fields with the nonce and a file's digest, and the session. A public form
-// leaves the session out, since the first of two clicks may have begun one.
+// submissionKey hashes the session, the URL and the fields, which include the nonce and any file's
+// digest. A public form omits the session, since the first click of a double click may have signed
+// the user in.
 func (c *request) submissionKey(rt route) once.Key {
 	digest, session := sha256.New(), ""
 	if !rt.public {

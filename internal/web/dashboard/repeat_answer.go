@@ -14,7 +14,8 @@ import (
 	"pith/internal/account/once"
 )
 
-// recording passes an answer on, and keeps a compressed copy: a line with the status, the headers, and the body.
+// recording is a ResponseWriter that also keeps a compressed copy of the response: a status line,
+// the headers and the body.
 type recording struct {
 	http.ResponseWriter
 	kept   bytes.Buffer
@@ -51,7 +52,8 @@ func (r *recording) redirects() bool {
 	return r.Header().Get("Location") != "" || r.Header().Get("HX-Redirect") != ""
 }
 
-// answer ends the recording. One that was cut short is larger than once.MaxAnswer, and so is not kept.
+// answer ends the recording and returns it. A truncated recording is larger than once.MaxAnswer, so
+// it is never stored.
 func (r *recording) answer() []byte {
 	if r.packer == nil || r.packer.Close() != nil {
 		return nil
@@ -59,7 +61,7 @@ func (r *recording) answer() []byte {
 	return r.kept.Bytes()
 }
 
-// replay sends a recorded answer. Its forms get a new nonce, as on any other showing of a page.
+// replay sends a recorded response. Its forms get a new nonce, like those of any rendered page.
 func replay(w http.ResponseWriter, answer []byte) error {
 	text := textproto.NewReader(bufio.NewReader(flate.NewReader(bytes.NewReader(answer))))
 	line, err := text.ReadLine()

@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	// A top list shows its first values, and unfolds to show the rest.
+	// A top list shows firstValues entries, and expands to show up to allValues.
 	firstValues = 6
 	allValues   = 50
-	// noValue stands for the clicks that have none. Nothing that is recorded has a control character.
+	// noValue marks the clicks that have no value. No recorded value has a control character, so it
+	// cannot collide.
 	noValue = "\x00"
 )
 
@@ -27,14 +28,14 @@ type report struct {
 	Figures []figure
 	Chart   chart
 	Lists   []topList
-	// problem is a fault in the range that was asked for, in place of which the usual one is shown.
+	// problem is the error in the requested range, if any. The report then shows the default range.
 	problem error
 }
 
 type figure struct {
 	Label  string
 	Value  int64
-	Change string // since the period before, if that had any
+	Change string // from the previous period, if its figure was above zero
 	Fell   bool
 }
 
@@ -70,7 +71,7 @@ func (c *request) report(scope click.Scope) (*report, error) {
 	for _, list := range []struct {
 		click.List
 		title, blank string
-		// An optional list is left out unless it has something to tell.
+		// An optional list is omitted if no click has a value for it.
 		optional bool
 	}{
 		{click.Referrers, "top.referrers", "top.direct", false}, {click.Countries, "top.countries", "top.unknown", false},
@@ -127,8 +128,8 @@ func (c *request) topList(title string, list click.List, values []click.Share, b
 	return topList{title, shares[:first], shares[first:]}
 }
 
-// valueName is what people call a list's value. Countries and languages are in English, since the
-// tables for every language would add megabytes to the binary.
+// valueName returns the display name of a list's value. Countries and languages are always in
+// English, since translations would add megabytes to the binary.
 func (c *request) valueName(list click.List, value string) (name string) {
 	switch {
 	case value == click.Other:

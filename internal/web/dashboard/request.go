@@ -14,14 +14,15 @@ import (
 )
 
 const (
-	// A script sets these two.
+	// The page's script sets these two cookies.
 	zoneCookie  = "pith_zone"
 	themeCookie = "pith_theme"
 
 	flashCookie = "pith_flash"
 	maxFlash    = 2000 // bytes
 
-	// maxCookie bounds a value. Browsers drop a cookie of more than 4,096 bytes with its name.
+	// maxCookie bounds a cookie's value. Browsers drop a cookie whose name and value exceed 4,096
+	// bytes.
 	maxCookie = 4000
 )
 
@@ -39,12 +40,12 @@ type request struct {
 
 	// form is the body of a POST, and otherwise the query.
 	form url.Values
-	// posted makes controls show what is in form, in place of their own values.
+	// posted makes controls show the values in form instead of their initial values.
 	posted  bool
 	problem *problem
 	// upload is the file of a multipart form, if one was sent.
 	upload *scratch.File
-	// asked means that the answer is a question, and that nothing has been changed.
+	// asked means that the response is a confirmation prompt, and nothing was changed.
 	asked bool
 	// retaking is set if the form names the keys of deleted links.
 	retaking *retaking
@@ -61,7 +62,7 @@ func (d *Dashboard) newRequest(w http.ResponseWriter, r *http.Request) *request 
 // t returns a text from the catalogue.
 func (c *request) t(key string, args ...string) string { return c.logged(c.text.Text(key, args...)) }
 
-// n returns a text that counts something.
+// n returns a text from the catalogue in the plural form for n.
 func (c *request) n(key string, n int64, args ...string) string {
 	return c.logged(c.text.Count(key, n, args...))
 }
@@ -79,7 +80,7 @@ func (c *request) now() time.Time { return c.Reports.Now().In(c.zone) }
 // path returns the address of a page, such as "/links", on whichever host the browser used.
 func (c *request) path(page string) string { return c.Base.Path() + Prefix + page }
 
-// withQuery adds names and values in turn, leaving out the empty values.
+// withQuery appends a query built from name, value pairs. It omits empty values.
 func withQuery(address string, pairs ...string) string {
 	query := url.Values{}
 	for i := 0; i+1 < len(pairs); i += 2 {
@@ -101,7 +102,7 @@ func withParameters(address string, parameters ...parameter) string {
 	return withQuery(address, pairs...)
 }
 
-// partial reports whether htmx is asking, and so for a part of a page.
+// partial reports whether the request is from htmx, which wants only a fragment of a page.
 func (c *request) partial() bool {
 	return c.r.Header.Get("HX-Request") != "" && c.r.Header.Get("HX-History-Restore-Request") == ""
 }
@@ -117,7 +118,7 @@ func (c *request) goTo(page string) {
 	c.w.WriteHeader(http.StatusSeeOther)
 }
 
-// done ends a handler by going to a page, which shows message once if there is one.
+// done redirects to page, which shows message once as a flash message.
 func (c *request) done(page, message string) error {
 	if message != "" {
 		c.setCookie(flashCookie, base64.RawURLEncoding.EncodeToString([]byte(message[:min(len(message), maxFlash)])), time.Minute)
@@ -135,8 +136,8 @@ func (c *request) takeFlash() string {
 	return strings.ToValidUTF8(string(message), "")
 }
 
-// pageIn returns the page that an address from a form stands for, such as that in ?next=. The
-// result is safe to go to: it is "/" for any address outside the dashboard.
+// pageIn returns the dashboard page for an untrusted address, such as ?next=. The result is safe to
+// redirect to: any address outside the dashboard gives "/".
 func (c *request) pageIn(address string) string {
 	page, inside := strings.CutPrefix(address, c.path("/"))
 	u, err := url.Parse("/" + page)
@@ -153,8 +154,8 @@ func (c *request) cookie(name string) string {
 	return ""
 }
 
-// setCookie sets a cookie that only the dashboard gets and no script can read. It is Secure unless
-// the browser is on plain HTTP, where it would refuse such a cookie.
+// setCookie sets an HttpOnly cookie that is limited to the dashboard's path. It is Secure unless
+// the browser is on plain HTTP, where a Secure cookie would be rejected.
 func (c *request) setCookie(name, value string, age time.Duration) {
 	origin := c.r.Header.Get("Origin")
 	if !strings.HasPrefix(origin, "http") {

@@ -15,31 +15,34 @@ import (
 
 const (
 	maxForm = 2 << 20
-	// maxPublicForm holds the longest destination, escaped. It is all that a stranger can make the server keep.
+	// maxPublicForm fits the longest destination, escaped. It bounds the memory that a signed-out
+	// request can use.
 	maxPublicForm  = 128 << 10
 	requestTimeout = 45 * time.Second
 )
 
-// route is a row of the table.
+// route is one entry of the routing table.
 type route struct {
 	method string
-	// pattern is for a ServeMux, and follows Prefix.
+	// pattern is a ServeMux pattern, relative to Prefix.
 	pattern string
-	// handle answers the request, or returns an error to be shown in place of an answer.
+	// handle writes the response, or returns an error to show instead.
 	handle func(*request) error
-	// public lets the signed-out in.
+	// public allows requests that are not signed in.
 	public bool
-	// upload bounds a multipart form, whose files handle gets from c.r.FormFile. Any other form is bounded by maxForm.
+	// upload is the size limit of a multipart form, whose file handle finds in c.upload. Other
+	// forms are limited to maxForm.
 	upload int64
-	// readOnly marks a POST that changes nothing, so that its repeats need not be recognised.
+	// readOnly marks a POST that changes nothing, so it needs no protection from resubmission.
 	readOnly bool
-	// long lifts requestTimeout and the deadline for the answer, for work that grows with the links.
+	// long removes requestTimeout and the write deadline, for work that grows with the number of
+	// links.
 	long bool
 }
 
 func (rt route) String() string { return rt.method + " " + Prefix + rt.pattern }
 
-// routes is the table. Each feature adds its rows.
+// routes returns the routing table. Each feature adds its own routes.
 func routes() []route {
 	return slices.Concat(
 		signInRoutes(), publicRoutes(), settingsRoutes(),
@@ -74,7 +77,7 @@ func (d *Dashboard) serve(w http.ResponseWriter, r *http.Request, rt route) {
 	}
 }
 
-// admit does all that comes before a handler.
+// admit checks the request's origin and session, and parses its form.
 func (c *request) admit(rt route) (err error) {
 	if c.origins.Check(c.r) != nil {
 		return refusal{http.StatusForbidden, c.t("error.cross_origin")}
@@ -108,5 +111,5 @@ func (c *request) admit(rt route) (err error) {
 
 func (c *request) noRoute() error { return refusal{http.StatusNotFound, c.t("error.no_page")} }
 
-// unreadable refuses what no page of the dashboard would have sent.
+// unreadable is the error for a request that no dashboard page would send.
 func (c *request) unreadable() error { return refusal{http.StatusBadRequest, c.t("error.unreadable")} }

@@ -9,14 +9,14 @@ import (
 
 const sessionCookie = "pith_session"
 
-// user is who is signed in.
+// user is the signed-in user.
 type user struct {
 	account.Actor
-	// Name is what the pages call them.
+	// Name is the name that pages show.
 	Name string
 }
 
-// authenticate is the one place that reads the session. With no good one it returns fault.Unauthorized.
+// authenticate returns the session's user, or fault.Unauthorized if there is no valid session.
 func (d *Dashboard) authenticate(r *http.Request) (user, error) {
 	secret := ""
 	if cookie, err := r.Cookie(sessionCookie); err == nil {
@@ -27,7 +27,7 @@ func (d *Dashboard) authenticate(r *http.Request) (user, error) {
 	return user{actor, actor.Owner}, err
 }
 
-// enter hands a new session to the browser, and goes to a page.
+// enter sets the session cookie and redirects to page.
 func (c *request) enter(session account.Issued, page string) error {
 	c.setCookie(sessionCookie, session.Secret, session.ExpiresAt.Sub(session.CreatedAt).Round(time.Second))
 	return c.done(page, "")

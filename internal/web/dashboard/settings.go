@@ -22,9 +22,9 @@ func settingsRoutes() []route {
 		post("/tokens", (*request).addToken),
 		post("/tokens/{id}/revoke", (*request).revokeToken),
 
-		get("/users", func(c *request) error { return c.usersPage(handover{}, nil) }),
+		get("/users", func(c *request) error { return c.usersPage(newInvitation{}, nil) }),
 		post("/users", (*request).addUser),
-		get("/users/{name}", func(c *request) error { return c.userPage(handover{}, nil) }),
+		get("/users/{name}", func(c *request) error { return c.userPage(newInvitation{}, nil) }),
 		post("/users/{name}", (*request).editUser),
 		post("/users/{name}/invitation", (*request).inviteUser),
 		post("/users/{name}/disabled", (*request).disableUser),
@@ -53,7 +53,7 @@ func settingsRoutes() []route {
 	}
 }
 
-// showForm renders a page, with what is wrong with its form if refused is not nil.
+// showForm renders a page, showing refused as the form's error if it is not nil.
 func (c *request) showForm(name string, data any, refused error) error {
 	if refused != nil {
 		return c.reject(refused, name, data)

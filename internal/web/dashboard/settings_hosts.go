@@ -16,7 +16,7 @@ type domainRow struct {
 	Host string
 }
 
-// Opened is the domain's form as it is first shown.
+// Opened returns the form's initial values, for openedField.
 func (d domainRow) Opened() string {
 	return url.Values{"root_url": {d.RootURL}, "not_found_url": {d.NotFoundURL}, "default_keys": {checkbox(d.DefaultKeys)}}.Encode()
 }
@@ -72,7 +72,7 @@ func (c *request) removeDomain() error {
 	return c.done("/settings/domains", c.t("settings.removed", name))
 }
 
-// shownHosts is the most of one list on the page. A search finds the others.
+// shownHosts is the most hosts that the page shows from one list. A search finds the others.
 const shownHosts = 200
 
 type hostList struct {

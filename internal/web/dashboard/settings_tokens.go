@@ -9,14 +9,14 @@ import (
 
 type tokenRow struct {
 	*account.Credential
-	Host    string // empty for any
+	Host    string // empty if the token works on any domain
 	Expired bool
 }
 
 type tokensView struct {
 	Tokens          []tokenRow
 	Scopes, Domains []option
-	// Secret is that of a token just made.
+	// Secret is set only for a token that has just been created.
 	Secret string
 }
 

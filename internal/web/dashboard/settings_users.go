@@ -12,14 +12,14 @@ import (
 	"pith/internal/web/wire"
 )
 
-// handover is an invitation that has just been made.
-type handover struct {
+// newInvitation is an invitation that has just been created, for the admin to pass on.
+type newInvitation struct {
 	User, URL string
 	Until     time.Time
 }
 
-func (c *request) handoverOf(i account.Issued) handover {
-	return handover{i.User, c.Home.String() + account.JoinPath + i.Secret, i.ExpiresAt}
+func (c *request) newInvitationOf(i account.Issued) newInvitation {
+	return newInvitation{i.User, c.Home.String() + account.JoinPath + i.Secret, i.ExpiresAt}
 }
 
 func (c *request) roleOptions() []option {
@@ -29,10 +29,10 @@ func (c *request) roleOptions() []option {
 type usersView struct {
 	Users      []*account.User
 	Roles      []option
-	Invitation handover
+	Invitation newInvitation
 }
 
-func (c *request) usersPage(invitation handover, refused error) error {
+func (c *request) usersPage(invitation newInvitation, refused error) error {
 	users, err := c.Accounts.Users(c.ctx, c.user.Actor)
 	if err != nil {
 		return err
@@ -43,9 +43,9 @@ func (c *request) usersPage(invitation handover, refused error) error {
 func (c *request) addUser() error {
 	_, invitation, err := c.Accounts.AddUser(c.ctx, c.user.Actor, c.form.Get("name"), account.UserFields{Email: new(c.form.Get("email")), Role: new(c.role("role"))})
 	if err != nil {
-		return c.usersPage(handover{}, err)
+		return c.usersPage(newInvitation{}, err)
 	}
-	return c.usersPage(c.handoverOf(invitation), nil)
+	return c.usersPage(c.newInvitationOf(invitation), nil)
 }
 
 type membership struct {
@@ -57,15 +57,15 @@ type userView struct {
 	*account.User
 	Roles, Heirs []option
 	Memberships  []membership
-	Invitation   handover
+	Invitation   newInvitation
 }
 
-// Opened is the user's form as it is first shown.
+// Opened returns the form's initial values, for openedField.
 func (v userView) Opened() string {
 	return url.Values{"email": {v.Email}, "role": {string(v.Role)}, "teams": v.Teams}.Encode()
 }
 
-func (c *request) userPage(invitation handover, refused error) error {
+func (c *request) userPage(invitation newInvitation, refused error) error {
 	users, err := c.Accounts.Users(c.ctx, c.user.Actor)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (c *request) userPage(invitation handover, refused error) error {
 func (c *request) changeUser(f account.UserFields, message string) error {
 	u, err := c.Accounts.EditUser(c.ctx, c.user.Actor, c.r.PathValue("name"), f)
 	if err != nil {
-		return c.userPage(handover{}, err)
+		return c.userPage(newInvitation{}, err)
 	}
 	return c.done(pageOfUser(u), message)
 }
@@ -115,7 +115,7 @@ func (c *request) editUser() error {
 
 func (c *request) role(field string) account.Role { return account.Role(c.form.Get(field)) }
 
-// namedUser is the one that the path names, for an admin.
+// namedUser returns the user that the path names. It requires an admin.
 func (c *request) namedUser() (*account.User, error) {
 	if err := c.user.Need(account.Administer); err != nil {
 		return nil, err
@@ -154,9 +154,9 @@ func (c *request) disableUser() error {
 func (c *request) inviteUser() error {
 	invitation, err := c.Accounts.Invite(c.ctx, c.user.Actor, c.r.PathValue("name"))
 	if err != nil {
-		return c.userPage(handover{}, err)
+		return c.userPage(newInvitation{}, err)
 	}
-	return c.userPage(c.handoverOf(invitation), nil)
+	return c.userPage(c.newInvitationOf(invitation), nil)
 }
 
 func (c *request) handLinksOver() error {
@@ -164,23 +164,23 @@ func (c *request) handLinksOver() error {
 	if err != nil {
 		return err
 	}
-	heir := c.form.Get("owner")
-	if heir == "" {
-		return c.userPage(handover{}, fault.Bad("owner", "is required"))
+	newOwner := c.form.Get("owner")
+	if newOwner == "" {
+		return c.userPage(newInvitation{}, fault.Bad("owner", "is required"))
 	}
-	change := bulk.Request{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &heir}}
+	change := bulk.Request{Filter: link.Filter{Owner: u.Name}, Action: link.EditAction, Changes: link.Fields{Owner: &newOwner}}
 	impact, err := c.dryRun(change)
 	n := impact.Matched
 	switch {
 	case fault.Is(err, fault.Invalid):
-		return c.userPage(handover{}, err)
+		return c.userPage(newInvitation{}, err)
 	case err != nil:
 		return err
 	case n == 0:
 		return c.done(pageOfUser(u), c.t("settings.user.no_links", u.Name))
 	case !c.confirmed(n):
 		return c.askAbout(change.Filter, question{
-			Title: c.n("settings.user.hand_title", n, u.Name, heir), Text: c.t("settings.user.hand_text"),
+			Title: c.n("settings.user.hand_title", n, u.Name, newOwner), Text: c.t("settings.user.hand_text"),
 			Button: c.t("settings.user.hand_button"), Confirm: "hand", Count: n, Back: pageOfUser(u),
 		})
 	}
@@ -188,5 +188,5 @@ func (c *request) handLinksOver() error {
 	if err != nil {
 		return err
 	}
-	return c.done(pageOfUser(u), c.n("settings.user.handed", result.Changed, heir))
+	return c.done(pageOfUser(u), c.n("settings.user.handed", result.Changed, newOwner))
 }

@@ -11,13 +11,14 @@ import (
 // logRows is how many deliveries a webhook's page shows.
 const logRows = 50
 
-// eventChoice is a checkbox.
+// eventChoice is the checkbox for one event type.
 type eventChoice struct {
 	Name    string
 	Checked bool
 }
 
-// eventChoices are as the form was sent if it is being shown again, and otherwise as given.
+// eventChoices returns the checkboxes, ticked as submitted if the form was refused, and otherwise
+// as given.
 func (c *request) eventChoices(given webhook.Events, refused error) []eventChoice {
 	chosen := given.Names()
 	if refused != nil {
@@ -44,11 +45,11 @@ type webhookView struct {
 	// Filter is the state that Log is limited to, if any.
 	Filter webhook.State
 	States []webhook.State
-	// NewSecret is one that has just been made.
+	// NewSecret is set only if the secret has just been generated.
 	NewSecret string
 }
 
-// Opened is the webhook's form as it is first shown.
+// Opened returns the form's initial values, for openedField.
 func (v webhookView) Opened() string {
 	return url.Values{"url": {v.URL}, "events": v.Events.Names(), "disabled": {checkbox(v.Disabled)}}.Encode()
 }

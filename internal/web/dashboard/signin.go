@@ -17,8 +17,8 @@ const (
 	ReturnPath = Prefix + "/sign-in/return"
 
 	providerCookie = "pith_provider"
-	// providerPatience is how long someone may spend at the provider.
-	providerPatience = 15 * time.Minute
+	// providerTimeout is how long a user may take to sign in at the provider.
+	providerTimeout = 15 * time.Minute
 )
 
 // Provider is an OpenID Connect provider. secret ties a sign-in to the browser that began it.
@@ -66,7 +66,7 @@ func (c *request) signInPage() error {
 func (c *request) signIn() error {
 	session, err := c.Accounts.SignIn(c.ctx, c.form.Get("name"), c.form.Get("password"), c.From(c.r))
 	if f := fault.From(err); f.Code == fault.Unauthorized {
-		err = fault.Bad(f.Field, "%s", f.Message) // a 401 is for HTTP's own ways of signing in
+		err = fault.Bad(f.Field, "%s", f.Message) // 401 is meant for HTTP authentication schemes, not forms
 	}
 	if err != nil {
 		return c.reject(err, "sign-in", c.signInView())
@@ -85,9 +85,9 @@ func (c *request) leaveForProvider() error {
 	}
 	begun := url.Values{"secret": {secret}, "next": {c.form.Get("next")}}
 	if len(begun.Encode()) > maxCookie {
-		begun.Del("next") // to arrive at Home is better than to lose the secret
+		begun.Del("next") // an oversized cookie would be dropped, and the secret with it
 	}
-	c.setCookie(providerCookie, begun.Encode(), providerPatience)
+	c.setCookie(providerCookie, begun.Encode(), providerTimeout)
 	c.w.Header().Set("Location", address)
 	c.w.WriteHeader(http.StatusSeeOther)
 	return nil
@@ -97,7 +97,7 @@ func (c *request) returnFromProvider() error {
 	if c.Provider == nil {
 		return c.noRoute()
 	}
-	begun, _ := url.ParseQuery(c.cookie(providerCookie)) // a bad one has no secret
+	begun, _ := url.ParseQuery(c.cookie(providerCookie)) // a malformed cookie gives no secret, so Finish fails
 	c.clearCookie(providerCookie)
 	var session account.Issued
 	identity, err := c.Provider.Finish(c.ctx, begun.Get("secret"), c.form)
@@ -118,7 +118,7 @@ func (c *request) signOut() error {
 	return c.done("/sign-in", c.t("sign_in.signed_out"))
 }
 
-// joinView has no User for the first admin.
+// joinView is the data of the invitation page. User is nil when the first admin is being set up.
 type joinView struct {
 	User        *account.User
 	MinPassword int

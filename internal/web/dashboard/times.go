@@ -8,7 +8,7 @@ import (
 
 const day = 24 * time.Hour
 
-// format writes t in the viewer's zone, by a layout from the catalogue.
+// format formats t in the viewer's zone, with a layout from the catalogue.
 func (c *request) format(t time.Time, layout string) string { return t.In(c.zone).Format(c.t(layout)) }
 
 func (c *request) timeElement(t time.Time, text string) template.HTML {

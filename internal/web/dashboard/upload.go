@@ -16,13 +16,14 @@ import (
 )
 
 const (
-	// uploadMemory of an upload is for its fields other than the file, which goes to disk.
+	// uploadMemory bounds an upload's fields other than the file, which goes to disk.
 	uploadMemory = 1 << 20
 	// uploadField names the one file of a form.
 	uploadField = "file"
 	// maxUploadParts bounds a form's fields.
 	maxUploadParts = 1000
-	// maxUploads bounds the uploads that are on disk at once, for admins and for the others apart.
+	// maxUploads bounds the uploads on disk at once. Admins and other users each have this many
+	// slots.
 	maxUploads = 4
 )
 
@@ -57,8 +58,8 @@ func (c *request) handleUpload(rt route) error {
 	return c.handleOnce(rt)
 }
 
-// readUpload stands in for ParseMultipartForm, whose temporary files outlive a process that is killed.
-// The form gets the file's digest as the value of uploadField.
+// readUpload replaces ParseMultipartForm, whose temporary files stay behind if the process is
+// killed. It stores the file's digest in the form under uploadField.
 func (c *request) readUpload(file *scratch.File) error {
 	parts, err := c.r.MultipartReader()
 	if err != nil {
@@ -69,7 +70,7 @@ func (c *request) readUpload(file *scratch.File) error {
 	for range maxUploadParts {
 		part, err := parts.NextPart()
 		switch {
-		case err == io.EOF: //nolint:errorlint // an io.EOF that is wrapped means a body that was cut short
+		case err == io.EOF: //nolint:errorlint // a wrapped io.EOF means a truncated body
 			// net/http notices that a client has gone only once the body has been read to its end.
 			_, err = io.Copy(io.Discard, c.r.Body)
 			return err

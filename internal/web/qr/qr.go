@@ -44,7 +44,7 @@ func encode(text string) (symbol, error) {
 	return symbol{code}, err
 }
 
-// segmentsOf marks a text beyond ASCII as UTF-8. Left to guess, some scanners take "é" for Big5.
+// segmentsOf marks non-ASCII text as UTF-8. Without the mark, some scanners read "é" as Big5.
 func segmentsOf(text string) ([]*goqr.QrSegment, error) {
 	segments, err := goqr.MakeSegments(text)
 	if err != nil || !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {

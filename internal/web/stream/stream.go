@@ -16,13 +16,13 @@ import (
 // writeTimeout is how long a client may take to accept each part.
 const writeTimeout = 30 * time.Second
 
-// errHeadersSent stops a stream whose body nobody has asked for.
+// errHeadersSent stops the stream of a HEAD request.
 var errHeadersSent = errors.New("a HEAD request takes no body")
 
 // Writer sends each write at once, under its own deadline.
 type Writer struct {
 	http.ResponseWriter
-	// head makes the first write, which sends the headers, the last.
+	// head makes the stream end after its first write, which sends the headers.
 	head bool
 }
 
@@ -33,7 +33,7 @@ func NewWriter(w http.ResponseWriter, r *http.Request) *Writer {
 
 func (s *Writer) Write(p []byte) (int, error) {
 	control := http.NewResponseController(s.ResponseWriter)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // a call within the process has none
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // an in-process call has no deadline
 	n, err := s.ResponseWriter.Write(p)
 	if err = errors.Join(err, control.Flush()); err == nil && s.head {
 		err = errHeadersSent
@@ -41,8 +41,8 @@ func (s *Writer) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// Send answers with what write writes. If write fails, the connection is broken off, so that the
-// client cannot take a part for the whole.
+// Send streams the output of write. If write fails, Send aborts the connection, so that a truncated
+// response does not look complete.
 func Send(w http.ResponseWriter, r *http.Request, log *slog.Logger, write func(io.Writer) error) {
 	if err := write(NewWriter(w, r)); err != nil && !errors.Is(err, errHeadersSent) {
 		if r.Context().Err() == nil && fault.Is(err, fault.Unavailable) {

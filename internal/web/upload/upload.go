@@ -1,4 +1,5 @@
-// Package upload reads request bodies that take longer than a server's usual deadlines allow.
+// Package upload reads large request bodies, which can take longer than the server's usual
+// deadlines allow.
 package upload
 
 import (
@@ -7,8 +8,8 @@ import (
 	"time"
 )
 
-// patience is how long the client may go without sending anything.
-const patience = time.Minute
+// idleTimeout is how long the client may go without sending anything.
+const idleTimeout = time.Minute
 
 type body struct {
 	io.ReadCloser
@@ -16,11 +17,11 @@ type body struct {
 	ended   bool
 }
 
-// Patient returns r's body, which may take any time as long as it keeps coming. The answer has no
-// deadline until its writer sets one.
+// Patient returns r's body with an idle timeout in place of the server's read deadline. It also
+// clears the write deadline, until the response's writer sets a new one.
 func Patient(w http.ResponseWriter, r *http.Request) io.ReadCloser {
 	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Time{}) // here and below: a call within the process has no deadlines
+	_ = control.SetWriteDeadline(time.Time{}) // errors here and below only mean an in-process call, which has no deadlines
 	return &body{ReadCloser: r.Body, control: control}
 }
 
@@ -28,9 +29,10 @@ func (b *body) Read(p []byte) (int, error) {
 	if b.ended {
 		return 0, io.EOF
 	}
-	_ = b.control.SetReadDeadline(time.Now().Add(patience))
+	_ = b.control.SetReadDeadline(time.Now().Add(idleTimeout))
 	n, err := b.ReadCloser.Read(p)
-	// From here on the server watches the connection, and would take a deadline for the client's going.
+	// Clear the deadline at EOF: net/http then reads the connection in the background, and would
+	// treat a timeout as a disconnect.
 	if b.ended = err == io.EOF; b.ended {
 		_ = b.control.SetReadDeadline(time.Time{})
 	}

@@ -1,5 +1,5 @@
-// Package wire gives the rules' values the forms that handlers send: a list is never null, and a
-// value that is not set always is.
+// Package wire converts values for JSON responses and templates: an empty list is [], never null,
+// and an unset value is null.
 package wire
 
 // List converts each item. It never returns nil, which JSON would show as null.
