@@ -64,7 +64,8 @@ func (s *server) ask(ctx context.Context, method, route, body string) ([]byte, e
 	return got.body, err
 }
 
-// scrape returns a way to read a metric by its name and labels, as written. One that is missing is -1.
+// scrape fetches the metrics, and returns a lookup by name and labels as they are printed. A
+// missing metric is -1.
 func (s *server) scrape(ctx context.Context) (func(name string) float64, error) {
 	got, err := fetch(ctx, http.MethodGet, "http://"+s.metrics+"/-/metrics", "")
 	return func(name string) (value float64) {

@@ -25,7 +25,7 @@ const (
 	clientCore  = "1"
 	// sampleEvery is how often a destination is checked during a run. Reading every answer would slow wrk.
 	sampleEvery = 50 * time.Millisecond
-	// zipfDraws are more than a run gets through.
+	// zipfDraws is more requests than one run sends.
 	zipfDraws = 1_500_000
 )
 
@@ -36,16 +36,17 @@ var script string
 type result struct {
 	answers, refusals int64
 	rate, peakMiB     float64
-	// busy is the share of its core that the server used. Far below 1, something else set the pace.
+	// busy is the share of its core that the server used. Far below 1, the server was not the
+	// bottleneck.
 	busy          float64
 	p99, cpuEach  time.Duration
-	cpuFolded     time.Duration // cpuEach, with the folding afterwards
+	cpuFolded     time.Duration // cpuEach, including the click aggregation after the run
 	span, folding time.Duration
-	beside        time.Duration // that the work beside took, each time
+	beside        time.Duration // mean duration of the work's beside function
 	ended         time.Time
 }
 
-// reached returns the numbers of the links that some traffic goes to.
+// reached returns the indexes of the links that t requests.
 func reached(s store, t traffic) (numbers []int) {
 	switch t {
 	case hot:
@@ -63,7 +64,7 @@ func reached(s store, t traffic) (numbers []int) {
 	return numbers
 }
 
-func (r *rig) load(ctx context.Context, to *server, s store, w work) (got result, err error) {
+func (r *rig) load(ctx context.Context, to *server, s store, w workload) (got result, err error) {
 	address, numbers := to.links, reached(s, w.traffic)
 	if w.main {
 		address = to.main
@@ -169,7 +170,7 @@ func watchDurability(ctx context.Context, pith *server) error {
 	}
 }
 
-// read takes what requests.lua printed.
+// read parses the output of requests.lua.
 func (got *result) read(output string, t traffic, sampled int64) error {
 	var micros, p99, broken, refusals int64
 	_, figures, _ := strings.Cut(output, "RESULT")
@@ -195,8 +196,8 @@ func profile(ctx context.Context, pith *server, file string, span time.Duration)
 	return os.WriteFile(file, got.body, 0o600)
 }
 
-// warm checks every destination, and fills the cache as nginx's map is filled. HEAD is not counted
-// as a click. Zipf's traffic starts cold.
+// warm checks every destination and fills the cache, to match nginx's preloaded map. It uses HEAD,
+// which is not counted as a click. Zipf traffic starts with a cold cache.
 func warm(ctx context.Context, pith *server, s store, t traffic) error {
 	if !t.redirects() || t == zipf {
 		return nil

@@ -25,7 +25,7 @@ import (
 type rig struct {
 	dir, binary        string
 	db, keep, profiles string
-	works              []work
+	workloads          []workload
 	links, rounds      int
 	span               time.Duration
 	table              *tabwriter.Writer
@@ -43,7 +43,7 @@ func main() {
 func run(ctx context.Context) (err error) {
 	r := &rig{table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)}
 	var names []string
-	for _, w := range works() {
+	for _, w := range workloads() {
 		names = append(names, w.name)
 	}
 	chosen := flag.String("work", strings.Join(names, ","), "what to measure against nginx")
@@ -58,7 +58,7 @@ func run(ctx context.Context) (err error) {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("-work: %q is not one of %s", name, strings.Join(names, ", "))
 		}
-		r.works = append(r.works, works()[slices.Index(names, name)])
+		r.workloads = append(r.workloads, workloads()[slices.Index(names, name)])
 	}
 	measure := map[string]func(context.Context) error{"": r.versus, "scale": r.scale, "soak": r.soak}[flag.Arg(0)]
 	if measure == nil || flag.NArg() > 1 || flag.NArg() == 1 && r.db != "" || r.rounds < 1 || r.links < 1 || r.span < time.Second {
@@ -85,8 +85,8 @@ func run(ctx context.Context) (err error) {
 	return measure(ctx)
 }
 
-// install builds Pith as a release is built, and copies it as an installer does. Linux would count more
-// of the linker's own file as resident.
+// install builds Pith with the release flags, and copies the binary as an installer would. Run from
+// the linker's own output file, Linux would count more of it as resident.
 func (r *rig) install(ctx context.Context) error {
 	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", r.path("built"), "pith/cmd/pith")
 	build.Env, r.binary = append(os.Environ(), "CGO_ENABLED=0"), r.path("pith")

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// nginx has one process, as it has one core.
+// nginxConfig runs a single process, since nginx gets one core.
 const nginxConfig = `daemon off; master_process off; pid nginx.pid; error_log stderr error;
 events { worker_connections 4096; }
 http {
@@ -18,7 +18,7 @@ http {
   server { listen %s; if ($destination) { return 302 $destination; } return 404; }
 }`
 
-// turn is one round of one work.
+// turn is one round of one workload, for both servers.
 type turn struct{ pith, nginx result }
 
 func (r *rig) versus(ctx context.Context) error {
@@ -34,7 +34,7 @@ func (r *rig) versus(ctx context.Context) error {
 		return err
 	}
 	fmt.Fprintln(r.table, "work\tratio\tPith /s\tnginx /s\tp99 ratio\tPith p99 ms\tPith µs CPU\twith folding\tnginx µs CPU\tPith busy\tnginx busy\tPith MiB\tnginx MiB\tfolded after s\tbeside s\t")
-	for _, w := range r.works {
+	for _, w := range r.workloads {
 		var turns []turn
 		for round := range r.rounds {
 			t, err := r.takeTurns(ctx, s, w)
@@ -49,8 +49,9 @@ func (r *rig) versus(ctx context.Context) error {
 	return nil
 }
 
-// takeTurns measures nginx and then Pith. Whatever Pith's work, nginx redirects for the usual time.
-func (r *rig) takeTurns(ctx context.Context, s store, w work) (t turn, err error) {
+// takeTurns measures nginx and then Pith. Whatever Pith's workload is, nginx serves plain redirects
+// for the standard duration.
+func (r *rig) takeTurns(ctx context.Context, s store, w workload) (t turn, err error) {
 	nginx := &server{}
 	if nginx.links, err = freeAddress(); err != nil {
 		return t, err
@@ -61,11 +62,11 @@ func (r *rig) takeTurns(ctx context.Context, s store, w work) (t turn, err error
 	if err := nginx.start(ctx, "nginx", "-e", "stderr", "-p", r.dir, "-c", "nginx.conf"); err != nil {
 		return t, err
 	}
-	yardstick := work{traffic: w.traffic}
+	baseline := workload{traffic: w.traffic}
 	if !w.traffic.redirects() {
-		yardstick.traffic = uniform
+		baseline.traffic = uniform
 	}
-	t.nginx, err = r.load(ctx, nginx, s, yardstick)
+	t.nginx, err = r.load(ctx, nginx, s, baseline)
 	if err = errors.Join(err, nginx.stop()); err != nil {
 		return t, err
 	}
@@ -76,7 +77,8 @@ func (r *rig) takeTurns(ctx context.Context, s store, w work) (t turn, err error
 	return t, err
 }
 
-// printMedians takes each ratio within its round.
+// printMedians prints a workload's row. Each ratio is computed within a round, before the median is
+// taken.
 func (r *rig) printMedians(name string, turns []turn) {
 	fmt.Fprint(r.table, name, "\t")
 	for _, column := range []struct {

@@ -18,7 +18,8 @@ func scaleRows() [len(figures{})]string {
 	return [...]string{"first redirect ms", "list ms", "search, common word ms", "search, one link ms", "Zipf redirects /s", "creations /s", "peak MiB"}
 }
 
-// scale copies the smaller store for each round. The larger is used as it is, and so grows, which can only count against it.
+// scale compares two store sizes. The smaller store is copied for each round. The larger is reused
+// and so grows, which can only worsen its figures.
 func (r *rig) scale(ctx context.Context) (err error) {
 	var stores [2]store
 	for i, n := range []int{r.links, 10 * r.links} {
@@ -81,7 +82,7 @@ func (r *rig) measureStore(ctx context.Context, s store) (f figures, err error) 
 		return f, err
 	}
 
-	for i, w := range []work{{name: "zipf", traffic: zipf}, {name: "create", traffic: create, main: true, strategy: "random"}} {
+	for i, w := range []workload{{name: "zipf", traffic: zipf}, {name: "create", traffic: create, main: true, strategy: "random"}} {
 		got, err := r.measurePith(ctx, s, w)
 		if err != nil {
 			return f, err

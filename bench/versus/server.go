@@ -62,7 +62,7 @@ func (r *rig) launchPith(ctx context.Context, db string, flags ...string) (_ *se
 		"--listen", s.main, "--redirect-listen", s.links, "--metrics-listen", s.metrics, "--pprof", "--trusted-proxy", "127.0.0.1"}, flags...)...)
 }
 
-// startPith returns once its Bloom filter has loaded.
+// startPith starts Pith, and waits until its Bloom filter has loaded.
 func (r *rig) startPith(ctx context.Context, db string, flags ...string) (*server, error) {
 	s, err := r.launchPith(ctx, db, flags...)
 	if err != nil {
@@ -90,7 +90,7 @@ func (s *server) proc(file string) (string, error) {
 	return string(text), err
 }
 
-// cpu is the time that the process has had, in the kernel too.
+// cpu returns the process's user and system CPU time.
 func (s *server) cpu() (time.Duration, error) {
 	stat, err := s.proc("stat")
 	if err != nil {

@@ -18,13 +18,13 @@ import (
 
 const soakSamples = 10
 
-// chore is done at a steady rate throughout a soak.
-type chore struct {
+// soakTask is a request that is repeated at a steady rate throughout a soak.
+type soakTask struct {
 	perSecond int
 	do        func(context.Context) error
 }
 
-func chores(pith *server, s store, served *atomic.Int64) []chore {
+func soakTasks(pith *server, s store, served *atomic.Int64) []soakTask {
 	anyLink := func() link { return s.link(rand.IntN(len(s.keys))) }
 	ask := func(ctx context.Context, method, route, body string) error {
 		_, err := pith.ask(ctx, method, route, body)
@@ -34,7 +34,7 @@ func chores(pith *server, s store, served *atomic.Int64) []chore {
 		served.Add(1)
 		return visit(ctx, http.MethodGet, address, anyLink())
 	}
-	return []chore{
+	return []soakTask{
 		{1500, func(ctx context.Context) error { return click(ctx, pith.links) }},
 		{500, func(ctx context.Context) error { return click(ctx, pith.main) }},
 		{200, func(ctx context.Context) error { return miss(ctx, pith.links) }},
@@ -54,8 +54,9 @@ func chores(pith *server, s store, served *atomic.Int64) []chore {
 	}
 }
 
-// keepAt catches up after a delay, a few at a time.
-func (c chore) keepAt(ctx context.Context, until time.Time) error {
+// keepAt runs the task at its rate until the deadline. After a delay it catches up, with limited
+// concurrency.
+func (c soakTask) keepAt(ctx context.Context, until time.Time) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(idleConnections / 2)
 	for next := time.Now(); next.Before(until) && ctx.Err() == nil; next = next.Add(time.Second / time.Duration(c.perSecond)) {
@@ -83,7 +84,8 @@ func (r *rig) soak(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// With its usual settings, the cache would neither fill nor grow old within the soak.
+	// With the default settings, the cache would neither fill up nor expire entries during the
+	// soak.
 	step := 60 * r.span / soakSamples
 	pith, err := r.startPith(ctx, s.db, "--cache-entries", strconv.Itoa(r.links), "--cache-age", (2 * step).String())
 	if err != nil {
@@ -93,7 +95,7 @@ func (r *rig) soak(ctx context.Context) (err error) {
 	began := time.Now()
 	var served atomic.Int64
 	group, running := errgroup.WithContext(ctx)
-	for _, c := range chores(pith, s, &served) {
+	for _, c := range soakTasks(pith, s, &served) {
 		group.Go(func() error { return c.keepAt(running, began.Add(soakSamples*step)) })
 	}
 	group.Go(func() (err error) {
@@ -107,7 +109,7 @@ func (r *rig) soak(ctx context.Context) (err error) {
 		return err
 	}
 	_, folding := awaitFolding(ctx, pith, time.Now())
-	stored, err := takeStock(ctx, pith)
+	stored, err := countStored(ctx, pith)
 	if err = errors.Join(folding, err); err == nil && stored.clicks != served.Load() {
 		err = fmt.Errorf("%d redirects were served, and %d clicks stored", served.Load(), stored.clicks)
 	}

@@ -22,14 +22,14 @@ type store struct {
 	keys []string
 }
 
-// destination has 100 bytes.
+// destination returns link n's URL, which is 100 bytes long.
 func destination(n int) string {
 	return fmt.Sprintf("https://shop.example.com/products/winter/%012d?utm_source=newsletter&utm_medium=email&ref=abc", n)
 }
 
 func (s store) link(n int) link { return link{s.keys[n], destination(n)} }
 
-// fill returns a store with n links, which it makes unless they have been kept.
+// fill returns a store with n links. It reuses one from the -keep folder if it can.
 func (r *rig) fill(ctx context.Context, n int) (store, error) {
 	stem := filepath.Join(cmp.Or(r.keep, r.dir), fmt.Sprint("links-", n))
 	s := store{db: cmp.Or(r.db, stem+".db")}
@@ -50,7 +50,8 @@ func (r *rig) fill(ctx context.Context, n int) (store, error) {
 	return s, os.WriteFile(stem+".keys", []byte(strings.Join(s.keys, "\n")), 0o600)
 }
 
-// addBatch asks for keys that are long enough to differ by more than case, which nginx's map ignores.
+// addBatch creates n links. Their keys are long so that no two differ only in case, which nginx's
+// map ignores.
 func addBatch(ctx context.Context, pith *server, keys []string, n int) ([]string, error) {
 	wanted := make([]string, n)
 	for i := range wanted {
@@ -66,7 +67,8 @@ func addBatch(ctx context.Context, pith *server, keys []string, n int) ([]string
 	return keys, err
 }
 
-// fresh returns a copy of a SQLite store, so that runs do not weigh on each other. A server's database is used as it is.
+// fresh returns a copy of a SQLite store, so that runs do not affect each other. A PostgreSQL or
+// MySQL database is used as it is.
 func (r *rig) fresh(s store) (store, error) {
 	if r.db != "" {
 		return s, nil

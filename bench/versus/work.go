@@ -26,21 +26,21 @@ const (
 
 func (t traffic) redirects() bool { return t != unknown && t != create }
 
-// work is a row of the table.
-type work struct {
+// workload is one benchmark scenario, and one row of the results.
+type workload struct {
 	name    string
 	traffic traffic
-	// main sends it to --listen in place of --redirect-listen.
+	// main sends the traffic to --listen instead of --redirect-listen.
 	main bool
 	// sustained runs for longer, and counts the time until reports have caught up.
 	sustained bool
 	strategy  string
-	// beside is done over and over during the run.
+	// beside is background work that is repeated throughout the run.
 	beside func(context.Context, *server) error
 }
 
-func works() []work {
-	return []work{
+func workloads() []workload {
+	return []workload{
 		{name: "hot", traffic: hot},
 		{name: "uniform", traffic: uniform},
 		{name: "sustained", traffic: uniform, sustained: true},
@@ -74,7 +74,7 @@ func exportLinks(ctx context.Context, pith *server) error {
 	return err
 }
 
-func (r *rig) measurePith(ctx context.Context, s store, w work) (got result, err error) {
+func (r *rig) measurePith(ctx context.Context, s store, w workload) (got result, err error) {
 	pith, err := r.startPith(ctx, s.db)
 	if err != nil {
 		return got, err
@@ -83,7 +83,7 @@ func (r *rig) measurePith(ctx context.Context, s store, w work) (got result, err
 	if err := warm(ctx, pith, s, w.traffic); err != nil {
 		return got, err
 	}
-	before, err := takeStock(ctx, pith)
+	before, err := countStored(ctx, pith)
 	if err != nil {
 		return got, err
 	}
@@ -106,7 +106,7 @@ func (r *rig) measurePith(ctx context.Context, s store, w work) (got result, err
 	if got.peakMiB, err = pith.mebibytes("VmHWM"); err != nil || cpuErr != nil {
 		return got, errors.Join(err, cpuErr)
 	}
-	if w.traffic == unknown { // wrk counts any status from 400 up alike
+	if w.traffic == unknown { // wrk does not distinguish 404 from other error statuses
 		metric, err := pith.scrape(ctx)
 		if err != nil {
 			return got, err
@@ -115,7 +115,7 @@ func (r *rig) measurePith(ctx context.Context, s store, w work) (got result, err
 			return got, fmt.Errorf("only %.0f of %d answers were 404", n, got.answers)
 		}
 	}
-	after, err := takeStock(ctx, pith)
+	after, err := countStored(ctx, pith)
 	seen, stored := got.answers-got.refusals, after.clicks-before.clicks
 	if w.traffic == create {
 		stored = after.keys - before.keys
@@ -128,7 +128,7 @@ func (r *rig) measurePith(ctx context.Context, s store, w work) (got result, err
 	return got, err
 }
 
-// awaitFolding returns the clicks that the server has accepted, once reports show them all.
+// awaitFolding waits until reports include every click, and returns how many the server accepted.
 func awaitFolding(ctx context.Context, pith *server, ended time.Time) (accepted int64, err error) {
 	err = await(ctx, time.Hour, 200*time.Millisecond, func() (bool, error) {
 		asked := time.Now()
@@ -141,9 +141,9 @@ func awaitFolding(ctx context.Context, pith *server, ended time.Time) (accepted 
 	return accepted, err
 }
 
-type stock struct{ keys, clicks int64 }
+type storedCounts struct{ keys, clicks int64 }
 
-func takeStock(ctx context.Context, pith *server) (s stock, err error) {
+func countStored(ctx context.Context, pith *server) (s storedCounts, err error) {
 	space, err := get[api.KeySpace](ctx, pith, "/keyspace")
 	if err != nil {
 		return s, err
@@ -156,8 +156,8 @@ func takeStock(ctx context.Context, pith *server) (s stock, err error) {
 	return s, err
 }
 
-func await(ctx context.Context, patience, every time.Duration, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func await(ctx context.Context, timeout, every time.Duration, done func() (bool, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for {
 		if ok, err := done(); ok || err != nil {

@@ -5,9 +5,9 @@ import (
 	"net/http"
 )
 
-// The commands that are one call of the API.
+// Helpers for the commands that make a single API call.
 
-// call sends a body, and prints the answer or a line about it.
+// call sends body, and prints the response: as JSON with --json, and otherwise as line formats it.
 func call[Out, In any](in *invocation, mode access, method, route string, body In, line func(Out) string) error {
 	return in.withClient(mode, func(client *client) error {
 		out, err := send[Out](client, method, route, body)
@@ -18,7 +18,7 @@ func call[Out, In any](in *invocation, mode access, method, route string, body I
 	})
 }
 
-// listRows prints a list that has no pages.
+// listRows fetches and prints a list that is not paginated.
 func listRows[All, T any](in *invocation, route string, open func(All) []T, header []string, cells func(T) []string) error {
 	return in.withClient(existing, func(client *client) error {
 		all, err := get[All](client, route)
@@ -32,7 +32,7 @@ func listRows[All, T any](in *invocation, route string, open func(All) []T, head
 	})
 }
 
-// remove deletes what a route names, and says so.
+// remove sends DELETE to route, and prints done on success.
 func remove(in *invocation, route, done string) error {
 	return in.withClient(existing, func(client *client) error {
 		_, err := exchange[none](client, http.MethodDelete, route, nil)

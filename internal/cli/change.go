@@ -71,7 +71,8 @@ func takedowns(r api.BulkResult) string {
 	return fmt.Sprintf(" It takes down %s of other owners: %s.", count(r.TakenDown, "link"), takedownEffect)
 }
 
-// deletionTakesDown reports whether deleting a link would be a takedown. The deletion reports any error.
+// deletionTakesDown reports whether deleting a link would be a takedown. It ignores errors, since
+// the deletion that follows reports them.
 func deletionTakesDown(c *client, ref linkRef) bool {
 	l, err := get[api.Link](c, ref.route("", nil))
 	if err != nil {
@@ -162,7 +163,7 @@ func (c *deleteCommand) Run(in *invocation) error {
 	})
 }
 
-// purge erases one link, with any earlier ones that had its key.
+// purge erases one link, and any deleted links that had its key.
 func purge(in *invocation, client *client, ref linkRef) error {
 	where := filterFlags{Key: ref.key, Domain: ref.domain}
 	l, err := get[api.Link](client, ref.route("", nil))
@@ -171,7 +172,7 @@ func purge(in *invocation, client *client, ref linkRef) error {
 	} else if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != fault.NotFound {
 		return err
 	}
-	// A link that is not found may be one that was deleted.
+	// Purge even if the link was not found, since it may be a deleted one.
 	r, purgeErr := send[api.BulkResult](client, http.MethodPost, "/links/bulk", api.Bulk{Filter: where.filter(), Action: string(link.PurgeAction)})
 	switch {
 	case purgeErr != nil:

@@ -1,5 +1,5 @@
-// Package cli is the command line. Every command but serve is a client of the API: over the
-// network with --server, and otherwise through the same handler within the process.
+// Package cli is the pith command line. Most commands are clients of the API: they call it over the
+// network with --server, and otherwise call its handler in process.
 package cli
 
 import (
@@ -25,7 +25,7 @@ const (
 	exitUsage   = 2
 )
 
-// errReported ends a command that has already said what went wrong.
+// errReported ends a command that has already printed its error.
 var errReported = errors.New("reported")
 
 type commandLine struct {
@@ -63,7 +63,7 @@ type commandLine struct {
 	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
-// invocation is what a command runs with.
+// invocation holds a command's parsed flags, context and standard streams.
 type invocation struct {
 	*commandLine
 	ctx            context.Context
@@ -128,7 +128,7 @@ func (in *invocation) complain(err error) {
 	}
 }
 
-// printHelp leaves out the options for new links where they do nothing.
+// printHelp hides the global flags that the selected command ignores.
 func printHelp(options kong.HelpOptions, ctx *kong.Context) error {
 	command := ""
 	if node := ctx.Selected(); node != nil {

@@ -22,7 +22,7 @@ type client struct {
 	transport http.RoundTripper
 	base      string
 	token     string
-	domains   []api.Domain // once they have been needed
+	domains   []api.Domain // cached by allDomains
 }
 
 // access says whether a command may create the database.
@@ -59,7 +59,7 @@ func (in *invocation) withClient(mode access, work func(*client) error) error {
 	return errors.Join(err, local.Close())
 }
 
-// isRemote lets --db on the command line beat PITH_SERVER.
+// isRemote reports whether to use a server. --db on the command line overrides PITH_SERVER.
 func (in *invocation) isRemote() bool {
 	return in.Server != "" && (in.typed("server") || !in.typed("db"))
 }
@@ -79,7 +79,7 @@ func (in *invocation) remote() (*client, error) {
 	return &client{ctx: in.ctx, transport: http.DefaultTransport, base: strings.TrimRight(in.Server, "/"), token: in.Token}, nil
 }
 
-// none stands for a body that is not there.
+// none is the type of an absent request or response body.
 type none struct{}
 
 // get calls a route that takes no body.
@@ -125,7 +125,7 @@ func (c *client) copy(w io.Writer, route string) error {
 	return nil
 }
 
-// open returns the body of a successful answer, or an error of the API as an *api.Problem.
+// open sends a request and returns the response body. An API error is returned as an *api.Problem.
 func (c *client) open(method, route string, body io.Reader) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(c.ctx, method, c.base+api.Prefix+route, body)
 	if err != nil {

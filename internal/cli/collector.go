@@ -8,13 +8,15 @@ import (
 )
 
 const (
-	// heapGrowth is half of Go's own, in percent. Most of a large heap is the cache, and redirects make little garbage.
+	// heapGrowth is the GC percentage, half of Go's default. A large heap is mostly the cache, and
+	// redirects make little garbage.
 	heapGrowth = 50
-	// busyRoom is how far a small heap may grow under load, which would otherwise be collected every few milliseconds.
+	// busyRoom is how many bytes a small heap may grow by under load. Without it, the heap would be
+	// collected every few milliseconds.
 	busyRoom = 16 << 20
 )
 
-// paceCollector sets the garbage collector's pace each second, until ctx ends.
+// paceCollector adjusts the GC percentage every second, until ctx ends.
 func paceCollector(ctx context.Context) {
 	debug.SetGCPercent(heapGrowth)
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
@@ -34,9 +36,10 @@ func paceCollector(ctx context.Context) {
 	}
 }
 
-// growth is the percentage for a heap of live bytes. It moves in steps, as each change stops the world.
+// growth returns the GC percentage for a heap of live bytes. It rounds to multiples of heapGrowth,
+// since each change stops the world.
 func growth(live, allocatedInASecond uint64) int {
-	const smallestHeap = 4 << 20 // Go treats a smaller one as this
+	const smallestHeap = 4 << 20 // Go's minimum heap target
 	if allocatedInASecond < busyRoom {
 		return heapGrowth
 	}

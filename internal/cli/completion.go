@@ -9,8 +9,8 @@ import (
 	"github.com/willabides/kongplete"
 )
 
-// The scripts ask the binary for candidates, and so never go stale. With none, they offer files.
-// kongplete's own scripts cannot serve: it prints only the one for the login shell.
+// The scripts ask the binary for candidates, so they never go stale, and fall back to file names.
+// kongplete's own scripts are not used, since it prints only the one for the login shell.
 const (
 	bashCompletion = `_pith() {
   local IFS=$'\n'
@@ -76,8 +76,8 @@ func (c *completeCommand) Run(in *invocation) error {
 	return nil
 }
 
-// withoutFlags removes flags and their values, except a last flag that still needs its value.
-// The library would take the "list" in "--db list" for a command.
+// withoutFlags removes flags and their values, except a final flag that still needs its value.
+// Otherwise the library would read the "list" in "--db list" as a command.
 func withoutFlags(flags complete.Flags, words []string) (rest []string) {
 	for i := 0; i < len(words); i++ {
 		name, _, joined := strings.Cut(words[i], "=")

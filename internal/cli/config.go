@@ -33,11 +33,12 @@ func configFile() kong.Resolver {
 	})
 }
 
-// configError is shown alone: kong would blame the flag that it happened to be resolving.
+// configError is printed by itself, since kong would attribute it to whichever flag it was
+// resolving.
 type configError struct{ error }
 
-// settingsOf lists the options that configure Pith, rather than one command: those of serve, and
-// the shared ones that have a variable.
+// settingsOf lists the flags that a config file may set: those of serve, and the global ones that
+// have an environment variable.
 func settingsOf(root *kong.Node) (flags []*kong.Flag) {
 	for _, flag := range root.Flags {
 		if len(flag.Envs) > 0 && flag.Name != configFlag {
@@ -48,7 +49,8 @@ func settingsOf(root *kong.Node) (flags []*kong.Flag) {
 	return append(flags, root.Children[serve].Flags...)
 }
 
-// readConfig checks the whole file, whichever command is run. It returns values as they would be typed.
+// readConfig validates the whole file, whichever command runs. It returns the values in
+// command-line form.
 func readConfig(path string, settings []*kong.Flag) (map[*kong.Flag]string, error) {
 	values := map[*kong.Flag]string{}
 	if path == "" {
@@ -62,7 +64,7 @@ func readConfig(path string, settings []*kong.Flag) (map[*kong.Flag]string, erro
 	layout, err := toml.Decode(string(text), &file)
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 		if flag, _ := findSetting(settings, syntax.LastKey); flag != nil && flag.Tag.Has("secret") {
-			syntax.Message = "give it once, in quotes" // the parser's own words may hold a part of the secret
+			syntax.Message = "give it once, in quotes" // the parser's message may quote part of the secret
 		}
 		return nil, fmt.Errorf("%s, line %d: %s", path, syntax.Position.Line, strings.TrimPrefix(syntax.LastKey+": "+syntax.Message, ": "))
 	} else if err != nil {
@@ -83,7 +85,8 @@ func readConfig(path string, settings []*kong.Flag) (map[*kong.Flag]string, erro
 	return values, errors.Join(mistakes...)
 }
 
-// findSetting also knows the -file twin of each secret.
+// findSetting returns the flag for a config key. inFile means that the key is a secret's NAME-file
+// form.
 func findSetting(settings []*kong.Flag, key string) (flag *kong.Flag, inFile bool) {
 	for _, flag := range settings {
 		if key == flag.Name || key == flag.Name+"-file" && flag.Tag.Has("secret") {
@@ -120,7 +123,7 @@ func readSetting(values map[*kong.Flag]string, settings []*kong.Flag, key string
 	return flag.Mapper.Decode(&kong.DecodeContext{Value: flag.Value, Scan: scan}, reflect.New(flag.Target.Type()).Elem())
 }
 
-// asTyped writes a TOML value as it would follow the flag.
+// asTyped converts a TOML value to its command-line form.
 func asTyped(flag *kong.Flag, value any) (string, error) {
 	switch value := value.(type) {
 	case string:

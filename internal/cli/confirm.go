@@ -16,13 +16,14 @@ import (
 
 var errDeclined = errors.New("nothing was changed")
 
-// yesFlag belongs to each command that can stop or erase many links.
+// yesFlag is embedded in each command that can stop or erase many links.
 type yesFlag struct {
 	Yes bool `short:"y" help:"Do not ask on a terminal before stopping, erasing or repointing links."`
 }
 
-// confirm asks a person at a terminal whether to go on, and returns errDeclined unless they agree.
-// question runs only then, since counting can take long. It returns "" if no link is at stake.
+// confirm asks for confirmation if standard input is a terminal, and returns errDeclined unless the
+// user agrees. It calls question only then, since counting links can be slow. question returns ""
+// if no link is affected.
 func (f yesFlag) confirm(in *invocation, question func() (string, error)) error {
 	keyboard, ok := in.stdin.(*os.File)
 	if f.Yes || !ok || !term.IsTerminal(int(keyboard.Fd())) {
@@ -32,7 +33,7 @@ func (f yesFlag) confirm(in *invocation, question func() (string, error)) error 
 	if text == "" || err != nil {
 		return err
 	}
-	// The terminal itself, so that the question is seen when standard error is redirected.
+	// Write to the terminal itself, so that the prompt shows even if standard error is redirected.
 	prompt := printable(text) + " [y/N] "
 	if _, err := io.WriteString(keyboard, prompt); err != nil {
 		fmt.Fprint(in.stderr, prompt)
@@ -44,7 +45,8 @@ func (f yesFlag) confirm(in *invocation, question func() (string, error)) error 
 	return nil
 }
 
-// callAsking is call for a route whose dry run counts the links that it would stop. what starts the question.
+// callAsking is like call, but first confirms the change if a dry run says that it would stop
+// links. what is the subject of the question.
 func callAsking[Out interface{ Stopped() int64 }, In any](in *invocation, yes yesFlag, mode access, method, route string, body In, what string, line func(Out) string) error {
 	return in.withClient(mode, func(client *client) error {
 		err := yes.confirm(in, func() (string, error) {
@@ -65,7 +67,8 @@ func callAsking[Out interface{ Stopped() int64 }, In any](in *invocation, yes ye
 	})
 }
 
-// bulkQuestion counts the links that a bulk change would stop, erase or send elsewhere.
+// bulkQuestion returns the confirmation prompt for a bulk change, or "" if it would not stop, erase
+// or repoint any link.
 func bulkQuestion(c *client, bulk api.Bulk) (string, error) {
 	bulk.DryRun = true
 	r, err := send[api.BulkResult](c, http.MethodPost, "/links/bulk", bulk)

@@ -79,7 +79,8 @@ func withGzip(write func(io.Writer) error) func(io.Writer) error {
 	}
 }
 
-// deliver gives a file its name only once it is whole and on disk.
+// deliver writes the export to standard output or to --output. A file gets its final name only once
+// it is complete and on disk.
 func (c *exportCommand) deliver(in *invocation, format string, write func(io.Writer) error) error {
 	if c.Output == "" || c.Output == "-" {
 		return write(in.stdout)

@@ -42,7 +42,7 @@ type fieldFlags struct {
 	Variant     []string `group:"Controls" sep:"none" placeholder:"'NAME WEIGHT URL'" help:"An arm of an A/B split; repeat for more. Name and weight may be left out."`
 }
 
-// fieldHelp gives the help in link.Table to each field's flag that has none of its own.
+// fieldHelp copies help text from link.Table to each field's flag that has none.
 func fieldHelp() kong.Option {
 	return kong.PostBuild(func(k *kong.Kong) error {
 		return kong.Visit(k.Model, func(node kong.Visitable, next kong.Next) error {
@@ -212,7 +212,8 @@ func parseVariant(text string) (v api.Variant, err error) {
 	return v, nil
 }
 
-// checkOneURL refuses a URL before the last word, which would pass for part of a name or a condition.
+// checkOneURL rejects a URL before the last word, where it would be misread as part of a name or a
+// condition.
 func checkOneURL(words []string) error {
 	for _, word := range words[:len(words)-1] {
 		if before, _, found := strings.Cut(word, "://"); found && !strings.Contains(before, "=") {
@@ -222,7 +223,7 @@ func checkOneURL(words []string) error {
 	return nil
 }
 
-// errNotText stops what JSON would send with U+FFFD in place of the bad bytes.
+// errNotText rejects invalid UTF-8, which JSON encoding would silently replace with U+FFFD.
 var errNotText = errors.New("is not UTF-8 text")
 
 func checkArguments(args []string) error {

@@ -10,7 +10,8 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// secretFiles reads a secret from the file named by its variable's _FILE twin.
+// secretFiles reads each secret flag from the file that its VARIABLE_FILE environment variable
+// names.
 func secretFiles() kong.Resolver {
 	return kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
 		if !flag.Tag.Has("secret") {
@@ -46,8 +47,8 @@ func (in *invocation) typed(name string) bool {
 	return slices.ContainsFunc(in.parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name && !p.Resolved })
 }
 
-// keepChosen returns a function that puts back the values of the flags that the user has set, on
-// the command line, in the environment or in the file.
+// keepChosen saves the flags that the user set (on the command line, in the environment or in the
+// config file), and returns a function that restores them.
 func (in *invocation) keepChosen() (restore func()) {
 	chosen := map[*kong.Flag]reflect.Value{}
 	for _, flag := range in.parsed.Model.Flags {

@@ -42,7 +42,7 @@ type importCommand struct {
 func (cmd *importCommand) Run(in *invocation) error {
 	bar := newProgressBar(in.stderr)
 	defer bar.clear()
-	partial.Sweep(os.TempDir()) // the stand-in database of a dry run that was killed
+	partial.Sweep(os.TempDir()) // remove any stand-in database left by a killed dry run
 	if cmd.DryRun && !in.isRemote() {
 		forget, err := in.standInDatabase()
 		if err != nil {
@@ -101,7 +101,7 @@ func (cmd *importCommand) query() url.Values {
 	return query
 }
 
-// explain puts a flag, or else the file, in the place of the API's name for what is at fault.
+// explain rewrites an API error to name the flag at fault, or else the file.
 func (cmd *importCommand) explain(err error) error {
 	p, ok := errors.AsType[*api.Problem](err)
 	if !ok || p.Status != http.StatusUnprocessableEntity && p.Field == "" {
@@ -144,7 +144,7 @@ func (cmd *importCommand) follow(in *invocation, answer io.Reader, bar *progress
 
 func (cmd *importCommand) describe(r *api.ImportRemark) string {
 	where := fmt.Sprintf("%s, line %d", cmd.name(), r.Line)
-	if cmd.File == "" { // the lines are those of a file that nobody sees
+	if cmd.File == "" { // a pulled file is temporary, so its line numbers mean nothing to the user
 		where = r.Key
 	}
 	if !r.Error {

@@ -15,14 +15,14 @@ import (
 	"pith/internal/transfer/scratch"
 )
 
-// standInDatabase gives a dry run an empty database of its own, if --db names none yet.
+// standInDatabase gives a dry run a temporary empty database, if --db does not exist yet.
 func (in *invocation) standInDatabase() (forget func(), err error) {
 	options := in.Options
 	local, err := server.OpenLocal(in.ctx, &options, false, func() {})
 	if err == nil {
 		return func() {}, local.Close()
 	} else if !errors.Is(err, server.ErrNoDatabase) {
-		return func() {}, nil // withClient meets it again, unless the user's options mend it
+		return func() {}, nil // withClient reports the error, if it persists with the user's options
 	}
 	trial, err := partial.Create(filepath.Join(os.TempDir(), "pith.db"))
 	if err != nil {
@@ -71,7 +71,8 @@ type readCloser struct {
 	io.Closer
 }
 
-// pull reads the whole of the old service first, so that one that fails half-way changes nothing here.
+// pull downloads everything from the old service before importing, so that a failure half-way
+// changes nothing in Pith.
 func (cmd *importCommand) pull(in *invocation, bar *progressBar) (_ io.ReadCloser, size, warnings int64, err error) {
 	if cmd.APIKey == "" {
 		return nil, 0, 0, errors.New("--from needs --api-key, or PITH_IMPORT_API_KEY")

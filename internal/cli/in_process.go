@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// inProcess hands requests straight to a handler, and streams its answers back.
+// inProcess is a RoundTripper that calls a handler directly, and streams its response back.
 type inProcess struct {
 	handler http.Handler
 	running sync.WaitGroup
@@ -51,8 +51,8 @@ func (w *pipedResponse) Flush()                 {}
 
 func (w *pipedResponse) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
-	// A reader that has all that it wants may close before the last line feed. That is no failure
-	// of the handler, whose request is cancelled when the command ends.
+	// Ignore errors: a reader that has what it needs may close before the final newline. The
+	// handler's request is cancelled anyway when the command ends.
 	_, _ = w.body.Write(p)
 	return len(p), nil
 }

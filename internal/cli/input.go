@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// maxLine is far above the longest destination, so that the API gets to name its own limit.
+	// maxLine is far above the longest destination, so that an overlong URL gets the API's error,
+	// which states the real limit.
 	maxLine = 1 << 20
 	// byteOrderMark is what some Windows programs start a text with.
 	byteOrderMark = "\uFEFF"
@@ -37,11 +38,12 @@ type inputLine struct {
 	// text is empty if the line is blank or has a problem.
 	text    string
 	problem *api.Problem
-	// last means that no more input has arrived yet. A pipe or a person expects its answers by then.
+	// last means that no more input is buffered. Flush the results then, since a pipe or a person
+	// may be waiting for them.
 	last bool
 }
 
-// eachLine calls handle for every line of standard input. A problem names field.
+// eachLine calls handle for every line of standard input. An unreadable line's problem names field.
 func (in *invocation) eachLine(field string, handle func(inputLine) error) error {
 	input := bufio.NewReaderSize(interruptible{in.ctx, in.stdin}, maxLine)
 	for number := 1; ; number++ {
@@ -77,7 +79,7 @@ func invalidInput(field string, err error) *api.Problem {
 	return &api.Problem{Type: "about:blank", Detail: err.Error(), Code: fault.Invalid, Field: field}
 }
 
-// printBlanks answers blank lines of input: with blank lines, or with --json with empty objects.
+// printBlanks prints n placeholders for blank input lines: blank lines, or {} with --json.
 func (in *invocation) printBlanks(n int) error {
 	for range n {
 		if err := printResult(in, struct{}{}, ""); err != nil {
@@ -93,7 +95,8 @@ func (in *invocation) printFailure(label string, problem *api.Problem) error {
 	return printResult(in, api.BatchResult{Error: problem}, "")
 }
 
-// interruptible lets Ctrl-C end a read from a terminal. The read itself ends with the process.
+// interruptible makes a blocking read return when ctx ends, as on Ctrl-C. The abandoned read lasts
+// until the process exits.
 type interruptible struct {
 	ctx context.Context
 	io.Reader

@@ -50,7 +50,8 @@ func (c *listCommand) Run(in *invocation) error {
 	})
 }
 
-// destinationOf says where visitors go when no rule matches: to the variants that have a share, or else to the URL.
+// destinationOf says where visitors go when no rule matches: the variants with a weight above zero,
+// or else the URL.
 func destinationOf(l *api.Link) string {
 	var urls []string
 	for _, v := range l.Variants {
@@ -61,7 +62,7 @@ func destinationOf(l *api.Link) string {
 	return cmp.Or(strings.Join(urls, " "), l.URL)
 }
 
-// controlsOf names what makes a link more than its destination.
+// controlsOf lists a link's restrictions and routing, for the STATE column.
 func controlsOf(l *api.Link) (controls []string) {
 	if l.TakenDown {
 		controls = append(controls, "taken down")

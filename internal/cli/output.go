@@ -28,7 +28,7 @@ func printJSON[T any](w io.Writer, v T) error {
 	return encoder.Encode(v)
 }
 
-// printable keeps stored text from steering the terminal.
+// printable replaces control characters, so that stored text cannot inject terminal escapes.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
@@ -38,7 +38,7 @@ func printable(text string) string {
 	}, text)
 }
 
-// table lines columns up.
+// table prints aligned columns.
 type table struct{ *tabwriter.Writer }
 
 func newTable(w io.Writer) table { return table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
@@ -50,7 +50,7 @@ func (t table) row(cells ...string) {
 	fmt.Fprintln(t, strings.Join(cells, "\t"))
 }
 
-// grouped puts commas in a decimal number.
+// grouped adds thousands separators to a string of digits.
 func grouped(digits string) string {
 	for i := len(digits) - 3; i > 0; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]

@@ -12,7 +12,8 @@ import (
 	"golang.org/x/term"
 )
 
-// A terminal has its bar redrawn. A log gets a line now and then, and none for a short job.
+// On a terminal the bar is redrawn in place. Elsewhere a line is printed every logEvery, so a short
+// job prints none.
 const (
 	redrawEvery = 100 * time.Millisecond
 	logEvery    = 10 * time.Second
@@ -35,7 +36,7 @@ func newProgressBar(out io.Writer) *progressBar {
 	return &progressBar{out: out, terminal: ok && term.IsTerminal(int(file.Fd())), shown: time.Now()}
 }
 
-// show takes 0 for a total that is not known.
+// show updates the bar. A total of 0 means unknown.
 func (b *progressBar) show(stage string, done, total int64) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
@@ -58,14 +59,14 @@ func (b *progressBar) show(stage string, done, total int64) {
 
 func (b *progressBar) newBar(stage string, total int64) *progressbar.ProgressBar {
 	out := b.out
-	if !b.terminal { // the library draws with carriage returns, so show writes a log's lines itself
+	if !b.terminal { // the library draws with carriage returns, so show prints plain lines instead
 		out = io.Discard
 	}
 	options := []progressbar.Option{
 		progressbar.OptionSetWriter(out), progressbar.OptionSetDescription(fmt.Sprintf("%-9s", stage)),
 		progressbar.OptionSetWidth(30), progressbar.OptionSetTheme(progressbar.ThemeASCII), progressbar.OptionSetRenderBlankState(true),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
-		progressbar.OptionSetSpinnerChangeInterval(0), // or a goroutine would draw over messages
+		progressbar.OptionSetSpinnerChangeInterval(0), // otherwise a goroutine would draw over messages
 	}
 	if total <= 0 {
 		return progressbar.NewOptions64(-1, append(options, progressbar.OptionShowCount(), progressbar.OptionShowTotalBytes(false))...)

@@ -12,7 +12,7 @@ import (
 	"pith/internal/web/api"
 )
 
-// domainFlag says whose keys a command's links are.
+// domainFlag gives the domain of the keys that a command names.
 type domainFlag struct {
 	Domain string `placeholder:"HOST" help:"The domain, if not the default one."`
 }
@@ -26,11 +26,11 @@ func (r linkRef) route(suffix string, query url.Values) string {
 		query = url.Values{}
 	}
 	query.Set("domain", r.domain)
-	// Dots are escaped too, so that nothing on the way takes ".." for a step up.
+	// Escape dots too, so that no proxy or router reads ".." as a parent directory.
 	return withQuery("/links/"+strings.ReplaceAll(url.PathEscape(r.key), ".", "%2E")+suffix, query)
 }
 
-// withQuery leaves out the parameters that are empty.
+// withQuery appends query to path, omitting empty parameters.
 func withQuery(path string, query url.Values) string {
 	for name, values := range query {
 		if len(values) == 1 && values[0] == "" {
@@ -42,8 +42,8 @@ func withQuery(path string, query url.Values) string {
 
 var errForeignURL = errors.New("is not a short URL of this instance")
 
-// ref reads a key, id:ID, or a short URL. It refuses another service's short URL, whose key may
-// well exist here and be another link.
+// ref parses a key, id:ID, or a short URL. It rejects another service's short URL, since the same
+// key may name a different link here.
 func (c *client) ref(text, domain string) (linkRef, error) {
 	if text == "" {
 		return linkRef{}, errors.New("a key cannot be empty")
@@ -86,12 +86,13 @@ func (c *client) refOfURL(text string) (linkRef, error) {
 	if err != nil {
 		return linkRef{}, err
 	}
-	normal, _ := urls.Normalize(text) // what is not a URL is not within any base either
+	normal, _ := urls.Normalize(text) // an invalid URL matches no base below
 	var found linkRef
 	for _, d := range domains {
 		base, err := weburl.ParseBase(d.URL)
 		if path, ok := base.Within(normal); err == nil && ok && path != "" {
-			// A base also takes its www. twin, which may be a domain of its own.
+			// A base also matches its host with or without www., so prefer the domain with the
+			// exact host.
 			if found.key == "" || d.Name == weburl.HostOf(normal) {
 				found = linkRef{keytext.Decode(path), d.Name}
 			}
@@ -117,7 +118,7 @@ func (c *client) allDomains() ([]api.Domain, error) {
 	return c.domains, nil
 }
 
-// forEach carries on past a link that is not found, and fails at the end.
+// forEach runs work on each link. It reports a missing link and continues, then fails at the end.
 func (in *invocation) forEach(c *client, texts []string, domain string, work func(linkRef) error) (failed error) {
 	for _, text := range texts {
 		ref, err := c.ref(text, domain)

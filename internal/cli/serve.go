@@ -62,7 +62,8 @@ func (c *serveCommand) Run(in *invocation) error {
 	return s.Run(in.ctx)
 }
 
-// tell prints at any log level, and keeps a JSON log readable by a program.
+// tell prints text whatever the log level: as a log record if the log is JSON, so that it stays
+// parseable.
 func (c *serveCommand) tell(log io.Writer, text string) {
 	if c.LogFormat == "json" {
 		slog.New(slog.NewJSONHandler(log, nil)).Info(strings.Join(strings.Fields(text), " "))

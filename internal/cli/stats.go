@@ -8,7 +8,7 @@ import (
 	"pith/internal/web/api"
 )
 
-// scopeFlags say whose clicks a command is about, and when.
+// scopeFlags select the links and the period of a click report.
 type scopeFlags struct {
 	Link   string `arg:"" optional:"" help:"A key, a short URL, or id:ID. Without it, every link."`
 	Tag    string `help:"Only the links with this tag."`
@@ -22,7 +22,7 @@ func (s scopeFlags) period() url.Values {
 	return url.Values{"from": {s.From}, "to": {s.To}, "tz": {s.Zone}}
 }
 
-// route returns the link's route with that ending, or else the one for many links.
+// route returns the route with that ending: for the named link, or else for a group of links.
 func (s scopeFlags) route(c *client, ending string, query url.Values) (string, error) {
 	if s.Link == "" {
 		query["tag"], query["domain"] = []string{s.Tag}, []string{s.Domain}

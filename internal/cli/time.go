@@ -11,7 +11,7 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// spans makes every flag for a duration take days.
+// spans makes every duration flag accept days, such as 30d.
 func spans() kong.Option {
 	return kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
 		var text string
@@ -24,7 +24,8 @@ func spans() kong.Option {
 	}))
 }
 
-// parseWhen returns an RFC 3339 time, or nil for the word unset. It reads dates as an import does.
+// parseWhen returns an RFC 3339 time, or nil if text is empty or equals unset. It parses dates as
+// an import does.
 func parseWhen(text, unset string, edge calendar.Edge, now time.Time) (*string, error) {
 	if text == unset || text == "" {
 		return nil, nil

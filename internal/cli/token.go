@@ -47,7 +47,7 @@ type tokenAddCommand struct {
 	Signing   bool     `help:"Store the secret readably, so that it can make YOURLS's time-limited signatures."`
 }
 
-// oldKey takes the first line of stdin, since a flag would show in the list of processes.
+// oldKey reads the key from stdin, since a flag's value would show in the process list.
 func (in *invocation) oldKey() (string, error) {
 	line, err := in.firstLine()
 	if line = strings.TrimSpace(line); line == "" && err == nil {

@@ -33,7 +33,8 @@ func Trim(text string) string {
 
 func isVisibleASCII(c byte) bool { return '!' <= c && c <= '~' }
 
-// plain is text in lower case, with full-width forms and odd spaces made ordinary.
+// plain returns text trimmed and in lower case, with full-width forms and unusual spaces
+// normalized.
 func plain(text string) string { return strings.ToLower(Trim(norm.NFKC.String(text))) }
 
 // Word reduces a column's name or a keyword to its letters and digits, in lower case.
@@ -46,7 +47,7 @@ func Word(text string) string {
 	}, plain(text))
 }
 
-// Blank reports whether a cell that is not free text says that it has no value.
+// Blank reports whether a cell means "no value", such as "-" or "n/a". Do not use it on free text.
 func Blank(text string) bool {
 	switch plain(text) {
 	case "", "-", "–", "—", "null", `\n`, "none", "n/a", "never", "unlimited":
@@ -85,8 +86,8 @@ func Flag(text string) (bool, error) {
 	return false, errors.New("is neither true nor false")
 }
 
-// List reads a JSON array of texts or of objects with a name, or else texts between the first of
-// the separators that occurs.
+// List parses a JSON array of strings or of objects with a name. Any other text is split at the
+// first of separators that it contains.
 func List(text, separators string) []string {
 	if text = Trim(text); text == "" {
 		return []string{}

@@ -12,7 +12,7 @@ import (
 	"pith/internal/base/calendar"
 )
 
-// Order is a set of the orders that the numbers of a date can be in.
+// Order is a set of the orders in which a date's day, month and year can be written.
 type Order uint8
 
 // The orders.
@@ -41,15 +41,15 @@ func (o Order) String() string {
 	return strings.Join(names, " or ")
 }
 
-// Date is a date as it was written, which may leave its order and its time zone open.
+// Date is a parsed date whose order and time zone may still be unknown.
 type Date struct {
-	// Orders are those in which it is a date at all. It is 0 if the spelling settles the order.
+	// Orders are those that give a valid date. It is 0 if the format is unambiguous.
 	Orders Order
 	// Dotted marks 03.04.2025, which by custom has the day first.
 	Dotted bool
 	// Zone is nil if the text gives no offset.
 	Zone *time.Location
-	// ZoneName is an abbreviation that stands in place of an offset. Most name several zones.
+	// ZoneName is a zone abbreviation given instead of an offset. Most abbreviations are ambiguous.
 	ZoneName string
 
 	numbers [3]int // year, month and day, unless Orders is set
@@ -72,7 +72,7 @@ func ParseDate(text string) (d Date, err error) {
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return exact(t, time.UTC)
 	}
-	if t, err := time.Parse(time.DateTime, text); err == nil { // the commonest, and ten times as quick
+	if t, err := time.Parse(time.DateTime, text); err == nil { // fast path for the commonest form: ten times quicker
 		return exact(t, nil)
 	}
 	if text = plain(text); numeric.MatchString(text) {
@@ -92,8 +92,8 @@ func ParseDate(text string) (d Date, err error) {
 	return d, nil
 }
 
-// ParseMoment reads a date that someone has typed by itself, where no other date can settle its order.
-// It refuses a bare number, and an abbreviation for a zone.
+// ParseMoment parses a single typed date, with no other dates to infer its order from. It rejects
+// an ambiguous order, a bare number and a zone abbreviation.
 func ParseMoment(text string, zone *time.Location, edge calendar.Edge) (time.Time, error) {
 	d, err := ParseDate(text)
 	if err != nil || d.Orders != 0 || d.ZoneName != "" || numeric.MatchString(plain(text)) {
@@ -111,7 +111,8 @@ func exact(t time.Time, zone *time.Location) (Date, error) {
 	return d, nil
 }
 
-// fromNumber tells the kinds of number apart by size: their ranges for the years in use do not meet.
+// fromNumber tells spreadsheet serials, YYYYMMDD, Unix seconds and Unix milliseconds apart by size.
+// Their ranges do not overlap for realistic years.
 func fromNumber(text string) (d Date, err error) {
 	const unixEpochSerial = 25569
 	switch n, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64); {
@@ -130,7 +131,7 @@ func fromNumber(text string) (d Date, err error) {
 	return d, errDate
 }
 
-// From1904 returns the date that d is in a workbook that counts its days from 1904.
+// From1904 reinterprets a spreadsheet serial for a workbook that uses the 1904 date system.
 func (d Date) From1904() Date {
 	if d.serial {
 		d.numbers[2] += 1462
@@ -195,7 +196,8 @@ func (d *Date) readDay(text string) bool {
 func (d *Date) findOrders(text string) bool {
 	d.Dotted = strings.Count(text, ".") >= 2
 	for _, order := range (MDY | DMY | YMD).Each() {
-		// A short year comes first only between hyphens, unless the user says so.
+		// Consider a two-digit year first only in a date with hyphens. The user can still ask for
+		// ymd.
 		if valid(d.in(order)) && (order != YMD || strings.Contains(text, "-")) {
 			d.Orders |= order
 		}
@@ -214,7 +216,8 @@ func (d Date) in(order Order) [3]int {
 	}
 }
 
-// Time returns the date in one order, and in zone unless it has its own. A day with no time stands for its edge.
+// Time resolves the date with order and, unless it has its own, zone. A date with no time of day
+// becomes the start or the end of that day, as edge says.
 func (d Date) Time(order Order, zone *time.Location, edge calendar.Edge) (time.Time, error) {
 	day := d.numbers
 	if d.Orders != 0 {

@@ -11,7 +11,7 @@ import (
 	"pith/internal/transfer/formula"
 )
 
-// csvFile returns a table for spreadsheets, in which no cell can run as a formula.
+// csvFile returns a CSV download whose cells are guarded against running as formulas.
 func csvFile(name string, header []string, rows func(ctx context.Context, row func(...string) error) error) File {
 	return File{name, CSV, func(ctx context.Context, w io.Writer) error {
 		table := csv.NewWriter(w)

@@ -21,7 +21,7 @@ const (
 	Text      = "text/plain"
 )
 
-// File is a download whose contents are made while they are written, so it can be of any size.
+// File is a download that is generated as it is written, so it can be of any size.
 type File struct {
 	Name, MediaType string
 	Write           func(context.Context, io.Writer) error
@@ -32,7 +32,7 @@ type Exporter struct {
 	Links    *services.Links
 	Archives *archive.Service
 	Reports  click.Reports
-	// Base starts short URLs.
+	// Base is the prefix of short URLs.
 	Base weburl.Base
 }
 

@@ -17,8 +17,8 @@ type column struct {
 	cell func(*link.Link) string
 }
 
-// linkColumns returns the columns, with those that people look for first. Scripts count on their
-// positions, so a field of link.Table that is not placed here comes last.
+// linkColumns returns the columns, the most useful first. Scripts depend on their positions, so a
+// field of link.Table that is not listed here is appended.
 func (e Exporter) linkColumns() []column {
 	columns := []column{
 		{"short_url", e.shortURL},
@@ -98,7 +98,8 @@ func numberCellIf(set bool, n int64) string {
 	return numberCell(n)
 }
 
-// rulesCell writes rules as the API does. Unlike the stored form, that shows an empty list of values.
+// rulesCell writes rules in the API's JSON, which, unlike the stored form, includes an empty values
+// list.
 func rulesCell(rules []link.Rule) string {
 	type condition struct {
 		link.Condition
@@ -118,7 +119,8 @@ func rulesCell(rules []link.Rule) string {
 	return jsonCell(shown)
 }
 
-// listCell puts commas between items, unless a reader could then split or trim them in another way.
+// listCell joins items with commas, or uses a JSON array if an import could split or trim them
+// wrongly.
 func listCell(items []string) string {
 	if slices.ContainsFunc(items, func(item string) bool {
 		return strings.ContainsAny(item, "|,;[\u200B\uFEFF") || item != strings.TrimSpace(item)

@@ -1,14 +1,15 @@
-// Package formula keeps a spreadsheet from taking the text in a cell for a formula.
+// Package formula escapes CSV cells so that spreadsheets do not run them as formulas.
 package formula
 
 import "strings"
 
-// risky includes the quote itself, so that a reader can always take one off.
+// risky reports whether text needs a guard. A leading apostrophe counts too, so that Unguard is
+// unambiguous.
 func risky(text string) bool {
 	return strings.IndexAny(strings.TrimLeft(text, " "), "=+-@\t\r\n'＝＋－＠") == 0
 }
 
-// Guard puts a quote before text that needs one.
+// Guard puts an apostrophe before text that a spreadsheet could run as a formula.
 func Guard(text string) string {
 	if risky(text) {
 		return "'" + text
@@ -16,8 +17,8 @@ func Guard(text string) string {
 	return text
 }
 
-// Unguard undoes Guard. A quote before anything else is text: a spreadsheet may have taken the
-// guard off already.
+// Unguard undoes Guard. It keeps an apostrophe before harmless text, since a spreadsheet may
+// already have removed the guard.
 func Unguard(cell string) string {
 	if text, quoted := strings.CutPrefix(cell, "'"); quoted && risky(text) {
 		return text

@@ -1,4 +1,4 @@
-// Package grace lets the write of an import that is interrupted come to its end.
+// Package grace lets an interrupted import finish the database write that is in progress.
 package grace
 
 import (
@@ -11,18 +11,19 @@ import (
 // period is how long a write may go on after its import has been interrupted.
 const period = 5 * time.Second
 
-// SeeThrough starts no write once ctx has ended, but waits for one that is under way. A store may
-// commit for a caller who has given up, and the summary would then lack what was stored.
+// SeeThrough runs write unless ctx has already ended. If ctx ends meanwhile, write gets a grace
+// period to finish: a cancelled write may still commit, and the summary would then omit what was
+// stored.
 func SeeThrough(ctx context.Context, write func(context.Context) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
-		if delay.For(lasting, period) == nil {
+		if delay.For(detached, period) == nil {
 			cancel()
 		}
 	})()
-	return write(lasting)
+	return write(detached)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// kuttPage is the most that Kutt gives.
+// kuttPage is Kutt's largest page size.
 const kuttPage = 50
 
 type kuttLink struct {
@@ -25,7 +25,8 @@ type kuttLink struct {
 	CreatedAt   string       `json:"created_at"`
 }
 
-// The admin's list is made for display, so three of its fields differ from those in a user's list.
+// Kutt's admin list is formatted for display, so these three fields have a different form there
+// than in a user's list.
 type (
 	// kuttShortURL is text, or an object with a url.
 	kuttShortURL string
@@ -61,8 +62,8 @@ type kuttList struct {
 	Data  []kuttLink `json:"data"`
 }
 
-// kutt reads every user's links if the key is an admin's. Kutt answers 401 there to any other key,
-// and a version without that route has no such page.
+// kutt reads every user's links if the key is an admin's, and otherwise the key's own. The admin
+// route answers 401 to other keys, and some Kutt versions lack it.
 func (p *puller) kutt() error {
 	switch _, err := get[kuttList](p, "/links/admin", url.Values{"limit": {"1"}}); {
 	case err == nil:
@@ -74,7 +75,8 @@ func (p *puller) kutt() error {
 	}
 }
 
-// kuttLinks gets the newest first, so a link that is made meanwhile pushes one onto the next page again.
+// kuttLinks pages through a list, newest first. A link created meanwhile shifts the pages, so it
+// skips links that were on the previous page.
 func (p *puller) kuttLinks(route string) error {
 	var before []kuttLink
 	for skip, total := 0, 0; ; {
@@ -103,7 +105,7 @@ func (p *puller) kuttLinks(route string) error {
 }
 
 func (l kuttLink) line() line {
-	// On SQLite, Kutt hands out the expiry as it is stored: in UTC, and without saying so.
+	// On SQLite, Kutt returns the expiry as stored: in UTC, with no zone.
 	if strings.Contains(l.ExpireIn, " ") {
 		l.ExpireIn += "Z"
 	}

@@ -1,5 +1,5 @@
-// Package pull reads a running shortener's API, and writes JSON lines that an import can read.
-// Only the CLI uses it, so that a server never fetches a URL that a user names.
+// Package pull reads the API of a running Shlink or Kutt, and writes JSON lines for an import. Only
+// the CLI uses it, so that a server never fetches a user-supplied URL.
 package pull
 
 import (
@@ -32,16 +32,16 @@ const (
 type Options struct {
 	URL    string
 	APIKey string
-	// Progress is told how many links have been read, of how many.
+	// Progress is called with the number of links read so far, and the total.
 	Progress func(done, total int)
-	// Warn is told of what could not be carried over as it was.
+	// Warn is called for anything that could not be carried over exactly.
 	Warn func(message string)
 
 	// firstWait is the pause before a failed request is tried again. It doubles each time.
 	firstWait time.Duration
 }
 
-// line is a link, under the names that an import knows.
+// line is a link in the import's JSON format.
 type line struct {
 	Key          string      `json:"key"`
 	Domain       string      `json:"domain,omitempty"`
@@ -60,7 +60,7 @@ type line struct {
 	Clicks       int64       `json:"clicks"`
 }
 
-// visitLine is a visit, as an import knows it.
+// visitLine is a visit in the import's JSON format.
 type visitLine struct {
 	Visit source.JSONVisit `json:"visit"`
 }
@@ -91,7 +91,7 @@ func From(ctx context.Context, service string, o Options, out io.Writer) error {
 	return errors.New("--from must be shlink or kutt")
 }
 
-// get tries again after a failure that may pass.
+// get fetches and decodes a route. It retries transient failures with backoff.
 func get[T any](p *puller, route string, query url.Values) (answer T, err error) {
 	var body []byte
 	for attempt, wait := 1, cmp.Or(p.firstWait, time.Second); ; attempt, wait = attempt+1, 2*wait {
@@ -121,7 +121,8 @@ var (
 	errRedirected = errors.New("give the address that it ends at in --url")
 )
 
-// request returns with its error how long to wait at least, or nil if another try would be in vain.
+// request makes one attempt. On an error, again is the minimum wait before a retry, or nil if a
+// retry cannot help.
 func (p *puller) request(target string) (body []byte, again *time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(p.ctx, requestTimeout)
 	defer cancel()
@@ -131,7 +132,7 @@ func (p *puller) request(target string) (body []byte, again *time.Duration, err 
 	}
 	req.Header.Set("X-Api-Key", p.APIKey)
 	req.Header.Set("Accept", "application/json")
-	// No redirect is followed, since the key would go along to wherever it leads.
+	// Do not follow redirects, which would send the API key to another address.
 	resp, err := http.DefaultTransport.RoundTrip(req)
 	if err == nil {
 		defer resp.Body.Close()
@@ -163,5 +164,6 @@ func hostIn(shortURL string) string {
 	return host
 }
 
-// errShifted ends a pull during which links were deleted: the pages have moved, and one may have been passed over.
+// errShifted aborts a pull if links were deleted during it: the pages shifted, so a link may have
+// been skipped.
 var errShifted = errors.New("links were deleted at the old service while they were being read, so some may have been missed; nothing was imported, so run the command again")

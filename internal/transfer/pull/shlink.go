@@ -30,7 +30,7 @@ type shlinkLink struct {
 		MaxVisits              *int64
 	}
 	VisitsSummary    struct{ Total, NonBots int64 }
-	VisitsCount      int64 // all that old versions give
+	VisitsCount      int64 // the only count in old versions
 	ForwardQuery     *bool // versions that leave it out always forward
 	HasRedirectRules *bool // since 4.3; rules themselves came with 4.0
 }
@@ -41,7 +41,8 @@ type shlinkVisit struct {
 	VisitLocation                         struct{ CountryCode, CityName string }
 }
 
-// shlink pages by short code, and not by date: links that were made in one second have no fixed order.
+// shlink pages through the links by short code. Date order is not stable for links created in the
+// same second.
 func (p *puller) shlink() error {
 	before := map[string]bool{}
 	for number, done, total := 1, 0, 0; ; number++ {
@@ -80,7 +81,7 @@ func (p *puller) shlink() error {
 	}
 }
 
-// route names something of a link's. Shlink takes the slashes in a slug as they are.
+// route returns one of the link's subroutes. Shlink expects the slashes in a slug unescaped.
 func (l shlinkLink) route(what string) (string, url.Values) {
 	query := url.Values{}
 	if l.Domain != "" {
@@ -90,8 +91,8 @@ func (l shlinkLink) route(what string) (string, url.Values) {
 }
 
 func (p *puller) shlinkLink(l shlinkLink) (err error) {
-	judged := l.VisitsSummary.Total > 0
-	if !judged {
+	hasBotFlags := l.VisitsSummary.Total > 0
+	if !hasBotFlags {
 		l.VisitsSummary.Total, l.VisitsSummary.NonBots = l.VisitsCount, l.VisitsCount
 	}
 	out := line{
@@ -109,12 +110,12 @@ func (p *puller) shlinkLink(l shlinkLink) (err error) {
 	if err := p.out.Encode(out); err != nil || l.VisitsSummary.Total == 0 {
 		return err
 	}
-	return p.shlinkVisits(l, out.Domain, judged)
+	return p.shlinkVisits(l, out.Domain, hasBotFlags)
 }
 
-// shlinkVisits leaves out those that come in meanwhile: the newest are listed first, so the
-// pages would move under it.
-func (p *puller) shlinkVisits(l shlinkLink, host string, judged bool) error {
+// shlinkVisits copies a link's visits. It sets an end date, since new visits are listed first and
+// would shift the pages.
+func (p *puller) shlinkVisits(l shlinkLink, host string, hasBotFlags bool) error {
 	route, query := l.route("visits")
 	query.Set("itemsPerPage", strconv.Itoa(shlinkVisitsPage))
 	query.Set("endDate", time.Now().UTC().Add(-time.Second).Format("2006-01-02T15:04:05-07:00"))
@@ -129,7 +130,7 @@ func (p *puller) shlinkVisits(l shlinkLink, host string, judged bool) error {
 				Domain: host, Key: l.ShortCode, At: v.Date, Destination: v.RedirectURL, Referrer: v.Referer, UserAgent: v.UserAgent,
 				Country: v.VisitLocation.CountryCode, City: v.VisitLocation.CityName,
 			}
-			if judged {
+			if hasBotFlags {
 				visit.Bot = &v.PotentialBot
 			}
 			if err := p.out.Encode(visitLine{visit}); err != nil {

@@ -21,17 +21,18 @@ func NewFile() (*File, error) {
 	if err != nil {
 		return nil, Failure(err)
 	}
-	// Without a name it goes with the process, however that ends. Windows refuses.
+	// Unlink it now, so that it disappears even if the process is killed. Windows refuses, so there
+	// Close removes it.
 	return &File{File: f, listed: os.Remove(f.Name()) != nil}, nil
 }
 
-// Write reports a failure in words that a user may see.
+// Write is like os.File.Write, but returns an error that is fit to show to users.
 func (f *File) Write(p []byte) (int, error) {
 	n, err := f.File.Write(p)
 	return n, Failure(err)
 }
 
-// ReadFrom hides that of os.File, which would bypass Write.
+// ReadFrom shadows os.File.ReadFrom, which would bypass Write.
 func (f *File) ReadFrom(r io.Reader) (int64, error) { return io.Copy(struct{ io.Writer }{f}, r) }
 
 // Reader returns a reader of the whole file, with a position of its own.
@@ -46,7 +47,7 @@ func (f *File) Close() error {
 	return err
 }
 
-// Failure explains an error in a temporary file. It returns nil for nil.
+// Failure wraps a temporary file's error in advice for the user. It returns nil for nil.
 func Failure(err error) error {
 	if err == nil {
 		return nil

@@ -9,10 +9,11 @@ import (
 
 const (
 	nameBytes = 16
-	// A slot holds a name, and the offset and length of its value. An empty one is all zeros.
+	// A slot holds a key's hash (its name), and the offset and length of its value. An empty slot
+	// is all zeros.
 	slotBytes  = nameBytes + 8 + 4
 	probeSlots = 8
-	// pendingBytes of values are gathered for each write.
+	// pendingBytes is how many bytes of values are buffered before a write.
 	pendingBytes = 64 << 10
 )
 
@@ -23,7 +24,7 @@ type Map struct {
 	file    *File
 	salt    string
 	slots   int64
-	written int64 // where pending belongs
+	written int64 // the file offset at which pending will be written
 	pending []byte
 	err     error
 }
@@ -68,7 +69,7 @@ func (m *Map) Err() error { return Failure(m.err) }
 // Close deletes the file.
 func (m *Map) Close() error { return m.file.Close() }
 
-// find returns the key's slot, or the empty one where it belongs, with the key's name in it.
+// find returns the key's slot, or the empty slot where it belongs, with the key's hash filled in.
 func (m *Map) find(key string) (at int64, slot [slotBytes]byte) {
 	sum := sha256.Sum256([]byte(m.salt + key))
 	name := [nameBytes]byte(sum[:])

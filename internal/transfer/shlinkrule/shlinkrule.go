@@ -16,14 +16,14 @@ type Rule struct {
 	Conditions []Condition `json:"conditions"`
 }
 
-// Condition has one value, where Pith's have several.
+// Condition is a Shlink condition. It has one value, where Pith's can have several.
 type Condition struct {
 	Type       string  `json:"type"`
 	MatchKey   *string `json:"matchKey"`
 	MatchValue *string `json:"matchValue"`
 }
 
-// The types that differ by more than a name.
+// Shlink's condition types that need more than renaming.
 const (
 	beforeDate = "before-date"
 	afterDate  = "after-date"
@@ -32,10 +32,10 @@ const (
 	anyValue   = "any-value-query-param"
 )
 
-type twin struct{ shlink, pith string }
+type typePair struct{ shlink, pith string }
 
-func twins() []twin {
-	return []twin{
+func typePairs() []typePair {
+	return []typePair{
 		{"device", "device"}, {"device", "system"}, {"browser", "browser"}, {"language", "language"}, {"ip-address", "ip"},
 		{"geolocation-country-code", "country"}, {"geolocation-city-name", "city"},
 	}
@@ -48,11 +48,11 @@ func text(s *string) string {
 	return *s
 }
 
-// Pith returns the condition in Pith's terms, or false for a type that Pith has nothing like.
+// Pith converts the condition to Pith's form. It reports false if Pith has no equivalent.
 func (c Condition) Pith() (_ link.Condition, ok bool) {
 	key, value := text(c.MatchKey), text(c.MatchValue)
 	switch {
-	case c.Type == "device" && value == "mobile": // to Shlink, a tablet is one too
+	case c.Type == "device" && value == "mobile": // Shlink counts tablets as mobile
 		return link.Condition{Type: "device", Values: []string{"mobile", "tablet"}}, true
 	case c.Type == beforeDate:
 		return link.Condition{Type: "time", Values: []string{"/" + value}}, true
@@ -65,7 +65,7 @@ func (c Condition) Pith() (_ link.Condition, ok bool) {
 	case c.Type == anyValue:
 		return link.Condition{Type: "query", Name: key}, true
 	}
-	for _, t := range twins() {
+	for _, t := range typePairs() {
 		if t.shlink == c.Type {
 			return link.Condition{Type: t.pith, Values: []string{value}}, true
 		}
@@ -73,8 +73,8 @@ func (c Condition) Pith() (_ link.Condition, ok bool) {
 	return link.Condition{}, false
 }
 
-// Of returns rules in Shlink's terms, with one for each combination of a rule's values. It reports
-// false if that makes more than a link could be given back.
+// Of converts rules to Shlink's form, with one rule for each combination of values. It reports
+// false if that exceeds link.MaxRules, since a client could not save them back.
 func Of(rules []link.Rule) (_ []Rule, ok bool) {
 	all := []Rule{}
 	for _, rule := range rules {
@@ -97,18 +97,18 @@ func Of(rules []link.Rule) (_ []Rule, ok bool) {
 	return all, true
 }
 
-// ways returns each set of Shlink's conditions under which c holds.
+// ways returns c as alternatives: c matches if all the Shlink conditions of any one alternative do.
 func ways(c link.Condition) (all [][]Condition) {
 	if len(c.Values) == 0 {
 		return [][]Condition{{{Type: anyValue, MatchKey: &c.Name}}}
 	}
 	for _, value := range c.Values {
 		var way []Condition
-		switch i := slices.IndexFunc(twins(), func(t twin) bool { return t.pith == c.Type }); {
+		switch i := slices.IndexFunc(typePairs(), func(t typePair) bool { return t.pith == c.Type }); {
 		case c.Type == "device" && value == "tablet" && slices.Contains(c.Values, "mobile"):
 			continue
 		case i >= 0:
-			way = append(way, Condition{Type: twins()[i].shlink, MatchValue: &value})
+			way = append(way, Condition{Type: typePairs()[i].shlink, MatchValue: &value})
 		case c.Type == "time":
 			from, to, _ := strings.Cut(value, "/")
 			way = slices.Concat(bound(afterDate, from), bound(beforeDate, to))

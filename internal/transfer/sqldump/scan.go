@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// versionedZone is the comment in which mysqldump sets the zone. MySQL runs what such a comment holds.
+// versionedZone matches the versioned comment in which mysqldump sets the time zone. MySQL executes
+// such comments.
 var versionedZone = regexp.MustCompile(`(?i)^\*!\d+ SET TIME_ZONE`)
 
 type kind int
@@ -25,14 +26,14 @@ type token struct {
 	kind kind
 	text string
 	line int
-	long bool // past maxValue, and cut there
+	long bool // longer than maxValue, and truncated
 }
 
 func (t token) is(s string) bool {
 	return (t.kind == word || t.kind == symbol) && strings.EqualFold(t.text, s)
 }
 
-// scanner splits MySQL's SQL into tokens. After an error it gives only end.
+// scanner splits MySQL's SQL into tokens. After an error it returns only end tokens.
 type scanner struct {
 	in     *bufio.Reader
 	line   int
@@ -83,7 +84,7 @@ func (s *scanner) next() token {
 			continue
 		case c == '/' && s.peek() == '*':
 			if ahead, _ := s.in.Peek(24); versionedZone.Match(ahead) {
-				_, _ = s.in.Discard(bytes.IndexByte(ahead, ' ')) // they are in the buffer
+				_, _ = s.in.Discard(bytes.IndexByte(ahead, ' ')) // cannot fail: the bytes are buffered
 			} else {
 				s.skipComment()
 			}
@@ -108,7 +109,7 @@ func isWordByte(c byte) bool {
 	return c == '_' || c == '$' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 
-// word also reads the two ways to write a string in hexadecimal.
+// word reads a word, or a hexadecimal string in the form 0x41 or x'41'.
 func (s *scanner) word(first byte) kind {
 	for s.keep(first); isWordByte(s.peek()); {
 		c, _ := s.read()

@@ -1,4 +1,5 @@
-// Package sqldump reads the rows out of a MySQL or MariaDB dump, as a stream. It runs nothing.
+// Package sqldump streams the rows of a MySQL or MariaDB dump. It parses the SQL and never executes
+// it.
 package sqldump
 
 import (
@@ -42,7 +43,7 @@ var (
 type parser struct {
 	scanner
 	token token
-	// The last table to be created. A dump puts its rows next.
+	// The most recent CREATE TABLE. A dump's INSERTs for a table follow it.
 	created string
 	columns []string
 	types   map[string]string
@@ -74,8 +75,8 @@ func Read(r io.Reader, visit func(Row) error) error {
 	return err
 }
 
-// skip passes the rest of a statement. Stray text, such as a warning that was saved with the dump,
-// has no semicolon, and must not take the next statement with it.
+// skip advances past the current statement. It also stops at a line that starts a statement, since
+// stray text, such as a warning saved with the dump, has no semicolon.
 func (p *parser) skip() {
 	for p.token.kind != end && !p.accept(";") {
 		line := p.token.line
@@ -87,7 +88,7 @@ func (p *parser) skip() {
 
 func (p *parser) advance() { p.token = p.next() }
 
-// accept passes the token if it is one of those given.
+// accept consumes the current token if it is one of wanted.
 func (p *parser) accept(wanted ...string) bool {
 	found := slices.ContainsFunc(wanted, p.token.is)
 	if found {
@@ -109,7 +110,7 @@ func (p *parser) name() string {
 	return strings.Clone(text[:min(len(text), maxName)])
 }
 
-// tableName leaves out the name of the database.
+// tableName reads a table's name, dropping any database prefix.
 func (p *parser) tableName() string {
 	table := p.name()
 	if p.accept(".") {
@@ -120,7 +121,8 @@ func (p *parser) tableName() string {
 
 var offset = regexp.MustCompile(`^[+-]\d\d:\d\d$`)
 
-// set notes the session's time zone. A zone that is no offset, such as SYSTEM, is unknown.
+// set records the session's time zone. A named zone other than UTC, such as SYSTEM, counts as
+// unknown.
 func (p *parser) set() {
 	for p.accept("@", "session", ".") {
 	}
@@ -220,7 +222,7 @@ func (p *parser) values(row *Row) error {
 			depth--
 		case size > maxValue || t.long || len(row.Values) > maxColumns:
 			row.Fault = errLong
-		case depth > 0, t.is("null"), t.kind == word && t.text[0] == '_': // the last names a character set
+		case depth > 0, t.is("null"), t.kind == word && t.text[0] == '_': // a word such as _utf8 is a character set prefix
 		case t.is(","):
 			row.Values, parts = append(row.Values, ""), 0
 		default:

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// maxRowLines bounds how far a quote that is never closed is followed.
+// maxRowLines bounds how many lines are searched for a closing quote.
 const maxRowLines = 5000
 
 var errOpenQuote = errors.New("has a quote that is never closed; if quotes are ordinary characters in this file, pass --quotes none")
@@ -15,9 +15,9 @@ var errOpenQuote = errors.New("has a quote that is never closed; if quotes are o
 type Row struct {
 	Line  int // on which it starts
 	Cells []string
-	// Unended marks a last row with no line end, which may have been cut short.
+	// Unended marks a last row with no line ending, which may have been truncated.
 	Unended bool
-	// Fault says why the row has no cells. Those after it can still be read.
+	// Fault is why the row could not be parsed. Later rows can still be read.
 	Fault error
 }
 
@@ -26,8 +26,8 @@ type Rows interface {
 	Next() (Row, error)
 }
 
-// Delimited reads CSV and its kin. It stands in for encoding/csv, which after one stray quote takes
-// the rest of the file for a cell, and which changes the line ends within cells.
+// Delimited reads CSV, TSV and similar formats. It replaces encoding/csv, which reads the rest of
+// the file as one cell after a stray quote, and changes line endings within cells.
 type Delimited struct {
 	Style
 	lines *Lines
@@ -81,8 +81,8 @@ func (d *Delimited) Next() (Row, error) {
 type rowParser struct {
 	*Delimited
 	line    Line
-	rest    string // of line
-	further []Line // those read after the row's first
+	rest    string // the unparsed part of line
+	further []Line // lines read after the row's first
 	size    int
 }
 
@@ -111,7 +111,7 @@ func (p *rowParser) cell() (text string, more bool, err error) {
 		if stray, p.rest, more = p.cut(p.rest); strings.Trim(stray, " \t") == "" {
 			return text, more, nil
 		}
-		if p.line.Number != startLine { // that quote opens a cell of a later row
+		if p.line.Number != startLine { // the supposed closing quote really opens a cell in a later row
 			return "", false, errOpenQuote
 		}
 	}

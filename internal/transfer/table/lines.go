@@ -1,4 +1,5 @@
-// Package table reads rows of cells from delimited text. It knows nothing of links.
+// Package table reads rows of cells from delimited text, such as CSV. It has no link-specific
+// logic.
 package table
 
 import (
@@ -11,7 +12,7 @@ import (
 // MaxRow is the most bytes in a row. The largest link fits several times over.
 const MaxRow = 1 << 20
 
-// ErrLong is the fault of a row that is past MaxRow.
+// ErrLong is the Fault of a row that exceeds MaxRow.
 var ErrLong = errors.New("is longer than the limit of 1 MiB")
 
 // Line is a line of text.
@@ -19,10 +20,10 @@ type Line struct {
 	Number int // from 1
 	Text   string
 	End    string // "\n", "\r\n", "\r", or "" at the end of the file
-	Long   bool   // it is past MaxRow, and Text is empty
+	Long   bool   // the line exceeds MaxRow, and Text is empty
 }
 
-// Lines splits text at any system's line ends.
+// Lines splits text at LF, CRLF or CR.
 type Lines struct {
 	in     *bufio.Reader
 	number int
@@ -48,7 +49,7 @@ func (l *Lines) Next() (line Line, err error) {
 			return line, err
 		}
 		chunk, _ := l.in.Peek(l.in.Buffered())
-		chunk = chunk[:min(len(chunk), 512)] // or a file with one kind of line end would be searched far for the other
+		chunk = chunk[:min(len(chunk), 512)] // bounds the search for a line ending that the file never uses
 		if n := bytes.IndexByte(chunk, '\n'); n >= 0 {
 			line.End, chunk = "\n", chunk[:n]
 		}
@@ -58,7 +59,7 @@ func (l *Lines) Next() (line Line, err error) {
 		if len(l.text) <= MaxRow {
 			l.text = append(l.text, chunk...)
 		}
-		_, _ = l.in.Discard(len(chunk) + len(line.End)) // they are in the buffer
+		_, _ = l.in.Discard(len(chunk) + len(line.End)) // cannot fail: the bytes are buffered
 	}
 	if next, _ := l.in.Peek(1); line.End == "\r" && string(next) == "\n" {
 		line.End = "\r\n"

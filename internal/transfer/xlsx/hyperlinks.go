@@ -17,14 +17,16 @@ var errManyHyperlinks = pastLimit("has more than the limit of %d hyperlinks on a
 // hyperlink covers a rectangle of cells.
 type hyperlink struct {
 	first, last Position
-	target      int // in hyperlinks.targets
+	target      int // index in hyperlinks.targets
 }
 
-// hyperlinks are those of one sheet, which lists them after its cells.
+// hyperlinks holds one sheet's hyperlinks. They are read first, since the file lists them after the
+// cells.
 type hyperlinks struct {
 	targets *scratch.List
 	spend   func(bytes int) error
-	// ahead start below the current row, the topmost first, and current cover it.
+	// ahead holds the links that start below the current row, topmost first. current holds those
+	// that cover it.
 	ahead, current []hyperlink
 }
 
@@ -47,7 +49,7 @@ func (w *Workbook) readHyperlinks(sheet Sheet, h *hyperlinks) error {
 			if element.Name.Local != "hyperlink" {
 				continue
 			}
-			// One with no ID leads to a place in the workbook.
+			// A hyperlink with no ID points inside the workbook.
 			if target, external := targetByID[attribute(element, "id")]; external {
 				p.fail(h.add(attribute(element, "ref"), target, attribute(element, "location")))
 			}
@@ -58,7 +60,7 @@ func (w *Workbook) readHyperlinks(sheet Sheet, h *hyperlinks) error {
 	return err
 }
 
-// add takes the fragment apart from the rest of the URL, as Excel stores it.
+// add records a hyperlink. Excel stores the URL's fragment separately, so add joins it back on.
 func (h *hyperlinks) add(cells string, target int, fragment string) error {
 	from, to, _ := strings.Cut(cells, ":")
 	first, firstOK := parsePosition(from)
@@ -83,7 +85,7 @@ func (h *hyperlinks) add(cells string, target int, fragment string) error {
 	return h.targets.Append(url + "#" + fragment)
 }
 
-// moveTo must be called with rising rows.
+// moveTo advances to row. Rows must be visited in increasing order.
 func (h *hyperlinks) moveTo(row int) {
 	for len(h.ahead) > 0 && h.ahead[0].first.Row <= row {
 		h.current, h.ahead = append(h.current, h.ahead[0]), h.ahead[1:]
@@ -107,8 +109,8 @@ func (h *hyperlinks) at(column int) (string, error) {
 // hyperlinkCall matches HYPERLINK with a target that is one text in quotes.
 var hyperlinkCall = regexp.MustCompile(`(?is)^\s*HYPERLINK\(\s*"((?:[^"]|"")*)"\s*(?:,.*)?\)\s*$`)
 
-// formulaTarget returns the target that a formula links its cell to. computed is set instead if the
-// target may differ from the cell's text, and only a spreadsheet program could work it out.
+// formulaTarget returns the URL of a HYPERLINK formula. It sets computed instead if the URL is an
+// expression, which only a spreadsheet can evaluate, and may differ from the cell's text.
 func formulaTarget(formula string) (target string, computed bool) {
 	if match := hyperlinkCall.FindStringSubmatch(formula); match != nil {
 		return strings.ReplaceAll(match[1], `""`, `"`), false

@@ -11,7 +11,7 @@ import (
 // maxStyles is twice what Excel allows.
 const maxStyles = 1 << 17
 
-// numberFormat is what matters of the way that a style shows a number.
+// numberFormat holds the parts of a style's number format that affect an import.
 type numberFormat struct {
 	date, clock bool
 	// scaled is set for a percentage, a fraction or an exponent.
@@ -20,7 +20,7 @@ type numberFormat struct {
 	digits uint8
 }
 
-// builtInFormat knows the formats that ECMA-376 numbers, those for East Asian dates among them.
+// builtInFormat returns a format that ECMA-376 predefines by ID, including the East Asian dates.
 func builtInFormat(id int) numberFormat {
 	within := func(from, to int) bool { return from <= id && id <= to }
 	clock := within(18, 22) || within(32, 33) || within(45, 47)
@@ -68,13 +68,13 @@ func (w *Workbook) readStyles(p *part) error {
 	return nil
 }
 
-// number returns the cell for a number as it is stored.
+// number converts a stored number to a Cell, according to its style.
 func (w *Workbook) number(stored string, style int) Cell {
 	var format numberFormat
 	if style >= 0 && style < len(w.formats) {
 		format = w.formats[style]
 	}
-	const lastDay, mostDigits = 2958466, 15 // the end of 9999, and all that Excel keeps of a number
+	const lastDay, mostDigits = 2958466, 15 // the serial after 9999-12-31, and Excel's precision
 	n, err := strconv.ParseFloat(stored, 64)
 	switch {
 	case err != nil:

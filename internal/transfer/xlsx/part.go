@@ -28,15 +28,16 @@ type part struct {
 	file       io.Reader
 	decoder    *xml.Decoder
 	depth      int
-	sinceToken int // bytes
+	sinceToken int // bytes read since the last token
 	err        error
 }
 
-// read opens a part for use, and returns the first error of either.
+// read opens a part and calls use on it. An error in reading the part takes precedence over use's
+// error.
 func (w *Workbook) read(name string, use func(*part) error) error {
 	file, err := w.parts[name].Open()
 	if err != nil {
-		return w.blame(err)
+		return w.classify(err)
 	}
 	defer file.Close()
 	p := &part{book: w, file: file}
@@ -47,7 +48,8 @@ func (w *Workbook) read(name string, use func(*part) error) error {
 	return p.err
 }
 
-// Read feeds the decoder, which would buffer a token of any length.
+// Read enforces maxToken and the workbook's budget, since the decoder would buffer a token of any
+// length.
 func (p *part) Read(b []byte) (int, error) {
 	n, err := p.file.Read(b)
 	if p.sinceToken += n; p.sinceToken > maxToken {
@@ -66,15 +68,15 @@ func (p *part) fail(err error) {
 	}
 }
 
-// tokens yields all that is inside the element that was opened last, or at first the whole part.
-// A loop over it may run further loops, over the tokens of each element that it meets.
+// tokens yields the tokens inside the most recently opened element, or the whole part if none is
+// open. Loops over it can be nested, to read each child element.
 func (p *part) tokens() iter.Seq[xml.Token] {
 	return func(yield func(xml.Token) bool) {
 		for depth := p.depth; p.err == nil && p.depth >= depth; {
 			token, err := p.decoder.RawToken() // Token would keep every namespace that is declared
 			if p.sinceToken = 0; err != nil {
 				if p.depth > 0 || !errors.Is(err, io.EOF) {
-					p.fail(p.book.blame(err))
+					p.fail(p.book.classify(err))
 				}
 				return
 			}

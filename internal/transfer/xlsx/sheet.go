@@ -16,7 +16,7 @@ const (
 	maxRows    = 1 << 20
 )
 
-// maxRowBytes is that of a row of text.
+// maxRowBytes matches the row limit for delimited text.
 const maxRowBytes = 1 << 20
 
 // Position is a cell's place. Rows count from 1, as they are shown, and columns from 0.
@@ -43,7 +43,7 @@ func parsePosition(name string) (p Position, ok bool) {
 	return p, err == nil && letters != "" && len(letters) <= 3
 }
 
-// Kind says how far a cell's text can be trusted to be what its author typed.
+// Kind says whether a cell's text is what its author typed.
 type Kind uint8
 
 // The kinds of cell.
@@ -52,8 +52,8 @@ const (
 	Plain Kind = iota
 	// Date is a date or a time. Its text is in the order of ISO 8601, with no zone.
 	Date
-	// Rewritten is a value that the program has put in place of what was typed: 100000 for 1e5, 0.5 for 50%,
-	// TRUE for true, or zeros for the digits after the fifteenth.
+	// Rewritten is a value that the spreadsheet substituted for what was typed: 100000 for 1e5, 0.5
+	// for 50%, TRUE for true, or zeros for the digits after the fifteenth.
 	Rewritten
 	// Uncomputed is a formula whose result was not saved.
 	Uncomputed
@@ -65,7 +65,8 @@ type Cell struct {
 	Kind Kind
 	// Link is the target of the cell's hyperlink, if any.
 	Link string
-	// LinkComputed is set if a formula makes the target, which the file then does not hold.
+	// LinkComputed is set if a formula computes the hyperlink's target, so the file does not
+	// contain it.
 	LinkComputed bool
 }
 
@@ -150,7 +151,7 @@ func (s *sheetReader) row(number int) Row {
 		}
 		target, err := s.links.at(column)
 		cell.Link = cmp.Or(target, cell.Link)
-		const bytesPerCell = 8 // so that empty cells before a distant one count
+		const bytesPerCell = 8 // so that the empty cells before a distant one count towards the limit
 		added := len(cell.Text) + len(cell.Link) + bytesPerCell*(column+1-len(row.Cells))
 		s.fail(cmp.Or(err, s.book.spend(added)))
 		if size += added; size <= maxRowBytes {
@@ -199,7 +200,8 @@ func (s *sheetReader) cell(start xml.StartElement) Cell {
 	return cell
 }
 
-// formula reads the cell's hyperlink from its formula. One that was filled down is spelt out in its first cell only.
+// formula returns the hyperlink in a cell's formula. A shared (filled-down) formula has its text
+// only in its first cell.
 func (s *sheetReader) formula(element xml.StartElement) (target string, computed bool) {
 	number, err := strconv.Atoi(attribute(element, "si"))
 	text := s.text()

@@ -1,5 +1,6 @@
-// Package xlsx streams the rows of an Excel workbook, within limits on memory and work. General libraries
-// load a workbook's styles, and any sheet with hyperlinks, whole: a file of 100 KB can then take gigabytes.
+// Package xlsx streams the rows of an Excel workbook with bounded memory and work. General-purpose
+// libraries load all styles, and any sheet with hyperlinks, into memory, so a 100 KB file can take
+// gigabytes.
 package xlsx
 
 import (
@@ -31,7 +32,7 @@ func pastLimit(format string, args ...any) error {
 	return fault.Bad("", "the workbook "+format+"; save the sheet as CSV", args...)
 }
 
-// Workbook is an open xlsx file. What is wrong with the file is a fault.Invalid.
+// Workbook is an open xlsx file. Errors in the file's contents are fault.Invalid.
 type Workbook struct {
 	// Sheets are in the order of their tabs.
 	Sheets []Sheet
@@ -51,7 +52,7 @@ type Sheet struct {
 	part string
 }
 
-// Open reads what the sheets of a workbook share. All reading stops when ctx ends.
+// Open reads a workbook's sheet list, styles and shared strings. All reading stops when ctx ends.
 func Open(ctx context.Context, file io.ReaderAt, size int64) (*Workbook, error) {
 	w := &Workbook{ctx: ctx, parts: map[string]*zip.File{}, budget: min(max(maxExpansion*size, minBudget), maxBudget)}
 	err := w.listParts(file, size)
@@ -70,7 +71,7 @@ func Open(ctx context.Context, file io.ReaderAt, size int64) (*Workbook, error) 
 // Close deletes the workbook's temporary files.
 func (w *Workbook) Close() error { return w.sharedTexts.Close() }
 
-// spend counts bytes that were unpacked or handed out.
+// spend charges bytes that were unpacked or returned against the workbook's budget.
 func (w *Workbook) spend(bytes int) error {
 	if w.used += int64(bytes); w.used > w.budget {
 		return pastLimit("unpacks to more than the limit of %d MiB for a file of its size", w.budget>>20)
@@ -78,7 +79,7 @@ func (w *Workbook) spend(bytes int) error {
 	return w.ctx.Err()
 }
 
-// limitedFile refuses to read more than left bytes, while that is not negative.
+// limitedFile refuses to read more than left bytes. A negative left means no limit.
 type limitedFile struct {
 	io.ReaderAt
 	left int
@@ -98,7 +99,7 @@ func (w *Workbook) listParts(file io.ReaderAt, size int64) error {
 	limited := &limitedFile{file, maxZipDirectory} // package zip holds the whole directory in memory
 	archive, err := zip.NewReader(limited, size)
 	if err != nil {
-		return w.blame(err)
+		return w.classify(err)
 	}
 	limited.left = -1
 	for _, part := range archive.File {
@@ -111,8 +112,9 @@ func partName(name string) string {
 	return strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "/"))
 }
 
-// blame passes on a fault or the end of ctx, and takes any other error for damage.
-func (w *Workbook) blame(err error) error {
+// classify returns ctx's error or a user-facing fault unchanged, and reports any other error as a
+// damaged workbook.
+func (w *Workbook) classify(err error) error {
 	switch {
 	case w.ctx.Err() != nil:
 		return w.ctx.Err()
@@ -200,7 +202,7 @@ func (w *Workbook) readSheets(p *part, sheetParts map[string]string) error {
 			if len(w.Sheets) == maxSheets || len(name) > maxName {
 				return pastLimit("has more than the limit of %d sheets, or of %d bytes in a sheet's name", maxSheets, maxName)
 			}
-			if part != "" { // or else it is a chart
+			if part != "" { // a sheet with no worksheet part is a chart
 				w.Sheets = append(w.Sheets, Sheet{name, part})
 			}
 		}

@@ -11,7 +11,7 @@ import (
 // Target is where the relationship with the ID "link" leads.
 const Target = "https://example.com/linked"
 
-// Book is a workbook with one sheet. Each field is the XML inside the element that holds such things.
+// Book is a workbook with one sheet. Each field is the inner XML of the corresponding element.
 type Book struct{ Rows, Hyperlinks, Texts, Styles string }
 
 // Bytes returns the file.
