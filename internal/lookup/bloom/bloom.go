@@ -14,17 +14,17 @@ const (
 	blockBits  = 8 * blockBytes
 	probeWidth = 9 // bits of hash that pick one of blockBits
 
-	// keysPerBlock gives 10.2 bits a key and a rate just under 1%. A classic filter needs 9.6;
-	// the rest pays for blocks filling unevenly.
+	// keysPerBlock gives 10.2 bits per key and a false positive rate just under 1%. A classic
+	// filter needs 9.6 bits; the extra bits make up for blocks that fill unevenly.
 	keysPerBlock = 50
-	// maxProbes is the best number at keysPerBlock.
+	// maxProbes is the optimal number of probes at keysPerBlock.
 	maxProbes = 7
 )
 
 type block [blockBytes / 8]atomic.Uint64
 
-// A Filter is a set of keys that may wrongly claim to hold a key, but never denies one:
-// once Add has returned, MayContain is true for that key in every goroutine.
+// A Filter is a set of keys with false positives but no false negatives: once Add has returned,
+// MayContain is true for that key in every goroutine.
 type Filter struct {
 	blocks   []block
 	seed     maphash.Seed
@@ -36,9 +36,9 @@ type Filter struct {
 	setBits atomic.Int64
 }
 
-// New returns an empty filter sized for about 1% false positives at capacity keys. If that
-// would take more than maxBytes, it takes maxBytes and errs more often. No filter is smaller
-// than 64 bytes, and none has a capacity below 1.
+// New returns an empty filter sized for about 1% false positives at capacity keys. Its size is
+// capped at maxBytes, at the cost of more false positives. The minimum size is 64 bytes, and the
+// minimum capacity is 1.
 func New(capacity, maxBytes int64) *Filter {
 	capacity = max(capacity, 1)
 	blocks := max(min((capacity-1)/keysPerBlock+1, maxBytes/blockBytes), 1)
@@ -51,13 +51,13 @@ func New(capacity, maxBytes int64) *Filter {
 	}
 }
 
-// Add puts key in the filter. It may be called past the capacity, at the price of a higher rate.
+// Add puts key in the filter. Adding beyond the capacity raises the false positive rate.
 func (f *Filter) Add(key string) {
 	b, positions := f.locate(key)
 	var newBits int64
 	for range f.probes {
 		word, mask := b.bit(positions)
-		// Loading first spares other cores' caches when the bit is already set.
+		// Load first: writing a bit that is already set would invalidate other cores' caches.
 		if word.Load()&mask == 0 && word.Or(mask)&mask == 0 {
 			newBits++
 		}
@@ -113,12 +113,12 @@ func (f *Filter) FalsePositiveRate() float64 {
 func (f *Filter) locate(key string) (*block, uint64) {
 	hash := maphash.String(f.seed, key)
 	index, _ := bits.Mul64(hash, uint64(len(f.blocks)))
-	// Keys of one block share the top of their hash, so it is stirred before its second use.
+	// Keys in one block share the top bits of their hash, so the hash is mixed again before reuse.
 	high, low := bits.Mul64(hash, 0x9E3779B97F4A7C15)
 	return &f.blocks[index], high ^ low
 }
 
-// bit returns the word and mask of the lowest of positions.
+// bit returns the word and mask for the position in the lowest bits of positions.
 func (b *block) bit(positions uint64) (*atomic.Uint64, uint64) {
 	position := positions % blockBits
 	return &b[position/64], 1 << (position % 64)

@@ -14,21 +14,21 @@ import (
 )
 
 const (
-	// entryOverhead is about what an entry costs besides its text.
-	entryOverhead = 256
-	maxMisses     = 50_000
-	maxFlights    = 4096
+	// entryOverhead is the approximate size of an entry in bytes, excluding its strings.
+	entryOverhead   = 256
+	maxMisses       = 50_000
+	maxPendingLoads = 4096
 )
 
-// entry is a target, or in the cache of misses the lack of one.
+// entry is a cached target. In the cache of misses, target is nil.
 type entry struct {
 	target *link.Target
 	loaded atomic.Int64 // in nanoseconds since the cache was made
 	epoch  atomic.Uint64
 }
 
-// newEntry returns an entry for a copy of t, and its address. They lie in two blocks and not five, since
-// a redirect spends longer on fetching them from memory than on anything it does with them.
+// newEntry returns an entry for a copy of t, and t's address. It packs them into two allocations
+// instead of five, because CPU cache misses cost a redirect more than its work on the data.
 func newEntry(t *link.Target) (address string, e *entry) {
 	block := &struct {
 		entry
@@ -42,11 +42,11 @@ func newEntry(t *link.Target) (address string, e *entry) {
 	return address, &block.entry
 }
 
-// flight is a load in progress.
-type flight struct {
-	key   string
-	floor int64 // the newest version announced; an older row must be read again
-	epoch uint64
+// pendingLoad is a load in progress, shared by all concurrent look-ups of its key.
+type pendingLoad struct {
+	key        string
+	minVersion int64 // the newest version announced; an older row must be read again
+	epoch      uint64
 
 	done   chan struct{}
 	target *link.Target
@@ -54,24 +54,24 @@ type flight struct {
 }
 
 // cache holds targets and misses. Reads take no lock. Every write takes mu, so that a slow load
-// and an announcement cannot pass each other.
+// cannot overwrite a newer change from the feed.
 //
-// Age does not evict: an old entry is all there is while the database is down.
+// Entries are not evicted by age, because stale entries are served while the database is down.
 type cache struct {
 	links  *otter.Cache[string, *entry]
-	misses *otter.Cache[string, *entry] // apart, so that a flood cannot push links out
+	misses *otter.Cache[string, *entry] // separate, so that a flood of unknown keys cannot evict links
 	made   time.Time
 	maxAge time.Duration
-	// epoch moves on when changes may have gone unseen, which makes every entry old.
+	// epoch is incremented when changes may have been missed, which makes every entry stale.
 	epoch atomic.Uint64
 
-	mu      sync.Mutex
-	flights map[string]*flight
-	floors  *floors
+	mu          sync.Mutex
+	pending     map[string]*pendingLoad
+	minVersions *minVersions
 }
 
 func newCache(o Options) *cache {
-	// No entry weighs less than its share of the bytes, so one bound enforces both.
+	// Every entry weighs at least CacheBytes/CacheEntries, so the weight limit also caps the count.
 	share := min(max(1, o.CacheBytes/o.CacheEntries), math.MaxUint32)
 	return &cache{
 		links: otter.Must(&otter.Options[string, *entry]{
@@ -80,11 +80,11 @@ func newCache(o Options) *cache {
 				return uint32(max(share, int64(entryOverhead+len(key)+len(e.target.URL)+controlsWeight(e.target.Controls))))
 			},
 		}),
-		misses:  otter.Must(&otter.Options[string, *entry]{MaximumSize: int(min(o.CacheEntries, maxMisses))}),
-		made:    o.Now(),
-		maxAge:  o.CacheAge,
-		flights: map[string]*flight{},
-		floors:  newFloors(),
+		misses:      otter.Must(&otter.Options[string, *entry]{MaximumSize: int(min(o.CacheEntries, maxMisses))}),
+		made:        o.Now(),
+		maxAge:      o.CacheAge,
+		pending:     map[string]*pendingLoad{},
+		minVersions: newMinVersions(),
 	}
 }
 
@@ -103,11 +103,11 @@ func (c *cache) missing(key string, now time.Time) bool {
 	return ok && c.fresh(e, now)
 }
 
-// vouchedFor reports whether the feed has been followed without a break since e was loaded.
-func (c *cache) vouchedFor(e *entry) bool { return e.epoch.Load() == c.epoch.Load() }
+// inCurrentEpoch reports whether the feed has been followed without a gap since e was loaded.
+func (c *cache) inCurrentEpoch(e *entry) bool { return e.epoch.Load() == c.epoch.Load() }
 
 func (c *cache) fresh(e *entry, now time.Time) bool {
-	return c.vouchedFor(e) && now.Sub(c.made)-time.Duration(e.loaded.Load()) < c.maxAge
+	return c.inCurrentEpoch(e) && now.Sub(c.made)-time.Duration(e.loaded.Load()) < c.maxAge
 }
 
 // renewed returns e, marked as loaded now. The caller holds mu.
@@ -120,29 +120,30 @@ func (c *cache) renewed(e *entry, now time.Time) *entry {
 // keep caches t. The caller holds mu.
 func (c *cache) keep(t *link.Target, now time.Time) {
 	if old, ok := c.links.GetEntryQuietly(t.Address()); ok {
-		// Every entry in use is loaded again and again. Were it moved each time, the heap would be full of gaps.
+		// Entries in use are reloaded often. Reallocating unchanged ones would fragment the heap.
 		if reflect.DeepEqual(old.Value.target, t) {
 			c.renewed(old.Value, now)
 			return
 		}
-		c.links.Invalidate(old.Key) // or otter would keep that string, and the old destination with it
+		c.links.Invalidate(old.Key) // otherwise otter keeps the old key, whose memory includes the old URL
 	}
 	address, e := newEntry(t)
 	c.links.Set(address, c.renewed(e, now))
 }
 
-func (c *cache) distrust() {
+func (c *cache) markStale() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.epoch.Add(1)
 }
 
-// announce withdraws whatever is older than the change.
+// announce records a change from the feed, and evicts the key's entry if it is older or from an
+// earlier epoch.
 func (c *cache) announce(change Change) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.raise(change)
-	if e, ok := c.links.GetEntryQuietly(change.Key); ok && (e.Value.target.Version < change.Version || !c.vouchedFor(e.Value)) {
+	if e, ok := c.links.GetEntryQuietly(change.Key); ok && (e.Value.target.Version < change.Version || !c.inCurrentEpoch(e.Value)) {
 		c.links.Invalidate(change.Key)
 	}
 }
@@ -151,7 +152,7 @@ func (c *cache) publish(t *link.Target, now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	address := t.Address()
-	if e, ok := c.links.GetEntryQuietly(address); ok && e.Value.target.Version > t.Version && c.vouchedFor(e.Value) {
+	if e, ok := c.links.GetEntryQuietly(address); ok && e.Value.target.Version > t.Version && c.inCurrentEpoch(e.Value) {
 		return
 	}
 	if c.raise(Change{Key: address, Version: t.Version}) == t.Version {
@@ -162,36 +163,38 @@ func (c *cache) publish(t *link.Target, now time.Time) {
 // raise notes that a version exists, and returns the newest one known.
 func (c *cache) raise(change Change) int64 {
 	c.misses.Invalidate(change.Key)
-	if f := c.flights[change.Key]; f != nil {
-		f.floor = max(f.floor, change.Version)
+	if f := c.pending[change.Key]; f != nil {
+		f.minVersion = max(f.minVersion, change.Version)
 	}
-	return c.floors.raise(change.Key, change.Version)
+	return c.minVersions.raise(change.Key, change.Version)
 }
 
-// join returns the flight for key, and whether the caller must fly it; nil if there are too many.
-func (c *cache) join(key string, now time.Time) (f *flight, leader bool) {
+// join returns the pending load for key, or nil if too many are pending. If leader is true, the
+// load is new and the caller must run it.
+func (c *cache) join(key string, now time.Time) (f *pendingLoad, leader bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if f := c.flights[key]; f != nil {
+	if f := c.pending[key]; f != nil {
 		return f, false
 	}
-	f = &flight{key: strings.Clone(key), floor: c.floors.of(key), epoch: c.epoch.Load(), done: make(chan struct{})}
-	// A flight may have landed since the caller looked.
+	f = &pendingLoad{key: strings.Clone(key), minVersion: c.minVersions.of(key), epoch: c.epoch.Load(), done: make(chan struct{})}
+	// Another load may have finished since the caller checked the cache.
 	if e := c.link(key); e != nil && c.fresh(e, now) {
 		f.target = e.target
 	} else if !c.missing(key, now) {
-		if len(c.flights) >= maxFlights {
+		if len(c.pending) >= maxPendingLoads {
 			return nil, false
 		}
-		c.flights[f.key] = f
+		c.pending[f.key] = f
 		return f, true
 	}
 	close(f.done)
 	return f, false
 }
 
-// land ends a flight with what it read, unless that may be out of date.
-func (c *cache) land(f *flight, t *link.Target, now time.Time) bool {
+// finishLoad caches t and completes the load. If t may be out of date, it returns false and the
+// load stays pending.
+func (c *cache) finishLoad(f *pendingLoad, t *link.Target, now time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if epoch := c.epoch.Load(); f.epoch != epoch {
@@ -199,10 +202,10 @@ func (c *cache) land(f *flight, t *link.Target, now time.Time) bool {
 		return false
 	}
 	switch {
-	case t == nil && f.floor == 0:
+	case t == nil && f.minVersion == 0:
 		c.links.Invalidate(f.key)
 		c.misses.Set(f.key, c.renewed(&entry{}, now))
-	case t != nil && t.Version >= f.floor:
+	case t != nil && t.Version >= f.minVersion:
 		c.keep(t, now)
 	default:
 		return false
@@ -212,44 +215,44 @@ func (c *cache) land(f *flight, t *link.Target, now time.Time) bool {
 	return true
 }
 
-func (c *cache) abandon(f *flight, err error) {
+func (c *cache) failLoad(f *pendingLoad, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	f.err = err
 	c.end(f)
 }
 
-func (c *cache) end(f *flight) {
-	delete(c.flights, f.key)
+func (c *cache) end(f *pendingLoad) {
+	delete(c.pending, f.key)
 	close(f.done)
 }
 
-// stamp is a moment in the cache's life.
-type stamp struct{ epoch, turns uint64 }
+// stamp marks a point in the cache's history, for stillCurrent.
+type stamp struct{ epoch, rotations uint64 }
 
 func (c *cache) stamp() stamp {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return stamp{c.epoch.Load(), c.floors.turns}
+	return stamp{c.epoch.Load(), c.minVersions.rotations}
 }
 
-// stillCurrent reports that no change to t, which was current at a stamp, has been announced since.
+// stillCurrent reports whether t, which was current at the stamp, is known to be unchanged since.
 func (c *cache) stillCurrent(t *link.Target, since stamp) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return since.epoch == c.epoch.Load() && c.floors.turns-since.turns < 2 && c.floors.of(t.Address()) <= t.Version
+	return since.epoch == c.epoch.Load() && c.minVersions.rotations-since.rotations < 2 && c.minVersions.of(t.Address()) <= t.Version
 }
 
-// forget is distrust, and also drops the announced versions: the database may have been restored
-// to an earlier state.
+// forget marks every entry stale and also drops the announced versions, because the database may
+// have been restored to an earlier state.
 func (c *cache) forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.floors = newFloors()
+	c.minVersions = newMinVersions()
 	c.epoch.Add(1)
 }
 
-// controlsWeight allows for the slack in the lists that decoding has grown.
+// controlsWeight estimates c's size in memory, including the spare capacity of decoded slices.
 func controlsWeight(c *link.Controls) int {
 	if c == nil {
 		return 0

@@ -8,9 +8,9 @@ import (
 	"pith/internal/link"
 )
 
-// CounterKeys reads counter keys back into IDs.
+// CounterKeys decodes counter keys into IDs.
 type CounterKeys interface {
-	// CounterScheme is the same for two generators only if they write IDs alike.
+	// CounterScheme is equal for two generators only if they encode IDs in the same way.
 	CounterScheme() string
 	// Locate returns the counter and the ID of any key that the scheme can make.
 	Locate(key string) (counter string, id int64, ok bool)
@@ -62,7 +62,7 @@ func (c *counterRange) add(key string) {
 	}
 }
 
-// locate ignores the domain, since all of them draw on the same counters.
+// locate ignores the domain, because all domains share the same counters.
 func (c *counterRange) locate(address string) (counter string, id int64, ok bool) {
 	_, key := link.SplitAddress(address)
 	return c.keys.Locate(key)

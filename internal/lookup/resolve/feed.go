@@ -19,13 +19,13 @@ const (
 	idlePoll = 200 * time.Millisecond
 	// pollGap keeps a flood of unknown keys under 1,000 polls a second.
 	pollGap = 1050 * time.Microsecond
-	// pollCredit is how much of a late poll's delay the next ones may make up. A sleep of any length
-	// takes a millisecond, in which every visit of a flood would be waiting.
+	// pollCredit is how much lost time the polls after a late one may make up by skipping pollGap.
+	// Even the shortest sleep takes a millisecond, and every visit in a flood would wait for it.
 	pollCredit = 4 * time.Millisecond
-	// failedPollGap spares a database that is down.
+	// failedPollGap slows polling while the database is down.
 	failedPollGap   = 100 * time.Millisecond
 	commitsPerRead  = 64
-	recalledCommits = 4
+	replayedCommits = 4
 	// changesPerPoll bounds the time for which a poll keeps visits waiting.
 	changesPerPoll = 100_000
 )
@@ -43,7 +43,8 @@ func (c Cursors) covers(other Cursors) bool {
 	return true
 }
 
-// The Keys of notices: changes to something other than a key. No address is spelt like them.
+// The Change.Key values of notices, which are changes to something other than a link. None of them
+// is a valid link address.
 const (
 	DomainsKey  = ""
 	PolicyKey   = "\npolicy"
@@ -64,8 +65,8 @@ func (c Change) isEdit() bool { return c.Version > 1 }
 // Commit is one transaction's changes.
 type Commit struct {
 	Seq int64
-	// Mark is random, and Follows is that of the commit before. They show up a database that has
-	// lost commits, even when new ones have taken their numbers.
+	// Mark is random, and Follows is the Mark of the lane's previous commit. Together they reveal
+	// that the database has lost commits, even when new commits have reused the numbers.
 	Mark, Follows int64
 	Changes       []Change
 }
@@ -84,33 +85,33 @@ type Feed interface {
 	FeedCommits(ctx context.Context, lane int, after int64, limit int) ([]Commit, error)
 }
 
-// listener is told what a follower learns.
+// listener receives the changes that a follower reads from the feed.
 type listener interface {
 	changed(Change)
-	// fellBehind means that changes are waiting which will take several polls to read.
+	// fellBehind means that the backlog of changes will take several polls to read.
 	fellBehind()
-	// lostTrack means that some changes will never be told.
+	// lostTrack means that some changes were missed and will never be delivered.
 	lostTrack()
-	// settle does what the changes so far have left to do.
-	settle(ctx context.Context) error
+	// reloadStale reloads whatever the changes so far have made stale.
+	reloadStale(ctx context.Context) error
 }
 
-// poll is one reading of the feed, shared by all who waited for it.
+// poll is one read of the feed. All callers that waited for it share its result.
 type poll struct {
 	done     chan struct{}
 	caughtUp bool
 	err      error
 }
 
-// position is how far a follower has told its listener.
+// position is how far into the feed a follower has notified its listener.
 type position struct {
 	cursors Cursors
 	marks   [Lanes]int64
-	// edits holds the last commits that changed an existing key, or may have.
+	// edits holds, for each lane, the last commit that may have changed an existing key.
 	edits Cursors
 }
 
-// follower reads the feed a few times a second, and at once when someone waits.
+// follower polls the feed a few times a second, and immediately when a caller waits in sync.
 type follower struct {
 	feed     Feed
 	listener listener
@@ -124,8 +125,8 @@ type follower struct {
 	polls    atomic.Int64
 	failing  atomic.Bool
 	behind   atomic.Bool
-	// vouched is when the last poll began that reached the end of the feed.
-	vouched atomic.Pointer[time.Time]
+	// caughtUpAt is the start time of the last poll that reached the end of the feed.
+	caughtUpAt atomic.Pointer[time.Time]
 }
 
 // newFollower starts from the feed's present end.
@@ -139,19 +140,19 @@ func newFollower(ctx context.Context, feed Feed, l listener, log *slog.Logger) (
 	return f, f.jumpTo(ctx, heads)
 }
 
-// jumpTo moves to heads, and tells only of the last commits before them, whose rows a sharded
-// database may not show yet.
+// jumpTo skips ahead to heads. It still delivers the last few commits of each lane, because a
+// sharded database may not show their rows yet.
 func (f *follower) jumpTo(ctx context.Context, heads Heads) error {
 	for lane, head := range heads.Cursors {
 		if head == 0 {
 			continue
 		}
-		commits, err := f.feed.FeedCommits(ctx, lane, max(0, head-recalledCommits), recalledCommits)
+		commits, err := f.feed.FeedCommits(ctx, lane, max(0, head-replayedCommits), replayedCommits)
 		if err != nil {
 			return err
 		}
 		for _, commit := range commits {
-			f.tell(commit)
+			f.notify(commit)
 		}
 	}
 	f.at = position{cursors: heads.Cursors, marks: heads.Marks, edits: heads.Cursors}
@@ -191,11 +192,11 @@ func (f *follower) run(ctx context.Context) {
 		case <-idle.C:
 		case <-f.wanted:
 		}
-		runtime.Gosched() // or the first of the visits that came together would have this poll to itself
+		runtime.Gosched() // lets visits that arrived together share this poll
 		began := time.Now()
 		p := f.next.Swap(&poll{done: make(chan struct{})})
 		if p.caughtUp, p.err = f.read(ctx); p.caughtUp && p.err == nil {
-			f.vouched.Store(&began)
+			f.caughtUpAt.Store(&began)
 		}
 		f.note(ctx, p)
 		close(p.done)
@@ -227,16 +228,16 @@ func (f *follower) note(ctx context.Context, p *poll) {
 }
 
 func (f *follower) read(ctx context.Context) (caughtUp bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
 	defer cancel()
 	if caughtUp, err = f.readLanes(ctx); err == nil {
-		err = f.listener.settle(ctx)
+		err = f.listener.reloadStale(ctx)
 	}
 	return caughtUp, err
 }
 
 func (f *follower) readLanes(ctx context.Context) (caughtUp bool, err error) {
-	turn := int(f.polls.Add(1) % Lanes) // so that a busy lane cannot starve those after it
+	turn := int(f.polls.Add(1) % Lanes) // rotate the first lane, so that a busy lane cannot starve the others
 	heads, err := f.feed.FeedHeads(ctx)
 	if err != nil {
 		return false, err
@@ -260,7 +261,7 @@ func (f *follower) readLanes(ctx context.Context) (caughtUp bool, err error) {
 		}
 		if !intact {
 			f.log.Warn("lost track of the change feed; reloading the cache and the filter")
-			f.behind.Store(true) // so that the shared tier is not read by the old position
+			f.behind.Store(true) // disables the shared tier while the position is out of date
 			f.listener.lostTrack()
 			return true, f.jumpTo(ctx, heads)
 		}
@@ -270,7 +271,7 @@ func (f *follower) readLanes(ctx context.Context) (caughtUp bool, err error) {
 
 func (f *follower) apply(lane int, commits []Commit) (changes int) {
 	for _, commit := range commits {
-		f.tell(commit)
+		f.notify(commit)
 		f.at.marks[lane] = commit.Mark
 		if f.at.cursors[lane] = commit.Seq; slices.ContainsFunc(commit.Changes, Change.isEdit) {
 			f.at.edits[lane] = commit.Seq
@@ -281,7 +282,7 @@ func (f *follower) apply(lane int, commits []Commit) (changes int) {
 	return changes
 }
 
-func (f *follower) tell(commit Commit) {
+func (f *follower) notify(commit Commit) {
 	for _, c := range commit.Changes {
 		f.listener.changed(c)
 	}

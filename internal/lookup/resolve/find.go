@@ -8,22 +8,23 @@ import (
 	"pith/internal/link"
 )
 
-// Resolve returns what a request's Host and raw path lead to, live or not. An error means that it
-// cannot tell. Below here, a key is always a link.Address.
+// Resolve returns what a request's Host and raw path lead to, live or not. An error means that the
+// answer is unknown, not that the link is missing. In the functions that Resolve calls, "key"
+// always means a link.Address.
 func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time) (link.Found, error) {
 	found := link.Found{Domain: r.domains.get().For(host, r.defaultHost), Policy: r.policy.get()}
 	if path == "" {
 		return found, nil
 	}
 	key := keytext.Decode(path)
-	// A path with a line feed in it could spell another domain's address.
+	// Compare Key too: a path that contains a line feed could equal another domain's address.
 	if e := r.cache.link(link.Address(found.Domain.Name, key)); e != nil && e.target.Key == key && e.target.Live(now) && r.cache.fresh(e, now) {
 		r.cacheHits.Add(1)
 		found.Target = e.target
 		return found, nil
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
 	defer cancel()
 	if keytext.Storable(key) {
 		var err error
@@ -36,7 +37,8 @@ func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time
 		return found, nil
 	}
 
-	// Any other answer rests on something not existing, so it needs news from after the request came.
+	// Every remaining answer depends on no live link existing, so wait for a poll that starts after
+	// the request arrived.
 	redirects := found.Target != nil && found.Target.Fallback() != "" && found.Target.State(now) != link.Scheduled
 	if redirects && r.feed.failing.Load() {
 		return found, nil
@@ -86,29 +88,30 @@ func (r *Resolver) find(ctx context.Context, key string, now time.Time) (*link.T
 	return nil, nil
 }
 
-// refresh reloads an old entry, and falls back on it if the database does not answer.
+// refresh reloads a stale entry, and returns the stale target if the database does not answer.
 func (r *Resolver) refresh(ctx context.Context, e *entry) (*link.Target, error) {
 	if r.feed.failing.Load() {
 		r.cacheHits.Add(1)
 		return e.target, nil
 	}
 	key, brief := e.target.Address(), ctx
-	if r.cache.vouchedFor(e) {
+	if r.cache.inCurrentEpoch(e) {
 		var cancel context.CancelFunc
-		brief, cancel = context.WithTimeout(ctx, refreshPatience)
+		brief, cancel = context.WithTimeout(ctx, refreshTimeout)
 		defer cancel()
 	}
 	if t, err := r.load(brief, key); err == nil {
 		return t, nil
 	}
-	// The feed may have withdrawn the entry meanwhile, which leaves nothing to fall back on.
+	// The feed may have evicted the entry meanwhile, which leaves nothing to fall back on.
 	if e = r.cache.link(key); e == nil {
 		return r.load(ctx, key)
 	}
 	return e.target, nil
 }
 
-// findDirectly trusts nothing in memory, for when the feed is too far ahead to vouch for it.
+// findDirectly bypasses the caches and the guards. It is used while the follower is behind the
+// feed.
 func (r *Resolver) findDirectly(ctx context.Context, key string, _ time.Time) (*link.Target, error) {
 	return r.query(ctx, key, true)
 }

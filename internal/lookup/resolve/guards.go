@@ -15,7 +15,7 @@ const (
 	minFilterKeys = 1 << 16
 	// A filter is sized for headroom times the keys in the store, and rebuilt when it is full.
 	headroom = 2
-	// uselessRate is the share of false positives at which a capped filter no longer guards.
+	// uselessRate is the false positive rate above which a filter counts as overfull.
 	uselessRate = 0.05
 	guardCheck  = time.Second
 )
@@ -31,16 +31,17 @@ const (
 	FilterOverfull FilterState = "overfull"
 )
 
-// guardSet is replaced whole, never changed. A guard is put in it, and so hears of every later
-// change, before the store is read for it; only after that read is it consulted.
+// guardSet is immutable, and is replaced whole. A new guard joins the set before it is loaded from
+// the store, so that it misses no later change. It is consulted only once the load has finished.
 type guardSet struct {
-	era      int // moves on when changes were missed
+	era      int // incremented when changes were missed
 	filter   *bloom.Filter
 	loading  *bloom.Filter
 	counters *counterRange
 }
 
-// guards rule keys out without a query.
+// guards rule out unknown keys without a query, by a Bloom filter or a check of the counters'
+// range.
 type guards struct {
 	source   Source
 	counter  CounterKeys
@@ -146,7 +147,7 @@ func (g *guards) maintain(ctx context.Context) error {
 			return err
 		}
 	}
-	// A filter at its cap is rebuilt as the store doubles too, with fewer hash functions.
+	// A filter at its size cap is also rebuilt when the keys double, with fewer hash functions.
 	if g.maxBytes == 0 || s.filter != nil && s.filter.Count() < s.filter.Capacity() {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"pith/internal/link"
 )
 
-// rereadPause is the first wait before reading again a row that is older than the feed says.
+// rereadPause is the initial backoff before rereading a row that is older than the feed announced.
 const rereadPause = 2 * time.Millisecond
 
 var errBusy = errors.New("too many look-ups are waiting")
@@ -22,7 +22,7 @@ func (r *Resolver) load(ctx context.Context, key string) (*link.Target, error) {
 		return nil, errUnavailable(errBusy)
 	}
 	if leader {
-		r.workers.Go(func() { r.fly(f) })
+		r.workers.Go(func() { r.runLoad(f) })
 	}
 	select {
 	case <-f.done:
@@ -32,20 +32,20 @@ func (r *Resolver) load(ctx context.Context, key string) (*link.Target, error) {
 	}
 }
 
-func (r *Resolver) fly(f *flight) {
-	ctx, cancel := context.WithTimeout(r.life, patience)
+func (r *Resolver) runLoad(f *pendingLoad) {
+	ctx, cancel := context.WithTimeout(r.life, databaseTimeout)
 	defer cancel()
 	shared := r.shared
 	if _, _, isList := link.SplitSpellingsAddress(f.key); isList {
 		shared = nil // the tier holds only links
 	}
-	if t := shared.get(ctx, f.key); t != nil && r.cache.land(f, t, r.now()) {
+	if t := shared.get(ctx, f.key); t != nil && r.cache.finishLoad(f, t, r.now()) {
 		return
 	}
 	for pause := rereadPause; ; pause *= 2 {
 		at := r.cache.stamp()
 		t, err := r.query(ctx, f.key, !r.guards.effective() && r.cache.link(f.key) == nil)
-		if err == nil && r.cache.land(f, t, r.now()) {
+		if err == nil && r.cache.finishLoad(f, t, r.now()) {
 			shared.offer(t, at)
 			return
 		}
@@ -53,23 +53,23 @@ func (r *Resolver) fly(f *flight) {
 			err = delay.For(ctx, pause)
 		}
 		if err != nil {
-			r.cache.abandon(f, errUnavailable(err))
+			r.cache.failLoad(f, errUnavailable(err))
 			return
 		}
 	}
 }
 
 // query asks the database. If paced, a look-up that finds nothing counts against the miss rate.
-func (r *Resolver) query(ctx context.Context, key string, paced bool) (*link.Target, error) {
-	if paced {
-		if err := r.pacer.take(ctx); err != nil {
+func (r *Resolver) query(ctx context.Context, key string, limited bool) (*link.Target, error) {
+	if limited {
+		if err := r.missLimiter.take(ctx); err != nil {
 			return nil, errUnavailable(err)
 		}
 	}
 	r.lookups.Add(1)
 	t, err := r.source.Target(ctx, key)
-	if paced && t != nil {
-		r.pacer.refund()
+	if limited && t != nil {
+		r.missLimiter.refund()
 	}
 	return t, err
 }

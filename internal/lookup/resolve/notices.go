@@ -8,19 +8,20 @@ import (
 	"pith/internal/link"
 )
 
-// vouchedFor leaves a little of the second within which a revocation must hold.
-const vouchedFor = 900 * time.Millisecond
+// maxAccountsLag is just under one second, the time within which a revocation must take effect.
+const maxAccountsLag = 900 * time.Millisecond
 
-// mirror is a copy of something small, which is read again whole when the feed says so.
+// mirror is an in-memory copy of a small value. It is reloaded whole when the feed reports a
+// change.
 type mirror[T any] struct {
 	value atomic.Pointer[T]
-	// current is false while it may be out of date. Only the follower touches it.
+	// current is false while value may be out of date. Only the follower's goroutine uses it.
 	current bool
 }
 
 func (m *mirror[T]) get() T { return *m.value.Load() }
 
-func (m *mirror[T]) settle(ctx context.Context, read func(context.Context) (T, error)) error {
+func (m *mirror[T]) reloadStale(ctx context.Context, read func(context.Context) (T, error)) error {
 	if m.current {
 		return nil
 	}
@@ -44,11 +45,11 @@ func (r *Resolver) notice(keys ...string) {
 	}
 }
 
-func (r *Resolver) settle(ctx context.Context) error {
-	if err := r.domains.settle(ctx, r.source.Domains); err != nil {
+func (r *Resolver) reloadStale(ctx context.Context) error {
+	if err := r.domains.reloadStale(ctx, r.source.Domains); err != nil {
 		return err
 	}
-	return r.policy.settle(ctx, r.source.Policy)
+	return r.policy.reloadStale(ctx, r.source.Policy)
 }
 
 // Domains returns the domains as of the last poll.
@@ -57,9 +58,9 @@ func (r *Resolver) Domains(context.Context) (link.Domains, error) { return r.dom
 // Policy returns the policy as of the last poll.
 func (r *Resolver) Policy(context.Context) (*link.Policy, error) { return r.policy.get(), nil }
 
-// AccountsEpoch rises with every change to accounts. current is false unless it takes in all
-// those that are a second old.
+// AccountsEpoch returns a number that rises with every change to accounts. current is true only if
+// the number reflects every change made more than a second ago.
 func (r *Resolver) AccountsEpoch() (epoch uint64, current bool) {
-	began := r.feed.vouched.Load()
-	return r.accounts.Load(), began != nil && time.Since(*began) < vouchedFor
+	began := r.feed.caughtUpAt.Load()
+	return r.accounts.Load(), began != nil && time.Since(*began) < maxAccountsLag
 }

@@ -1,5 +1,6 @@
-// Package resolve finds the link for a visit. A cache, a Bloom filter and a range check keep most
-// visits from the database, and the change feed keeps those three from ever hiding a link.
+// Package resolve finds the link for a visit. A cache, a Bloom filter and a range check answer most
+// visits without a query, and the change feed keeps all three up to date so that they never hide a
+// link.
 package resolve
 
 import (
@@ -16,13 +17,13 @@ import (
 )
 
 const (
-	// patience is the longest that a visit waits for the database before it gets 503.
-	patience = 2 * time.Second
-	// refreshPatience is how long a visit waits for a new copy of an entry that has merely aged.
-	refreshPatience = 100 * time.Millisecond
+	// databaseTimeout is the longest that a visit waits for the database before it gets 503.
+	databaseTimeout = 2 * time.Second
+	// refreshTimeout is how long a visit waits for a reload of an entry that is stale only by age.
+	refreshTimeout = 100 * time.Millisecond
 )
 
-// Source is the record that a Resolver stands in front of.
+// Source is the database behind a Resolver.
 type Source interface {
 	// Target returns nil if the key was never used. It also answers for a link.SpellingsAddress.
 	Target(ctx context.Context, key string) (*link.Target, error)
@@ -36,7 +37,7 @@ type Source interface {
 	CounterHighs(ctx context.Context) (map[string]int64, error)
 }
 
-// Options are a Resolver's parts and bounds.
+// Options are a Resolver's dependencies and limits.
 type Options struct {
 	Source       Source
 	Tier         Tier // may be nil
@@ -49,7 +50,8 @@ type Options struct {
 	DefaultHost string
 	// FilterBytes caps the Bloom filter; 0 turns it off.
 	FilterBytes int64
-	// MissRate caps the look-ups a second that find nothing, while no filter stands in their way.
+	// MissRate caps the database look-ups per second that find nothing, while no effective filter
+	// is loaded.
 	MissRate int
 	Now      func() time.Time
 	Log      *slog.Logger
@@ -57,14 +59,14 @@ type Options struct {
 
 // Resolver answers look-ups. It is safe for concurrent use.
 type Resolver struct {
-	source   Source
-	alphabet keytext.OneCase
-	now      func() time.Time
-	cache    *cache
-	guards   *guards
-	feed     *follower
-	pacer    *pacer
-	shared   *sharedTier // nil without a Tier
+	source      Source
+	alphabet    keytext.OneCase
+	now         func() time.Time
+	cache       *cache
+	guards      *guards
+	feed        *follower
+	missLimiter *missLimiter
+	shared      *sharedTier // nil without a Tier
 
 	defaultHost string
 
@@ -81,11 +83,12 @@ type Resolver struct {
 
 // Start returns a Resolver that works at once, and loads its filter in the background.
 func Start(ctx context.Context, o Options) (*Resolver, error) {
-	r := &Resolver{source: o.Source, alphabet: o.Alphabet, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), pacer: newPacer(o.MissRate)}
-	// The cursors come before the filter: whatever is committed after them arrives by the feed.
+	r := &Resolver{source: o.Source, alphabet: o.Alphabet, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), missLimiter: newMissLimiter(o.MissRate)}
+	// Read the feed's position before loading the filter, so that every later commit arrives by the
+	// feed.
 	var err error
 	if r.feed, err = newFollower(ctx, o.Source, r, o.Log); err == nil {
-		err = r.settle(ctx)
+		err = r.reloadStale(ctx)
 	}
 	if err != nil {
 		r.cache.close()
@@ -105,7 +108,7 @@ func Start(ctx context.Context, o Options) (*Resolver, error) {
 	return r, nil
 }
 
-// Close stops the background work. No look-up may be running or follow.
+// Close stops the background work. No look-up may run during or after the call.
 func (r *Resolver) Close() {
 	r.stop()
 	r.workers.Wait()
@@ -122,19 +125,19 @@ func (r *Resolver) Presence(key string) link.Presence {
 
 // Sync waits for a poll of the change feed that began after the call.
 func (r *Resolver) Sync(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
 	defer cancel()
 	_, err := r.feed.sync(ctx)
 	return err
 }
 
-// Publish writes this process's own commits through.
+// Publish adds this process's own commits to the guards and caches, without waiting for the feed.
 func (r *Resolver) Publish(targets []*link.Target) {
 	now, at := r.now(), r.cache.stamp()
 	for _, t := range targets {
 		r.guards.add(t.Address())
 		r.cache.publish(t, now)
-		// An edit would only be withdrawn again when the tier reaches it in the feed.
+		// Edits are not offered: the tier would evict them again on reaching them in the feed.
 		if !(Change{Version: t.Version}).isEdit() {
 			r.shared.offer(t, at)
 		}
@@ -149,16 +152,16 @@ func (r *Resolver) changed(c Change) {
 	r.guards.add(c.Key)
 	r.cache.announce(c)
 	if c.isEdit() {
-		r.shared.hurry()
+		r.shared.wakeKeeper()
 	}
 }
 
-func (r *Resolver) fellBehind() { r.cache.distrust() }
+func (r *Resolver) fellBehind() { r.cache.markStale() }
 
 func (r *Resolver) lostTrack() {
 	r.guards.reset()
 	r.cache.forget()
-	r.shared.distrust()
+	r.shared.markStale()
 	r.notice(DomainsKey, PolicyKey, AccountsKey)
 }
 
@@ -167,7 +170,7 @@ type Stats struct {
 	// Each look-up of a key is answered by the database, the cache, a guard, the cache of misses or the Tier.
 	Lookups, CacheHits, RuledOut, MissHits, TierHits int64
 
-	// FeedLag is how old a change may be that the Resolver has not heard of.
+	// FeedLag is the greatest possible age of a change that the Resolver has not read yet.
 	FeedLag      time.Duration
 	FeedFailing  bool
 	Polls        int64
@@ -181,7 +184,7 @@ type Stats struct {
 func (r *Resolver) Stats() Stats {
 	s := Stats{
 		Lookups: r.lookups.Load(), CacheHits: r.cacheHits.Load(), RuledOut: r.ruledOut.Load(), MissHits: r.missHits.Load(),
-		Polls: r.feed.polls.Load(), FeedLag: time.Since(*cmp.Or(r.feed.vouched.Load(), &r.feed.started)), FeedFailing: r.feed.failing.Load(),
+		Polls: r.feed.polls.Load(), FeedLag: time.Since(*cmp.Or(r.feed.caughtUpAt.Load(), &r.feed.started)), FeedFailing: r.feed.failing.Load(),
 		CachedLinks: r.cache.links.EstimatedSize(), CachedMisses: r.cache.misses.EstimatedSize(),
 	}
 	if r.shared != nil {

@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	// Partitions is the number of parts of a Tier. Each stands alone, with its own TierState, so
-	// that whatever happens to one of them happens to its entries and its state alike.
+	// Partitions is the number of independent parts of a Tier. Each has its own TierState, so that
+	// a partition's entries and state are always lost or rolled back together.
 	Partitions = 64
-	// tierPatience is the longest that a look-up waits for the Tier.
-	tierPatience = 50 * time.Millisecond
-	maxTierQueue = 1 << 14
+	// tierGetTimeout is the longest that a look-up waits for the Tier.
+	tierGetTimeout = 50 * time.Millisecond
+	maxTierQueue   = 1 << 14
 )
 
 // TierFence changes whenever a partition may have had an entry withdrawn.
 type TierFence struct {
-	// Generation is never 0 for a partition that exists. Entries of another one do not count.
+	// Generation is never 0 for a partition that exists. Entries of other generations are ignored.
 	Generation uint64
 	// Edits holds, for each lane, the last commit that withdrew an entry or may have.
 	Edits Cursors
@@ -31,12 +31,13 @@ type TierFence struct {
 type TierState struct {
 	TierFence
 	Watermark Cursors
-	// Marks are those of the commits at the Watermark. A restored database gives the same numbers to
-	// other commits, and only the marks show that.
+	// Marks are the marks of the commits at the Watermark. A restored database reuses commit
+	// numbers, and only the marks reveal that.
 	Marks [Lanes]int64
 }
 
-// TierAdvance removes entries and sets a partition's state in one step, if that is still From.
+// TierAdvance atomically removes entries and sets a partition's state to To, if the state is still
+// From.
 type TierAdvance struct {
 	Partition int
 	From, To  TierState
@@ -50,7 +51,8 @@ type TierFill struct {
 	Targets   []*link.Target
 }
 
-// Tier is a cache of targets that all nodes share. It may lose anything, or go back in time.
+// Tier is a cache of targets that all nodes share. It may lose any data, or roll back to an earlier
+// state.
 type Tier interface {
 	// Get reads a partition's state and a key's entry, or nil, at one instant. It returns when ctx ends.
 	Get(ctx context.Context, partition int, key string) (TierState, *link.Target, error)
@@ -60,15 +62,16 @@ type Tier interface {
 	Fill(ctx context.Context, fills []TierFill) error
 }
 
-// PartitionOf is the same on every node.
+// PartitionOf returns the partition that holds key. The result is the same on every node.
 func PartitionOf(key string) int {
 	h := fnv.New32a()
 	_, _ = h.Write([]byte(key)) // cannot fail
 	return int(h.Sum32() >> 8 % Partitions)
 }
 
-// sharedTier uses a Tier only as far as the feed vouches for it, and helps to keep it up to date.
-// Misses are never stored there, so only edits, not creations, can make it wrong.
+// sharedTier reads from a Tier only when the partition has applied every edit that this node knows
+// of, and helps to keep the Tier up to date. Misses are never stored there, so only edits, not
+// creations, can make an entry stale.
 type sharedTier struct {
 	tier     Tier
 	feed     Feed
@@ -77,11 +80,12 @@ type sharedTier struct {
 	log      *slog.Logger
 
 	reachable [Partitions]atomic.Bool
-	// doubt is set when this node has lost track of the feed. The keeper then condemns the
-	// partition's generation, which may hold commits that the database has lost.
-	doubt     [Partitions]atomic.Bool
-	condemned [Partitions]uint64
-	// verified is the generation whose marks this node has found in the feed. No other is read.
+	// suspect is set when this node has lost track of the feed. The keeper then records the
+	// partition's generation in rejected, because it may hold commits that the database has lost.
+	suspect  [Partitions]atomic.Bool
+	rejected [Partitions]uint64
+	// verified is the generation whose marks this node has found in the feed. Only that generation
+	// is read.
 	verified [Partitions]uint64
 	failing  bool
 	offers   chan offer
@@ -89,7 +93,7 @@ type sharedTier struct {
 	hits     atomic.Int64
 }
 
-// offer is a target that was current when this node's cache was at a stamp.
+// offer is a target to store in the tier, with the cache's stamp from when the target was current.
 type offer struct {
 	target *link.Target
 	stamp  stamp
@@ -98,15 +102,15 @@ type offer struct {
 // get returns the key's target, or nil if the tier lacks it, lags or does not answer in time.
 func (s *sharedTier) get(ctx context.Context, key string) *link.Target {
 	partition := PartitionOf(key)
-	if s == nil || s.doubt[partition].Load() || !s.reachable[partition].Load() || s.follower.behind.Load() {
+	if s == nil || s.suspect[partition].Load() || !s.reachable[partition].Load() || s.follower.behind.Load() {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, tierPatience)
+	ctx, cancel := context.WithTimeout(ctx, tierGetTimeout)
 	defer cancel()
 	edits := s.follower.position.Load().edits
 	state, t, err := s.tier.Get(ctx, partition, key)
 	if err != nil {
-		s.reachable[partition].Store(false) // until the keeper hears from it again
+		s.reachable[partition].Store(false) // until the keeper next reaches the partition
 		return nil
 	}
 	if t == nil || !state.Watermark.covers(edits) {
@@ -127,22 +131,23 @@ func (s *sharedTier) offer(t *link.Target, at stamp) {
 	}
 }
 
-func (s *sharedTier) distrust() {
+func (s *sharedTier) markStale() {
 	for partition := 0; s != nil && partition < Partitions; partition++ {
-		s.doubt[partition].Store(true)
+		s.suspect[partition].Store(true)
 	}
 }
 
-// hurry has the keeper run a round now.
-func (s *sharedTier) hurry() {
+// wakeKeeper makes the keeper run a round now.
+func (s *sharedTier) wakeKeeper() {
 	if s != nil {
 		signal(s.wake)
 	}
 }
 
-// fills returns the offers that are safe to store under the states just read. That needs this node
-// to know of every edit that the partition has applied, and none of them to be to the offered key.
-// An edit that it applies from now on either moves the fence first, or removes the entry afterwards.
+// fills returns the offers that are safe to store, given the states just read, and the offers to
+// retry later. An offer is safe if this node has seen every edit that the partition has applied,
+// and none of those edits changed the offered key. A later edit either moves the fence, which
+// rejects the fill, or removes the entry after the fill.
 func (s *sharedTier) fills(states [Partitions]*TierState, offers []offer) (fills []TierFill, early []offer) {
 	cursors := s.follower.position.Load().cursors
 	var targets [Partitions][]*link.Target

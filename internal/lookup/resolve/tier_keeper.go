@@ -11,13 +11,14 @@ import (
 
 const (
 	tierRound = 200 * time.Millisecond
-	// tierGap spaces rounds out, so that offers share them.
+	// tierGap is the minimum pause between rounds, so that offers are batched.
 	tierGap = 20 * time.Millisecond
 	// tierTimeout bounds each call to the Tier in a round.
 	tierTimeout = time.Second
 )
 
-// keep runs rounds until ctx ends. Every node does: whichever comes first moves a partition on.
+// keep is the keeper's loop: it runs rounds until ctx ends. Every node runs a keeper, and the first
+// to reach a partition advances it.
 func (s *sharedTier) keep(ctx context.Context) {
 	tick := time.NewTicker(tierRound)
 	defer tick.Stop()
@@ -30,7 +31,7 @@ func (s *sharedTier) keep(ctx context.Context) {
 		case o := <-s.offers:
 			offers = append(offers, o)
 		}
-		// A round is not cut short, so that what was created last still reaches the tier.
+		// Shutdown does not cancel a round, so that the last links created still reach the tier.
 		offers = s.round(context.WithoutCancel(ctx), s.queued(offers))
 	}
 	if offers = s.queued(offers); len(offers) > 0 {
@@ -45,8 +46,8 @@ func (s *sharedTier) queued(offers []offer) []offer {
 	return offers
 }
 
-// round stores the offers and brings the partitions up to this node's place in the feed. It
-// returns the offers that came too early.
+// round stores the offers and advances the partitions to this node's position in the feed. It
+// returns the offers that must wait for a later round.
 func (s *sharedTier) round(ctx context.Context, offers []offer) []offer {
 	call := func(do func(context.Context) error) error {
 		ctx, cancel := context.WithTimeout(ctx, tierTimeout)
@@ -63,7 +64,8 @@ func (s *sharedTier) round(ctx context.Context, offers []offer) []offer {
 		err = errors.Join(err, call(func(ctx context.Context) error { return s.tier.Fill(ctx, fills) }))
 	}
 
-	// Without the database nothing can be advanced, but what the tier has is as good as the cache.
+	// Ignore a database error: nothing can be advanced, but the tier is no staler than the local
+	// cache.
 	var advances []TierAdvance
 	_ = call(func(ctx context.Context) (err error) {
 		advances, err = s.plan(ctx, states)
@@ -76,7 +78,7 @@ func (s *sharedTier) round(ctx context.Context, offers []offer) []offer {
 				continue
 			}
 			if s.verified[a.Partition] = a.To.Generation; advanceErr != nil {
-				states[a.Partition] = nil // it holds entries that cannot be vouched for
+				states[a.Partition] = nil // the restart failed, so its entries may be stale
 			}
 		}
 		err = errors.Join(err, advanceErr)
@@ -97,7 +99,7 @@ func (s *sharedTier) round(ctx context.Context, offers []offer) []offer {
 }
 
 func (s *sharedTier) trusts(partition int, generation uint64) bool {
-	return generation == s.verified[partition] && generation != s.condemned[partition]
+	return generation == s.verified[partition] && generation != s.rejected[partition]
 }
 
 // plan works out each partition's next state.
@@ -126,10 +128,10 @@ func (s *sharedTier) plan(ctx context.Context, states [Partitions]*TierState) (a
 			continue
 		}
 		next[partition] = &TierAdvance{Partition: partition, From: *state, To: *state}
-		if s.doubt[partition].Load() {
+		if s.suspect[partition].Load() {
 			s.reachable[partition].Store(false)
-			s.condemned[partition] = state.Generation
-			s.doubt[partition].Store(false)
+			s.rejected[partition] = state.Generation
+			s.suspect[partition].Store(false)
 		}
 		// A watermark beyond the feed's end is from before the database was restored.
 		if state.Generation == 0 || !s.trusts(partition, state.Generation) || !heads.covers(state.Watermark) {
@@ -182,7 +184,7 @@ func (s *sharedTier) planLane(ctx context.Context, lane int, goal Heads, next *[
 			budget -= 1 + len(commit.Changes)
 		}
 	}
-	s.hurry()
+	s.wakeKeeper()
 	return nil
 }
 

@@ -8,8 +8,8 @@ type commitID struct {
 	seq  int64
 }
 
-// verify notes each generation whose watermark names commits that this database has. Once is enough
-// for a generation: if the database goes back while the node runs, the follower notices.
+// verify records each generation whose watermark matches commits in this database. Each generation
+// is checked only until it passes: the follower detects any later rollback of the database.
 func (s *sharedTier) verify(ctx context.Context, states [Partitions]*TierState, known ...Heads) error {
 	var marks map[commitID]int64 // made only in the rare round that needs it
 	for partition, state := range states {
@@ -40,7 +40,8 @@ func marksOf(known []Heads) map[commitID]int64 {
 	return marks
 }
 
-// hasCommits compares state's marks with the feed's, and adds those that it reads to marks.
+// hasCommits reports whether state's marks match the feed's. It caches the marks that it reads in
+// marks.
 func (s *sharedTier) hasCommits(ctx context.Context, state *TierState, marks map[commitID]int64) (bool, error) {
 	for lane, seq := range state.Watermark {
 		id := commitID{lane, seq}
