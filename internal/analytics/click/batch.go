@@ -1,5 +1,6 @@
-// Package click counts visits without making a redirect wait: clicks go onto a bounded queue,
-// from there into a journal in packed batches, and from the journal into visits and roll-ups.
+// Package click records visits and reports on them, without making a redirect wait. Clicks go onto
+// a bounded queue, then into a journal in packed batches, and are then folded (aggregated) into
+// stored visits and roll-ups.
 package click
 
 import (
@@ -15,16 +16,16 @@ import (
 )
 
 const (
-	// batchFormat is the first byte of a batch. The rest is an S2 block of records. Each is a byte of
-	// flags; the changes in link ID and in Unix microseconds since the record before, as varints;
-	// eight bytes of visitor; and the texts. A short one follows its length plus 1. A long one follows
-	// a 0, as a textWriter writes it.
+	// batchFormat is the first byte of a batch. The rest is an S2 block of records. Each record is
+	// a byte of flags; the deltas of link ID and Unix microseconds from the previous record, as
+	// varints; the 8-byte visitor; and the texts. A short text is its length plus 1, then its
+	// bytes. A long text is a 0, then the textWriter encoding.
 	batchFormat = 1
-	// A batch ends at either bound, which keeps it small enough to fold in a short transaction.
+	// A batch ends at either limit, which keeps it small enough to fold in a short transaction.
 	batchRecords = 512
 	batchBytes   = 128 << 10
-	// Texts up to shortText bytes are left to compression, which is cheaper than looking them up. A few
-	// copies of a longer one would fill a batch.
+	// Texts up to shortText bytes are left to compression, which is cheaper than deduplicating
+	// them. Longer texts are deduplicated, since a few copies would fill a batch.
 	shortText = 256
 )
 
@@ -36,15 +37,15 @@ type Flags uint8
 // The flags.
 const (
 	Scanned   Flags = 1 << iota // from a QR code
-	Prefetch                    // by a browser, ahead of any person's wish
-	Confirmed                   // let through by a password or a limit, and so by a person whatever the user agent says
+	Prefetch                    // a browser's speculative request
+	Confirmed                   // passed a password or limit page, so counts as a person whatever the user agent says
 	missed                      // not a click: a number of visits to an unknown key
-	Limited                     // paid for from a limit
+	Limited                     // counted against the link's click limit
 	Fallback                    // to the fallback of a link that has ended
-	Imported                    // from another service's log, and so part of the total that came from there
+	Imported                    // from another service's log, so already included in the imported total
 )
 
-// Click is one redirect. It holds no address.
+// Click is one redirect. It holds no IP address.
 type Click struct {
 	Link  link.ID
 	At    time.Time
@@ -61,13 +62,13 @@ func (c *Click) texts() [9]*string {
 	return [...]*string{&c.Domain, &c.Key, &c.Destination, &c.Variant, &c.Referrer, &c.UserAgent, &c.Language, &c.Country, &c.City}
 }
 
-// BatchID names a Batch. A writer is one run of one process, and numbers its batches from 1.
+// BatchID identifies a Batch. A writer is one run of one process, and numbers its batches from 1.
 type BatchID struct {
 	Writer int64
 	Seq    int64
 }
 
-// Label tells of a Batch without its data.
+// Label is a Batch's metadata.
 type Label struct {
 	BatchID
 	Part   uint8
@@ -80,8 +81,9 @@ type Batch struct {
 	Data []byte
 }
 
-// partOf divides the links among the parts of the journal. A backlog is folded a part at a time, which
-// brings each link's clicks together. Links made together share a part, as their rows share pages.
+// partOf returns the journal part (shard) of a link. A backlog is folded one part at a time, which
+// groups each link's clicks. Links with nearby IDs share a part, because their rows share database
+// pages.
 func partOf(id link.ID) uint8 { return uint8(id >> 6) }
 
 // packer builds a batch.
@@ -114,7 +116,8 @@ func (p *packer) add(c *Click) {
 
 func (p *packer) full() bool { return p.count >= batchRecords || len(p.records) >= batchBytes }
 
-// take returns the batch, whose data is in room if that is large enough, and empties the packer.
+// take returns the batch and resets the packer. The batch's data reuses room if room is large
+// enough.
 func (p *packer) take(id BatchID, room []byte) Batch {
 	size := 1 + s2.MaxEncodedLen(len(p.records))
 	room = append(slices.Grow(room[:0], size), batchFormat)
@@ -126,7 +129,7 @@ func (p *packer) take(id BatchID, room []byte) Batch {
 	return b
 }
 
-// records returns what a packer was given.
+// records decompresses the batch.
 func (b *Batch) records() (string, error) {
 	if len(b.Data) == 0 || b.Data[0] != batchFormat {
 		return "", errUnreadable
@@ -138,11 +141,11 @@ func (b *Batch) records() (string, error) {
 	if err != nil {
 		return "", errUnreadable
 	}
-	return unsafe.String(unsafe.SliceData(records), len(records)), nil // nothing else has these bytes
+	return unsafe.String(unsafe.SliceData(records), len(records)), nil // safe: no other reference to these bytes exists
 }
 
-// each gives the records, in one Click again and again, with their texts made fit to store.
-// It returns the bytes that they take.
+// each calls visit for each record, reusing one Click, with the texts sanitized for storage. It
+// returns the uncompressed size of the records.
 func (b *Batch) each(visit func(*Click)) (int, error) {
 	records, err := b.records()
 	r, c := reader{data: records}, &Click{}

@@ -5,12 +5,13 @@ import (
 	"hash/maphash"
 )
 
-// textWriter stores a repeated text once. A text is written as a varint: 0 if empty, 2n+1 before n
-// new bytes, or 2n for the n-th new text. It allocates nothing once it has grown.
+// textWriter deduplicates texts. Each text starts with a varint: 0 if it is empty, 2n+1 if n new
+// bytes follow, or 2n to repeat the n-th new text. It allocates nothing once it has grown.
 type textWriter struct {
 	seed  maphash.Seed
 	count uint32
-	// known is the first of the texts, and slots a hash table of 1 + their indexes.
+	// known holds the first distinct texts, until slots is 3/4 full. slots is a hash table of their
+	// indexes plus 1.
 	known []knownText
 	slots [512]uint16
 }
@@ -19,7 +20,8 @@ type knownText struct{ hash, offset, end uint32 }
 
 func newTextWriter() textWriter { return textWriter{seed: maphash.MakeSeed()} }
 
-// append takes the same data each time, until reset.
+// append encodes text onto data. Until reset, data must be the buffer built so far, since known
+// holds offsets into it.
 func (w *textWriter) append(data []byte, text string) []byte {
 	if text == "" {
 		return append(data, 0)
@@ -41,7 +43,7 @@ func (w *textWriter) append(data []byte, text string) []byte {
 
 func (w *textWriter) reset() { *w = textWriter{seed: w.seed, known: w.known[:0]} }
 
-// reader takes values off the front of data. After a failure it gives zeros.
+// reader decodes values from the front of data. After a failure it returns zeros.
 type reader struct {
 	data   string
 	texts  []string
@@ -80,7 +82,7 @@ func (r *reader) varint() int64 {
 	return int64(v>>1) ^ -int64(v&1)
 }
 
-// text reads what a textWriter wrote, and makes it fit to store.
+// text reads what a textWriter wrote, and sanitizes it for storage.
 func (r *reader) text() string {
 	switch tag := r.uvarint(); {
 	case tag == 0:

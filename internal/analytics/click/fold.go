@@ -14,13 +14,13 @@ const (
 	passBatches = 1 << 18
 	// foldPage batches are read at a time.
 	foldPage = 64
-	// A fold takes no further batch past any of these bounds, since they set the length of its transaction.
+	// A fold stops adding batches at any of these limits, which keeps its transaction short.
 	foldVisits = 16384
 	foldLinks  = 512
 	foldBytes  = 8 << 20
 )
 
-// Visit is a Click as it is kept.
+// Visit is a stored Click.
 type Visit struct {
 	// ID rises in the order in which visits become visible, on all nodes together.
 	ID int64
@@ -28,41 +28,43 @@ type Visit struct {
 	agent.Agent
 }
 
-// Load is some batches of the journal, unpacked.
+// Load is a set of decoded journal batches, folded in one transaction.
 type Load struct {
 	Batches []Label
-	// Visits are in the order of their links, and then of their times.
+	// Visits are sorted by link, then by time.
 	Visits []*Visit
 	misses []Click
 }
 
-// Ledger is where the journal is folded to.
+// Ledger is the store that holds the journal and the results of folding it.
 type Ledger interface {
 	// JournalLabels lists the journal in the order of writer and number.
 	JournalLabels(ctx context.Context, limit int) ([]Label, error)
-	// JournalBatches returns, in the same order, those of the batches that are still there.
+	// JournalBatches returns the labelled batches that still exist, in the same order.
 	JournalBatches(ctx context.Context, labels []Label) ([]Batch, error)
-	// FoldClicks removes the batches and stores all that comes of them, in one transaction. If
-	// another process has removed any of the batches, it does nothing and reports false. It keeps no hold on the load.
+	// FoldClicks removes the batches and stores their visits and roll-ups, in one transaction. If
+	// another process has removed any of the batches, it does nothing and returns false. It does
+	// not retain load.
 	FoldClicks(ctx context.Context, load *Load) (bool, error)
 }
 
-// Fold goes through the journal once, and moves its clicks into visits and roll-ups.
-// Any number of processes may run it at once: one that is overtaken leaves the rest to the other.
-// A batch that cannot be read stays in the journal, and is reported once the rest is done.
+// Fold makes one pass over the journal, and moves its clicks into visits and roll-ups. Any number
+// of processes may run it at once: a process that finds a batch already folded stops, and leaves
+// the rest to the other. An unreadable batch stays in the journal, and is reported after the rest
+// is folded.
 func Fold(ctx context.Context, ledger Ledger) error { return (&Folder{Ledger: ledger}).Fold(ctx) }
 
-// Folder remembers where a pass was cut short. If each began anew, a long rush would keep the journal's
-// last parts waiting until it was over.
+// Folder resumes an interrupted pass. If every pass restarted, a long traffic spike would starve
+// the journal's last parts.
 type Folder struct {
 	Ledger Ledger
 	rest   []Label
 }
 
-// Midway reports whether a pass has been cut short.
+// Midway reports whether a pass was interrupted.
 func (f *Folder) Midway() bool { return len(f.rest) > 0 }
 
-// Fold ends the pass that was cut short, or else makes a whole one.
+// Fold finishes the interrupted pass if there is one, and otherwise makes a new pass.
 func (f *Folder) Fold(ctx context.Context) (unreadable error) {
 	if !f.Midway() {
 		labels, err := f.Ledger.JournalLabels(ctx, passBatches)
@@ -91,7 +93,7 @@ func (f *Folder) Fold(ctx context.Context) (unreadable error) {
 	return cmp.Or(err, unreadable)
 }
 
-// store folds what has been gathered, which leaves rest of the pass.
+// store folds the batches gathered in u. On success, rest becomes the remainder of the pass.
 func (f *Folder) store(ctx context.Context, u *unpacker, rest []Label) (folded bool, err error) {
 	if len(u.load.Batches) > 0 {
 		folded, err = f.Ledger.FoldClicks(ctx, u.take())
@@ -104,21 +106,21 @@ func (f *Folder) store(ctx context.Context, u *unpacker, rest []Label) (folded b
 	return folded, err
 }
 
-// unpacker gathers as many batches as suit one transaction.
+// unpacker decodes and gathers batches for one transaction.
 type unpacker struct {
 	load   Load
 	bytes  int
 	links  map[link.ID]bool
 	agents map[string]agent.Agent
-	room   []Visit // for the load's visits
+	room   []Visit // backing storage for the load's visits
 }
 
 func newUnpacker() *unpacker {
 	return &unpacker{links: map[link.ID]bool{}, agents: map[string]agent.Agent{}}
 }
 
-// fullBefore is sooner between parts, so that a part's links are not written twice. Within one it puts up with
-// more links, whose rows the part's remaining clicks would otherwise write again.
+// fullBefore reports whether to store the load before adding a batch from part. The limits are
+// lower between parts than within one, because splitting a part writes its links' rows twice.
 func (u *unpacker) fullBefore(part uint8) bool {
 	taken := u.load.Batches
 	if len(taken) == 0 {
@@ -131,7 +133,7 @@ func (u *unpacker) fullBefore(part uint8) bool {
 	return len(u.load.Visits) >= visits || len(u.links) >= links || u.bytes >= foldBytes
 }
 
-// add takes all of a batch or none.
+// add adds the whole batch to the load, or nothing on error.
 func (u *unpacker) add(b *Batch) error {
 	before := u.load
 	bytes, err := u.unpack(b)
@@ -163,7 +165,7 @@ func (u *unpacker) unpack(b *Batch) (int, error) {
 	})
 }
 
-// take returns the load, and starts the next in the same room.
+// take returns the load and resets u. The next load overwrites this load's visits.
 func (u *unpacker) take() *Load {
 	load := u.load
 	u.load, u.bytes, u.room = Load{}, 0, u.room[:0]

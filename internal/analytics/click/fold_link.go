@@ -9,7 +9,7 @@ import (
 )
 
 // FoldLink returns once the link's totals include every click that the journal held at the call. It
-// folds only the link's part of the journal, so it is quick even behind a backlog.
+// folds only the link's part of the journal, so it is quick even when there is a backlog.
 func FoldLink(ctx context.Context, ledger Ledger, id link.ID) error {
 	labels, err := ledger.JournalLabels(ctx, passBatches)
 	if err != nil {
@@ -23,7 +23,7 @@ func FoldLink(ctx context.Context, ledger Ledger, id link.ID) error {
 		} else if err != nil {
 			return err
 		}
-		// A pass that another process overtakes ends early, so some batches may be left.
+		// A pass ends early if another process folds one of its batches, so some may be left.
 		current, err := ledger.JournalLabels(ctx, passBatches)
 		if err != nil {
 			return err

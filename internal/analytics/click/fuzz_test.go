@@ -73,7 +73,7 @@ func FuzzDamagedRollupIsRefusedOrReported(f *testing.F) {
 		start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 		old := &Rollup{RollupID: RollupID{Width: DayWidth, Start: start}, Detail: detail}
 		report := &Report{Period: Period{From: start, To: start.Add(DayWidth), Zone: time.UTC}, limit: 3}
-		if err := report.lay(Hour); err != nil {
+		if err := report.initSeries(Hour); err != nil {
 			t.Fatal(err)
 		}
 		sums := sumsPool.Get().(*sums)

@@ -13,19 +13,20 @@ import (
 type PastVisit struct {
 	Click
 	From netip.Addr // if the log has it
-	Bot  *bool      // if the service has judged that
-	// Nth tells it from the link's other visits in the same second, counting from 1.
+	Bot  *bool      // the service's own verdict, if the log has it
+	// Nth numbers the link's visits within one second, from 1.
 	Nth int64
 }
 
-// Second is a second in a link's past. The store keeps how many visits have been imported for each,
-// which outlasts the visits themselves, and holds in whatever order a log is read.
+// Second identifies one second of one link's history. The store counts the imported visits for each
+// Second to detect duplicates, even after the visits are deleted and in whatever order a log is
+// read.
 type Second struct {
 	Link link.ID
 	At   int64 // Unix seconds
 }
 
-// Past is some visits of a log, ready to be stored.
+// Past is a batch of imported visits, ready to be stored.
 type Past struct {
 	visits []*Visit
 	nth    []int64
@@ -35,17 +36,18 @@ type Past struct {
 type PastStore interface {
 	// ImportedVisits returns how many visits have been imported for each of the seconds that has any.
 	ImportedVisits(ctx context.Context, past *Past) (map[Second]int64, error)
-	// ImportVisits stores those of the visits that it has not had before, and returns their number.
+	// ImportVisits stores the visits that were not imported before, and returns their number.
 	ImportVisits(ctx context.Context, past *Past) (int, error)
 }
 
-// Historian reads one log. Like a Recorder, it is the last to see an address.
+// Historian converts one imported log to visits. Like a Recorder, it hashes IP addresses and passes
+// none on.
 type Historian struct{ visitors *Visitors }
 
 // NewHistorian returns a Historian with a secret that is never stored.
 func NewHistorian() Historian { return Historian{NewVisitors(nil)} }
 
-// Read makes visits of a log's entries.
+// Read converts log entries to visits.
 func (h Historian) Read(entries []PastVisit) *Past {
 	past, agents := &Past{}, map[string]agent.Agent{}
 	for _, e := range entries {
@@ -82,7 +84,8 @@ func (p *Past) Seconds() []Second {
 	return seconds
 }
 
-// Beyond returns the visits that are not among those counted in had, and the counts that they raise.
+// Beyond returns the visits that exceed the per-second counts in had, and the new counts for those
+// seconds.
 func (p *Past) Beyond(had map[Second]int64) (*Load, map[Second]int64) {
 	load, raised := &Load{}, map[Second]int64{}
 	for i, second := range p.Seconds() {

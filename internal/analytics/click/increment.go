@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// fewItems are searched one by one, which is all that most links ever need.
+// fewItems is the count at which an Increment switches from linear search to a map. Most links stay
+// below it.
 const fewItems = 32
 
 type item struct {
@@ -23,7 +24,7 @@ type Increment struct {
 	RollupID
 	Totals
 	counts []counted
-	places map[item]int // in counts, once there are more than a few
+	places map[item]int // indexes into counts; nil below fewItems
 }
 
 // find returns an item's place in counts, or -1.
@@ -38,7 +39,7 @@ func (in *Increment) find(it item) int {
 }
 
 func (in *Increment) count(list List, value string, n int64) {
-	// Two links' variants have nothing in common but a name, so a domain has none.
+	// Variants are not counted for a domain, because variants of different links are unrelated.
 	if value == "" || n == 0 || in.Subject < 0 && list == Variants {
 		return
 	}
@@ -55,8 +56,8 @@ func (in *Increment) count(list List, value string, n int64) {
 	}
 }
 
-// Onto returns the roll-up that results from adding in to old, which is nil if there is none yet.
-// Each list's items are in the order in which they were last added to, latest first.
+// Onto returns the sum of the Increment and old, which may be nil. Each list's items are ordered by
+// last update, most recent first.
 func (in *Increment) Onto(old *Rollup) (*Rollup, error) {
 	type ranked struct {
 		counted
@@ -105,8 +106,9 @@ func (in *Increment) Onto(old *Rollup) (*Rollup, error) {
 	return sum, nil
 }
 
-// appendBounded keeps the commonest values in four fifths of the room. The rest goes to the latest,
-// so that a value which becomes popular late has time to build up a count.
+// appendBounded appends at most limit values, and sums the rest as Other. Four fifths of the places
+// go to the highest counts and one fifth to the most recent values, so that a value which becomes
+// popular late can build up a count.
 func appendBounded(detail []byte, values []counted, limit int) []byte {
 	var least int64 // the smallest count among the commonest
 	ties, latest := 0, limit

@@ -55,8 +55,8 @@ func (i Interval) next(start time.Time) time.Time {
 	return calendar.DayStart(year, month, day, start.Location())
 }
 
-// startsHour reports whether a quarter is the first of a local hour. One also starts wherever the
-// clocks change, which in some zones is not on the hour, or not by a whole one.
+// startsHour reports whether a quarter is the first of a local hour. An hour also starts at every
+// change of UTC offset, since some zones change off the hour or by a fraction of an hour.
 func startsHour(quarter time.Time) bool {
 	_, offset := quarter.Zone()
 	_, before := quarter.Add(-QuarterWidth).Zone()

@@ -14,18 +14,20 @@ import (
 type LogbookStore interface {
 	Records
 	CountVisits(ctx context.Context, q VisitQuery) (int64, error)
-	// EraseClicks removes a link's visits and roll-ups, zeroes its counts, and returns what they came to.
+	// EraseClicks removes a link's visits and roll-ups, zeroes its counts, and returns their former
+	// total.
 	EraseClicks(ctx context.Context, id link.ID) (int64, error)
 	// EraseMisses removes the visits to unknown keys from every roll-up, and returns their number.
 	EraseMisses(ctx context.Context) (int64, error)
 }
 
-// Logbook reads visits by their place in a list, and erases them.
+// Logbook lists visits by offset and limit, and erases them.
 type Logbook struct {
 	Store LogbookStore
 }
 
-// Visits counts the visits that q selects, and yields a window of any size onto them, newest first.
+// Visits returns the number of visits that q selects, and an iterator over those in w, newest
+// first. The window may be of any size.
 func (b Logbook) Visits(ctx context.Context, q VisitQuery, w link.Window) (int64, iter.Seq2[*Visit, error], error) {
 	total, err := b.Store.CountVisits(ctx, q)
 	return total, func(yield func(*Visit, error) bool) {
@@ -46,8 +48,8 @@ func (b Logbook) Visits(ctx context.Context, q VisitQuery, w link.Window) (int64
 	}, err
 }
 
-// EraseClicks forgets a link's clicks and returns their number. A limit does not get them back, and
-// the domain's totals keep them, as after a purge.
+// EraseClicks deletes a link's clicks and returns their number. They still count against the link's
+// click limit and in the domain's totals, as after a purge.
 func (b Logbook) EraseClicks(ctx context.Context, links *services.Links, actor account.Actor, ref link.Ref) (int64, error) {
 	if err := actor.Need(account.Write); err != nil {
 		return 0, err
@@ -62,7 +64,7 @@ func (b Logbook) EraseClicks(ctx context.Context, links *services.Links, actor a
 	return b.Store.EraseClicks(ctx, l.ID)
 }
 
-// EraseMisses forgets the visits to unknown keys, on every domain, and returns their number.
+// EraseMisses deletes the visits to unknown keys, on every domain, and returns their number.
 func (b Logbook) EraseMisses(ctx context.Context, actor account.Actor) (int64, error) {
 	if err := actor.Need(account.Administer); err != nil {
 		return 0, err

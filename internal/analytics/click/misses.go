@@ -10,24 +10,26 @@ import (
 	"pith/internal/link"
 )
 
-// missChunk roll-ups are read in detail at a time.
+// missChunk is how many roll-ups are read at a time with their Detail.
 const missChunk = 200
 
-// Miss is a visit to an unknown key. Only counts are kept of those, so this is all that is known.
+// Miss is a visit to an unknown key. Misses are stored only as counts, so nothing more is known of
+// one.
 type Miss struct {
 	At     time.Time // the start of its quarter of an hour
 	Domain string
 	Key    string // empty if it was too rare to keep
 }
 
-// missSpan is a domain's quarter of an hour, and the part of its misses that is wanted.
+// missSpan is one quarter of an hour on one domain, with the window of its misses to return.
 type missSpan struct {
 	subject Subject
 	start   int64 // Unix seconds
 	link.Window
 }
 
-// Misses is Visits for the visits to unknown keys, which only a scope of whole domains has.
+// Misses is like Visits, for visits to unknown keys. It finds none unless q's scope is whole
+// domains.
 func (b Logbook) Misses(ctx context.Context, q VisitQuery, w link.Window) (total int64, _ iter.Seq2[Miss, error], err error) {
 	domains, err := b.Store.Domains(ctx)
 	names, selection := map[Subject]string{}, Selection{Scope: q.Scope}
@@ -71,7 +73,7 @@ func (b Logbook) Misses(ctx context.Context, q VisitQuery, w link.Window) (total
 	}, err
 }
 
-// split returns the part of w that falls on the next n items, and the window onto those after them.
+// split divides w into the part within the next n items and the part after them.
 func split(w link.Window, n int64) (here, after link.Window) {
 	here.Skip = min(w.Skip, n)
 	here.Limit = min(w.Limit, n-here.Skip)
@@ -96,7 +98,8 @@ func (s missSpan) each(keys []Share, domain string, yield func(Miss, error) bool
 	return true
 }
 
-// unknownKeys reads the keys of spans, which are newest first, under each span without its Window.
+// unknownKeys reads the unknown keys of spans, which must be newest first. The result's keys are
+// spans with a zero Window.
 func (b Logbook) unknownKeys(ctx context.Context, selection Selection, spans []missSpan) (map[missSpan][]Share, error) {
 	keys := map[missSpan][]Share{}
 	period := Range{QuarterWidth, time.Unix(spans[len(spans)-1].start, 0), time.Unix(spans[0].start+1, 0)}

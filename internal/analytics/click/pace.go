@@ -3,14 +3,15 @@ package click
 import "time"
 
 const (
-	// rushRate is the clicks a second, for each processor, past which a fold would hold redirects up.
-	rushRate = 10_000
-	// maxHold bounds how far reports fall behind, and the journal grows, before folding goes on regardless.
+	// spikeRate is the clicks per second, per processor, above which a fold would delay redirects.
+	spikeRate = 10_000
+	// maxHold is the longest that folding is postponed. It limits the lag of reports and the
+	// journal's growth.
 	maxHold = 30 * time.Second
 )
 
-// Pace puts folding off during a rush. The clicks are durable meanwhile, and a backlog folds far
-// more cheaply, since each link's rows are written once for many clicks.
+// Pace postpones folding during a traffic spike. The clicks are already durable in the journal, and
+// a backlog is much cheaper to fold, since each link's rows are written once for many clicks.
 type Pace struct {
 	Processors int
 
@@ -21,12 +22,12 @@ type Pace struct {
 
 // Due reports whether to fold now, given the clicks that have been accepted so far.
 func (p *Pace) Due(accepted int64, now time.Time) bool {
-	rush := float64(accepted-p.accepted) > rushRate*float64(p.Processors)*now.Sub(p.asked).Seconds()
+	spike := float64(accepted-p.accepted) > spikeRate*float64(p.Processors)*now.Sub(p.asked).Seconds()
 	p.accepted, p.asked = accepted, now
-	if rush && p.heldSince.IsZero() {
+	if spike && p.heldSince.IsZero() {
 		p.heldSince = now
 	}
-	if rush && now.Sub(p.heldSince) < maxHold {
+	if spike && now.Sub(p.heldSince) < maxHold {
 		return false
 	}
 	p.heldSince = time.Time{}

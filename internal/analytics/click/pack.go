@@ -16,14 +16,15 @@ const (
 	packFormat = 1
 	// PackVisits is the most visits in a Pack.
 	PackVisits = 256
-	// PackSpan bounds the time that a Pack covers, so that an index of where packs end finds every visit.
+	// PackSpan limits the time that a Pack covers, so that an index on packs' end times can find
+	// every visit.
 	PackSpan = 2 * time.Minute
 )
 
 var errBadPack = errors.New("some stored visits are damaged or from a newer version")
 
-// Pack is some visits to one link, with consecutive IDs, kept as one row. A row for each visit would
-// cost more than its redirect did.
+// Pack is a run of visits to one link, with consecutive IDs, stored as one row. A row for each
+// visit would cost more than the redirect itself.
 type Pack struct {
 	ID           int64 // of the first visit
 	Link         link.ID
@@ -45,7 +46,7 @@ func (p *Pack) takes(v *Visit) bool {
 		v.At.Sub(p.First) <= PackSpan && p.Last.Sub(v.At) <= PackSpan && len(p.Data) < batchBytes
 }
 
-// Packs packs visits, with what destination returns in place of each one's own.
+// Packs groups visits into packs. It stores destination(v) in place of each visit's Destination.
 func Packs(visits []*Visit, destination func(*Visit) string) (packs []*Pack) {
 	texts, buffer := newTextWriter(), []byte(nil)
 	visits = slices.SortedFunc(slices.Values(visits), func(a, b *Visit) int { return cmp.Compare(a.ID, b.ID) })
@@ -81,7 +82,7 @@ func (p *Pack) add(v *Visit, elapsed int64, texts *textWriter) {
 	}
 }
 
-// Each gives the visits in the order of their IDs, in one Visit again and again.
+// Each calls visit for each visit in ID order, reusing one Visit.
 func (p *Pack) Each(visit func(*Visit)) error {
 	if len(p.Data) == 0 || p.Data[0] != packFormat {
 		return errBadPack

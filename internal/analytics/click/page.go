@@ -27,17 +27,18 @@ func (q *VisitQuery) Latest() (at time.Time) {
 	return at
 }
 
-// Page picks a query's visits out of packs, whose times may overlap. It takes the packs in falling
-// order of their last time and ID.
+// Page collects one page of a query's visits from packs, whose times may overlap. Packs must be
+// added in descending order of last time and ID.
 type Page struct {
 	Query  VisitQuery
 	visits []*Visit
-	// oldest is the last of a full page, once one has been seen.
+	// oldest is the last visit on the page, set once the page is full.
 	oldest *Visit
 	fresh  int // visits since the last trim
 }
 
-// Add reports whether later packs may still have a visit for the page.
+// Add collects the pack's matching visits, and reports whether further packs may still have any for
+// the page.
 func (p *Page) Add(pack *Pack) (more bool, err error) {
 	if p.oldest != nil && newestFirst(p.oldest, &Visit{ID: pack.LastID(), Click: Click{At: pack.Last}}) < 0 {
 		return false, nil

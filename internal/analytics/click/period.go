@@ -9,7 +9,7 @@ import (
 	"pith/internal/base/fault"
 )
 
-// Period is a span of time, seen from a zone. A zero end stands for its default.
+// Period is a span of time in a time zone. A zero From or To means the default.
 type Period struct {
 	From, To time.Time
 	Zone     *time.Location
@@ -24,7 +24,7 @@ func Zone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// defaultDays is how far back a report on more than one link goes, unless told.
+// defaultDays is the default period of a report on more than one link.
 const defaultDays = 30
 
 func (p Period) checkOrder() error {
@@ -34,7 +34,7 @@ func (p Period) checkOrder() error {
 	return nil
 }
 
-// complete fills in the defaults, and moves the ends out to whole quarters of an hour.
+// complete fills in the defaults, and rounds the ends outward to whole quarters of an hour.
 func (p Period) complete(scope Scope, now time.Time) (Period, error) {
 	if err := p.checkOrder(); err != nil {
 		return p, err
@@ -67,10 +67,10 @@ func (p Period) complete(scope Scope, now time.Time) (Period, error) {
 	return p, nil
 }
 
-// previous is the period of the same length that ends where p starts. Whole days stay whole days
-// across a change of clocks.
+// previous returns the period of the same length that ends where p starts. Whole days stay whole
+// days across a daylight saving change.
 func (p Period) previous() Period {
-	seconds := p.To.Unix() - p.From.Unix() // a Duration ends at 292 years
+	seconds := p.To.Unix() - p.From.Unix() // a Duration overflows at 292 years
 	before := Period{From: time.Unix(p.From.Unix()-seconds, 0).In(p.Zone), To: p.From, Zone: p.Zone}
 	if Day.start(p.From).Equal(p.From) && Day.start(p.To).Equal(p.To) {
 		days := int(math.Round(float64(seconds) / DayWidth.Seconds()))
@@ -85,7 +85,7 @@ type Range struct {
 	From, To time.Time
 }
 
-// ranges covers p exactly: with days where it can, and with quarters at its ends.
+// ranges covers p exactly, with day roll-ups where possible and quarter-hour roll-ups at the ends.
 func (p Period) ranges() (ranges []Range) {
 	first, last := p.From.Add(DayWidth-1).Truncate(DayWidth), p.To.Truncate(DayWidth)
 	if !first.Before(last) {

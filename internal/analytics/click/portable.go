@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// This file opens up the packed forms for an export. The names in it are a public format.
+// This file converts the packed encodings to and from the forms used in exports. The flag and list
+// names are part of the public export format.
 
 func flagNames() map[string]Flags {
 	return map[string]Flags{"scanned": Scanned, "prefetch": Prefetch, "confirmed": Confirmed, "limited": Limited, "fallback": Fallback, "imported": Imported}
@@ -44,7 +45,7 @@ func Missed(domain, key string, at time.Time, visits uint64) *Click {
 	return &Click{At: at, Flags: missed, Visitor: visits, Domain: domain, Key: key}
 }
 
-// IsMiss reports whether c is such a record, and not a click.
+// IsMiss reports whether c records visits to an unknown key rather than a click.
 func (c *Click) IsMiss() bool { return c.Flags&missed != 0 }
 
 // Records returns what a batch holds.

@@ -11,22 +11,24 @@ import (
 )
 
 const (
-	// flushBytes go into one transaction. A flush of several could wait for a long one before each.
+	// flushBytes is roughly how much one transaction writes. It is large because each transaction
+	// of a flush may have to wait for another, long one.
 	flushBytes = 4 << 20
-	// maxSpareBytes of buffers are kept to be used again, so that a rush makes no garbage.
+	// maxSpareBytes limits the buffers kept for reuse, which avoid garbage during a traffic spike.
 	maxSpareBytes = 2 << 20
-	// idleBytes is the most that a part keeps of its buffer once it has had no click for a whole flush.
+	// idleBytes is the largest buffer that a part keeps after a flush interval with no clicks.
 	idleBytes = 16 << 10
 	// maxQueueBytes bounds the queue when visitors' headers are long and all different.
 	maxQueueBytes = 256 << 20
-	// maxMisses is how many unknown keys are told apart between two flushes.
+	// maxMisses is how many distinct unknown keys are recorded between two flushes. The rest are
+	// only counted.
 	maxMisses = 64
 )
 
 // Journal is where clicks become durable.
 type Journal interface {
-	// AppendClicks stores one writer's batches, given in order. It skips those that it has had
-	// before, even if they have been folded since. It keeps no hold on their data.
+	// AppendClicks stores one writer's batches, given in order. It skips batches that it has stored
+	// before, even if they have been folded since. It does not retain their data.
 	AppendClicks(ctx context.Context, batches []Batch) error
 }
 
@@ -83,7 +85,8 @@ func (q *Queue) pack(c *Click) {
 	}
 }
 
-// addMiss counts beside the queue, so that a scanner can neither fill it nor crowd clicks out.
+// addMiss counts misses outside the queue, so that a scanner cannot fill the queue and displace
+// clicks.
 func (q *Queue) addMiss(domain, path string, at time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -98,7 +101,7 @@ func (q *Queue) addMiss(domain, path string, at time.Time) {
 	m.Visitor++
 }
 
-// seal fixes an open batch's contents under a number, so that sending it again is harmless.
+// seal closes an open batch and gives it a sequence number, which makes resending it idempotent.
 func (q *Queue) seal(p *packer) {
 	if len(p.records) == 0 {
 		if cap(p.records) > idleBytes {
@@ -117,7 +120,8 @@ func (q *Queue) seal(p *packer) {
 	q.sealed, q.bytes = append(q.sealed, b), q.bytes+len(b.Data)
 }
 
-// Flush writes all that was added before the call. What fails stays queued for the next one.
+// Flush writes all that was added before the call. Batches that fail stay queued for the next
+// Flush.
 func (q *Queue) Flush(ctx context.Context) error {
 	q.flushing.Lock()
 	defer q.flushing.Unlock()
@@ -168,7 +172,7 @@ func (q *Queue) sendSealed(ctx context.Context) error {
 	return nil
 }
 
-// Counts returns the account so far.
+// Counts returns the totals so far.
 func (q *Queue) Counts() Counts {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -9,7 +9,8 @@ import (
 	"pith/internal/link"
 )
 
-// rankingChunk links are read at a time: few, since each may have 128 KiB of rules.
+// rankingChunk is how many links are read at a time. It is small because each may have 128 KiB of
+// rules.
 const rankingChunk = 50
 
 // Ranking is the links that had clicks in a period, most first.
@@ -46,7 +47,7 @@ func (r Reports) Rank(ctx context.Context, scope Scope, p Period) (*Ranking, err
 // Len is the number of links.
 func (r *Ranking) Len() int { return len(r.order) }
 
-// Each visits the first links, deleted ones included.
+// Each calls visit for the top limit links, deleted ones included.
 func (r *Ranking) Each(ctx context.Context, limit int, visit func(*link.Link, Totals) error) error {
 	for ids := range slices.Chunk(r.order[:min(limit, len(r.order))], rankingChunk) {
 		links, err := r.records.Links(ctx, ids)

@@ -12,7 +12,7 @@ import (
 	"pith/internal/base/weburl"
 )
 
-// The most bytes that are kept of what a visitor sends.
+// Limits, in bytes, on what is kept of a visitor's request.
 const (
 	MaxReferrer  = 1024
 	maxUserAgent = 512
@@ -20,7 +20,8 @@ const (
 	maxAddress   = 64
 )
 
-// Recorder is the last to see a visitor's address.
+// Recorder queues clicks and misses. It hashes the visitor's IP address and never passes the
+// address on.
 type Recorder struct {
 	Queue    *Queue
 	Visitors *Visitors
@@ -42,21 +43,24 @@ func (r Recorder) Miss(domain, path string, from netip.Addr, at time.Time) {
 	r.Queue.addMiss(domain, trim(path, maxPath, from.AppendTo(make([]byte, 0, maxAddress))), at)
 }
 
-// Who stands for an address, or its IPv6 network, for the rest of the day, and gives nothing away after that.
+// Who returns a pseudonym for an IP address, or its IPv6 network. The pseudonym is stable for the
+// UTC day, and cannot be traced to the address afterwards.
 func (r Recorder) Who(address netip.Addr, at time.Time) uint64 {
 	return r.Visitors.Hash(address, "", at)
 }
 
-// trim cuts text short, and takes out the visitor's own address, which some clients put in their headers.
+// trim truncates text and redacts the visitor's IP address, which some clients put in their
+// headers.
 func trim(text string, limit int, address []byte) string {
 	text = text[:min(len(text), limit+maxAddress)]
-	if len(address) > 0 && strings.Contains(text, unsafe.String(&address[0], len(address))) { // a copy of a long one would be allocated
+	if len(address) > 0 && strings.Contains(text, unsafe.String(&address[0], len(address))) { // string(address) would allocate for a long address
 		text = strings.ReplaceAll(text, string(address), "[address]")
 	}
 	return text[:min(len(text), limit)]
 }
 
-// storable drops broken bytes and controls, which an engine could refuse and so fail a whole batch.
+// storable drops invalid UTF-8 and control characters, which a database could reject, failing a
+// whole batch.
 func storable(text string) string {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	plain := 0

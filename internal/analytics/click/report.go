@@ -12,7 +12,8 @@ import (
 // maxPoints bounds a series.
 const maxPoints = 10000
 
-// Selection is a Scope as the roll-ups know it: these subjects or, if there are none, the scope's links.
+// Selection is a Scope resolved to roll-up subjects. If Subjects is empty, it selects the scope's
+// links.
 type Selection struct {
 	Scope
 	Subjects []Subject
@@ -21,11 +22,12 @@ type Selection struct {
 // Records is where reports are read from.
 type Records interface {
 	Domains(ctx context.Context) (link.Domains, error)
-	// Rollups visits the selection's roll-ups in a range, with their Detail if asked. visit must not keep one.
+	// Rollups visits the selection's roll-ups in a range, with their Detail if asked. visit must
+	// not retain its argument.
 	Rollups(ctx context.Context, s Selection, r Range, detail bool, visit func(*Rollup) error) error
 	// LinkTotals visits each of the scope's links that has roll-ups in a range, with their sum.
 	LinkTotals(ctx context.Context, s Scope, r Range, visit func(link.ID, Totals)) error
-	// Links returns those that exist, in any order.
+	// Links returns the links that exist among ids, in any order.
 	Links(ctx context.Context, ids []link.ID) ([]*link.Link, error)
 	VisitRecords
 }
@@ -48,7 +50,7 @@ type Report struct {
 	Interval Interval
 	Totals
 	Series []Point
-	// Previous is the period of the same length before, and what it had.
+	// Previous is the preceding period of the same length, and PreviousTotals are its totals.
 	Previous       Period
 	PreviousTotals Totals
 
@@ -56,7 +58,8 @@ type Report struct {
 	tops  [lists]top
 }
 
-// Report sums a scope up. The interval may be empty; limit is the most values in a list.
+// Report builds the report for a scope. An empty interval picks a default; limit caps the values in
+// each list.
 func (r Reports) Report(ctx context.Context, scope Scope, p Period, interval Interval, limit int) (*Report, error) {
 	if err := link.CheckPage(limit); err != nil {
 		return nil, err
@@ -66,7 +69,7 @@ func (r Reports) Report(ctx context.Context, scope Scope, p Period, interval Int
 		return nil, err
 	}
 	report := &Report{Period: p, Previous: p.previous(), limit: limit}
-	if err := report.lay(interval); err != nil {
+	if err := report.initSeries(interval); err != nil {
 		return nil, err
 	}
 	sums := sumsPool.Get().(*sums)
@@ -107,8 +110,8 @@ func (r Reports) selection(ctx context.Context, scope Scope) (Selection, error) 
 	return s, nil
 }
 
-// lay sets the empty series out.
-func (r *Report) lay(interval Interval) error {
+// initSeries chooses the interval and fills Series with empty points.
+func (r *Report) initSeries(interval Interval) error {
 	switch r.Interval = interval; interval {
 	case Hour, Day, Week, Month:
 	case "":

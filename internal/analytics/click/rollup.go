@@ -10,7 +10,7 @@ import (
 )
 
 // QuarterWidth is the span of the smaller roll-ups. It divides the UTC offset of every time zone in
-// use, so any local day is a whole number of them.
+// use, so any local day is a whole number of quarters.
 const QuarterWidth = 15 * time.Minute
 
 // Other stands in a list for all the values that were too rare to keep.
@@ -20,7 +20,8 @@ const (
 	// rollupFormat is the first byte of a roll-up's detail. Each item after it is a List, the length
 	// of a value, the value and a count; the numbers are varints.
 	rollupFormat = 1
-	// A roll-up keeps at most this many values in a list, so that what visitors send cannot swell it.
+	// A roll-up keeps at most this many values in a list, so that visitors cannot make it grow
+	// without limit.
 	maxListValues  = 500
 	maxUnknownKeys = 100
 )
@@ -42,7 +43,7 @@ func LinkSubject(id link.ID) Subject { return Subject(id) }
 // List is one way to break clicks down. The numbers are stored.
 type List uint8
 
-// The lists. All but UnknownKeys count people's clicks, and leave out those whose value is empty.
+// The lists. All but UnknownKeys count only people's clicks, and skip clicks whose value is empty.
 const (
 	Referrers List = iota
 	Countries
@@ -64,7 +65,7 @@ const (
 type Totals struct {
 	Clicks    int64
 	BotClicks int64
-	// Visitors counts the people's clicks that were their visitor's first of the UTC day.
+	// Visitors counts distinct people per UTC day, each at the time of their first click.
 	Visitors int64
 	Misses   int64
 }
@@ -84,7 +85,7 @@ type RollupID struct {
 	Subject Subject
 }
 
-// Rollup is all that reports need of a subject's clicks in one span. It is one row however many
+// Rollup aggregates a subject's clicks over one span, for reports. It is one row however many
 // values it has, so a report reads as many rows for ten million clicks as for a thousand.
 type Rollup struct {
 	RollupID

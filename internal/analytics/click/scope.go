@@ -8,13 +8,13 @@ import (
 	"pith/internal/link/services"
 )
 
-// Scope selects clicks: those of a link, or else of the links that have the tag and the domain
-// given and are within Reach. All of these go by what the links have now.
+// Scope selects clicks: those of Link if it is set, or else of the links that match Tag, Domain and
+// Reach. Links are matched by their current values, not those at the time of the click.
 type Scope struct {
 	Link   *link.Link
 	Tag    string
 	Domain *string
-	Reach  *account.Reach // nil: everyone's
+	Reach  *account.Reach // nil selects every owner's links
 }
 
 // WholeDomains reports whether the scope is one domain or all, and so has visits to unknown keys.

@@ -20,12 +20,13 @@ const (
 type Counter struct {
 	Subject           Subject
 	Clicks, BotClicks int64
-	// FreeClicks are the people who reached the destination without a limit counting them.
+	// FreeClicks are people's clicks that reached the destination without being counted against a
+	// limit.
 	FreeClicks  int64
 	First, Last time.Time // of people's clicks
 }
 
-// domainSubjects saves hashing a name for each click.
+// domainSubjects caches DomainSubject, to avoid hashing the name for each click.
 type domainSubjects map[string]Subject
 
 func (d domainSubjects) of(c *Click) [2]Subject {
@@ -65,7 +66,7 @@ func (l *Load) Subjects() []Subject {
 	return slices.Sorted(maps.Keys(set))
 }
 
-// Only returns the load without the visits to links that do not exist.
+// Only returns the load with only the visits to links in exists.
 func (l *Load) Only(exists map[Subject]bool) *Load {
 	kept := *l
 	kept.Visits = make([]*Visit, 0, len(l.Visits))
@@ -89,8 +90,8 @@ type quarterOf struct {
 	quarter int64
 }
 
-// Tally groups the load. The crowds are its own, less whoever has been counted before.
-// Counters come sorted by subject, and increments by width, start and subject.
+// Tally aggregates the load. crowds must come from l.Crowds, with the visitors counted before
+// removed. Counters are sorted by subject, and increments by width, start and subject.
 func (l *Load) Tally(crowds []*Crowd) ([]*Counter, []*Increment) {
 	t := tally{map[Subject]*Counter{}, map[quarterOf][2]*Increment{}, map[RollupID]*Increment{}, map[string]string{}}
 	domains, sum := domainSubjects{}, Increment{}
@@ -107,7 +108,7 @@ func (l *Load) Tally(crowds []*Crowd) ([]*Counter, []*Increment) {
 		}
 	}
 	for _, c := range crowds {
-		for _, g := range c.guests {
+		for _, g := range c.visitors {
 			for _, in := range t.spans(c.Subject, time.UnixMicro(g.at).UTC()) {
 				in.Visitors++
 			}

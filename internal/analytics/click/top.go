@@ -102,8 +102,8 @@ func (s *sums) tops(limit int) (tops [lists]top) {
 	return tops
 }
 
-// Top returns a list's largest values, and then the rest as Other. Unless blank is empty, it names
-// the clicks that have no value, and the list adds up to the report's clicks.
+// Top returns a list's largest values, followed by the rest summed as Other. If blank is not empty,
+// clicks with no value are listed under that name, so the list adds up to the report's clicks.
 func (r *Report) Top(list List, blank string) []Share {
 	shares, rest := slices.Clone(r.tops[list].shares), r.tops[list].total
 	if none := (Share{blank, r.Clicks - rest}); blank != "" && none.Clicks > 0 {

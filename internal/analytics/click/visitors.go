@@ -12,7 +12,7 @@ import (
 	"pith/internal/link"
 )
 
-// DayWidth is the span of a visitor's secret, and of the larger roll-ups. These days are in UTC.
+// DayWidth is the span of a visitor secret and of the larger roll-ups. These days are in UTC.
 const DayWidth = 24 * time.Hour
 
 // Secret keys one day's hashes.
@@ -22,7 +22,7 @@ type Secret [32]byte
 type Secrets interface {
 	// VisitorSecret returns the day's secret, storing proposal first if it has none.
 	VisitorSecret(ctx context.Context, day time.Time, proposal Secret) (Secret, error)
-	// DestroyVisitorSecrets removes the secrets of the days before one.
+	// DestroyVisitorSecrets removes the secrets of all days earlier than before.
 	DestroyVisitorSecrets(ctx context.Context, before time.Time) error
 }
 
@@ -32,15 +32,15 @@ type daySecret struct {
 	shared bool
 }
 
-// Visitors tells visitors apart by a keyed hash. Once a day's secret has been destroyed, nobody can
-// test an address against that day's hashes.
+// Visitors identifies visitors by a keyed hash. Once a day's secret has been destroyed, nobody can
+// test an IP address against that day's hashes.
 type Visitors struct {
 	store Secrets
-	// days are today and tomorrow, so that midnight needs no database.
+	// days holds the secrets of today and tomorrow, so that the switch at midnight needs no query.
 	days atomic.Pointer[[2]daySecret]
 }
 
-// NewVisitors returns Visitors that use a secret of their own until Refresh succeeds.
+// NewVisitors returns Visitors that use a local random secret until Refresh succeeds.
 func NewVisitors(store Secrets) *Visitors {
 	v := &Visitors{store: store}
 	v.days.Store(&[2]daySecret{{secret: newSecret()}, {secret: newSecret()}})
@@ -52,8 +52,8 @@ func newSecret() (s Secret) {
 	return s
 }
 
-// Refresh fetches the secrets of today and tomorrow, and destroys older ones. It costs nothing
-// while those are in hand. Without the database it makes do with secrets of its own.
+// Refresh fetches the secrets of today and tomorrow, and destroys older ones. It does nothing if it
+// already has both. While the database is down, Hash uses local random secrets.
 func (v *Visitors) Refresh(ctx context.Context, now time.Time) (err error) {
 	today, old := now.Truncate(DayWidth), v.days.Load()
 	if old[0].day.Equal(today) && old[0].shared && old[1].shared {
@@ -83,7 +83,7 @@ func (v *Visitors) Refresh(ctx context.Context, now time.Time) (err error) {
 }
 
 // Hash is the same for one address and user agent throughout a day, on every node. An IPv6 address
-// counts by its /64, within which a device keeps changing its address.
+// is reduced to its /64, because devices rotate their addresses within it.
 func (v *Visitors) Hash(address netip.Addr, userAgent string, at time.Time) uint64 {
 	days := v.days.Load()
 	secret := &days[0].secret

@@ -14,7 +14,8 @@ const (
 	livePoll = 250 * time.Millisecond
 	// liveSpan is how many IDs one query looks through.
 	liveSpan = 2000
-	// longPage visits are read at a time for a long list, since each page opens every pack that spans its start.
+	// longPage is the page size for long lists. It is large because each page decodes every pack
+	// that spans its start.
 	longPage = 10_000
 )
 
@@ -23,7 +24,7 @@ type VisitQuery struct {
 	Scope
 	From, To time.Time // zero: open
 	Bot      *bool
-	// Before is the last visit of the page before, of which At and ID count.
+	// Before is the last visit of the previous page. Only its At and ID are used.
 	Before *Visit
 	Limit  int
 }
@@ -61,10 +62,10 @@ func (r Reports) Visits(ctx context.Context, q VisitQuery, cursor string) (visit
 	return visits, visits[len(visits)-1].cursor(), nil
 }
 
-// Size counts the texts that can be long.
+// Size returns the total length of the fields that can be long.
 func (v *Visit) Size() int { return len(v.Destination) + len(v.Referrer) + len(v.UserAgent) }
 
-// VisitsAfter yields all the visits that follow one, in the order of q's pages.
+// VisitsAfter yields all of q's visits that come after last, newest first.
 func (r Reports) VisitsAfter(ctx context.Context, q VisitQuery, last *Visit) iter.Seq2[*Visit, error] {
 	q.Before, q.Limit = last, longPage
 	return allVisits(ctx, r.Records, q)
@@ -90,13 +91,14 @@ func allVisits(ctx context.Context, records VisitRecords, q VisitQuery) iter.Seq
 
 func (v *Visit) cursor() string { return fmt.Sprintf("%d_%d", v.At.UnixMicro(), v.ID) }
 
-// Follow calls send a few times a second, with any of the scope's visits that have come in on any
-// node since the one with ID after. It ends with ctx or with send's error, and outlasts an outage.
-// scope is asked before each reading, and the stream ends once it refuses the watcher.
+// Follow calls send a few times a second with the scope's new visits from all nodes, starting after
+// the given visit ID. It keeps going through a database outage, and ends when ctx ends or send
+// fails. It calls scope before each read, and also ends if scope denies access.
 func (r Reports) Follow(ctx context.Context, scope func(context.Context) (Scope, error), after int64, send func([]*Visit) error) error {
 	tick := time.NewTicker(livePoll)
 	defer tick.Stop()
-	// head is from the tick before, by when every shard shows what it covers.
+	// head is read one tick before it is used, so that every shard shows the visits up to it by
+	// then.
 	for head := after; ; {
 		for more := true; more; {
 			var visits []*Visit
