@@ -22,7 +22,8 @@ const (
 	alphabetChoices = "use base62, readable, lower, urlsafe, or two or more different characters"
 )
 
-// namelike matches a mistaken name, such as base58, which would otherwise pass for six characters.
+// namelike matches a mistyped alphabet name, such as base58, which would otherwise be taken as the
+// alphabet's characters.
 var namelike = regexp.MustCompile(`(?i)^(base[-_]?\d{1,2}|readable|lower|url[-_]?safe|hex)$`)
 
 // alphabet converts between text, digits and numbers. Digits come most significant first.
@@ -63,7 +64,7 @@ func parseAlphabet(text string) (*alphabet, error) {
 	return a, nil
 }
 
-// OneCase returns the alphabet of generated keys, or nil if it mixes capitals and small letters.
+// OneCase returns the alphabet of generated keys, or nil if it mixes upper and lower case.
 func (g *Generator) OneCase() keytext.OneCase { return keytext.OneCaseOf(g.alphabet.runes) }
 
 func (a *alphabet) size() int { return len(a.runes) }

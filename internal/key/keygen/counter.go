@@ -30,7 +30,7 @@ type counters struct {
 	sequences [keytext.MaxLength + 1]*Sequence
 	lastID    [keytext.MaxLength + 1]int64
 
-	shortest atomic.Int64 // shuffled lengths below this one are spent
+	shortest atomic.Int64 // shuffled lengths below this one are exhausted
 }
 
 func newCounters(s settings, leaser Leaser) *counters {
@@ -70,7 +70,7 @@ func (c *counters) check(length int) error {
 	return nil
 }
 
-// next spends one ID and returns its digits, without the salt.
+// next consumes one ID and returns its digits, without the salt.
 func (c *counters) next(ctx context.Context, length int) ([]int, error) {
 	switch {
 	case c.shuffled && length == 0:
@@ -135,7 +135,7 @@ func (d *counterDraw) next(ctx context.Context) (string, error) {
 
 func (d *counterDraw) write(digits []int, skipped int) (string, bool) {
 	if d.g.shuffled {
-		return d.g.screen.decent(digits, skipped)
+		return d.g.screen.clean(digits, skipped)
 	}
 	return d.g.screen.legal(digits)
 }

@@ -1,5 +1,5 @@
-// Package keygen proposes keys for new links: hashed, counted or random.
-// It never knows whether a key is free: the caller inserts it, and asks for another on a conflict.
+// Package keygen proposes keys for new links: hashed, counted or random. It does not check that a
+// key is free: the caller inserts the key, and asks for another on a conflict.
 package keygen
 
 import (
@@ -60,7 +60,7 @@ func (g *Generator) Fits(key string) bool {
 // Request describes the link that needs a key.
 type Request struct {
 	Strategy Strategy // empty for the default
-	Length   int      // 0 for automatic; any other is obeyed whatever the density and Options.MaxLength
+	Length   int      // 0 for automatic; any other value overrides the density limit and Options.MaxLength
 	URL      string
 	Variant  uint64 // a hash of the owner and settings, which tells links to one URL apart
 }
@@ -103,8 +103,8 @@ func (g *Generator) Draw(r Request) (*Draw, error) {
 // Strategy is the request's strategy, or the default if it named none.
 func (d *Draw) Strategy() Strategy { return d.strategy }
 
-// Next proposes a key. Calling it again means that the last one was taken.
-// Every series ends, with ErrSpent if the space is spent.
+// Next proposes a key. Call it again only if the last key was taken. Every series is finite, and
+// ends with ErrSpent if the key space is exhausted.
 func (d *Draw) Next(ctx context.Context) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err

@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/murmur3"
 )
 
-// The stages of a hash draw, each given as the number of tries made by its end. Asking again for
-// a link finds it by walking the same keys, so every stage but the last may never change.
+// The stages of a hash draw, each given as the total number of tries at its end. A repeated request
+// finds its existing link by trying the same keys, so only the last stage may ever change.
 const (
 	narrowTries  = 6  // the 32-bit hash; all later tries use 128 bits
 	sharedTries  = 10 // the same for every link to the URL
@@ -61,8 +61,8 @@ func (d *hashDraw) digits(text string) []int {
 	return wideDigits(text, d.g.alphabet.size(), 0)
 }
 
-// wideDigits returns the 128-bit hash of text, unpadded if length is 0, and otherwise its last
-// length digits. Where one hash has too few, it goes on with the seeds 1, 2 and so on.
+// wideDigits returns the digits of text's 128-bit hash: all of them if length is 0, and otherwise
+// the last length digits. If one hash has too few, it hashes again with the seeds 1, 2 and so on.
 func wideDigits(text string, base, length int) []int {
 	var digits []int
 	for seed := uint64(0); len(digits) < max(length, 1); seed++ {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// leaseTimeout keeps a lost connection from holding up an issuer for good.
+// leaseTimeout keeps a lost connection from blocking an issuer forever.
 const leaseTimeout = 30 * time.Second
 
 // lease is one call of Leaser. It belongs to the Sequence and not to a caller, since many callers
@@ -26,7 +26,7 @@ func (s *Sequence) prefetch(is *issuer, b *block) {
 	}
 }
 
-// replace waits until the issuer has moved on from the used block.
+// replace waits until the issuer has a new block in place of the used one.
 func (s *Sequence) replace(ctx context.Context, is *issuer, used *block, mayLease bool) error {
 	l, err := s.leaseAfter(is, used, mayLease)
 	if l == nil {
@@ -64,8 +64,8 @@ func (s *Sequence) leaseAfter(is *issuer, used *block, mayLease bool) (*lease, e
 	return is.pending, nil
 }
 
-// startLease needs s.mu held. Blocks start at one ID and double, so a short-lived process
-// wastes few.
+// startLease leases the issuer's next block in the background. The caller holds s.mu. Blocks start
+// at one ID and double, so a short-lived process wastes few IDs.
 func (s *Sequence) startLease(is *issuer) {
 	l := &lease{done: make(chan struct{})}
 	is.pending = l
@@ -76,7 +76,7 @@ func (s *Sequence) startLease(is *issuer) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if l.err != nil {
-			// Only those who wait now hear of it: a later caller deserves a fresh try.
+			// Only the current waiters get this error. The next caller starts a new lease.
 			is.pending = nil
 			return
 		}

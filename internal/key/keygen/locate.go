@@ -8,7 +8,8 @@ import (
 	"pith/internal/key/keytext"
 )
 
-// stretchRounds makes each guess at the secret from its fingerprint cost milliseconds.
+// stretchRounds slows brute-force attacks on the secret: each guess against its fingerprint costs
+// milliseconds.
 const stretchRounds = 1 << 16
 
 // CounterScheme names the way that IDs become keys, in 32 ASCII characters.
@@ -26,9 +27,9 @@ func (s settings) fingerprint() string {
 	return "counter:" + hex.EncodeToString(sum[:12])
 }
 
-// Locate returns the counter, by the name given to Leaser, and the ID that key would come from.
-// It answers for every key of this CounterScheme, whatever the start, stride and lengths were
-// when the key was made. If ok is false, no such key can be this one.
+// Locate returns the counter, by the name given to Leaser, and the ID that would produce key. It
+// works for every key of this CounterScheme, whatever the start, stride and lengths were when the
+// key was made. ok is false if the scheme cannot produce key.
 func (g *Generator) Locate(key string) (counter string, id int64, ok bool) {
 	digits, ok := g.alphabet.read(key)
 	length := len(digits)

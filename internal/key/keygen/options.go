@@ -8,7 +8,8 @@ import (
 	"pith/internal/key/keytext"
 )
 
-// maxStride keeps the widest lease, maxBlock strides, far inside the room above maxID.
+// maxStride keeps the largest lease, maxBlock strides, from overflowing int64 when it starts near
+// maxID.
 const maxStride = 1_000_000
 
 // Options holds the raw values of the flags of the same names.
@@ -26,7 +27,7 @@ type Options struct {
 	CounterSecret string // while it is empty, shuffled keys are refused
 }
 
-// Validate reports what New would refuse, naming the flag.
+// Validate returns the error that New would return, which names the flag at fault.
 func (o Options) Validate() error {
 	_, err := o.parse()
 	return err

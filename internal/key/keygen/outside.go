@@ -8,22 +8,24 @@ import (
 )
 
 const (
-	// outsideTimeout is how long a lease waits for an outside source before it does without.
+	// outsideTimeout is how long a lease waits for the external source before using the database
+	// alone.
 	outsideTimeout = 2 * time.Second
-	// outsideRest is how long a source that has failed is left alone. Blocks start small, so
-	// creations would otherwise wait for one time-out after another.
-	outsideRest = 5 * time.Second
+	// outsideCooldown is how long a source is skipped after a failure. Blocks start small, so
+	// creations would otherwise wait for one timeout after another.
+	outsideCooldown = 5 * time.Second
 )
 
-// Record is the Leaser that never loses its state: the database.
+// Record is the database, the Leaser that never loses its state.
 type Record interface {
 	Leaser
 	// CounterHighs returns the highest ID ever leased, by counter.
 	CounterHighs(ctx context.Context) (map[string]int64, error)
 }
 
-// OutsideLeaser takes blocks from a source that may lose its state or be away. Each block is
-// entered in the record before it is used, and the record moves one that overlaps another.
+// OutsideLeaser takes blocks from an external Source that may lose its state or be down. Each block
+// is also leased from Record before use, and Record moves a block that would overlap an earlier
+// one.
 type OutsideLeaser struct {
 	Source Leaser
 	Record Record
@@ -35,7 +37,7 @@ type OutsideLeaser struct {
 
 // Lease reserves n consecutive IDs, none below floor and all above any leased before.
 func (l *OutsideLeaser) Lease(ctx context.Context, counter string, floor, n int64) (int64, error) {
-	if at := l.failedAt.Load(); at != nil && time.Since(*at) < outsideRest {
+	if at := l.failedAt.Load(); at != nil && time.Since(*at) < outsideCooldown {
 		return l.Record.Lease(ctx, counter, floor, n)
 	}
 	highs, err := l.Record.CounterHighs(ctx)

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	collisionsToGrow  = 4  // at one length: the counts must be out of date
-	collisionsToSpend = 64 // at the last length
-	randomSkips       = 2 * patience
+	collisionsToGrow  = 4  // at one length; this many suggests that the key counts are stale
+	collisionsToSpend = 64 // at the last length, before ErrSpent
+	randomSkips       = 2 * maxOffensiveSkips
 )
 
 type randomDraw struct {
@@ -42,7 +42,7 @@ func (d *randomDraw) next(context.Context) (string, error) {
 		// A try that finds no legal key counts as a collision.
 		d.tries++
 		for skipped := range randomSkips {
-			if key, ok := d.g.screen.decent(randomDigits(d.length, d.g.alphabet.size()), skipped); ok {
+			if key, ok := d.g.screen.clean(randomDigits(d.length, d.g.alphabet.size()), skipped); ok {
 				return key, nil
 			}
 		}
@@ -65,8 +65,8 @@ func randomDigits(n, base int) []int {
 	return digits
 }
 
-// unbiased turns a random word into a digit. It refuses the lowest 2³² mod base words, which
-// leaves the same number of words for every digit.
+// unbiased turns a random word into a digit by rejection sampling. It rejects the lowest 2³² mod
+// base words, which leaves the same number of words for every digit.
 func unbiased(word, base uint32) (digit int, ok bool) {
 	return int(word % base), word >= -base%base
 }

@@ -11,21 +11,21 @@ import (
 	"pith/internal/key/keytext"
 )
 
-// patience is how many keys in a row are skipped before an offensive one will do.
-// Only an alphabet like "as" gets that far: almost none of its long keys is clean.
-const patience = 128
+// maxOffensiveSkips is how many keys in a row are skipped before an offensive one is accepted. Only
+// an alphabet like "as" reaches it, since almost none of its long keys is clean.
+const maxOffensiveSkips = 128
 
-// What a character reads as, when not as one of the letters 0 to 25.
+// The values of readsAs for characters that are not letters. Letters are 0 to 25.
 const (
-	separator = -1 // read past, as in "f-u"
+	separator = -1 // ignored within a word, as in "f-u"
 	nonLetter = -2
 )
 
 // screen decides which keys may be proposed.
 //
 // It uses go-away's words and look-alikes, but not its detector, which scans a key once for each
-// word and allocates kilobytes a call. Nor does it use the exceptions, such as "class": they
-// matter in prose, while a key is cheap to replace.
+// word and allocates kilobytes a call. It also ignores go-away's exceptions, such as "class": false
+// positives matter in prose, but a key is cheap to replace.
 type screen struct {
 	alphabet *alphabet
 	letters  []int8     // by digit
@@ -33,7 +33,7 @@ type screen struct {
 }
 
 type wordNode struct {
-	next [26]uint16 // 0 where no word goes on
+	next [26]uint16 // 0 if no word continues with that letter
 	ends bool
 }
 
@@ -118,10 +118,10 @@ func (s *screen) legal(digits []int) (string, bool) {
 	return key, err == nil && stored == key
 }
 
-// decent is legal, but also refuses offensive words while skipped, the number of keys refused
-// just before this one, is below patience.
-func (s *screen) decent(digits []int, skipped int) (string, bool) {
-	if skipped < patience && s.offensive(digits) {
+// clean is like legal, but also refuses offensive words. skipped is the number of keys refused just
+// before this one; from maxOffensiveSkips on, offensive words are accepted.
+func (s *screen) clean(digits []int, skipped int) (string, bool) {
+	if skipped < maxOffensiveSkips && s.offensive(digits) {
 		return "", false
 	}
 	return s.legal(digits)

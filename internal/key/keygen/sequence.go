@@ -13,7 +13,8 @@ const (
 
 	issuerCount = 4
 	maxBlock    = 2048
-	// minBlocks is how many blocks a space is cut into at least, so that a restart loses little of it.
+	// minBlocks is the minimum number of blocks in a key space, so that a restart wastes only a
+	// small share of its IDs.
 	minBlocks = 256
 )
 
@@ -27,8 +28,8 @@ type Leaser interface {
 // Sequence issues the IDs of one counter, each at most once, from blocks that it leases.
 // It is safe for concurrent use, and takes no lock and makes no query for most IDs.
 //
-// Callers use the first issuer, and move to the next only when they meet each other. So a lone
-// caller sees increasing IDs, with no gaps unless someone else leases.
+// Callers use the first issuer, and move to the next only under contention. A single caller
+// therefore sees increasing IDs, with no gaps unless another process leases from the same counter.
 type Sequence struct {
 	leaser   Leaser
 	counter  string
@@ -45,7 +46,7 @@ type Sequence struct {
 
 type issuer struct {
 	current atomic.Pointer[block]
-	pending *lease // the next block, on its way or ready
+	pending *lease // the next block, being leased or ready
 	size    int64  // of the last block leased
 }
 
@@ -53,7 +54,7 @@ type issuer struct {
 type block struct {
 	next       atomic.Int64
 	last       int64
-	prefetchAt int64 // whoever takes this ID starts the next lease; -1 for nobody
+	prefetchAt int64 // taking this ID starts the next lease; -1 for no prefetch
 }
 
 // errContended means that another caller took the ID first.
@@ -75,7 +76,7 @@ func newSequence(l Leaser, counter string, first, last int64, by stride) *Sequen
 // Next returns an unused ID. If a lease fails it returns the error, and the next call tries again.
 func (s *Sequence) Next(ctx context.Context) (int64, error) { return s.nextUpTo(ctx, maxID) }
 
-// Close stops the leases under way and waits for them. The IDs still held are never issued again.
+// Close cancels the pending leases and waits for them. Unused leased IDs are never issued.
 func (s *Sequence) Close() {
 	s.mu.Lock()
 	s.stop()
@@ -83,7 +84,8 @@ func (s *Sequence) Close() {
 	s.leasing.Wait()
 }
 
-// nextUpTo returns ErrSpent, and uses up nothing, if it has no ID at or below limit to give.
+// nextUpTo returns an unused ID at or below limit. If there is none, it returns ErrSpent and
+// consumes no ID.
 func (s *Sequence) nextUpTo(ctx context.Context, limit int64) (int64, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
@@ -91,7 +93,7 @@ func (s *Sequence) nextUpTo(ctx context.Context, limit int64) (int64, error) {
 	if s.floor > limit {
 		return 0, ErrSpent
 	}
-	// A turn is lost only to a caller that got an ID, so the loop is lock-free.
+	// An attempt is repeated only when another caller got an ID, so the loop is lock-free.
 	for i := 0; ; i = (i + 1) % issuerCount {
 		id, err := s.take(ctx, &s.issuers[i], limit, true)
 		switch {

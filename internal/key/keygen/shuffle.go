@@ -65,8 +65,8 @@ func (s *shuffle) round(digits []int, round, sign int) {
 	}
 }
 
-// swapOrNot is a round for a single digit, which has no halves. It pairs the digits off and
-// swaps some of the pairs, so it is its own inverse.
+// swapOrNot is a round of the swap-or-not shuffle, used for a single digit, which cannot be split
+// in halves. It pairs up the digit values and swaps some of the pairs, so it is its own inverse.
 func (s *shuffle) swapOrNot(digit, round int) int {
 	pairing := s.noise(1, round, 0, []int{0})
 	partner := (s.digit(pairing[:]) + s.base - digit) % s.base

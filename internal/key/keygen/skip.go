@@ -7,8 +7,8 @@ import (
 	"pith/internal/key/keytext"
 )
 
-// What a lost database is assumed to have issued since its backup. The rate is beyond what a store
-// keeps up. It also keeps two restores of one backup from landing on the same IDs.
+// How many IDs a lost database is assumed to have issued since its backup. The rate is higher than
+// a store can sustain, and also keeps two restores of one backup from using the same IDs.
 const (
 	skipAtLeast   = 1_000_000_000
 	skipPerSecond = 20_000
@@ -16,12 +16,12 @@ const (
 
 // Skip moves counters past IDs that may have been issued, when no record of them is left.
 type Skip struct {
-	// Floor is where a counter begins that has issued nothing yet.
+	// Floor is the starting point for a counter that has issued nothing yet.
 	Floor int64
 	IDs   int64
 }
 
-// SkipAfter returns the Skip for a backup of some age.
+// SkipAfter returns the Skip for restoring a backup of the given age.
 func (o Options) SkipAfter(age time.Duration) (Skip, error) {
 	by, err := parseStride(o.CounterStride)
 	if err != nil {
@@ -31,8 +31,8 @@ func (o Options) SkipAfter(age time.Duration) (Skip, error) {
 	return Skip{Floor: o.CounterStart, IDs: min(keys, maxID/by.step) * by.step}, nil
 }
 
-// Apply returns the highest ID that counts as leased, for every counter of keys. That includes the
-// counters that highs lacks, since the first counter key may have been made after the backup.
+// Apply returns, for every key counter, the highest ID to treat as leased. It includes counters
+// that highs lacks, since the first counter key may have been made after the backup.
 func (s Skip) Apply(highs map[string]int64) map[string]int64 {
 	moved := map[string]int64{}
 	if s.IDs == 0 {

@@ -55,7 +55,8 @@ func (g *Generator) Space(keysByLength []int64) Space {
 			space.Rows = append(space.Rows, g.row(keys, length))
 		}
 	}
-	// A store will grow, and its keys are the easier to guess the shorter they are.
+	// Never recommend less than the starting length: a store grows, and shorter keys are easier to
+	// guess.
 	space.Recommended = max(g.recommend(total), g.length)
 	return space
 }

@@ -20,12 +20,12 @@ type Candidate struct {
 	CustomOnly bool
 }
 
-// Candidates returns the keys to look up for a path from Decode, best first: the exact key;
-// the key with more and more of what sentences and chat apps add taken off its end; then
-// the lower-case forms of those.
+// Candidates returns the keys to look up for a path from Decode, best first: the exact key; the key
+// with more and more trailing punctuation removed, as sentences and chat apps add it; then the
+// lower-case forms of all these.
 //
-// All are distinct and Storable, and there are at most eight. When that is too few, the
-// shorter of the partly tidied forms are left out, never the fully tidied one.
+// The candidates are distinct and Storable, and there are at most eight. If there would be more,
+// the shorter of the partly trimmed forms are left out, never the fully trimmed one.
 func Candidates(decoded string) []Candidate {
 	list := make(candidates, 0, 2).with(decoded, false)
 
@@ -68,8 +68,8 @@ func (list candidates) with(key string, customOnly bool) candidates {
 	return append(list, Candidate{Key: key, CustomOnly: customOnly})
 }
 
-// dropStrays removes the invisible characters that editors put anywhere in a line.
-// Unlike strings.Map it leaves broken bytes broken, so that they stay unstorable.
+// dropStrays removes the invisible characters that editors insert anywhere in a line. Unlike
+// strings.Map it keeps invalid UTF-8 as it is, so that Storable still rejects it.
 func dropStrays(s string) string {
 	if !strings.ContainsFunc(s, isStray) {
 		return s
@@ -89,7 +89,7 @@ func isStray(r rune) bool {
 func isJunk(r rune) bool {
 	switch r {
 	case '-':
-		return false // a digit of URL-safe keys, and it ends no sentence
+		return false // part of the URL-safe alphabet, and not sentence punctuation
 	case cancelTag:
 		return false // without its tags, a region's flag is another emoji
 	case '<', '>', '`', '|', '~', '´', '＜', '＞', '～', utf8.RuneError:

@@ -15,8 +15,8 @@ import (
 // MaxLength is the greatest length of a key, in characters after NFC.
 const MaxLength = 128
 
-// maxInputBytes spares normalising text that cannot shrink to MaxLength:
-// NFC joins at most four characters into one.
+// maxInputBytes avoids normalising text that cannot shrink to MaxLength: NFC joins at most four
+// characters into one.
 const maxInputBytes = 4 * utf8.UTFMax * MaxLength
 
 var errTooLong = fmt.Errorf("is longer than the limit of %d characters", MaxLength)
@@ -47,8 +47,8 @@ func Check(key string) (string, error) {
 	return key, nil
 }
 
-// Reserved reports whether the first segment of key belongs to Pith's own routes.
-// The list is fixed for good, so that no later route can take a user's key.
+// Reserved reports whether the first segment of key belongs to Pith's own routes. The list must
+// never grow, so that no later route can take a user's key.
 func Reserved(key string) bool {
 	switch firstSegment(key) {
 	case "-", "api", "rest", "yourls-api.php", "robots.txt", "favicon.ico", ".well-known":

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Fold returns the form that keys share when they differ only in what a person typing from paper may
-// get wrong: case, and the invisible selector that styles an emoji. The key must be valid UTF-8.
-// Folded keys are stored, so a change here needs a migration.
+// Fold returns the form shared by keys that differ only in case or in emoji variation selectors,
+// which a person typing from paper may get wrong. The key must be valid UTF-8. Folded keys are
+// stored, so a change here needs a migration.
 func Fold(key string) string {
 	folded := strings.Map(func(r rune) rune {
 		if r == emojiStyle || r == textStyle {
@@ -27,11 +27,12 @@ func Fold(key string) string {
 // foldRune goes through upper case to join letters that share a capital, such as σ and ς.
 func foldRune(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
-// OneCase is an alphabet of generated keys in which case carries no information. It maps each
-// folded character to the alphabet's own. The nil OneCase spells no key.
+// OneCase is a single-case alphabet of generated keys, so its keys can be matched
+// case-insensitively. It maps each folded character to the alphabet's character. A nil OneCase
+// matches no key.
 type OneCase map[rune]rune
 
-// OneCaseOf returns nil if the alphabet has both capitals and small letters.
+// OneCaseOf returns the alphabet as a OneCase, or nil if it has both upper and lower case.
 func OneCaseOf(alphabet []rune) OneCase {
 	a, upper, lower := OneCase{}, false, false
 	for _, r := range alphabet {

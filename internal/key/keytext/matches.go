@@ -16,7 +16,7 @@ type Use int
 const (
 	Follow  Use = iota
 	Preview     // the key with + after it
-	Forward     // the key with more of a path after it; only a link that forwards paths takes that
+	Forward     // the key followed by more path; only for links that forward paths
 )
 
 // A Match is one way to read a request's path.

@@ -31,8 +31,8 @@ func isWordMark(r rune) bool {
 	return unicode.IsMark(r) && r != keycap && !isInvisible(r)
 }
 
-// isInvisible covers format characters, selectors, and the fillers that Unicode
-// files under letters and marks.
+// isInvisible covers format characters, variation selectors, and the fillers that Unicode
+// classifies as letters and marks.
 func isInvisible(r rune) bool {
 	return r >= utf8.RuneSelf &&
 		unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)

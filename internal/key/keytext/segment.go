@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 )
 
-// checkSegment reads a segment as a run of clusters, each a visible character with whatever
-// may attach to it. Invisible characters pass only where they change what is shown;
-// anywhere else they would make two keys that look the same.
+// checkSegment reads a segment as a series of clusters, each a visible character with its combining
+// characters. Invisible characters are allowed only where they change what is shown; anywhere else
+// they would allow two keys that look the same.
 func checkSegment(segment string) error {
 	switch segment {
 	case "":

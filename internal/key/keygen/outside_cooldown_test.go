@@ -38,7 +38,7 @@ func TestASilentSourceIsWaitedForOnceAndTriedAgainLater(t *testing.T) {
 			t.Errorf("ten leases took %v, want %v", waited, outsideTimeout)
 		}
 		source.before, source.high["counter"] = nil, 99
-		time.Sleep(outsideRest)
+		time.Sleep(outsideCooldown)
 		expect(100)
 	})
 }
