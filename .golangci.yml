@@ -103,7 +103,7 @@ linters:
             - {pkg: pith/, desc: a folder imports only lower layers}
         rules:
           list-mode: lax
-          files: ["**/internal/{account,webhook}/*.go", "**/internal/link/**", "!**/internal/link/title/*.go", "**/internal/{analytics,key,lookup}/**", "**/internal/transfer/{archive,export,importer,source}/*.go", "!$test", "!**/*test/*.go"]
+          files: ["**/internal/{account,webhook}/*.go", "**/internal/link/**", "!**/internal/link/title/*.go", "**/internal/{analytics,key,lookup}/**", "**/internal/transfer/{archive,export,importer}/*.go", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: net/http, desc: the rules know no transport}
             - {pkg: database/sql, desc: the rules know no database}

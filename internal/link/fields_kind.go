@@ -42,14 +42,20 @@ type Kind interface {
 	fromLink(l *Link, f *Fields)
 }
 
-// The kinds. The zero value of each means "not set".
+// The kinds of plain field. The zero value of each means "not set".
 type (
-	Text   = Value[string]
-	Flag   = Value[bool]
-	Time   = Value[time.Time]
-	Count  = Value[int64]
-	Status = Value[int]      // of a redirect
-	List   = Value[[]string] // with the limits of tags
+	// Text is a line or a paragraph.
+	Text = Value[string]
+	// Flag is on or off.
+	Flag = Value[bool]
+	// Time is a moment.
+	Time = Value[time.Time]
+	// Count is a whole number.
+	Count = Value[int64]
+	// Status is the HTTP status of a redirect.
+	Status = Value[int]
+	// List is a list of words, with the limits of tags.
+	List = Value[[]string]
 )
 
 // Value says where a field of type T is kept.

@@ -16,13 +16,13 @@ const (
 	// A crash may lose at most a second of clicks. flushEvery leaves most of that second for the write.
 	flushEvery     = 200 * time.Millisecond
 	foldEvery      = 250 * time.Millisecond
-	censusEvery    = 5 * time.Second
+	keyCountEvery  = 5 * time.Second
 	pollEvery      = time.Second
 	retentionEvery = 5 * time.Second
 	dropsEvery     = 10 * time.Second
-	tidyEvery      = time.Minute
+	cleanUpEvery   = time.Minute
 	indexEvery     = time.Second
-	scrubEvery     = 5 * time.Second
+	eraseEvery     = 5 * time.Second
 	// jobTimeout ends a long run of a job, or one stuck on a lost connection. The next run continues the work.
 	jobTimeout = time.Minute
 )
@@ -42,12 +42,12 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 		}
 		return folder.Fold(ctx)
 	})
-	start("counting keys", censusEvery, s.links.RefreshKeyCounts)
+	start("counting keys", keyCountEvery, s.links.RefreshKeyCounts)
 	start("noting when tokens were used", pollEvery, s.accounts.FlushUses)
-	start("tidying the database", tidyEvery, s.store.DeleteExpired)
-	start("scrubbing old referrers", tidyEvery, s.store.RedactOldVisits)
+	start("tidying the database", cleanUpEvery, s.store.DeleteExpired)
+	start("scrubbing old referrers", cleanUpEvery, s.store.RedactOldVisits)
 	start("indexing links for search", indexEvery, func(ctx context.Context) error { return s.store.IndexLinks(ctx, jobTimeout/2) })
-	start("erasing purged text", scrubEvery, func(ctx context.Context) error {
+	start("erasing purged text", eraseEvery, func(ctx context.Context) error {
 		_, err := s.store.ErasePurged(ctx)
 		return err
 	})

@@ -18,7 +18,7 @@ func TestReferrerKeepsOnlySchemeHostAndPath(t *testing.T) {
 		"https://1.example/":                       "https://1.example/",
 		"https://192.0.2.1.example/":               "https://192.0.2.1.example/",
 		"http://192.0.2.1:8080/admin":              "",
-		" http://ann@192.0.2.1./":                  "",
+		" http://ann@192.0.2.1./":                  "", //nolint:gocritic // the space is part of the case
 		"http://[2001:db8::1]/":                    "",
 		"http://0xC0000201/":                       "",
 		"http://3221225985/":                       "",

@@ -134,7 +134,7 @@ func (b *batch) update(ctx context.Context, row *pendingRow, l *link.Link, free 
 	if err != nil {
 		return err
 	}
-	if row.Result.URL = after.URL; after.URL != l.URL {
+	if row.URL = after.URL; after.URL != l.URL {
 		row.Was = l.URL
 	}
 	if row.want.Key == "" {

@@ -29,15 +29,14 @@ type hostState struct {
 	storeError error
 }
 
-// change edits a host's state under the lock, and returns the result.
-func (m *Manager) change(host string, edit func(*hostState)) hostState {
+// change edits a host's state under the lock.
+func (m *Manager) change(host string, edit func(*hostState)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.hosts[host] == nil {
 		m.hosts[host] = &hostState{}
 	}
 	edit(m.hosts[host])
-	return *m.hosts[host]
 }
 
 func (m *Manager) state(host string) hostState {

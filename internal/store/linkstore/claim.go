@@ -10,12 +10,12 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// claimHolders maps the claims that a transaction tried to take to their holders. It is nil if the
+// ClaimHolders maps the claims that a transaction tried to take to their holders. It is nil if the
 // transaction took them all. A claim is a row with a unique hash, by which a reusable link or an
 // idempotency key finds its link.
-type claimHolders map[link.ClaimHash]int64
+type ClaimHolders map[link.ClaimHash]int64
 
-func (h claimHolders) of(c link.Claim) int64 {
+func (h ClaimHolders) of(c link.Claim) int64 {
 	if h == nil {
 		return c.Value
 	}
@@ -23,7 +23,7 @@ func (h claimHolders) of(c link.Claim) int64 {
 }
 
 // TakeClaims inserts each claim that nobody holds. Of two claims with the same hash, the earlier wins.
-func TakeClaims(ctx context.Context, tx *sqldb.Tx, claims []link.Claim) (claimHolders, error) {
+func TakeClaims(ctx context.Context, tx *sqldb.Tx, claims []link.Claim) (ClaimHolders, error) {
 	claims = slices.Clone(claims)
 	slices.SortStableFunc(claims, func(a, b link.Claim) int { return bytes.Compare(a.Hash[:], b.Hash[:]) })
 	rows, hashes := make([][]sqldb.Value, len(claims)), make([]sqldb.Value, len(claims))
@@ -44,8 +44,8 @@ func TakeClaims(ctx context.Context, tx *sqldb.Tx, claims []link.Claim) (claimHo
 	return holders(ctx, tx.Session, hashes)
 }
 
-func holders(ctx context.Context, s sqldb.Session, hashes []sqldb.Value) (claimHolders, error) {
-	holders := claimHolders{}
+func holders(ctx context.Context, s sqldb.Session, hashes []sqldb.Value) (ClaimHolders, error) {
+	holders := ClaimHolders{}
 	return holders, s.EachIn(ctx, func(rows *sql.Rows) error {
 		var hash []byte
 		var holder int64
@@ -59,7 +59,7 @@ func holders(ctx context.Context, s sqldb.Session, hashes []sqldb.Value) (claimH
 
 // undoClaims releases the claims that failed drafts took, and gives them to any stored drafts that wanted
 // them.
-func undoClaims(ctx context.Context, tx *sqldb.Tx, holders claimHolders, failed, stored []link.Claim) (released map[link.ClaimHash]bool, err error) {
+func undoClaims(ctx context.Context, tx *sqldb.Tx, holders ClaimHolders, failed, stored []link.Claim) (released map[link.ClaimHash]bool, err error) {
 	released = map[link.ClaimHash]bool{}
 	for _, c := range failed {
 		if c.Shared || holders.of(c) != c.Value {

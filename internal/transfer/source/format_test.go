@@ -81,7 +81,7 @@ func TestYAMLAndJSONPastALimitAreRefused(t *testing.T) {
 		"a: [" + strings.Repeat(" -", 100) + "]": "between brackets",
 		"a: https://e.com\n b: [\n":              "not YAML",
 	} {
-		expectFault(t, file, Options{}, limit)
+		_ = expectFault(t, file, Options{}, limit)
 	}
 }
 

@@ -27,7 +27,7 @@ func TestRowsBetweenTheHeaderAndTheFirstURLAreRead(t *testing.T) {
 		"labels and no header":   {under(), abc},
 		"bad URLs":               {"Kampaň,Zkratka,Cíl\n,a,TBD\n,b,\n,c,https://e.com/c\n", "/a TBD\n/b \n/c https://e.com/c"},
 		"a line of one cell":     {"Kampaň,Zkratka,Cíl\n,a,TBD\nSpring\n,c,https://e.com/c\n", "/a TBD\n\n/c https://e.com/c"},
-		"details above":          {"Autor,Jana\nKampaň,Zkratka,Cíl\n,a,TBD\n,c,https://e.com/c\n", "/a TBD\n/c https://e.com/c"},
+		"details above":          {"Autorka,Jana\nKampaň,Zkratka,Cíl\n,a,TBD\n,c,https://e.com/c\n", "/a TBD\n/c https://e.com/c"},
 		"a key that is a name":   {"Kampaň,Zkratka,Cíl\n,a,https://e.com/a\n,to,TBD\n,c,https://e.com/c\n", "/a https://e.com/a\n/to TBD\n/c https://e.com/c"},
 		"such a key, no schemes": {"Kampaň,Zkratka,Cíl\n,a,e.com/a\n,to,e.com/b\n", "/a e.com/a\n/to e.com/b"},
 	} {

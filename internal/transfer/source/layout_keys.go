@@ -52,11 +52,13 @@ func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
 	case len(candidates) == 0:
 		return false, nil
 	case len(paths) == 1:
-		return true, l.takeKeys(paths[0])
+		l.takeKeys(paths[0])
+		return true, nil
 	// In records that were written for a program, the one word beside a URL is its key. A spreadsheet may put anything there.
 	case unnamedDestinations && len(candidates) == 1 && candidates[0].number == 0 && !candidates[0].disputed &&
 		candidates[0].most(isWord) && !idName.MatchString(candidates[0].word):
-		return true, l.takeKeys(candidates[0])
+		l.takeKeys(candidates[0])
+		return true, nil
 	}
 	return false, l.askForKeys(candidates)
 }
@@ -83,10 +85,9 @@ func (l *layout) hasKeys() bool {
 	return slices.ContainsFunc(l.holding(keyFields[:]...), func(p *profile) bool { return p.filled() > 0 })
 }
 
-func (l *layout) takeKeys(p *profile) error {
+func (l *layout) takeKeys(p *profile) {
 	l.assign(p, fieldKey)
 	l.notes = append(l.notes, fmt.Sprintf("The keys were taken from %v. If that is wrong, pass --map key=COLUMN.", p))
-	return nil
 }
 
 func (l *layout) askForKeys(candidates []*profile) error {

@@ -86,7 +86,7 @@ func TestColumnsInDoubtStopUntilTheyAreMapped(t *testing.T) {
 		{`{"a":"https://e.com","b":"x"}`, "one link or a map", "key=entryname", "/a https://e.com\n/b x"},
 		{`{"https://e.com":"a"}`, "", "url=entryname,key=entryvalue", "/a https://e.com"},
 	} {
-		expectFault(t, c.file, Options{}, "--map", c.says)
+		_ = expectFault(t, c.file, Options{}, "--map", c.says)
 		expect(t, c.file, c.file, Options{Map: []string{c.mapped}}, c.want)
 	}
 }
@@ -94,9 +94,9 @@ func TestColumnsInDoubtStopUntilTheyAreMapped(t *testing.T) {
 func TestKeysThatStartBelowTheFirstRowsAreJudgedToo(t *testing.T) {
 	t.Parallel()
 	rows := strings.Repeat("https://e.com,\n", headRows)
-	expectFault(t, "URL,Kurzname\n"+rows+"https://e.de,menu\n", Options{}, "--map key=Kurzname")
-	expectFault(t, "URL,Address\n"+rows+"https://e.de,ann@e.de\n", Options{}, "do not look like keys")
-	expectFault(t, strings.Repeat(`{"url":"https://e.com"}`+"\n", headRecords)+`{"url":"https://e.de","code":"menu"}`, Options{}, "--map key=code")
+	_ = expectFault(t, "URL,Kurzname\n"+rows+"https://e.de,menu\n", Options{}, "--map key=Kurzname")
+	_ = expectFault(t, "URL,Address\n"+rows+"https://e.de,ann@e.de\n", Options{}, "do not look like keys")
+	_ = expectFault(t, strings.Repeat(`{"url":"https://e.com"}`+"\n", headRecords)+`{"url":"https://e.de","code":"menu"}`, Options{}, "--map key=code")
 	keyless := strings.Repeat("https://e.com\n", headRows)
 	expect(t, "keys", "URL,Code\n"+rows+"https://e.de,menu\n", Options{}, keyless+"/menu https://e.de")
 	expect(t, "prose", "URL,Hinweis\n"+rows+"https://e.de,bis Mai\n", Options{}, keyless+"https://e.de")
@@ -128,7 +128,7 @@ func TestAColumnGivenByNumberKeepsTheHeaderAndTheBadRowsBelowIt(t *testing.T) {
 
 func TestATableWithTooManyColumnsIsRefused(t *testing.T) {
 	t.Parallel()
-	expectFault(t, "key,url"+strings.Repeat(",code", 999)+"\na,e.com\n", Options{}, "limit of 1000")
+	_ = expectFault(t, "key,url"+strings.Repeat(",code", 999)+"\na,e.com\n", Options{}, "limit of 1000")
 }
 
 func TestEachEncodingOfTheMenuIsKnown(t *testing.T) {
@@ -142,7 +142,7 @@ func TestEachEncodingOfTheMenuIsKnown(t *testing.T) {
 
 func TestBytesThatAreNotUTF8AreFoundOnAnyLine(t *testing.T) {
 	t.Parallel()
-	expectFault(t, "url\r\n"+strings.Repeat("https://e.com/ü\r\n", 20_000)+"https://e.com/\xe8\r\n", Options{}, "line 20002 ", "--encoding")
+	_ = expectFault(t, "url\r\n"+strings.Repeat("https://e.com/ü\r\n", 20_000)+"https://e.com/\xe8\r\n", Options{}, "line 20002 ", "--encoding")
 }
 
 func TestWhatASourceMeansIsNotLost(t *testing.T) {

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"pith/internal/base/fault"
@@ -50,7 +51,7 @@ func (c *request) labelFlags(text string) string {
 		if label = "“" + label + "”"; parts[2] != "" {
 			label = c.t("import.use", label)
 		}
-		switch takesValue := !strings.Contains("overwrite keep-domains partial", parts[3]); {
+		switch takesValue := !slices.Contains([]string{"overwrite", "keep-domains", "partial"}, parts[3]); {
 		case takesValue && strings.ContainsAny(match[len(match)-1:], "= "):
 			label += ": "
 		case strings.HasSuffix(match, " "):

@@ -11,7 +11,7 @@ import (
 
 const (
 	defaultRange = "30d"
-	allTime  = "all"
+	allTime      = "all"
 )
 
 // picker is the date range picker. A choice links to Page with the parameters in Kept.

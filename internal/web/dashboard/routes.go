@@ -100,7 +100,7 @@ func (c *request) admit(rt route) (err error) {
 	if !c.signedIn {
 		most = maxPublicForm
 	}
-	c.r.Body = http.MaxBytesReader(c.w, limit.Body(c.ctx, c.user.Actor.Owner, c.r.Body, c.r.ContentLength, most), most)
+	c.r.Body = http.MaxBytesReader(c.w, limit.Body(c.ctx, c.user.Owner, c.r.Body, c.r.ContentLength, most), most)
 	if err = c.r.ParseForm(); err == nil {
 		c.form, c.posted = c.r.PostForm, true
 	} else if _, large := errors.AsType[*http.MaxBytesError](err); !large && !fault.Is(err, fault.Limited) {
