@@ -14,8 +14,8 @@ import (
 	"pith/internal/transfer/source"
 )
 
-// aliasRow is a row that only leads to another row's short URL. Its keys become aliases of the link at
-// the end of the chain, so that one edit moves them all.
+// aliasRow is a row that only redirects to another row's short URL. Its keys become aliases of the
+// link at the end of the chain, so that one edit changes them all.
 type aliasRow struct {
 	Line int
 	// Root is the address of a key of the link that the row joins.
@@ -34,7 +34,8 @@ type aliasGroup struct {
 	Keys int
 }
 
-// sharedSettings encodes what an alias takes from its link, and so must already have in common with it.
+// sharedSettings encodes the settings that an alias inherits from its link. A row can become an
+// alias only if its own are the same.
 func (r *run) sharedSettings(rec *source.Record) string {
 	f := rec.Fields
 	return fmt.Sprintf("%d %t %t %q %q", cmp.Or(orZero(f.RedirectStatus), link.DefaultStatus), orZero(f.ForwardQuery), orZero(f.ForwardPath),
@@ -47,8 +48,9 @@ func needsOwnLink(field link.Field) bool {
 	return !slices.Contains([]string{"url", "redirect_status", "forward_query", "forward_path", "title", "notes", "tags"}, field.Name)
 }
 
-// planAliases finds each row's next step, and then the ends of the chains. Pith's own CSV has its aliases
-// in a column, so a row there that leads to another was a link of its own.
+// planAliases finds the rows that can become aliases, and groups them by the link at the end of
+// their chain. It skips Pith's own CSV, which has an aliases column, so each of its rows is a
+// separate link.
 func (r *run) planAliases(ctx context.Context) error {
 	if !r.mayHaveChains || r.file.FromPith() {
 		return nil
@@ -74,7 +76,8 @@ func (r *run) planAliases(ctx context.Context) error {
 	return cmp.Or(err, r.holders.Err())
 }
 
-// nextStep returns the address that a row leads to, if visitors could not tell the row from an alias of it.
+// nextStep returns the address that a row redirects to, if making the row an alias of it would
+// change nothing for visitors.
 func (r *run) nextStep(row int, rec *source.Record) (at string, ok bool) {
 	if rec.Err != nil || len(rec.Keys) == 0 || !isPlain(rec) || rec.Fields.Sets(needsOwnLink) {
 		return "", false
@@ -92,7 +95,8 @@ func (r *run) nextStep(row int, rec *source.Record) (at string, ok bool) {
 	})
 }
 
-// isSeparateLink reports whether a row is here already as a link of its own. An import never merges two links.
+// isSeparateLink reports whether a row already exists as its own link. An import never merges two
+// links.
 func (r *run) isSeparateLink(ctx context.Context, p place, next string) (bool, error) {
 	l, err := r.Links.Get(ctx, r.actor, link.Ref{Name: p.keys[0].Name, Domain: p.domain})
 	if isFailure(err) {
@@ -102,7 +106,8 @@ func (r *run) isSeparateLink(ctx context.Context, p place, next string) (bool, e
 	return err == nil && !slices.Contains(l.Keys(), nextKey) && slices.ContainsFunc(p.keys, func(key source.Key) bool { return key.Name == l.Key }), nil
 }
 
-// join adds a row to the group at the end of its chain. A row in a loop, or past the limit on aliases, joins none.
+// join adds a row to the alias group at the end of its chain, unless the row is in a loop or the
+// group is full.
 func (r *run) join(row int, rec *source.Record) {
 	var at string
 	root := holder{row: row}
@@ -144,18 +149,18 @@ func recall[T aliasRow | aliasGroup](r *run, kind string, row int) (value T, fou
 	return value, found
 }
 
-// attachAliases gives a row's links the rows that join them.
+// attachAliases attaches the rows in a row's alias group to its links.
 func (r *run) attachAliases(row int, links []pending) {
 	group, _ := recall[aliasGroup](r, groupEntry, row)
 	for _, member := range group.Rows {
 		alias, _ := recall[aliasRow](r, aliasEntry, member)
 		domain, _ := link.SplitAddress(alias.Root)
-		// A row that has failed has one entry, with no domain.
+		// A failed row has a single entry with no domain, so fall back to the first.
 		links[max(0, slices.IndexFunc(links, func(p pending) bool { return p.domain == domain }))].attach(alias)
 	}
 }
 
-// attach takes an alias's keys and tags, and warns of all else that the alias cannot keep.
+// attach adds an alias's keys and tags to the link, and warns about whatever else the alias loses.
 func (p *pending) attach(alias aliasRow) {
 	for _, key := range alias.Keys {
 		p.Joining = append(p.Joining, key.Name)
@@ -184,7 +189,7 @@ func (p *pending) attach(alias aliasRow) {
 	p.aliasRows = append(p.aliasRows, alias)
 }
 
-// accountAliases puts the rows that were to join a link into the summary.
+// accountAliases adds the outcomes of a link's alias rows to the summary.
 func (r *run) accountAliases(p *pending, answer linkimport.Result) {
 	for _, alias := range p.aliasRows {
 		say := r.remarker(alias.Line, alias.Keys, alias.URL)

@@ -11,7 +11,8 @@ import (
 	"pith/internal/transfer/source"
 )
 
-// pending is a link in the batch. One that is settled already waits there too, so that remarks come in the file's order.
+// pending is a link in the current batch. Failed and repeated links are queued too, so that remarks
+// stay in file order.
 type pending struct {
 	line int
 	place
@@ -23,10 +24,10 @@ type pending struct {
 	// unassigned are the warnings about its owner and team.
 	unassigned []string
 	lost       []error
-	// err fails the link, and repeated says that an earlier row has made it.
+	// err is why the link failed. repeated means that another row creates the same link.
 	err      error
 	repeated bool
-	last     bool // of its row's links
+	last     bool // the last of its row's links
 }
 
 func (p *pending) settled() bool { return p.err != nil || p.repeated }
@@ -35,7 +36,7 @@ func failed(rec *source.Record, err error) []pending {
 	return []pending{{line: rec.Line, place: place{keys: rec.Keys}, written: orZero(rec.Fields.URL), err: err}}
 }
 
-// linksOf returns a row's links, or the line of a row that has to be in first.
+// linksOf returns a row's links. waitsFor is the line of a row that must be imported first, or 0.
 func (r *run) linksOf(row int, rec *source.Record) (links []pending, waitsFor int) {
 	if rec.Err != nil {
 		return failed(rec, rec.Err), 0
@@ -65,8 +66,8 @@ func (r *run) linksOf(row int, rec *source.Record) (links []pending, waitsFor in
 	return links, c.waitsFor
 }
 
-// shareKeys leaves a link the keys that no other row has been given. If it only repeats a row
-// that is not in yet, that row's line is returned.
+// shareKeys keeps the link's keys that plan gave to this row, and reports the others. If the link
+// only repeats a row that is not imported yet, it returns that row's line.
 func (r *run) shareKeys(row int, url string, p *pending) (waitsFor int) {
 	for _, key := range p.keys {
 		switch h, _ := r.holder(link.Address(p.domain, key.Name)); {

@@ -31,11 +31,12 @@ func isPlain(rec *source.Record) bool {
 	return !rec.Locked && !f.Sets(restricts) && len(orZero(f.Rules))+len(orZero(f.Variants)) == 0
 }
 
-// chain is what comes of a row's destinations being other rows' short URLs, if the row is no alias.
+// chain is the result of resolving a row's destinations that are other rows' short URLs. Alias rows
+// have none.
 type chain struct {
 	through  []string
 	warnings []string
-	// waitsFor is the line of a row that has to be in first.
+	// waitsFor is the line of a row that must be imported first.
 	waitsFor int
 	err      error
 }
@@ -56,7 +57,7 @@ func (r *run) lookUp(url string) (s step, ok bool) {
 	return s, ok && r.isShortURL(s.key, s.holder)
 }
 
-// lookUpLink is lookUp, with the row of an alias's link in place of the alias's own.
+// lookUpLink is like lookUp, but resolves an alias row to the row of its link.
 func (r *run) lookUpLink(url string) (step, bool) {
 	s, ok := r.lookUp(url)
 	if !ok {
@@ -68,7 +69,7 @@ func (r *run) lookUpLink(url string) (step, bool) {
 	return s, true
 }
 
-// unchain settles each of f's destinations that is another row's short URL.
+// unchain resolves each of f's destinations that is another row's short URL.
 func (r *run) unchain(f *link.Fields) (c chain) {
 	for _, field := range &link.Table {
 		if kind, _ := field.Kind.(link.Text); field.Is(link.Destination) && kind.Given(f) != nil {
@@ -90,7 +91,7 @@ func (r *run) mayChain(f *link.Fields) bool {
 	return ok && r.hosts.domainOf(key.Host) != "" || f.Sets(isOptionalDestination) || len(orZero(f.Rules))+len(orZero(f.Variants)) > 0
 }
 
-// chainEnd returns the destination that visitors to a URL reach in the end, and false for a loop.
+// chainEnd returns the final destination of a chain of the file's short URLs, or false for a loop.
 func (r *run) chainEnd(url string) (string, bool) {
 	for range maxHops {
 		s, ok := r.lookUpLink(url)
@@ -102,9 +103,9 @@ func (r *run) chainEnd(url string) (string, bool) {
 	return "", false
 }
 
-// follow keeps a short URL that this instance will answer, so that an edit of that link moves this one too.
-// On any other host it goes past plain links, so that the row works whatever becomes of the host.
-// It never goes past a link with controls, since that would open what they guard.
+// follow resolves one destination. It keeps a short URL that this instance will answer, so that
+// editing that link affects this one too. On other hosts it skips over plain links, so that the row
+// outlives the old host. It never skips a link with controls, which would bypass them.
 func (r *run) follow(start string, c *chain) string {
 	if _, ends := r.chainEnd(start); !ends {
 		c.err = fmt.Errorf("url: %.200s leads in a circle, or through more than %d links of this file", start, maxHops)
@@ -138,8 +139,8 @@ func (r *run) keyHere(key source.Key) source.Key {
 	return here
 }
 
-// isShortURL tells a link's short URL from a page that only has its host and its name, such as
-// example.com/about beside a service in example.com/go.
+// isShortURL distinguishes a link's short URL from a page with the same host and name, such as
+// example.com/about when the shortener is at example.com/go.
 func (r *run) isShortURL(url source.Key, target holder) bool {
 	here := r.keyHere(url)
 	switch own := r.hosts.own(url.Host); {

@@ -11,8 +11,9 @@ import (
 	"pith/internal/link"
 )
 
-// shareDefaultKeys has the domains of a Shlink import answer the default domain's keys, as they did in Shlink.
-// It follows the links, or each key that a domain shares with another owner's on the default one would be refused.
+// shareDefaultKeys makes a Shlink import's domains answer the default domain's keys, as in Shlink.
+// It runs after the links are imported; otherwise a key that another owner has on the default
+// domain would be rejected.
 func (r *run) shareDefaultKeys(ctx context.Context) error {
 	if !r.DefaultKeys && !r.file.Shlink {
 		return nil

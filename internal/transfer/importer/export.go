@@ -9,7 +9,7 @@ import (
 	"pith/internal/transfer/archive"
 )
 
-// importExport takes Pith's own full export, from its first byte and with any gzip undone.
+// importExport imports Pith's own full export. file must be decompressed and at its first byte.
 func (im *Importer) importExport(ctx context.Context, actor account.Actor, file io.Reader, o Options, w Watcher) (*Summary, error) {
 	for _, option := range []struct {
 		field string

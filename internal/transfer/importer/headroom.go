@@ -8,7 +8,8 @@ import (
 	"pith/internal/base/fault"
 )
 
-// checkHeadroom refuses a file that the rate limit would stop part of the way, unless Partial accepts that.
+// checkHeadroom rejects a file with more new links than the rate limit allows, unless Partial is
+// set.
 func (r *run) checkHeadroom(ctx context.Context) error {
 	headroom := r.Links.Headroom(ctx, r.actor)
 	if r.Partial {
@@ -36,7 +37,8 @@ func (r *run) countNewLinks(ctx context.Context) (int64, error) {
 	return trial.summary.Added, err
 }
 
-// explainLimit replaces the rate limit's refusal, which gives the wait for one more link, with the wait for all that remain.
+// explainLimit rewrites a rate limit error, which gives the wait for one more link, to give the
+// wait for all the remaining links.
 func (r *run) explainLimit(ctx context.Context, refusal error) error {
 	remaining, err := r.countNewLinks(ctx)
 	headroom := r.Links.Headroom(ctx, r.actor)

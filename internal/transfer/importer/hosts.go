@@ -14,7 +14,8 @@ import (
 	"pith/internal/link"
 )
 
-// maxHosts bounds those in one file. More are a sign that the wrong column was taken for the short URLs.
+// maxHosts bounds the hosts in one file. More suggests that the wrong column was read as short
+// URLs.
 const maxHosts = 1000
 
 // Host counts the links that had a key on one host.
@@ -22,7 +23,8 @@ type Host struct {
 	Name  string // "" for links that name none
 	Links int64
 	Fate  Fate
-	// Domain is the host name of the domain that the host's keys go to, unless a link has another key on a domain of its own.
+	// Domain is the domain that the host's keys go to, unless the link also has a key on one of
+	// this instance's domains.
 	Domain string
 	// added means that a Kept host has become a domain or, in a dry run, would have.
 	added bool
@@ -36,10 +38,11 @@ const (
 	Served    Fate = "served"    // it is a domain of this instance
 	Kept      Fate = "kept"      // the import made it one
 	Moved     Fate = "moved"     // its keys are on another domain
-	Elsewhere Fate = "elsewhere" // as Moved, and it belongs to a service that will go on answering it
+	Elsewhere Fate = "elsewhere" // like Moved, but the host belongs to a service that keeps answering it
 )
 
-// isService reports whether a host is shared by a service's customers, so that none can point it here.
+// isService reports whether a host belongs to a public shortener, so that no user can point it
+// here.
 func isService(host string) bool {
 	return strings.HasSuffix(host, ".short.gy") || slices.Contains([]string{
 		"bit.ly", "bitly.com", "bitly.is", "j.mp", "amzn.to", "dub.sh", "dub.link", "rebrand.ly", "rb.gy", "short.gy", "kutt.it", "kutt.to",
@@ -47,10 +50,10 @@ func isService(host string) bool {
 	}, strings.TrimPrefix(host, "www."))
 }
 
-// hosts decides where keys go.
+// hosts maps the file's hosts to this instance's domains.
 type hosts struct {
-	home    string            // the host name of the domain for keys that have no other
-	domains map[string]string // the host name of the domain that answers each host, www. twins included
+	home    string            // the domain for keys whose host has none
+	domains map[string]string // the domain that answers each host, with or without www.
 	keep    bool
 	inFile  map[string]*Host
 }
@@ -72,7 +75,7 @@ func (r *run) newHosts(ctx context.Context) (*hosts, error) {
 	return h, err
 }
 
-// note takes in a host of the file.
+// note records a host of the file, and decides its Fate.
 func (h *hosts) note(name string) error {
 	if h.inFile[name] != nil {
 		return nil
@@ -95,7 +98,8 @@ func (h *hosts) note(name string) error {
 	return nil
 }
 
-// own reports whether a key on this host has to be on exactly one domain.
+// own reports whether a host of the file is, or will be, served here, so that its keys cannot move
+// to another domain.
 func (h *hosts) own(name string) bool {
 	host := h.inFile[name]
 	return host != nil && (host.Fate == Served || host.Fate == Kept)
@@ -131,7 +135,7 @@ func (h *hosts) list() (list []Host) {
 	return list
 }
 
-// addDomains adds many at a time, since each waits for every node to hear of it.
+// addDomains adds the kept hosts concurrently, since each addition waits for every node to see it.
 func (r *run) addDomains(ctx context.Context) error {
 	var group errgroup.Group
 	group.SetLimit(32)

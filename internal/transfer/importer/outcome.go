@@ -9,7 +9,7 @@ import (
 	"pith/internal/transfer/source"
 )
 
-// account puts what became of a link into the summary.
+// account adds a link's outcome to the summary.
 func (r *run) account(p *pending, answer linkimport.Result) {
 	say := r.remarker(p.line, p.keys, p.written)
 	if answer.Err != nil {
@@ -70,7 +70,7 @@ func mainKey(keys []source.Key) string {
 	return keys[0].Name
 }
 
-// sayLosses reports on a row that came in.
+// sayLosses reports the lost keys and the warnings of an imported row.
 func sayLosses(say func(isError bool, text string), lostKeys []error, warnings []string) {
 	for _, err := range lostKeys {
 		say(true, textOf(err)+" (the link's other keys came in)")

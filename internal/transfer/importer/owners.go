@@ -9,14 +9,14 @@ import (
 	"pith/internal/transfer/source"
 )
 
-// maxNames bounds the owners and teams whose verdicts a run remembers.
+// maxNames bounds the owners and teams whose checks a run caches.
 const maxNames = 10_000
 
 // assignment is a row's owner or team.
 type assignment struct{ field, name string }
 
-// assignOwner sets the owner and the team that a row names. A name that is unknown here, or that the
-// actor may not assign, is left out, so that it costs no link, and gets one of the warnings returned.
+// assignOwner sets the row's owner and team. A name that is unknown, or that the actor may not
+// assign, is dropped with a warning, so that the link is still imported.
 func (r *run) assignOwner(ctx context.Context, rec *source.Record) (warnings []string, err error) {
 	if rec.Owner != "" && r.Owner == "" {
 		refusal, err := r.refusalOf(ctx, assignment{"owner", rec.Owner}, link.Fields{Owner: &rec.Owner})
@@ -43,7 +43,7 @@ func (r *run) assignOwner(ctx context.Context, rec *source.Record) (warnings []s
 	return warnings, nil
 }
 
-// refusalOf returns why the rules for links refuse an assignment, or "".
+// refusalOf returns why link validation rejects an assignment, or "".
 func (r *run) refusalOf(ctx context.Context, a assignment, f link.Fields) (string, error) {
 	refusal, known := r.refusals[a]
 	if known {
@@ -60,7 +60,7 @@ func (r *run) refusalOf(ctx context.Context, a assignment, f link.Fields) (strin
 	return refusal, nil
 }
 
-// isFailure tells an error that stops the import from one that is about a row.
+// isFailure reports whether err should stop the import, rather than fail one row.
 func isFailure(err error) bool {
 	return fault.Is(err, fault.Internal) || fault.Is(err, fault.Unavailable)
 }

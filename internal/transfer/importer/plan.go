@@ -14,13 +14,13 @@ import (
 	"pith/internal/transfer/source"
 )
 
-// place is where some of a row's keys go. A row makes one link for each.
+// place is a domain and the keys of a row that go there. A row makes one link per place.
 type place struct {
 	domain string // its host name
 	keys   []source.Key
 }
 
-// places keeps a row's keys together, unless they have to be on different domains.
+// places groups a row's keys by domain, keeping them together where possible.
 func (r *run) places(rec *source.Record) []place {
 	first := rec.Host
 	if i := slices.IndexFunc(rec.Keys, func(k source.Key) bool { return r.hosts.own(k.Host) }); i >= 0 {
@@ -48,7 +48,7 @@ func (r *run) withoutBase(key source.Key) source.Key {
 	return key
 }
 
-// The kinds of entry in a run's holders.
+// Key prefixes of the entries in run.holders.
 const (
 	holderEntry = "h" // by address: the row that has the key
 	strayEntry  = "s" // by host and key: its domain, if not the host's
@@ -57,22 +57,22 @@ const (
 	groupEntry  = "g" // by row: its aliasGroup
 )
 
-// The kinds of entry in a run's notes.
+// Key prefixes of the entries in run.notes.
 const (
-	linkEntry   = "l" // by address: the ID of the link, once it is in
+	linkEntry   = "l" // by address: the link's ID, once it is imported
 	waitEntry   = "w" // by row: whether it still waits for another
 	repeatEntry = "r" // by settings: the rows with no key so far
 	secondEntry = "v" // by link and second: the visits so far
 )
 
-// holder is the row that has a key.
+// holder describes the row that a key was given to.
 type holder struct {
 	row, line int
 	host, url string
 	place     string // of its short URL
 	shared    string // from sharedSettings
-	keys      int    // that the row has
-	// plain means that the link does nothing but lead to url.
+	keys      int    // how many keys the row has
+	// plain means that the link only redirects to url.
 	plain    bool
 	disabled bool
 }
@@ -99,7 +99,7 @@ func (r *run) holder(address string) (h holder, found bool) {
 	return h, true
 }
 
-// find returns the address that a key of the source has here, and the row that has it.
+// find returns a source key's address on this instance, and the row that holds it.
 func (r *run) find(key source.Key) (string, holder, bool) {
 	domain, own := r.hosts.domainOf(key.Host), key.Host == "" || r.hosts.serves(key.Host)
 	if key.Host == "" {
@@ -115,7 +115,8 @@ func (r *run) find(key source.Key) (string, holder, bool) {
 	return at, h, found && (own || h.host == key.Host)
 }
 
-// eachRecord numbers the rows, since a dump has many on one line.
+// eachRecord calls visit with each record's row number. Line numbers would not do, since a dump has
+// many rows on one line.
 func (r *run) eachRecord(ctx context.Context, records iter.Seq2[*source.Record, error], visit func(row int, rec *source.Record) error) error {
 	row := 0
 	for rec, err := range records {
@@ -129,13 +130,13 @@ func (r *run) eachRecord(ctx context.Context, records iter.Seq2[*source.Record, 
 			return err
 		}
 		if row%batchLinks == 0 {
-			r.advance(0) // so that a proxy sees the answer go on
+			r.advance(0) // keeps the response active, so that proxies do not time out
 		}
 	}
 	return nil
 }
 
-// survey finds the file's hosts, and makes room for what has to be remembered of its rows.
+// survey collects the file's hosts, and creates scratch maps sized for its rows.
 func (r *run) survey(ctx context.Context) (err error) {
 	if r.hosts, err = r.newHosts(ctx); err != nil {
 		return err
@@ -171,7 +172,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 		return err
 	}
 	if r.notes, err = scratch.NewMap(3*keys + 3*r.file.Rows + r.file.Visits); err != nil {
-		_ = r.holders.Close() // err says more
+		_ = r.holders.Close() // err is more useful
 	}
 	return err
 }
@@ -189,8 +190,8 @@ func hostsOf(rowHost string, keys []source.Key) (names []string) {
 	return names
 }
 
-// outranks puts a row whose short URL this instance will answer before one whose key has only been moved
-// there, and then a live link before a deleted one that had its key.
+// outranks reports whether h should take a key from an earlier row. A row on a host that this
+// instance serves wins first, and then an enabled link over a disabled or deleted one.
 func (r *run) outranks(h, earlier holder) bool {
 	if own := r.hosts.own(h.host); own != r.hosts.own(earlier.host) {
 		return own
@@ -198,7 +199,7 @@ func (r *run) outranks(h, earlier holder) bool {
 	return earlier.disabled && !h.disabled
 }
 
-// plan gives each key to the first row that has it, unless a later one outranks that.
+// plan gives each key to the first row that has it, unless a later row outranks that one.
 func (r *run) plan(ctx context.Context) error {
 	err := r.eachRecord(ctx, r.file.Outlines(), func(row int, rec *source.Record) error {
 		if rec.Err != nil {

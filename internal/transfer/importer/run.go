@@ -15,7 +15,7 @@ import (
 	"pith/internal/transfer/source"
 )
 
-// A batch ends at either bound, which keeps its transaction short and its memory small.
+// A batch ends at either limit, which keeps its transaction short and its memory small.
 const (
 	batchLinks = 500
 	batchBytes = 2 << 20
@@ -30,7 +30,8 @@ type run struct {
 	file           *source.File
 	hosts          *hosts
 	holders, notes *scratch.Map
-	// asksForLinks means that a visit or a row may need to know that a link is in.
+	// asksForLinks means that imported links' IDs must be recorded, since a visit or another row
+	// may refer to them.
 	asksForLinks              bool
 	mayHaveChains, hasAliases bool
 	refusals                  map[assignment]string
@@ -40,7 +41,8 @@ type run struct {
 	// counting marks a dry run that only counts the new links for another run.
 	counting bool
 	summary  Summary
-	// accepted is set once nothing in the file can stop the import as a whole.
+	// accepted is set once the whole file has passed its checks. Progress is reported only after
+	// that.
 	accepted bool
 	done     int64
 
@@ -95,7 +97,8 @@ func (r *run) importFile(ctx context.Context) (*Summary, error) {
 	return &r.summary, err
 }
 
-// commit sees a write through to its end. A dry run has none to wait for, and stops with its client.
+// commit runs a write, and lets it finish even if the import is interrupted. A dry run writes
+// nothing, so it stops at once.
 func (r *run) commit(ctx context.Context, write func(context.Context) error) error {
 	if r.DryRun {
 		return write(ctx)
@@ -103,7 +106,7 @@ func (r *run) commit(ctx context.Context, write func(context.Context) error) err
 	return grace.SeeThrough(ctx, write)
 }
 
-// scratchErr has to be asked before a write: after a failure a map finds nothing.
+// scratchErr must be checked before each write, since a scratch map that has failed finds nothing.
 func (r *run) scratchErr() error { return cmp.Or(r.holders.Err(), r.notes.Err()) }
 
 func (r *run) advance(n int) {
@@ -112,7 +115,8 @@ func (r *run) advance(n int) {
 	}
 }
 
-// importLinks goes through the file again while rows that wait for others are getting in.
+// importLinks imports the rows. A row that depends on one not yet imported waits for a later pass,
+// and passes repeat while they make progress.
 func (r *run) importLinks(ctx context.Context) error {
 	for pass, last, before := 0, false, 0; ; pass++ {
 		waiting := 0
@@ -122,7 +126,7 @@ func (r *run) importLinks(ctx context.Context) error {
 				return nil
 			}
 			if _, isAlias := recall[aliasRow](r, aliasEntry, row); isAlias {
-				return nil // it comes in with its link
+				return nil // it is imported with its link
 			}
 			unassigned, err := r.assignOwner(ctx, rec)
 			if err != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxRemarks is how many errors a Summary keeps, how many warnings, and how many changes.
+	// maxRemarks is how many errors, warnings and changes a Summary keeps, of each.
 	maxRemarks = 100
 	maxPreview = 10
 )
@@ -22,10 +22,11 @@ type Summary struct {
 	source.Description
 	// Each link counts in one of these. A row with keys on two domains makes two links.
 	Added, Updated, Unchanged, Differing, Failed int64
-	// Aliased counts the rows that are aliases of another row's link, and so are in none of those counts.
+	// Aliased counts the rows that became aliases of another row's link. They are in none of the
+	// counts above.
 	Aliased int64
-	// VisitsAdded are new, and VisitsKnown came with an earlier import. The rest of the file's
-	// visits are for no link that came in, or could not be read.
+	// VisitsAdded counts new visits, and VisitsKnown those from an earlier import. The file's other
+	// visits were unreadable, or belong to no imported link.
 	VisitsAdded, VisitsKnown int64
 	Hosts                    []Host
 	Errors, Warnings         int64
@@ -48,7 +49,8 @@ type Redirect struct {
 	Was      string // its destination before, if the import replaces that
 }
 
-// ReadableShortURL shows the key in its own letters, so that a wrong encoding can be seen.
+// ReadableShortURL returns the short URL without percent-encoding, so that a wrong file encoding is
+// visible.
 func (r Redirect) ReadableShortURL() string { return weburl.Readable(r.ShortURL) }
 
 func (s *Summary) change(w Watcher, r Redirect) {
@@ -61,13 +63,13 @@ func (s *Summary) change(w Watcher, r Redirect) {
 // Column is a column of the file, and what it was read as.
 type Column = source.Column
 
-// Remark is about one row.
+// Remark is an error or a warning about one row.
 type Remark struct {
 	Line int
 	Key  string // the row's main key, if it has one
 	URL  string // the row's destination, as the file has it
 	Text string
-	// Error means that the row, or one of its keys, did not come in.
+	// Error means that the row, or one of its keys, was not imported.
 	Error bool
 }
 
@@ -83,7 +85,7 @@ func (s *Summary) remark(w Watcher, r Remark) {
 	w.Remark(r)
 }
 
-// sharedWarning is the first of several links' warnings with one text.
+// sharedWarning is a warning's first occurrence, and the number of links that have it.
 type sharedWarning struct {
 	Remark
 	links int64
@@ -118,7 +120,7 @@ func (s *Summary) conclude(w Watcher) {
 	slices.SortStableFunc(s.Remarks, func(a, b Remark) int { return cmp.Compare(a.Line, b.Line) })
 }
 
-// textOf takes a fault, or the error of a record, whose text is the reader's own.
+// textOf returns the message of a fault, or of a record's plain error, which is safe to show.
 func textOf(err error) string {
 	if fault.Is(err, fault.Internal) {
 		return err.Error()

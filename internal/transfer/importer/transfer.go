@@ -1,5 +1,5 @@
-// Package importer brings links in from other services. It decides where each row of a source belongs,
-// and leaves to package link whether it may come in.
+// Package importer imports links and visits from other services. It decides which domain and link
+// each row belongs to, and leaves validation to the link services.
 package importer
 
 import (
@@ -29,16 +29,16 @@ var ErrNoZone = source.ErrNoZone
 // Bounded returns a reader that fails with ErrTooLarge past MaxBytes.
 func Bounded(ctx context.Context, r io.Reader) io.Reader { return source.Bounded(ctx, r) }
 
-// Each running import may fill the temporary folder with a few times its file. Members have their
-// own places, so that they cannot keep an admin waiting.
+// Imports are limited because each may use a few times its file's size in the temporary folder.
+// Members have separate slots, so that they cannot block an admin.
 const adminImports, memberImports = 4, 2
 
-// progressEvery is the least time between two reports of progress, but for the last.
+// progressEvery is the minimum time between progress reports, except for the final one.
 const progressEvery = 100 * time.Millisecond
 
 var errStopping = fault.New(fault.Unavailable, "", "the server is stopping; run the same import again, and it goes on from where it was")
 
-// Reading settles what a file leaves open.
+// Reading holds the options that resolve ambiguities in a file.
 type Reading = source.Options
 
 // Fields returns the names that a column can be mapped to.
@@ -53,7 +53,7 @@ type Encoding = source.Encoding
 // Encodings returns the common values of Reading.Encoding.
 func Encodings() []Encoding { return source.Encodings() }
 
-// MappingError is the fault of a file whose columns cannot be read until the user has said what they hold.
+// MappingError means that the file's columns are ambiguous, and the user must map them.
 type MappingError = source.MappingError
 
 // MapOf returns the Reading.Map that reads each column as its Field, and no other column.
@@ -68,20 +68,21 @@ type Options struct {
 	// KeepDomains adds the hosts in the file as domains.
 	KeepDomains       bool
 	Overwrite, DryRun bool
-	// DefaultKeys has the file's domains answer the default domain's keys. A file from Shlink implies it.
+	// DefaultKeys makes the file's domains answer the default domain's keys. A file from Shlink
+	// implies it.
 	DefaultKeys bool
-	// Partial lets an import begin that the rate limit will stop.
+	// Partial starts the import even if the rate limit will stop it before the end.
 	Partial bool
 }
 
-// Parts are what an Importer works with.
+// Parts are an Importer's dependencies.
 type Parts struct {
 	Links    *services.Links
 	Visits   click.PastStore
 	Archives *archive.Service
 	Base     weburl.Base
 	Now      func() time.Time
-	// Stopping ends the imports that are running.
+	// Stopping is cancelled at shutdown, which ends the running imports.
 	Stopping context.Context
 }
 
@@ -96,18 +97,18 @@ func NewImporter(p Parts) *Importer {
 	return &Importer{Parts: p, admins: make(chan struct{}, adminImports), members: make(chan struct{}, memberImports)}
 }
 
-// Watcher follows an import. Any function may be nil.
+// Watcher receives an import's events. Any function may be nil.
 type Watcher struct {
-	// Progress is told how many rows and visits are done, of how many. It is first called once the
-	// file has been accepted, and before anything is written.
+	// Progress is called with the number of rows and visits done, and the total. The first call
+	// comes after the file is accepted, and before anything is written.
 	Progress func(done, total int64)
-	// Remark is told of each, where a Summary keeps only the first.
+	// Remark is called for every remark, while a Summary keeps only the first few.
 	Remark func(Remark)
-	// Change is told likewise of each destination that is replaced.
+	// Change is called for every destination that is replaced.
 	Change func(Redirect)
 }
 
-// paced returns a Watcher whose functions can be called at any rate.
+// paced returns a Watcher with no nil functions, and with Progress throttled.
 func (w Watcher) paced() Watcher {
 	report := w.Progress
 	var last time.Time
@@ -126,14 +127,14 @@ func (w Watcher) paced() Watcher {
 	return w
 }
 
-// Turn is an actor's place among the imports that may run at once.
+// Turn is one of the slots for concurrent imports, held by an actor.
 type Turn struct {
 	*Importer
 	actor  account.Actor
 	places chan struct{}
 }
 
-// Begin takes a Turn, which End gives back. It comes before any of the file is read.
+// Begin takes a Turn, which End releases. Call it before reading any of the file.
 func (im *Importer) Begin(actor account.Actor) (*Turn, error) {
 	if err := actor.Need(account.Write); err != nil {
 		return nil, err
@@ -153,8 +154,8 @@ func (im *Importer) Begin(actor account.Actor) (*Turn, error) {
 // End gives the Turn back.
 func (t *Turn) End() { <-t.places }
 
-// Import reads a file in any format. An error with no Summary means that nothing was written. With
-// one, the import has stopped part of the way, and the same call goes on from there.
+// Import imports a file in any format. An error without a Summary means that nothing was written.
+// An error with one means that the import stopped midway; repeating the call resumes it.
 func (t *Turn) Import(ctx context.Context, file io.Reader, o Options, w Watcher) (*Summary, error) {
 	if err := t.check(ctx, t.actor, o); err != nil {
 		return nil, err
@@ -189,7 +190,7 @@ func (im *Importer) read(ctx context.Context, actor account.Actor, file io.Reade
 	return im.importSource(ctx, actor, in, o, w)
 }
 
-// check refuses what would fail every row, before the file is read.
+// check rejects options that would fail every row, before the file is read.
 func (im *Importer) check(ctx context.Context, actor account.Actor, o Options) error {
 	if o.KeepDomains && (!actor.Can(account.Administer) || actor.Domain != nil) {
 		return fault.New(fault.Forbidden, "keep_domains", "only an admin can add domains")
@@ -200,7 +201,7 @@ func (im *Importer) check(ctx context.Context, actor account.Actor, o Options) e
 	return im.Links.CheckFields(ctx, actor, o.onto(link.Fields{}))
 }
 
-// onto adds what holds for every link.
+// onto adds the owner, team and tags that apply to every link.
 func (o Options) onto(f link.Fields) link.Fields {
 	if o.Owner != "" {
 		f.Owner = &o.Owner

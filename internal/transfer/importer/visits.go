@@ -14,7 +14,7 @@ import (
 	"pith/internal/transfer/source"
 )
 
-// batchVisits is small, since each old visit may start a roll-up of its own.
+// batchVisits is small, since each old visit may create its own roll-up.
 const batchVisits = 200
 
 func (r *run) importVisits(ctx context.Context) error {
@@ -70,7 +70,7 @@ func (r *run) isToAlias(v *source.Visit) bool {
 	return found && isAlias
 }
 
-// pastVisit reports false for a visit to no link that has come in.
+// pastVisit converts v, and reports false if its link was not imported.
 func (r *run) pastVisit(v *source.Visit) (click.PastVisit, bool) {
 	at, h, found := r.find(v.Key)
 	id := r.notes.Get(linkEntry + at)
@@ -88,13 +88,13 @@ func (r *run) pastVisit(v *source.Visit) (click.PastVisit, bool) {
 	if len(visit.Destination) > weburl.MaxLength {
 		visit.Destination = ""
 	}
-	visit.From, _ = netip.ParseAddr(v.Address) // the zero address tells no visitors apart
+	visit.From, _ = netip.ParseAddr(v.Address) // on failure, the zero address means an unknown visitor
 	visit.Nth = int64(r.notes.Count(fmt.Sprint(secondEntry, visit.Link, " ", v.At.Unix())))
 	return visit, true
 }
 
 func (r *run) storeVisits(ctx context.Context, past *click.Past, n int) error {
-	// Reading first spares a second import its turns at writing.
+	// Check first with a read, so that a repeated import need not write.
 	had, err := r.Visits.ImportedVisits(ctx, past)
 	if err != nil {
 		return err

@@ -17,13 +17,13 @@ type Column struct {
 	Number int
 	// Name is the column's header, or its number if it has no header.
 	Name string
-	// First is the start of the column's first value that is not empty. Passwords are left out.
+	// First is the start of the column's first non-empty value. It is empty for a password column.
 	First string
 	// Field is what the column is read as: one of Fields, or "" if it is left out.
 	Field string
 }
 
-// Ref is what names the column in Options.Map.
+// Ref returns the column's name or number, as Options.Map takes it.
 func (c Column) Ref() string {
 	if c.Number > 0 {
 		return strconv.Itoa(c.Number)
@@ -44,7 +44,8 @@ func MapOf(columns []Column) (entries []string) {
 		}
 	}
 	for _, field := range Fields() {
-		// With no such column, forward_query= would only turn off what Shlink's export implies.
+		// Without such a column, omit "forward_query=": it would only turn off the forwarding that
+		// a Shlink export implies.
 		implied := field == fieldForwardQuery.String() && !slices.ContainsFunc(columns, func(c Column) bool {
 			return new(settings).meaningOf(cell.Word(c.Name)).is(fieldForwardQuery)
 		})
@@ -55,9 +56,9 @@ func MapOf(columns []Column) (entries []string) {
 	return entries
 }
 
-// MappingError is the fault of a file whose columns cannot be read until the user has said what they hold.
+// MappingError means that the file's columns are ambiguous, and the user must map them.
 type MappingError struct {
-	// Columns have the fields that are certain so far.
+	// Columns are the file's columns, with the fields identified so far.
 	Columns []Column
 	fault   *fault.Error
 }

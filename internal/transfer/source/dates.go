@@ -12,7 +12,7 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// sample is a value and where it stands.
+// sample is a value and its line number, for use in messages.
 type sample struct {
 	text string
 	line int
@@ -26,20 +26,21 @@ func (s *sample) keepFirst(text string, line int) {
 
 func (s sample) String() string { return fmt.Sprintf("%s on line %d", s.text, s.line) }
 
-// dates gathers what a whole column says of how its dates are written.
+// dates collects evidence from a whole column about its date format.
 type dates struct {
 	ruledOut cell.Order
 	from1904 bool
-	// The first value that ruled out an order; that none of the remaining ones fits; that they read
-	// differently, with dots and without; that has no zone; and that has only an abbreviation for one.
-	deciding, contrary, dotted, twofold, zoneless, zoneNamed sample
+	// The first value of each kind: deciding left only one order possible; contrary fits no
+	// remaining order; dotted and ambiguous read differently in different orders, with and without
+	// dots; zoneless has no zone; zoneNamed has only a zone abbreviation.
+	deciding, contrary, dotted, ambiguous, zoneless, zoneNamed sample
 
-	order cell.Order // once settled
+	order cell.Order // set by settleOrder
 }
 
 const anyOrder = cell.MDY | cell.DMY | cell.YMD
 
-// noDate also takes the zeros that stand for no date in MySQL and in Unix times.
+// noDate reports whether text is blank, or a zero that means "no date" in MySQL or Unix time.
 func noDate(text string) bool {
 	return cell.Blank(text) || slices.Contains([]string{"0", "0.0", "0000-00-00", "0000-00-00 00:00:00"}, text)
 }
@@ -73,13 +74,13 @@ func (c *dates) observe(text string, line int) {
 		if other, _ := d.Time(order, time.UTC, calendar.StartOfDay); !other.Equal(first) && d.Dotted {
 			c.dotted.keepFirst(text, line)
 		} else if !other.Equal(first) {
-			c.twofold.keepFirst(text, line)
+			c.ambiguous.keepFirst(text, line)
 		}
 	}
 }
 
 func (f *File) settleDates() error {
-	// One program wrote the whole file, so a column that cannot tell may follow one that can.
+	// One program wrote the whole file, so an ambiguous column can take its order from another.
 	shared := anyOrder
 	for _, field := range dateFields {
 		shared &^= f.columns[field].dates.ruledOut
@@ -106,8 +107,8 @@ func (f *File) settleOrder(c *column, shared cell.Order) error {
 		d.order = f.order
 	case d.contrary.line > 0:
 		return fault.Bad("date_order", "column %q has dates in two orders, such as %v; mend them, or pass --date-order=mdy or dmy and have the others reported", c.name, d.contrary)
-	case open && d.twofold.line > 0:
-		return fault.Bad("date_order", "column %q: %v could be %s; pass --date-order=%v", c.name, d.twofold, readings(d.twofold.text, possible), possible)
+	case open && d.ambiguous.line > 0:
+		return fault.Bad("date_order", "column %q: %v could be %s; pass --date-order=%v", c.name, d.ambiguous, readings(d.ambiguous.text, possible), possible)
 	case open && d.dotted.line > 0:
 		d.order = cell.DMY
 		f.Notes = append(f.Notes, fmt.Sprintf("Column %q: %v was read with the day first, as is usual with dots. If that is wrong, pass --date-order.", c.name, d.dotted))
@@ -127,10 +128,12 @@ func readings(text string, orders cell.Order) (all string) {
 	return all[min(len(all), len(" or ")):]
 }
 
-// ErrNoZone is joined to the fault of a file whose starts or expiries name no zone, not even by an abbreviation.
+// ErrNoZone is joined to the error for a file whose start or expiry times have no time zone, not
+// even an abbreviation.
 var ErrNoZone = errors.New("no time zone")
 
-// settleZone insists on a zone where it decides when a link works.
+// settleZone requires a time zone for start and expiry times, which decide when a link works, and
+// for abbreviated zones. Other times default to UTC.
 func (f *File) settleZone(c *column, field field) error {
 	switch d := c.dates; {
 	case f.zone != nil:

@@ -8,10 +8,11 @@ import (
 	"unicode/utf8"
 )
 
-// dialect is what a service's export means beyond the values in its columns.
+// dialect recognises one service's export, and applies the behaviour that its columns only imply.
 type dialect struct {
 	name string
-	// signs are names that the export has all of, as cell.Word has them. A bar stands between alternatives.
+	// signs are column names, normalized by cell.Word, that must all be present. "|" separates
+	// alternatives.
 	signs  []string
 	adjust func(*row)
 	note   string
@@ -31,7 +32,7 @@ var dialects = []dialect{
 	{name: "WordPress Redirection", signs: []string{"source", "target", "regex", "code"}, adjust: adjustRedirection},
 }
 
-// adopt describes the columns that the rows to come are read by.
+// adopt makes l the layout for the rows that follow, and detects the service's dialect.
 func (f *File) adopt(l *layout) {
 	f.Columns, f.Notes = l.columns(), append(f.Notes, l.notes...)
 	for _, p := range l.profiles {
@@ -61,7 +62,7 @@ func (f *File) adopt(l *layout) {
 	}
 }
 
-// golinkPath is the ways of writing what golink does when a link has no template.
+// golinkPath matches the templates that only spell out golink's default of appending the path.
 var golinkPath = regexp.MustCompile(`(/)\{\{ ?\.Path ?\}\}$|\{\{ ?with \.Path ?\}\}/\{\{ ?\. ?\}\}\{\{ ?end ?\}\}$`)
 
 func adjustGolink(r *row) {
@@ -75,8 +76,8 @@ func adjustGolink(r *row) {
 
 var entity = regexp.MustCompile(`&#?\w+;`)
 
-// adjustYOURLS decodes a title, which YOURLS keeps as HTML. It decodes only whole entities: a title
-// is often the URL itself, and HTML would read the &reg of &region=.
+// adjustYOURLS decodes a title, which YOURLS stores as HTML. It decodes only entities that end in a
+// semicolon: a title is often a URL, and HTML would read the &reg in &region= as an entity.
 func adjustYOURLS(r *row) {
 	r.cells[fieldTitle] = entity.ReplaceAllStringFunc(r.cells[fieldTitle], func(text string) string {
 		if decoded := html.UnescapeString(text); utf8.RuneCountInString(decoded) <= 2 {

@@ -10,8 +10,8 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// document finds the links in JSON or YAML: a list of records, a map from key to URL or to record,
-// or one of those inside an object with details of the export.
+// document finds the links in JSON or YAML: a list of records, a map from key to URL or record, or
+// either of those wrapped in an object with export metadata.
 type document struct {
 	*records
 	// readAhead reads more children of an open node.
@@ -20,7 +20,7 @@ type document struct {
 
 func (f *File) newDocument() *document { return &document{records: f.newRecords()} }
 
-// visit calls read, and then passes over whatever read has left of n.
+// visit calls read, and then skips any part of n that read did not consume.
 func (d *document) visit(n *node, read func(*node) error) error {
 	if err := read(n); err != nil || !n.open {
 		return err
@@ -28,7 +28,8 @@ func (d *document) visit(n *node, read func(*node) error) error {
 	return d.each(n, func(*node) error { return nil })
 }
 
-// each visits n's children. It lets go of those of an open node, which may be most of a large file.
+// each visits n's children. For an open node it discards them as it goes, since they may be most of
+// a large file.
 func (d *document) each(n *node, read func(*node) error) error {
 	for {
 		children, more := n.children, n.open
@@ -56,7 +57,8 @@ func (d *document) each(n *node, read func(*node) error) error {
 	}
 }
 
-// value reads the links in n. alone means that n is not one of a series, and so may be a map.
+// value reads the links in n. alone means that n is not an item in a sequence, so it may be a map
+// of keys.
 func (d *document) value(n *node, alone bool) error {
 	switch {
 	case n.kind == listNode:

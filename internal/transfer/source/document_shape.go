@@ -8,15 +8,15 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// listWords are the names under which a document keeps its links, as cell.Word has them.
+// listWords are the member names, normalized by cell.Word, under which documents keep their links.
 var listWords = []string{"links", "data", "shorturls", "shortlinks", "urls", "items", "results", "linkhistory", "redirects"}
 
 func (d *document) isWrapper(n *node) bool {
-	wanted, _ := d.wrapped(n, false) // fails only for a node that is alone
+	wanted, _ := d.wrapped(n, false) // fails only if alone is true
 	return wanted != nil && !n.has(d.isRecord)
 }
 
-// names reports whether n has a scalar whose name stands for one of the fields.
+// names reports whether n has a scalar member whose name means one of fields.
 func (d *document) names(n *node, fields ...field) bool {
 	return n.has(func(member *node) bool {
 		m := d.meaning(member.name)
@@ -24,7 +24,7 @@ func (d *document) names(n *node, fields ...field) bool {
 	})
 }
 
-// isRecord tells one link from a map, which may have a key such as "url" or "to" among its others.
+// isRecord distinguishes a single link from a map of keys, whose keys may include "url" or "to".
 func (d *document) isRecord(n *node) bool {
 	strangers := len(n.where(func(member *node) bool { return d.isEntry(member) && !d.meaning(member.name).known }))
 	switch {
@@ -36,7 +36,7 @@ func (d *document) isRecord(n *node) bool {
 	return 2*strangers < len(n.children) && (strangers == 0 || len(n.where(d.isEntry)) < len(n.children))
 }
 
-// isEntry reports whether n could be what a map has under a key.
+// isEntry reports whether n could be a value in a map of keys: a URL, or an object with one.
 func (d *document) isEntry(n *node) bool {
 	return n.isURL() || n.isObject() && (d.names(n, fieldURL) || len(n.where((*node).isURL)) == 1)
 }
@@ -46,7 +46,8 @@ func (d *document) isMap(n *node) bool {
 	return len(filled) == 0 || 2*len(n.where((*node).holdsURL)) > len(filled)
 }
 
-// wrapped returns a test for the members of n that hold its links, or nil if n is a link or a map itself.
+// wrapped returns a predicate for the members of n that hold its links, or nil if n itself is a
+// link or a map of keys.
 func (d *document) wrapped(n *node, alone bool) (func(*node) bool, error) {
 	if alone && d.table != "" && n.depth == 0 {
 		chosen := func(member *node) bool { return strings.EqualFold(member.name, d.table) }
@@ -73,7 +74,8 @@ func (d *document) wrapped(n *node, alone bool) (func(*node) bool, error) {
 	case !alone || d.isRecord(n):
 		return nil, nil
 	}
-	// No name is known, so the links are in the one list, or in the one member that holds any URL.
+	// No member has a known name, so use the only list that holds URLs, or else the only such
+	// member.
 	if lists = n.where(func(member *node) bool { return member.kind == listNode && member.holdsURL() }); len(lists) > 1 {
 		return nil, fault.Bad("table", "the lists %s all hold URLs; import one at a time, with --table", namesOf(lists))
 	} else if len(lists) == 0 {

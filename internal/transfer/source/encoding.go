@@ -42,21 +42,21 @@ func encodingNamed(name string) encoding.Encoding {
 	return e
 }
 
-// decode returns the file as UTF-8. A byte order mark overrides the user's choice. With no choice, bytes
-// that are not UTF-8 are a fault; with one, those that it does not have come out as U+FFFD.
+// decode returns the file as UTF-8. A byte order mark overrides the chosen encoding. Invalid bytes
+// are an error if no encoding was chosen, and otherwise become U+FFFD.
 func (f *File) decode(in *bufio.Reader) (io.Reader, error) {
 	var chosen, check transform.Transformer = transform.Nop, encoding.UTF8Validator
 	if f.Encoding = "UTF-8"; f.encoding != nil {
-		f.Encoding, _ = ianaindex.IANA.Name(f.encoding) // "" for one that has no such name
+		f.Encoding, _ = ianaindex.IANA.Name(f.encoding) // "" if it has no IANA name
 		chosen, check = f.encoding.NewDecoder(), unicode.UTF8.NewDecoder()
 	}
-	start, _ := in.Peek(4) // the next read meets any error
+	start, _ := in.Peek(4) // the next read returns any error
 	for mark, name := range map[string]string{"\uFEFF": "UTF-8", "\xFF\xFE": "UTF-16LE", "\xFE\xFF": "UTF-16BE"} {
 		if bytes.HasPrefix(start, []byte(mark)) {
 			f.Encoding = name
 		}
 	}
-	if f.Encoding == "UTF-8" && bytes.Contains(start, []byte{0}) { // valid UTF-8, but no text
+	if f.Encoding == "UTF-8" && bytes.Contains(start, []byte{0}) { // NUL is valid UTF-8, but suggests UTF-16
 		return nil, notUTF8(1, "utf-16le or utf-16be")
 	}
 	return &lineNamer{r: transform.NewReader(in, transform.Chain(unicode.BOMOverride(chosen), check)), line: 1}, nil
@@ -66,7 +66,7 @@ func notUTF8(line int, examples string) error {
 	return fault.Bad("encoding", "line %d is not UTF-8; save the file as UTF-8, or pass --encoding, such as %s", line, examples)
 }
 
-// lineNamer puts the line into the error for bytes that are not UTF-8.
+// lineNamer adds the line number to the error for invalid UTF-8.
 type lineNamer struct {
 	r    io.Reader
 	line int

@@ -8,7 +8,7 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// field is what a column can mean.
+// field identifies what a column holds.
 type field uint8
 
 const (
@@ -49,7 +49,7 @@ const (
 // needs no constant: it takes the next number after fieldRegex.
 const placedTableFields = 15
 
-// These belong to visits, and no table has them.
+// These fields belong to visits, so no table column maps to them.
 const (
 	fieldVisitedAt = fieldRegex + 1 + field(len(link.Table)-placedTableFields) + iota
 	fieldReferrer
@@ -63,9 +63,11 @@ const (
 
 var dateFields = slices.Concat([]field{fieldCreatedAt}, tableFieldsWhere(isTime))
 
-// columnNames holds each field's own name, and then the other names of its column as cell.Word has
-// them. Of two columns, the one named earlier wins. A name that ends in * is a prefix.
-// tableFields holds the field for each row of link.Table, which has the other names of those.
+// columnNames holds each field's own name, followed by the column names that mean it, normalized by
+// cell.Word. If two columns match, the name listed earlier wins. A name ending in * is a prefix.
+//
+// tableFields holds the field for each row of link.Table, which supplies those fields' column
+// names.
 var columnNames, tableFields = withTableFields([fieldVisitedAt][]string{
 	fieldURL:            {"url", entryValue},
 	fieldKey:            {"key", "key", "shortcode", "keyword", "slashtag", "slug", "customslug", "backhalf", "short", "shortkey", "shortpath", "shortname", "shortcut", "path", "originalpath", entryName, "alias", "customalias", "address", "from", "source", "code"},
@@ -100,12 +102,13 @@ var columnNames, tableFields = withTableFields([fieldVisitedAt][]string{
 	fieldRegex:          {"regex", "regex"},
 })
 
-// isVague reports whether a name for the keys is as often used for something else.
+// isVague reports whether a name for the key column often means something else.
 func isVague(word string) bool {
 	return slices.Contains([]string{"address", "from", "source", "code"}, word)
 }
 
-// ownNames mean a field only in Pith's own CSV. Elsewhere they hold no account of this instance, or a place.
+// ownNames are recognised only in Pith's own CSV. In other files, an owner or a team is no account
+// of this instance, and a state may be a place.
 var ownNames = map[string]field{"owner": fieldOwner, "team": fieldTeam, "state": fieldStatus, "takendown": fieldTakenDown}
 
 func (f field) String() string { return columnNames[f][0] }
@@ -124,7 +127,7 @@ func fieldNamed(name string) (field, bool) {
 	return field(max(i, 0)), i >= 0
 }
 
-// meaning is a field that a column's name stands for. A lower rank is a better claim to it.
+// meaning is the field that a column's name stands for. If columns compete, the lower rank wins.
 type meaning struct {
 	field field
 	rank  int
@@ -133,7 +136,7 @@ type meaning struct {
 
 func (m meaning) is(f field) bool { return m.known && m.field == f }
 
-// meaningOf takes a name from cell.Word.
+// meaningOf looks up a column name normalized by cell.Word. The user's mapping takes precedence.
 func (s *settings) meaningOf(word string) meaning {
 	for f := range fieldVisitedAt {
 		if column := s.mapped[f]; column != "" && word != "" && cell.Word(column) == word {

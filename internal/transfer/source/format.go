@@ -12,18 +12,18 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// headBytes of a file are enough to tell its format and find its header.
+// headBytes is how much of a file is read to detect its format and find its header.
 const headBytes = 256 << 10
 
 var (
-	// These match past a code fence, which comes along with text copied from a chat.
+	// These allow a leading Markdown code fence, which text copied from a chat often has.
 	jsonStart = regexp.MustCompile(`^\s*(\x60{3}\w*\s*|(//.*\s+)+)?(\{\s*["}]|\[\s*[[{"\]])`)
 	sqlStart  = regexp.MustCompile(`(?i)^\s*(\x60{3}\w*\s*)?(--|/\*|#|(mysqldump|mariadb-dump|warning):|(insert|replace|create|drop|set|lock|use|start)\s)`)
 	sqlRows   = regexp.MustCompile(`(?im)^\s*((insert|replace)\s+(\w+\s+)?into|create\s+table)\s|^-- (mysql|mariadb|phpmyadmin|adminer)`)
 )
 
-// detectFormat goes by the content, since a file that is sent to the API has no name. It returns ""
-// for a table or a list, which only their rows tell apart.
+// detectFormat inspects the content, since a file sent to the API has no name. It returns "" for a
+// table or a list, which are told apart later by their rows.
 func detectFormat(head string) string {
 	var lines []string
 	for line := range strings.FieldsFuncSeq(head, func(c rune) bool { return c == '\r' || c == '\n' }) {

@@ -8,7 +8,7 @@ import (
 	"pith/internal/transfer/formula"
 )
 
-// guard is how a file's maker keeps spreadsheets from taking text for a formula.
+// guard is the exporter's way of escaping cells that a spreadsheet would run as formulas.
 type guard int
 
 const (
@@ -30,7 +30,7 @@ func (h *header) guard() guard {
 	return noGuard
 }
 
-// remove takes off the quote that the guard has put on.
+// remove strips the apostrophe that the guard added.
 func (g guard) remove(text string) string {
 	if g == pithGuard {
 		return formula.Unguard(text)

@@ -12,13 +12,13 @@ import (
 	"pith/internal/transfer/table"
 )
 
-// headRows is how far down a header is looked for, and how many rows the columns are judged by.
+// headRows is how many rows are searched for a header, and sampled to identify the columns.
 const headRows = 100
 
-// maxNames bounds the columns that have a header.
+// maxNames bounds the named columns in a header.
 const maxNames = 1000
 
-// isNothing reports whether a row is empty, a code fence, or the rule under a header in Markdown.
+// isNothing reports whether a row is empty, a code fence, or the dashes under a Markdown header.
 func isNothing(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(text string) bool {
 		text = cell.Trim(text)
@@ -32,13 +32,13 @@ type header struct {
 	line    int // 0 if the table has none
 	names   []string
 	columns map[field]int
-	// named is what columns would be by the names alone.
+	// named is the mapping from the names alone, before the values were sampled.
 	named map[field]int
-	// doubt is why the table cannot be read until the user has said more.
+	// doubt is the error to return if the table needs more options from the user.
 	doubt error
 }
 
-// readHeader goes by the names, and by what the user has said.
+// readHeader maps columns to fields from their names and the user's mapping.
 func (s *settings) readHeader(line int, names []string) *header {
 	h := &header{layout: layout{settings: s}, line: line, names: names}
 	own := h.guard() == pithGuard
@@ -64,7 +64,7 @@ func (s *settings) readHeader(line int, names []string) *header {
 	return h
 }
 
-// mappedTo returns the index of the column that the user has given for a field, or -1.
+// mappedTo returns the index of the column that the user mapped to a field, or -1.
 func (h *header) mappedTo(f field) int {
 	column := h.mapped[f]
 	if n, err := strconv.Atoi(column); err == nil && n > 0 && n <= len(h.names) {
@@ -78,7 +78,7 @@ func (h *header) mappedTo(f field) int {
 
 func (h *header) settle() {
 	h.columns = map[field]int{}
-	for f := range h.mapped { // a user may give one column to two fields
+	for f := range h.mapped { // a user may map one column to two fields
 		if i := h.mappedTo(f); i >= 0 {
 			h.columns[f] = i
 		}
@@ -90,7 +90,7 @@ func (h *header) settle() {
 	}
 }
 
-// judged brings in the values of the rows below the header.
+// judged samples the rows below the header, and refines the mapping from their values.
 func (h *header) judged(rows []table.Row) *header {
 	for _, r := range rows {
 		if again, _ := h.isHeader(r, h); r.Line <= h.line || again || strings.HasPrefix(r.Cells[0], "#") {
@@ -108,7 +108,7 @@ func (h *header) judged(rows []table.Row) *header {
 	if h.doubt == nil && h.guard() != pithGuard {
 		h.doubt = h.judge()
 	}
-	// With no names, a third column could be anything from a title to a condition.
+	// Without a header, a third column could be anything from a title to a condition, so ask.
 	if h.doubt == nil && h.line == 0 && h.isOpen(fieldURL) && len(h.where(func(p *profile) bool { return p.filled() > 0 })) > 2 {
 		h.doubt = h.noDestinations()
 	}
@@ -117,7 +117,7 @@ func (h *header) judged(rows []table.Row) *header {
 	return h
 }
 
-// twins returns a fault if two columns have the same claim to a field.
+// twins returns an error if two columns match a field equally well.
 func (h *header) twins() error {
 	seen := map[meaning]*profile{}
 	for _, p := range h.profiles {
@@ -129,7 +129,8 @@ func (h *header) twins() error {
 	return nil
 }
 
-// isHeader finds the header of a file that has been joined to h's. Under other columns, its rows would be misread.
+// isHeader reports whether r is another header, as in concatenated files. It returns an error if
+// the columns differ from h's, since the following rows would be misread.
 func (s *settings) isHeader(r table.Row, h *header) (bool, error) {
 	if slices.EqualFunc(r.Cells, h.names, func(a, b string) bool { return cell.Trim(a) == cell.Trim(b) }) {
 		return true, nil

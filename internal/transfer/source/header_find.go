@@ -10,12 +10,12 @@ import (
 	"pith/internal/transfer/table"
 )
 
-// findHeader returns nil unless a name, a number from the user or the values themselves show which
-// column of a table's first rows holds the destinations.
+// findHeader finds the header in a table's first rows. It returns nil unless a column name, the
+// user's column number or the values identify the destination column.
 func (s *settings) findHeader(rows []table.Row) *header {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r table.Row) bool { return isNothing(r.Cells) })
 	if n, err := strconv.Atoi(s.mapped[fieldURL]); err == nil && n > 0 {
-		// Numbering the columns must not move the header from where it is found without them.
+		// Mapping columns by number must not change which row is the header.
 		if h := new(settings).findHeader(rows); h != nil && h.line > 0 && n <= len(h.names) {
 			return s.readHeader(h.line, h.names).judged(rows)
 		}
@@ -30,9 +30,10 @@ func (s *settings) findHeader(rows []table.Row) *header {
 	return nil
 }
 
-// namedHeader returns the row that names a column of destinations and the most others, or nil.
+// namedHeader returns the row with the most known column names, including the destination's, or
+// nil.
 func (s *settings) namedHeader(rows []table.Row) *header {
-	// Details of the export may stand above the table, and may have a word such as URL among them.
+	// Export metadata may precede the table, and may contain a word such as "URL".
 	var best *header
 	pastURLs := false
 	for i, r := range rows {
@@ -47,7 +48,8 @@ func (s *settings) namedHeader(rows []table.Row) *header {
 		if h.best(fieldURL) == nil || isData(r) || best != nil && len(h.columns) <= len(best.columns) {
 			continue
 		}
-		// One known word proves little in a comment, or among the links, where it may be a key such as "to".
+		// A single known name is weak evidence in a comment, or among the links, where it may be a
+		// key such as "to".
 		commented := strings.HasPrefix(r.Cells[0], "#") && r.Cells[0] != "#"
 		if len(h.columns) > 1 || !commented && !pastURLs || (!commented || h.columns[fieldURL] > 0) && h.heads(rows[i+1:]) {
 			best = h
@@ -56,7 +58,8 @@ func (s *settings) namedHeader(rows []table.Row) *header {
 	return best
 }
 
-// heads reports whether the first of the rows with a URL has it in the header's column of destinations, and as many cells as the header.
+// heads reports whether the first row with a URL fits the header: the URL is in the destination
+// column, and the row has no extra cells.
 func (h *header) heads(rows []table.Row) bool {
 	i := slices.IndexFunc(rows, func(r table.Row) bool { return hasURL(r.Cells) })
 	at := h.columns[fieldURL]
@@ -65,18 +68,19 @@ func (h *header) heads(rows []table.Row) bool {
 
 func hasURL(cells []string) bool { return slices.ContainsFunc(cells, isURLLike) }
 
-// isData reports whether a row holds a path, which no header does.
+// isData reports whether a row contains a path, and so cannot be a header.
 func isData(r table.Row) bool {
 	return slices.ContainsFunc(r.Cells, func(text string) bool { return isPath(cell.Trim(text)) })
 }
 
-// isWide tells a table's row from a title, which fills one cell.
+// isWide reports whether a row has text beyond its first cell, unlike a title.
 func isWide(r table.Row) bool { return len(r.Cells) > 0 && !isNothing(r.Cells[1:]) }
 
 func (s *settings) headerAboveURLs(rows []table.Row) *header { return s.headerAbove(rows, hasURL) }
 
-// headerAbove returns the header of the table whose first link is the first row that isLink takes, or nil if it takes none.
-// Bad rows may stand between the two, so of the rows that could be the header it takes the highest, unless a lower one is wider or has more known names.
+// headerAbove returns the header above the first row that isLink accepts, or nil if it accepts
+// none. Bad rows may lie between the two, so it picks the highest candidate, unless a lower one is
+// wider or has more known names.
 func (s *settings) headerAbove(rows []table.Row, isLink func(cells []string) bool) *header {
 	first := slices.IndexFunc(rows, func(r table.Row) bool { return isLink(r.Cells) })
 	if first < 0 {
@@ -89,7 +93,8 @@ func (s *settings) headerAbove(rows []table.Row, isLink func(cells []string) boo
 		if isData(r) || slices.ContainsFunc(r.Cells, isFullURL) || !isWide(r) && len(link) > 1 {
 			continue
 		}
-		// Details of the export, such as "Created,2025-01-31", may have one known name, but are narrower than the table.
+		// Export metadata, such as "Created,2025-01-31", may have one known name, but is narrower
+		// than the table.
 		known := knownNames(r.Cells)
 		if rank := []int{max(known, 1), min(filledWidth(r.Cells), filledWidth(link)), known}; slices.Compare(rank, bestRank) > 0 {
 			best, bestRank = r, rank
@@ -113,10 +118,11 @@ func filledWidth(cells []string) int {
 	return len(cells)
 }
 
-// knownNames counts the fields that a row would name as a header, whatever the user has mapped.
+// knownNames counts the fields that cells would name as a header, ignoring the user's mapping.
 func knownNames(cells []string) int { return len(new(settings).readHeader(0, cells).columns) }
 
-// noteUnread names the rows that were not read as links and could be: a header with no name that Pith or the user knows, and rows of several cells above the header.
+// noteUnread adds notes about skipped rows that might be links: a header with no recognised name,
+// and rows above the header that have several cells or a URL.
 func (h *header) noteUnread(rows []table.Row) {
 	above := slices.DeleteFunc(withText(slices.Clone(rows)), func(r table.Row) bool { return r.Line >= h.line || !isWide(r) && !hasURL(r.Cells) })
 	if len(above) > 0 {

@@ -23,11 +23,11 @@ func isHtaccess(lines []string) bool {
 	return len(lines) > 0 && apacheStart.MatchString(lines[0]) && slices.ContainsFunc(lines, apacheRedirect.MatchString)
 }
 
-// htaccess reads the redirects of mod_alias and mod_rewrite, and passes over Apache's other directives.
+// htaccess reads the redirects of mod_alias and mod_rewrite, and ignores other Apache directives.
 type htaccess struct {
 	rewrites
-	continued string // the lines so far of a directive that goes on after a backslash
-	sections  int    // that are open and conditional
+	continued string // the start of a directive whose line ended in a backslash
+	sections  int    // the number of open conditional sections
 }
 
 func (f *File) readHtaccess(text io.Reader, head string) error {
@@ -105,7 +105,7 @@ func aliasRedirect(kind string, args []string) *row {
 	r := apacheRow(args[0], args[1], status)
 	if kind == "match" {
 		r.set(fieldRegex, "true")
-	} else if !strings.ContainsAny(args[1], "?#") { // the path is a prefix
+	} else if !strings.ContainsAny(args[1], "?#") { // Redirect matches the path as a prefix
 		r.forwardPath()
 	}
 	return r

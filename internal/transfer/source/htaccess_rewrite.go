@@ -9,7 +9,7 @@ import (
 
 var (
 	rewriteSetting = regexp.MustCompile(`(?im)^[ \t]*rewrite(base|engine)[ \t]+"?([^\s"]+)`)
-	// oneHost is a pattern for a host name, with or without www.
+	// oneHost matches a RewriteCond pattern for a single host, with or without www.
 	oneHost = regexp.MustCompile(`^[\^=]?(?:www\\?\.|\(www\\?\.\)\?)?((?:\\?[\w.-])+)\$?$`)
 )
 
@@ -17,14 +17,15 @@ var (
 type rewrites struct {
 	base string // from RewriteBase, with a slash at each end
 	off  bool
-	// host is the one that the conditions so far name, and conditional means that they ask for more than that.
+	// host is the host that the pending RewriteConds require. conditional means that they also test
+	// something else.
 	host        string
 	conditional bool
-	// dependent counts the coming rules that an earlier rule may skip.
+	// dependent counts the following rules that an earlier rule's C or S flag may skip.
 	dependent int
 }
 
-// newRewrites reads the settings, of which the last holds for the whole file.
+// newRewrites reads RewriteBase and RewriteEngine. The last of each applies to the whole file.
 func newRewrites(head string) rewrites {
 	w := rewrites{base: "/"}
 	for _, m := range rewriteSetting.FindAllStringSubmatch(head, -1) {
@@ -37,7 +38,8 @@ func newRewrites(head string) rewrites {
 	return w
 }
 
-// addCondition takes those that cPanel writes above each redirect, which name the site's host or any host.
+// addCondition records a RewriteCond. It understands only the host checks that cPanel writes above
+// each redirect; any other makes the rule conditional.
 func (w *rewrites) addCondition(args []string) {
 	if len(args) < 2 || !strings.EqualFold(args[0], "%{HTTP_HOST}") {
 		w.conditional = true
@@ -54,7 +56,8 @@ func (w *rewrites) addCondition(args []string) {
 	w.host = host
 }
 
-// rule reads pattern substitution [flags]. It returns nil for a rule that is part of the site's own routing.
+// rule parses a RewriteRule's arguments: pattern substitution [flags]. It returns nil for a rule
+// that is only the site's internal routing.
 func (w *rewrites) rule(args []string) *row {
 	host, conditional, dependent := w.host, w.conditional, w.dependent > 0
 	w.host, w.conditional, w.dependent = "", false, max(w.dependent-1, 0)

@@ -16,7 +16,8 @@ import (
 
 var fence = regexp.MustCompile(`^\s*\x60{3}\w*`)
 
-// readJSON reads JSON lines one by one, so that a broken line costs no other.
+// readJSON reads JSON or JSON lines. JSON lines are parsed one at a time, so a broken line fails
+// only itself.
 func (f *File) readJSON(text io.Reader, head string) error {
 	first, rest, _ := strings.Cut(strings.TrimSpace(fence.ReplaceAllString(head, "")), "\n")
 	second, _, _ := strings.Cut(strings.TrimSpace(rest), "\n")
@@ -27,7 +28,7 @@ func (f *File) readJSON(text io.Reader, head string) error {
 		f.Format, err = "JSON lines", d.readJSONLines(text)
 	} else {
 		f.Format = "JSON"
-		_, _ = io.CopyN(io.Discard, text, int64(len(fence.FindString(head)))) // they are in the buffer
+		_, _ = io.CopyN(io.Discard, text, int64(len(fence.FindString(head)))) // cannot fail: the bytes are buffered
 		err = d.readJSON(text, 1, true)
 	}
 	if broken, ok := errors.AsType[*brokenJSON](err); ok {
@@ -66,8 +67,8 @@ func (d *document) readJSONLines(text io.Reader) error {
 	}
 }
 
-// readJSON reads values one after another, as when the pages of an export have been joined.
-// whole means that text is all of the file.
+// readJSON reads consecutive JSON values, such as the concatenated pages of an export. whole means
+// that text is the entire file.
 func (d *document) readJSON(text io.Reader, firstLine int, whole bool) error {
 	p := &jsonParser{in: &lineCounter{r: text, line: firstLine}}
 	p.decoder = json.NewDecoder(p.in)
@@ -145,7 +146,7 @@ func (p *jsonParser) node(first json.Token, depth int) *node {
 	return n
 }
 
-// readAhead adds to an open node until it is complete, or has grown by the size of the largest link.
+// readAhead adds children to an open node until it is complete or has grown by table.MaxRow bytes.
 func (p *jsonParser) readAhead(n *node) error {
 	room := table.MaxRow
 	return p.fill(n, &room)
@@ -182,12 +183,13 @@ func (p *jsonParser) fill(n *node, room *int) error {
 	return nil
 }
 
-// lineCounter knows the line of any offset that has been read, and bounds what is read between two questions.
+// lineCounter maps offsets to line numbers. It fails if more than table.MaxRow bytes are read
+// between two calls of lineAt.
 type lineCounter struct {
 	r       io.Reader
 	line    int
 	offset  int64
-	pending []byte // read, from offset on
+	pending []byte // the bytes read since offset
 }
 
 func (c *lineCounter) Read(p []byte) (int, error) {

@@ -16,16 +16,17 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// Key is a key, and the host that served it: "" if the source does not say.
+// Key is a key and the host that served it. Host is "" if the source does not say.
 type Key struct {
 	Host, Name string
-	// WholePath means that Name is all of a short URL's path, with any base path in it.
+	// WholePath means that Name is a short URL's entire path, including any base path.
 	WholePath bool
 	// Place is the port and path of its short URL, if the source gives one.
 	Place string
 }
 
-// schemeless starts a short URL that has no scheme. Without the slash, the text is only a key.
+// schemeless matches a short URL without a scheme. It requires a slash, since a bare host name
+// could be a key.
 var schemeless = regexp.MustCompile(`^(?:[^/?#\s.]+\.)+[^/?#\s.\d][^/?#\s.]+/`)
 
 // cutShortURL returns the authority of a short URL, and its path with no slash at either end.
@@ -60,7 +61,7 @@ func (f *File) SplitShortURL(text string) (Key, bool) {
 	return Key{Host: f.hostName(authority), Name: path, WholePath: true, Place: port + "/" + path}, true
 }
 
-// maxHostNames bounds those that a File remembers, to save parsing one for each row.
+// maxHostNames bounds a File's cache of parsed host names.
 const maxHostNames = 1000
 
 func (f *File) hostName(text string) string {
@@ -88,7 +89,7 @@ func (c reading) readKeys() {
 	if host := c.text(c.row, fieldDomain); !cell.Blank(host) {
 		c.Host = c.hostName(host)
 	}
-	// The key that someone chose is the main one.
+	// A custom key is added first, so that it becomes the main key.
 	for _, text := range cell.List(c.row.cells[fieldCustomURL], ",|; ") {
 		if !cell.Blank(text) && c.Err == nil {
 			c.addKey(fieldCustomURL, c.keyIn(text))
@@ -142,7 +143,7 @@ func (c reading) readMainKey() {
 		key = printed
 	case strings.HasSuffix(printed.Name, "/"+key.Name):
 		key.Place = printed.Place
-	default: // such as 007, which a spreadsheet has made 7
+	default: // for example, a spreadsheet turned 007 into 7
 		c.Warnings = append(c.Warnings, c.complaint(fieldKey, errors.New("is not the key in the short URL, which was used instead")))
 		key = printed
 	}

@@ -35,7 +35,8 @@ func (l *layout) has(word string) bool {
 	return slices.ContainsFunc(l.profiles, func(p *profile) bool { return p.word == word })
 }
 
-// best returns the column with the best claim to a field, or nil. An empty column gives way to any other.
+// best returns the column that best matches a field, or nil. A column with values beats an empty
+// one.
 func (l *layout) best(f field) *profile {
 	rivals := l.holding(f)
 	if len(rivals) == 0 {
@@ -46,12 +47,12 @@ func (l *layout) best(f field) *profile {
 	})
 }
 
-// isOpen reports whether the user has said nothing about any of the fields.
+// isOpen reports whether the user has mapped none of the fields.
 func (s *settings) isOpen(fields ...field) bool {
 	return !slices.ContainsFunc(fields, func(f field) bool { _, mapped := s.mapped[f]; return mapped })
 }
 
-// assign gives a column a field that its name alone would not.
+// assign maps a column to f regardless of its name, unless the user has mapped f.
 func (l *layout) assign(p *profile, f field) {
 	p.meaning = meaning{field: f, rank: 1, known: l.isOpen(f)}
 }
@@ -86,8 +87,8 @@ func listColumns(profiles []*profile) string {
 
 const mapAdvice = "pass --map url=COLUMN for the destinations, and --map key=COLUMN for the keys or short URLs, or --map key= for new keys"
 
-// judge checks what the names say against the values, and fills in what only the values say.
-// It returns a fault if that leaves the destinations or the keys in doubt.
+// judge checks the columns' names against their values, and identifies other columns from their
+// values alone. It returns an error if the destination or key column remains ambiguous.
 func (l *layout) judge() error {
 	l.checkNames()
 	taken, err := l.findDestinations()
@@ -99,7 +100,7 @@ func (l *layout) judge() error {
 	case err != nil:
 		return err
 	case taken != nil && !keyed && l.isOpen(fieldKey) && taken.word != "link":
-		taken.known = false // they may be short URLs
+		taken.known = false // with no key column, these URLs may be the short ones
 		return l.noDestinations()
 	case taken != nil:
 		l.notes = append(l.notes, fmt.Sprintf("The destinations were taken from %v, the only one that holds URLs.", taken))
@@ -107,11 +108,12 @@ func (l *layout) judge() error {
 	return l.checkStatuses(keyed)
 }
 
-// checkNames takes its field from each column whose name is a common word, unless the values bear the name out.
+// checkNames unmaps each column with an ambiguous name, unless its values or the other columns
+// confirm the name.
 func (l *layout) checkNames() {
 	for _, p := range l.where(func(p *profile) bool { return p.known && !p.chosen() }) {
 		switch {
-		case p.word == "apple" || p.word == "google": // Sink's names, and anyone's for a map or a shop
+		case p.word == "apple" || p.word == "google": // device URLs in Sink's export, but elsewhere perhaps a map or a shop
 			p.known = l.has("slug")
 		case p.is(fieldKey):
 			p.disputed = !l.fitsKeys(p)
@@ -126,18 +128,19 @@ func (l *layout) noDestinations() error {
 	return fault.Bad("map", "no column is known to hold the destinations; there are %s; %s", listColumns(l.profiles), mapAdvice)
 }
 
-// findDestinations returns the column that it has recognised by its values, if none has a fitting name.
+// findDestinations checks the columns that are named as destinations. If there are none, it returns
+// the column that it recognises by its values.
 func (l *layout) findDestinations() (*profile, error) {
 	named := l.holding(fieldURL)
 	if slices.ContainsFunc(named, func(p *profile) bool { return p.chosen() || p.some(isURLLike) }) {
 		for _, p := range named {
-			p.known = p.chosen() || p.some(isURLLike) || p.filled() == 0 // a target may be _blank
+			p.known = p.chosen() || p.some(isURLLike) || p.filled() == 0 // a column named "target" may hold "_blank"
 		}
 		return nil, l.checkDirection()
 	}
 	others := l.where(func(p *profile) bool { return p.holdsDestinations() && !p.chosen() })
 	switch {
-	case len(named) > 0 && len(others) == 0: // each row is reported
+	case len(named) > 0 && len(others) == 0: // each row gets its own error later
 		return nil, nil
 	case len(named) > 0:
 		named[0].known = false
@@ -157,7 +160,8 @@ func (l *layout) findDestinations() (*profile, error) {
 	return others[0], nil
 }
 
-// mayBeShortURLs judges a column named Link or URL, which may hold either kind of URL.
+// mayBeShortURLs reports whether a column named Link or URL may hold short URLs rather than
+// destinations.
 func (l *layout) mayBeShortURLs(p *profile) bool {
 	if keys := l.best(fieldKey); keys != nil {
 		for i, url := range p.values[:min(len(p.values), len(keys.values))] {
@@ -169,7 +173,8 @@ func (l *layout) mayBeShortURLs(p *profile) bool {
 	return p.holdsShortURLs()
 }
 
-// checkDirection asks if a column named URL looks like short URLs, and another one more like destinations.
+// checkDirection returns an error if the column named URL looks like short URLs, and another looks
+// more like destinations.
 func (l *layout) checkDirection() error {
 	long := l.best(fieldURL)
 	if long.chosen() || long.word != "url" || !l.mayBeShortURLs(long) {

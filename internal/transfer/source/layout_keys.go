@@ -13,14 +13,14 @@ import (
 var keyFields = [...]field{fieldKey, fieldShortURL, fieldCustomURL, fieldAliases}
 
 var (
-	// idName is a name that says that a column identifies its row, which a key does too.
+	// idName matches names of columns that identify a row, and so might hold keys.
 	idName = regexp.MustCompile(`^(\d+|id|nr|no|number|name|title|label|(link|url|short)(id|name))$`)
-	// otherName is a name that says that a column holds something other than keys.
+	// otherName matches names of columns that do not hold keys.
 	otherName = regexp.MustCompile(`^(owner|team|state|creator|author|(created|updated|modified)by|category|group|type|campaign|medium|utm.*|` +
 		`image|icon|logo|thumbnail|colou?r|lang|language|country|city|ip)$`)
 )
 
-// fitsKeys reports whether a column's values bear out a name that stands for keys.
+// fitsKeys reports whether a column that is named like keys has values that look like keys.
 func (l *layout) fitsKeys(p *profile) bool {
 	switch {
 	case p.filled() == 0:
@@ -31,13 +31,14 @@ func (l *layout) fitsKeys(p *profile) bool {
 		return false
 	case p.most(isFullURL):
 		return p.holdsShortURLs() && !l.has("url")
-	case p.word == "source": // where a visitor comes from, except in lists of redirects
+	case p.word == "source": // usually a traffic source, except in lists of redirects
 		return p.most(isPath) || l.has("hits") || l.has("regex")
 	}
 	return true
 }
 
-// findKeys reports whether the links have keys. It returns a fault if a column that is not read could hold them.
+// findKeys reports whether the links have keys. It returns an error if an unmapped column could
+// hold them.
 func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
 	if l.dropRivalKeys(); !l.isOpen(fieldKey) {
 		return l.mapped[fieldKey] != "" || len(l.holding(keyFields[:]...)) > 0, nil
@@ -54,7 +55,8 @@ func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
 	case len(paths) == 1:
 		l.takeKeys(paths[0])
 		return true, nil
-	// In records that were written for a program, the one word beside a URL is its key. A spreadsheet may put anything there.
+	// In JSON or YAML records, the only word next to a URL is its key. In a spreadsheet it could be
+	// anything.
 	case unnamedDestinations && len(candidates) == 1 && candidates[0].number == 0 && !candidates[0].disputed &&
 		candidates[0].most(isWord) && !idName.MatchString(candidates[0].word):
 		l.takeKeys(candidates[0])
@@ -63,7 +65,8 @@ func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
 	return false, l.askForKeys(candidates)
 }
 
-// judgeLate is called after the last row, and asks about keys in a column that was empty in the first rows.
+// judgeLate runs after the last row. It returns an error if a column that was empty in the sampled
+// rows might hold keys.
 func (l *layout) judgeLate() error {
 	if !l.isOpen(fieldKey) {
 		return nil
@@ -103,12 +106,12 @@ func (l *layout) askForKeys(candidates []*profile) error {
 	return fault.Bad("map", "%s could hold the keys; pass --map key=%s to keep them, or --map key= to give each link a new one", listColumns(candidates), p.ref())
 }
 
-// couldHoldKeys judges a column that is not read.
+// couldHoldKeys reports whether an unmapped column might hold keys.
 func (p *profile) couldHoldKeys() bool {
 	switch usual := usualMeanings[p.word]; {
 	case p.filled() == 0, otherName.MatchString(p.word):
 		return false
-	case usual.known && !usual.is(fieldURL) && !usual.is(fieldKey): // the user has left it out
+	case usual.known && !usual.is(fieldURL) && !usual.is(fieldKey): // a known column that the user chose to leave out
 		return false
 	case p.disputed:
 		return p.varies() || p.word != "source"
@@ -116,14 +119,14 @@ func (p *profile) couldHoldKeys() bool {
 		return false
 	case p.most(isFullURL):
 		return p.most(isShortURLLike) || p.is(fieldURL)
-	case p.most(isDigits): // serial numbers rise or have one length, and counts seldom do
+	case p.most(isDigits): // serial numbers increase or have a fixed length; counts seldom do
 		return idName.MatchString(p.word) || p.word != "" && p.rises() || len(p.first()) > 2 && p.all(func(v string) bool { return len(v) == len(p.first()) })
 	}
 	return p.most(isWord)
 }
 
-// dropRivalKeys leaves out a column with a vague name if another column has a better claim. The names of a
-// map's entries give way only to short URLs, or if they are IDs such as link_1.
+// dropRivalKeys unmaps a key column with a vague name if a better one exists. A map's entry names
+// are dropped only in favour of short URLs, or of named keys if they look like IDs, such as link_1.
 func (l *layout) dropRivalKeys() {
 	hasShortURLs := len(l.where(func(p *profile) bool {
 		return p.is(fieldShortURL) && (p.word != "link" || p.chosen()) && p.filled() > 0
@@ -143,7 +146,8 @@ func (l *layout) dropRivalKeys() {
 	}
 }
 
-// findSecondKeys deals with a row that has different keys in two columns, since either may be in print.
+// findSecondKeys handles two key columns that disagree. Either key may be in print, so it keeps
+// both or asks the user.
 func (l *layout) findSecondKeys() error {
 	main := l.best(fieldKey)
 	for _, p := range l.holding(fieldKey) {
@@ -160,10 +164,10 @@ func (l *layout) findSecondKeys() error {
 	return nil
 }
 
-// contradicts reports whether a row has a value that the other column lacks or spells otherwise.
+// contradicts reports whether some row has a value in p that is missing or different in other.
 func (p *profile) contradicts(other *profile) bool {
 	for i, v := range p.values[:min(len(p.values), len(other.values))] {
-		// JSON takes each record's key from whichever field the record has.
+		// In JSON a missing value is no conflict: each record uses whichever key field it has.
 		if v != "" && (other.values[i] != "" || p.number > 0) && cell.Word(v) != cell.Word(other.values[i]) {
 			return true
 		}

@@ -6,7 +6,8 @@ import (
 	"pith/internal/base/fault"
 )
 
-// checkStatuses tells an HTTP status from a link's state, and both from any other status.
+// checkStatuses decides whether each status column holds HTTP statuses or link states. It returns
+// an error for any other kind.
 func (l *layout) checkStatuses(keyed bool) error {
 	for _, p := range l.where(func(p *profile) bool {
 		return !p.chosen() && (p.word == "status" || p.is(fieldStatus) || p.word == "code" && keyed)
@@ -23,7 +24,8 @@ func (l *layout) checkStatuses(keyed bool) error {
 	return nil
 }
 
-// holdsStates wants words under the name Status, where 0 and 1 could each mean active.
+// holdsStates reports whether the values say if a link is active. A column named Status needs
+// words, since either 0 or 1 could mean active.
 func (p *profile) holdsStates() bool {
 	return !p.most(func(v string) bool {
 		_, err := hasEnded(v)
@@ -31,8 +33,8 @@ func (p *profile) holdsStates() bool {
 	})
 }
 
-// statusDoubt returns the fault of a file whose status may be that of a customer or an order, or nil.
-// The fault applies once a row's status would disable its link.
+// statusDoubt returns an error if the status column may describe something else, such as a customer
+// or an order. The error is raised only once a row's status would disable its link.
 func (l *layout) statusDoubt() error {
 	p := l.best(fieldStatus)
 	people := l.where(func(p *profile) bool {

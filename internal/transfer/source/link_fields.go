@@ -37,8 +37,8 @@ func isTime(row link.Field) bool {
 	return is
 }
 
-// readTableFields reads either the fields of link.Table that only describe the link, or the others.
-// It leaves out the owner and the team, which the importer assigns.
+// readTableFields reads the descriptive fields of link.Table if descriptive is set, and otherwise
+// the rest. It skips the owner and the team, which the importer assigns.
 func (c reading) readTableFields(descriptive bool) {
 	for i, row := range &link.Table {
 		f := tableFields[i]

@@ -9,8 +9,8 @@ import (
 	"pith/internal/transfer/table"
 )
 
-// readLines reads a format that has a link on a line. parse gets each line that is not empty or a
-// comment, and returns nil if the line is not meant to be a link.
+// readLines reads a format with one link per line. parse gets each line that is not empty or a
+// comment, and returns nil to skip it.
 func (f *File) readLines(text io.Reader, parse func(line string) *row) error {
 	for lines := table.NewLines(text); ; {
 		line, err := lines.Next()
@@ -42,7 +42,7 @@ func isSignificant(line string) bool {
 func (f *File) readList(text io.Reader) error {
 	f.Format = "list of URLs"
 	return f.readLines(text, func(url string) *row {
-		if len(url) > 2 && url[0] == '"' && url[len(url)-1] == '"' { // as a spreadsheet saves one with a comma
+		if len(url) > 2 && url[0] == '"' && url[len(url)-1] == '"' { // spreadsheets quote a URL that contains a comma
 			url = url[1 : len(url)-1]
 		}
 		link := &row{}

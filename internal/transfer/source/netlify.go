@@ -11,7 +11,8 @@ import (
 // the destination, a status, and any conditions.
 var netlifyRule = regexp.MustCompile(`^((?:/|https?://)\S*)((?:\s+[^\s=/]+=\S*)*)\s+((?:/|[a-z][a-z0-9+.-]*:)\S*)(?:\s+(\d{3})!?)?((?:\s+[^\s=#]+=\S*)*)(?:\s+#.*)?$`)
 
-// isNetlify wants a path or a status, since two URLs alone could be in either order.
+// isNetlify requires most lines to have a source path or a status, since two bare URLs could be in
+// either order.
 func isNetlify(lines []string) bool {
 	isRule := func(line string) bool {
 		m := netlifyRule.FindStringSubmatch(strings.TrimSpace(line))
@@ -40,7 +41,7 @@ func (f *File) readNetlify(text io.Reader) error {
 		r.set(fieldKey, from)
 		r.set(fieldURL, to)
 		r.set(fieldRedirectStatus, status)
-		if status == "301" || status == "302" { // Netlify passes the query on for no other redirect
+		if status == "301" || status == "302" { // Netlify forwards the query only for these two statuses
 			r.set(fieldForwardQuery, "true")
 		}
 		return r

@@ -19,18 +19,18 @@ const (
 
 // node is a value in JSON or YAML.
 type node struct {
-	name        string // under which it stands in an object
+	name        string // its member name, in an object
 	text        string // of a scalar; "" for null
 	children    []*node
 	line, depth int
 	kind        nodeKind
 	// bare marks a scalar that JSON writes with no quotes.
 	bare bool
-	// open means that the file has more children than have been read so far.
+	// open means that some of the node's children have not been read yet.
 	open bool
 }
 
-// ownSize counts the node itself as some bytes, so that a limit on size also bounds the number of nodes.
+// ownSize includes a fixed overhead per node, so that a size limit also bounds the number of nodes.
 func (n *node) ownSize() int { return 8 + len(n.name) + len(n.text) }
 
 func (n *node) size() int {
@@ -51,7 +51,7 @@ func (n *node) isURL() bool { return n.kind == scalarNode && isFullURL(n.text) }
 
 func (n *node) isObject() bool { return n.kind == objectNode }
 
-// holdsURL looks at any depth, and also takes a URL with no scheme.
+// holdsURL reports whether n contains a URL at any depth, with or without a scheme.
 func (n *node) holdsURL() bool {
 	return isURLLike(n.text) || isFullURL(n.name) || n.has((*node).holdsURL)
 }

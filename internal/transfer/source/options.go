@@ -12,7 +12,8 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// Options settle what a file leaves open. A fault names the one that it needs in its Field, in snake case.
+// Options resolve ambiguities in a file. An error names the option that it needs in its Field, in
+// snake case.
 type Options struct {
 	Format    string   // one of Formats; by default detected
 	Encoding  string   // a name from the WHATWG Encoding standard; by default UTF-8
@@ -38,7 +39,7 @@ func Formats() []string {
 	return []string{"table", "list", "json", "yaml", "sql", "netlify", "htaccess"}
 }
 
-// Check returns the fault in o that Open would.
+// Check validates o, as Open does.
 func (o Options) Check() error {
 	_, err := o.check()
 	return err
@@ -72,7 +73,8 @@ func (o Options) check() (s settings, err error) {
 	return s, err
 }
 
-// parseMap also takes several pairs between commas, and COLUMN=FIELD where that is all it can mean.
+// parseMap parses FIELD=COLUMN entries. It also accepts comma-separated pairs, and COLUMN=FIELD if
+// the left side is not a field.
 func parseMap(entries []string) (map[field]string, error) {
 	mapped := map[field]string{}
 	for _, entry := range entries {

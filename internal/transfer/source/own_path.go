@@ -8,11 +8,12 @@ import (
 	"pith/internal/key/keytext"
 )
 
-// maxOwnPaths bounds the paths that ResolvePaths remembers. A row with any other path is a bad row.
+// maxOwnPaths bounds the paths that ResolvePaths tracks. A row with an untracked path fails.
 const maxOwnPaths = 10_000
 
-// ResolvePaths turns each destination that is the path of another row, as in "/gh /github", into that
-// row's short URL. Any other path is a page of the old site, whose host the file does not name.
+// ResolvePaths replaces each destination that is another row's path, as in "/gh /github", with that
+// row's short URL. Other paths stay unresolved: they are pages of the old site, whose host is
+// unknown.
 func (f *File) ResolvePaths(ctx context.Context, shortURL func(key string) string) error {
 	if !f.hasPaths || f.ownPaths != nil { // a second call would see only the resolved destinations
 		return nil

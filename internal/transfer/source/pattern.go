@@ -8,22 +8,25 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// maxSplats bounds the patterns that a File remembers in order to join them to plain rows.
+// maxSplats bounds the splat patterns that a File remembers for joinSplat.
 const maxSplats = 10_000
 
 var (
-	// wildcard finds what routers use for "any text" in a path. A bare key may end in a star.
+	// wildcard matches the wildcards that routers use in paths. A key with no slash may end in a
+	// literal star.
 	wildcard = regexp.MustCompile(`^/.*\*|^\*$|/\*|(^|/):\w|\(\.[*+]\)`)
-	// splat is a path that ends in "and everything below", as Netlify and Vercel write it.
+	// splat matches a path that ends in a catch-all, as Netlify and Vercel write it.
 	splat = regexp.MustCompile(`^([^*]+?)/(?:\*|(:\w+)\*)$`)
-	// onePath is a regular expression that matches one path, taking a dot for a dot.
+	// onePath matches a regular expression that stands for a single path, reading "." as a literal
+	// dot.
 	onePath = regexp.MustCompile(`^(?:\(\?i\))?\^(?:\\?/\??)?((?:[^\\^$*+?()[\]{}|]|\\\W)*?)(?:\\?/\?)?\$$`)
 	escaped = regexp.MustCompile(`\\(\W)`)
-	// regexSigns shows a regular expression that has no anchor. Each sign holds a character that no key can have.
+	// regexSigns detects an unanchored regular expression. Each alternative has a character that
+	// keys cannot contain.
 	regexSigns = regexp.MustCompile(`/\?\$?$|\(\?|[*+)\]]\?|\\[./dwS]`)
 )
 
-// resolvePattern rewrites a row whose key is a pattern as the link that does the same, or refuses it.
+// resolvePattern rewrites a row whose key is a pattern as an equivalent link, or rejects it.
 func (f *File) resolvePattern(r *row) {
 	key, url := f.text(r, fieldKey), f.text(r, fieldURL)
 	if isRegex, _ := cell.Flag(r.cells[fieldRegex]); isRegex || strings.HasPrefix(key, "^") {
@@ -56,14 +59,16 @@ func (f *File) resolvePattern(r *row) {
 	r.refuse("%.80q is a pattern that Pith cannot express; add a link for each path in use", key)
 }
 
-// joinSplat lets /docs forward paths if the file also sends /docs/* to the same place, since only one of the two rows is used.
+// joinSplat turns on path forwarding for /docs if the file sends /docs/* to the same place, since
+// only one of the two rows is imported.
 func (f *File) joinSplat(r *row) {
 	if url, ok := f.splats[strings.Trim(f.text(r, fieldKey), "/")]; ok && url == f.text(r, fieldURL) {
 		r.set(fieldForwardPath, "true")
 	}
 }
 
-// forwardPath is for sources in which every link forwards paths. A key that is too deep for that still comes in.
+// forwardPath turns on path forwarding, for sources where every link has it. A key with too many
+// segments is imported without it.
 func (r *row) forwardPath() {
 	if strings.Count(strings.Trim(r.cells[fieldKey], "/"), "/") < keytext.MaxForwardDepth {
 		r.set(fieldForwardPath, "true")

@@ -12,17 +12,17 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// profile is a column's name, its values in the first rows, and what it is taken to hold.
+// profile is a column's name, a sample of its values, and the field that it is mapped to.
 type profile struct {
 	meaning
 	number     int // as in Column
 	name, word string
 	// values has an entry for each of the first rows, which is "" where the row has no value.
 	values []string
-	// late has the first values of a column that was empty when it was judged, and so is not inHead.
+	// late samples a column that was empty in the first rows, for which inHead is false.
 	late   []string
 	inHead bool
-	// disputed means that the name stands for keys and the values do not.
+	// disputed means that the name suggests keys but the values do not.
 	disputed bool
 }
 
@@ -31,7 +31,7 @@ func (s *settings) newProfile(number int, name string) *profile {
 	return &profile{meaning: s.meaningOf(word), number: number, name: excerpt(cell.Trim(name)), word: word}
 }
 
-// sampled returns text as a profile keeps it.
+// sampled trims text, and turns a database NULL into "".
 func sampled(text string) string {
 	if text = cell.Trim(text); isNull(text) {
 		return ""
@@ -76,7 +76,7 @@ func (p *profile) all(holds func(string) bool) bool {
 	return p.some(holds) && p.count(holds) == p.filled()
 }
 
-// kinds counts the different results of of among the values.
+// kinds counts the distinct results of applying of to the values.
 func (p *profile) kinds(of func(string) string) int {
 	seen := map[string]bool{}
 	p.count(func(v string) bool {
@@ -103,7 +103,7 @@ func (p *profile) rises() bool {
 	})
 }
 
-// chosen reports whether the user has given the column its field.
+// chosen reports whether the user mapped this column.
 func (p *profile) chosen() bool { return p.known && p.rank == 0 }
 
 func (p *profile) yieldsTo(other *profile) bool { return other.is(p.field) && other.rank < p.rank }
@@ -151,7 +151,8 @@ var (
 	imageLike = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|svg|webp|ico|avif)$`)
 )
 
-// isURLLike also takes a bare host name, which a file name such as menu.pdf resembles.
+// isURLLike reports whether text is a URL or a bare host name. A file name such as menu.pdf matches
+// too.
 func isURLLike(text string) bool { return urlLike.MatchString(cell.Trim(text)) }
 
 func isFullURL(text string) bool { return fullURL.MatchString(text) }
@@ -160,7 +161,7 @@ func isPath(text string) bool {
 	return strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//") && !imageLike.MatchString(text)
 }
 
-// isShortURLLike takes a URL with a path and no query.
+// isShortURLLike reports whether text is a URL with a path and no query, other than an image.
 func isShortURLLike(text string) bool {
 	_, path, _ := cutShortURL(text)
 	return path != "" && !strings.Contains(text, "?") && !imageLike.MatchString(text)
@@ -175,7 +176,8 @@ func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" 
 
 var decimalLike = regexp.MustCompile(`^[-+\p{Sc}]?[\d.,]+[%\p{Sc}]?$`)
 
-// isDateOrAmount leaves out whole numbers, which may be keys.
+// isDateOrAmount reports whether text is a date or an amount. Whole numbers do not count, since
+// they may be keys.
 func isDateOrAmount(text string) bool {
 	_, notDate := cell.ParseDate(text)
 	return !isDigits(text) && (notDate == nil || decimalLike.MatchString(text))
@@ -201,7 +203,8 @@ func (p *profile) holdsShortURLs() bool {
 	return p.most(isShortURLLike) && p.varies() && p.kinds(hostName) <= max(1, p.filled()/3)
 }
 
-// holdsDestinations allows for the paths that a site's own redirects have among its URLs.
+// holdsDestinations reports whether most values are URLs. Paths count too, since a site's redirects
+// mix them with URLs.
 func (p *profile) holdsDestinations() bool {
 	return p.some(isFullURL) && p.most(func(v string) bool { return isPath(v) || isFullURL(v) && !imageLike.MatchString(v) })
 }

@@ -9,8 +9,8 @@ import (
 	"pith/internal/transfer/table"
 )
 
-// quoteCheck stops at a quoted cell that has taken in other rows, as happens to a table that was
-// written without quoting when one title opens a quote and a later one ends in inches.
+// quoteCheck fails on a quoted cell that has swallowed other rows. That happens in a table written
+// without quoting, when one title starts with a quote and a later one ends in an inch mark.
 type quoteCheck struct {
 	table.Rows
 	header    *header
@@ -28,7 +28,8 @@ func (q quoteCheck) Next() (table.Row, error) {
 		if q.separator != "" {
 			cells = strings.Split(line, q.separator)
 		}
-		// A row may leave out its last cells. A line of a note seldom has a tab, or a comma with no space after it.
+		// A short line counts as a row if it has a tab, or a separator with no space after it,
+		// which prose seldom does.
 		if at < len(cells) && isURLLike(cells[at]) && (len(cells) >= len(q.header.names) || len(cells) > 1 && (q.separator == "\t" || cells[1] == cell.Trim(cells[1]))) {
 			links++
 		}

@@ -17,27 +17,27 @@ import (
 	"pith/internal/transfer/cell"
 )
 
-// Record is a link as its source had it. Its values have been read, but not judged by the rules for links.
+// Record is a link as the source describes it. Its values are parsed, but not yet validated.
 type Record struct {
 	Line int
 	Size int // of its cells, in bytes
-	// Keys has the main key first. With none, one is to be generated.
+	// Keys has the main key first. If it is empty, a key is generated.
 	Keys []Key
 	Host string // from a column of domains
-	// Fields has nil for those that the source does not know of.
+	// Fields are nil where the source has no such field.
 	Fields      link.Fields
 	Owner, Team string
 	CreatedAt   time.Time
 	Clicks      *int64
-	// Locked means that it had a password.
+	// Locked means that the link had a password.
 	Locked bool
-	// Warnings name what could not be read, and does not affect where the link leads.
+	// Warnings describe unreadable values that do not affect where the link leads.
 	Warnings []string
 	// Err says why the row cannot be imported.
 	Err error
 }
 
-// Links yields the file's links in order, any number of times.
+// Links yields the file's links in order. It can be iterated repeatedly.
 func (f *File) Links() iter.Seq2[*Record, error] { return converted(f.links, f.record) }
 
 // Outlines is a quicker Links, which leaves out titles, notes, tags, creation times and clicks.
@@ -48,7 +48,7 @@ func (f *File) FromPith() bool { return f.guard == pithGuard }
 
 func (f *File) text(r *row, field field) string { return cell.Trim(r.cells[field]) }
 
-// reading is one row on its way to a Record.
+// reading is the state for converting one row to a Record.
 type reading struct {
 	*File
 	*Record
@@ -121,7 +121,7 @@ func value[T any](c reading, field field, parse func(string) (T, error)) *T {
 	return &v
 }
 
-// whole refuses an address that has lost a character to a wrong encoding.
+// whole rejects text that contains U+FFFD, the sign of a character lost to a wrong encoding.
 func whole(text string) (string, error) {
 	if strings.ContainsRune(text, utf8.RuneError) {
 		return text, errors.New("has a character that was lost to a wrong encoding")
@@ -167,12 +167,13 @@ func (c reading) redirectStatus(text string) (int, error) {
 
 func (c reading) hasEnded(status string) (bool, error) {
 	if c.FromPith() {
-		return cell.Word(status) == string(link.DeletedState), nil // its other states follow from other columns
+		return cell.Word(status) == string(link.DeletedState), nil // Pith's other states are derived from other columns
 	}
 	return hasEnded(status)
 }
 
-// hasEnded reads a status. An archived link is only hidden from its owner's list, and still redirects.
+// hasEnded reports whether a status means that the link no longer redirects. An archived link is
+// only hidden from its owner's list, and still redirects.
 func hasEnded(status string) (bool, error) {
 	switch word := cell.Word(status); {
 	case cell.Blank(status), slices.Contains([]string{"active", "enabled", "live", "published", "ok", "archived", "hidden"}, word):
@@ -194,7 +195,7 @@ func fromJSON[T any](text string) (v T, err error) {
 	return v, nil
 }
 
-// readRules puts a phone's destination before a country's, as Sink does.
+// readRules reads rules and variants. Device rules go before country rules, as in Sink.
 func (c reading) readRules() {
 	c.Fields.Rules, c.Fields.Variants = value(c, fieldRules, fromJSON[[]link.Rule]), value(c, fieldVariants, fromJSON[[]link.Variant])
 	add := func(url, kind, value string) {

@@ -9,19 +9,19 @@ import (
 	"pith/internal/transfer/table"
 )
 
-// The names of the two columns that a map has besides the fields of its records, as --map takes them.
+// The column names, as --map takes them, for a map entry's name and its scalar value.
 const (
 	entryName  = "entryname"
 	entryValue = "entryvalue"
 )
 
-// The fields of records are judged by the first of them, up to either bound.
+// Fields are identified from the first records, up to either of these limits.
 const (
 	headRecords     = 1000
 	headRecordBytes = 4 << 20
 )
 
-// conditionNames are those under which Vercel and Netlify limit a redirect to some requests.
+// conditionNames are the members that make a Vercel or Netlify redirect conditional.
 var conditionNames = []string{"has", "missing", "conditions", "query"}
 
 type namedValue struct{ name, text string }
@@ -33,12 +33,12 @@ type record struct {
 	values []namedValue
 }
 
-// records turns records into rows. It holds the first ones back until their fields have been judged.
+// records converts records to rows. It buffers the first ones until their fields are identified.
 type records struct {
 	*File
 	layout   layout
 	byName   map[string]*profile
-	meanings map[string]meaning // by name alone, for the first few
+	meanings map[string]meaning // a bounded cache of meaningOf
 	held     []record
 	bytes    int
 	settled  bool
@@ -60,7 +60,8 @@ func (s *records) meaning(name string) meaning {
 
 func (s *records) refuse(line int, why string) error { return s.take(record{line: line, fault: why}) }
 
-// record takes an object. The members of an object within it count as fields too, such as meta.validUntil.
+// record adds an object as a record. Members of a nested object become fields such as
+// meta.validUntil.
 func (s *records) record(n *node, values ...namedValue) error {
 	if n.open || n.size() > table.MaxRow {
 		return s.refuse(n.line, "the link "+table.ErrLong.Error())
@@ -153,7 +154,8 @@ func (s *records) settle() error {
 	return err
 }
 
-// convert gives each field the value of the best name that has one, since records may differ in their names.
+// convert builds a row from r. Each field takes the best-ranked non-empty value, since records may
+// use different names.
 func (s *records) convert(r record) error {
 	out := row{line: r.line, fault: r.fault}
 	var from [fieldCount]*profile

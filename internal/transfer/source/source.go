@@ -1,5 +1,5 @@
-// Package source reads other shorteners' exports and people's own lists. Open goes through the whole
-// file first, so that whatever is ambiguous in it stops an import before anything has been written.
+// Package source parses other shorteners' exports and hand-made lists of links. Open reads the
+// whole file first, so that any ambiguity stops an import before anything is written.
 package source
 
 import (
@@ -18,22 +18,24 @@ import (
 	"pith/internal/base/fault"
 )
 
-// File is a source that has been read through.
+// File is a source that has been fully read and spooled to disk.
 type File struct {
 	Description
-	// Serves, if set, reports whether the instance answers a host. A destination there needs no scheme, whatever the host's ending.
+	// Serves, if set, reports whether the instance answers a host. A destination on such a host
+	// needs no scheme, whatever its top-level domain.
 	Serves func(host string) bool
 	settings
 	links, visits *spool
 	columns       [fieldCount]column
 	guard         guard
-	hostNames     map[string]string // by their spelling
+	hostNames     map[string]string // caches hostName
 	// adjust, if set, applies the source's dialect to each row.
 	adjust      func(*row)
 	statusDoubt error
 	// keyless counts the rows that have no key, and firstKeyless is the line of the first.
 	keyless, firstKeyless int
-	// hasPaths means that some destination is a path. ownPaths has the short URLs of those that are keys.
+	// hasPaths means that some destination is a path. ownPaths maps the paths that are keys to
+	// their short URLs.
 	hasPaths bool
 	ownPaths map[string]string
 	splats   map[string]string // the destinations of patterns that forward paths, by key
@@ -48,11 +50,11 @@ type Description struct {
 	Columns  []Column
 	// Shlink means that the file has the columns of Shlink's export or API.
 	Shlink bool
-	// Notes name each thing that was assumed.
+	// Notes list the assumptions that were made.
 	Notes []string
 }
 
-// column is what is known of the values of one field.
+// column holds a field's column name, and what is known of its date format.
 type column struct {
 	name  string
 	dates dates
@@ -62,13 +64,14 @@ type column struct {
 func Open(ctx context.Context, r io.Reader, o Options) (*File, error) {
 	f := new(File)
 	if err := f.read(ctx, r, o); err != nil {
-		_ = f.Close() // err says more
+		_ = f.Close() // err is more useful
 		return nil, f.withColumns(err)
 	}
 	return f, nil
 }
 
-// Columns returns the columns that Open finds, even if it then stops at a question or at one of the rows.
+// Columns returns the columns that Open detects, even if Open would then fail on an ambiguity or a
+// row.
 func Columns(ctx context.Context, r io.Reader, o Options) ([]Column, error) {
 	f := new(File)
 	defer f.Close()
@@ -100,7 +103,8 @@ func (f *File) read(ctx context.Context, r io.Reader, o Options) (err error) {
 		if err = refuseMedia(in); err == nil {
 			err = f.readText(ctx, in)
 		}
-		// A client that is still sending would see a broken connection in place of the answer.
+		// Drain the input, or a client that is still sending would get a broken connection instead
+		// of the response.
 		if _, cut := io.Copy(io.Discard, in); cut != nil {
 			err = cut
 		}
@@ -111,22 +115,24 @@ func (f *File) read(ctx context.Context, r io.Reader, o Options) (err error) {
 	return f.conclude()
 }
 
-// refuseMedia names a picture, a recording or a PDF, which would otherwise be taken for text in another encoding.
+// refuseMedia rejects an image, audio, video or PDF file, which would otherwise be reported as text
+// in the wrong encoding.
 func refuseMedia(in *bufio.Reader) error {
-	start, _ := in.Peek(512) // the next read meets any error
+	start, _ := in.Peek(512) // the next read returns any error
 	media := http.DetectContentType(start)
 	kind, _, _ := strings.Cut(media, "/")
-	// Some signatures are only letters, such as BM, with which a text may start too.
+	// Also require a NUL byte: some signatures are plain letters, such as BM, that a text could
+	// start with.
 	if media == "application/pdf" || slices.Contains([]string{"image", "audio", "video"}, kind) && bytes.Contains(start, []byte{0}) {
 		return fault.Bad("", "the file is of the type %s, and not a list of links; import a CSV, xlsx, JSON or YAML file", media)
 	}
 	return nil
 }
 
-// Close deletes what Open has kept.
+// Close deletes the temporary files.
 func (f *File) Close() error { return errors.Join(f.links.close(), f.visits.close()) }
 
-// add takes a row from a reader.
+// add records a link's row from one of the format readers.
 func (f *File) add(r *row) error {
 	if f.adjust != nil {
 		f.adjust(r)

@@ -27,7 +27,7 @@ func firstRows(rows table.Rows) (first []table.Row, err error) {
 	return first, nil
 }
 
-// readDelimited takes the separator under which the most columns are known.
+// readDelimited tries each separator, and uses the one that gives the most recognised columns.
 func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) error {
 	separators := []string{"", ",", ";", "\t", "|", table.Spaces}
 	if rest, ok := strings.CutPrefix(strings.ToLower(strings.TrimLeft(head[:min(len(head), 8)], `"`)), "sep="); ok && rest != "" {
@@ -69,7 +69,8 @@ func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) e
 	return f.readTable(ctx, rows, best)
 }
 
-// uncommented leaves out the comments in a table with spaces between its cells, where their words would pass for cells.
+// uncommented skips comment lines in a space-separated table, where their words would be read as
+// cells.
 type uncommented struct{ table.Rows }
 
 func (u uncommented) Next() (table.Row, error) {
@@ -80,7 +81,8 @@ func (u uncommented) Next() (table.Row, error) {
 	}
 }
 
-// isSpaced reports whether most rows, as the best other separator splits them, still have a URL or a path among the words of a cell.
+// isSpaced reports whether spaces may be the real separator: under the best other one, most rows
+// have a cell with a URL or a path among several words.
 func isSpaced(rows []table.Row) bool {
 	return 2*count(rows, func(cells []string) bool {
 		return slices.ContainsFunc(cells, func(text string) bool {
@@ -92,7 +94,7 @@ func isSpaced(rows []table.Row) bool {
 
 func withText(rows []table.Row) []table.Row {
 	return slices.DeleteFunc(rows, func(r table.Row) bool {
-		return isNothing(r.Cells) || strings.HasPrefix(r.Cells[0], "#") && (r.Cells[0] != "#" || len(r.Cells) == 1) // # alone heads row numbers
+		return isNothing(r.Cells) || strings.HasPrefix(r.Cells[0], "#") && (r.Cells[0] != "#" || len(r.Cells) == 1) // a lone # heads a column of row numbers
 	})
 }
 
@@ -109,7 +111,8 @@ func splitRows(rows []table.Row) int {
 	return count(rows, func(cells []string) bool { return !isNothing(cells[1:]) })
 }
 
-// whyNoList returns nil if the first rows of a table with no known header are a plain list of URLs.
+// whyNoList returns nil if rows, which have no known header, are a plain list of URLs. Otherwise
+// its error says what the user should do.
 func (f *File) whyNoList(rows []table.Row) error {
 	urls := count(rows, func(cells []string) bool { return isURLLike(cells[0]) })
 	switch {
@@ -137,7 +140,7 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 		return h.doubt
 	}
 	late := h.where(func(p *profile) bool { return !p.inHead && p.number <= maxColumns && !f.FromPith() })
-	full := 0 // rows in a row that had every cell
+	full := 0 // rows so far that had every cell
 	for {
 		r, err := rows.Next()
 		switch err = cmp.Or(err, ctx.Err()); {
@@ -181,7 +184,7 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 	}
 }
 
-// isComment takes a line such as "# Spring campaign" between the rows of a table.
+// isComment reports whether a row is a comment, such as "# Spring campaign".
 func isComment(cells []string) bool {
 	return strings.HasPrefix(cells[0], "# ") && isNothing(cells[1:])
 }

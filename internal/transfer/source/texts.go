@@ -30,7 +30,8 @@ func (c reading) destination(text string) (string, error) {
 	return whole(text)
 }
 
-// dropOversized keeps a text that is past Pith's limits from costing its link.
+// dropOversized drops a title, notes or tags that exceed Pith's limits, with a warning, so that the
+// link is still imported.
 func (c reading) dropOversized() {
 	drop := func(field field, past bool, limit string, args ...any) bool {
 		if past {
@@ -61,7 +62,8 @@ func (c reading) prose(field field, allowed string) *string {
 	return new(withoutControls(text, allowed))
 }
 
-// withoutControls turns the line breaks and controls that a field cannot hold into spaces or nothing.
+// withoutControls removes control characters other than allowed. White space among them becomes a
+// space.
 func withoutControls(text, allowed string) string {
 	if strings.Contains(text, "\x1b") {
 		text = colourCode.ReplaceAllString(text, "")

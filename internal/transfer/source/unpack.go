@@ -11,13 +11,14 @@ import (
 	"pith/internal/base/fault"
 )
 
-// MaxBytes is the limit on a file, both as sent and after gzip.
+// MaxBytes limits a file's size, both as sent and after decompression.
 const MaxBytes = 2 << 30
 
 // ErrTooLarge is the fault of a file that is past MaxBytes.
 var ErrTooLarge error = fault.Bad("", "the file is larger than the limit of %d GiB; import it in parts", MaxBytes>>30)
 
-// Unpack undoes gzip, and reports whether the rest is Pith's own full export, which is not for Open.
+// Unpack decompresses gzip, and reports whether the content is Pith's own full export, which Open
+// does not read.
 func Unpack(r io.Reader) (_ io.Reader, isExport bool, err error) {
 	in := bufio.NewReader(explained{r, "the file did not arrive whole"})
 	magic, err := in.Peek(2)
@@ -33,7 +34,7 @@ func Unpack(r io.Reader) (_ io.Reader, isExport bool, err error) {
 	}
 	if mark, _ := in.Peek(3); string(mark) == "\uFEFF" {
 		if start, _ := in.Peek(3 + len(exportStart)); bytes.HasSuffix(start, []byte(exportStart)) {
-			_, _ = in.Discard(3) // they are in the buffer
+			_, _ = in.Discard(3) // cannot fail: the bytes are buffered
 		}
 	}
 	start, err := in.Peek(len(exportStart))
@@ -45,7 +46,7 @@ func Unpack(r io.Reader) (_ io.Reader, isExport bool, err error) {
 
 const exportStart = `{"pith_export":`
 
-// explained gives a reader's errors a text that a user may see.
+// explained replaces a reader's internal errors with a message for the user.
 type explained struct {
 	io.Reader
 	message string

@@ -21,7 +21,7 @@ type Visit struct {
 	Referrer, UserAgent string
 	Address             string
 	Country, City       string
-	// Bot is nil unless the source has judged that, and left bots out of the link's total.
+	// Bot is nil unless the source flags bots, and excludes them from the link's total.
 	Bot *bool
 	// Err says why the visit cannot be imported.
 	Err error
@@ -50,7 +50,7 @@ func (f *File) visit(r *row) *Visit {
 	return v
 }
 
-// JSONVisit is a visit in a JSON file, where it stands alone in an object, under the name "visit".
+// JSONVisit is a visit in a JSON file, written as {"visit": {...}}.
 type JSONVisit struct {
 	Domain      string `json:"domain,omitempty"`
 	Key         string `json:"key"`

@@ -53,7 +53,7 @@ func (f *File) findSheet(book *xlsx.Workbook) (chosen xlsx.Sheet, h *header, err
 		if err != nil {
 			return chosen, nil, err
 		}
-		// Where the cells show only labels, their hyperlinks may tell which column has the destinations.
+		// If the cells show only labels, their hyperlinks may reveal the destination column.
 		candidate := f.findHeader(labels)
 		if linked := f.findHeader(targets); linked != nil && (candidate == nil || linked.outranks(candidate)) {
 			candidate = linked
@@ -78,8 +78,8 @@ func (f *File) findSheet(book *xlsx.Workbook) (chosen xlsx.Sheet, h *header, err
 	return chosen, h, nil
 }
 
-// outranks compares the header that a sheet's hyperlinks show with the one that its labels show. By its labels
-// alone, a link's row can pass for a header, and the rows above it would be lost.
+// outranks reports whether h, the header found from hyperlink targets, beats the one found from
+// labels. By its labels, a link's row can look like a header, and the rows above it would be lost.
 func (h *header) outranks(byLabels *header) bool {
 	if h.line < byLabels.line && (h.line > 0 || knownNames(byLabels.names) < 2) {
 		return true
@@ -87,7 +87,8 @@ func (h *header) outranks(byLabels *header) bool {
 	return byLabels.doubt != nil && h.doubt == nil
 }
 
-// firstSheetRows returns the top of a sheet twice: as it is shown, and with each hyperlink's target for its label.
+// firstSheetRows returns the top of a sheet twice: as displayed, and with hyperlink targets in
+// place of their labels.
 func firstSheetRows(book *xlsx.Workbook, sheet xlsx.Sheet) (labels, targets []table.Row, err error) {
 	size := 0
 	for row, err := range book.Rows(sheet) {

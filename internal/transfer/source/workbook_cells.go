@@ -28,7 +28,8 @@ func shownRow(row xlsx.Row) table.Row {
 	return table.Row{Line: row.Number, Cells: cells}
 }
 
-// sheetRows gives a sheet's cells the text that their columns' fields need.
+// sheetRows adapts a sheet to table.Rows, choosing each cell's label or hyperlink according to its
+// column's field.
 type sheetRows struct {
 	next   func() (xlsx.Row, error, bool)
 	header *header
@@ -63,7 +64,8 @@ func (s sheetRows) Next() (table.Row, error) {
 				shown.Fault = fmt.Errorf("has a cell, %v, that %w", at, err)
 			}
 		case isShortURL:
-			// A label such as "Open" stands for the short URL. A key may instead be linked to its destination.
+			// Use the hyperlink behind a label such as "Open", unless it is the destination, as
+			// when a key is linked to it.
 			if isFullURL(c.Link) && !hasHost(cell.Trim(c.Text)) && !sameURL(c.Link, s.destination(shown)) {
 				shown.Cells[i] = c.Link
 			}
@@ -100,7 +102,8 @@ func destinationIn(c xlsx.Cell) (string, error) {
 	return c.Link, nil
 }
 
-// isAbridged reports whether a label is the start of a URL, with an ellipsis after it or with no scheme before it.
+// isAbridged reports whether label is a shortened form of url: a prefix followed by an ellipsis, or
+// a prefix without the scheme.
 func isAbridged(label, url string) bool {
 	start := strings.TrimRight(label, ".…")
 	if strings.Contains(label, "://") {
@@ -112,7 +115,8 @@ func isAbridged(label, url string) bool {
 
 func sameURL(a, b string) bool { return plainURL(a) == plainURL(b) }
 
-// plainURL undoes what a spreadsheet changes when it links a typed URL: escapes, a last slash and the host's case.
+// plainURL normalizes what a spreadsheet changes when it links a typed URL: escapes, a trailing
+// slash and the host's case.
 func plainURL(url string) string {
 	url = strings.TrimSuffix(weburl.Readable(url), "/")
 	origin := urlOrigin.FindString(url)

@@ -21,11 +21,13 @@ import (
 // yamlLine starts an item of a list or an entry of a map.
 var yamlLine = regexp.MustCompile(`^\s*(-(\s|$)|--- |%YAML|("[^"]*"|'[^']*'|[^\s"',;|][^,;|\t]*):(\s|$))`)
 
-// yamlLink is an entry from a key to a URL or a path. Its key may hold a table's separators, as a pattern does.
+// yamlLink matches an entry from a key to a URL or a path. The key may be a pattern that contains
+// table separators.
 var yamlLink = regexp.MustCompile(`^\s*\S+:\s+["']?(/|\w+://)\S*\s*(#.*)?$`)
 
-// isYAML is not misled by a table under a title such as "Export: links". It takes a file that is mostly
-// such entries even with a broken line, so that the parser names that line.
+// isYAML reports whether lines look like YAML, and not like a table under a title such as "Export:
+// links". A file that is mostly yamlLink entries counts even with a broken line, so that the parser
+// can report that line.
 func isYAML(lines []string) bool {
 	isEntry := func(line string) bool { return yamlLine.MatchString(line) || yamlLink.MatchString(line) }
 	if others := slices.DeleteFunc(slices.Clone(lines), yamlLink.MatchString); 2*len(others) < len(lines) {
@@ -40,7 +42,8 @@ var errNotYAML error = fault.Bad("", "the file is not YAML; mend it, or pass --f
 
 var fenceLine = regexp.MustCompile("(?m)^```\\w*$")
 
-// yamlTurn lets the process parse one file at a time, since one within the limits can take 300 MB.
+// yamlTurn limits the process to parsing one file at a time, since a file within the limits can
+// take 300 MB.
 var yamlTurn = semaphore.NewWeighted(1)
 
 func (f *File) readYAML(ctx context.Context, in io.Reader) error {
@@ -54,7 +57,7 @@ func (f *File) readYAML(ctx context.Context, in io.Reader) error {
 	}
 	defer yamlTurn.Release(1)
 	if len(text) > maxYAMLBytes/16 {
-		defer runtime.GC() // or the next file's tree would grow beside this one's garbage
+		defer runtime.GC() // free this file's tree before the next one is parsed
 	}
 	documents, err := parseYAML(string(text))
 	if err != nil {
@@ -84,7 +87,7 @@ func parseYAML(text string) (documents []ast.Node, err error) {
 		return nil, err
 	}
 	for _, tokens := range tokenized {
-		// A key that a map has twice is reported with its line, like any other repeated key.
+		// Allow duplicate keys, so that the importer reports each with its line.
 		file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 			return nil, fault.Bad("", "line %d is not YAML: %.200s; mend it, or pass --format", syntax.GetToken().Position.Line, syntax.GetMessage())
@@ -96,7 +99,8 @@ func parseYAML(text string) (documents []ast.Node, err error) {
 	return documents, nil
 }
 
-// yamlConverter makes nodes of YAML. Each scalar keeps its text, so that no and 007 stay keys.
+// yamlConverter converts the YAML AST to nodes. Scalars keep their source text, so that keys such
+// as no and 007 survive.
 type yamlConverter struct {
 	anchors map[string]*node
 	room    int // the bytes that aliases may still add

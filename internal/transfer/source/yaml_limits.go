@@ -10,13 +10,13 @@ import (
 	"pith/internal/base/fault"
 )
 
-// The parser keeps a whole file in memory, with each node's path from the root. Its time grows by
-// the square of a map's entries, of the empty values, and of a run of blank lines. These limits are
-// checked before it runs.
+// These limits are checked before parsing. The parser holds the whole file in memory, with each
+// node's path from the root. Its time is quadratic in a map's entries, in the empty values, and in
+// a run of blank lines.
 const (
 	maxYAMLBytes   = 2 << 20
-	maxYAMLWords   = 200_000 // and brackets, commas and quotes, any of which may start a token
-	maxYAMLEntries = 20_000  // in one map; several large maps share it, by their squares
+	maxYAMLWords   = 200_000 // also counts brackets, commas and quotes, which can start tokens
+	maxYAMLEntries = 20_000  // in one map; for several maps, the squares of their sizes add up
 	maxYAMLEmpty   = 10_000
 	maxYAMLBlank   = 100
 	maxYAMLPath    = 512 // bytes in the names above a value
@@ -28,7 +28,8 @@ func pastYAMLLimit(format string, args ...any) error {
 	return fault.Bad("", "the YAML is past the limit of "+format+"; import it in parts, or as JSON", args...)
 }
 
-// tokenizeYAML returns the tokens of each document that has any. The parser would stop at an empty one.
+// tokenizeYAML checks the limits, and returns the tokens of each non-empty document. The parser
+// would stop at an empty one.
 func tokenizeYAML(text string) ([]token.Tokens, error) {
 	if len(text) > maxYAMLBytes {
 		return nil, pastYAMLLimit("%d MiB", maxYAMLBytes>>20)
@@ -56,7 +57,7 @@ func tokenizeYAML(text string) ([]token.Tokens, error) {
 		switch last := len(documents) - 1; t.Type {
 		case token.DocumentHeaderType, token.DocumentEndType:
 			documents = append(documents, nil)
-		case token.CommentType, token.TagType: // every scalar is text
+		case token.CommentType, token.TagType: // tags are dropped, since every scalar is read as text
 		default:
 			documents[last] = append(documents[last], t)
 		}
@@ -78,11 +79,11 @@ type yamlLevel struct {
 	entries int
 }
 
-// yamlShape follows the nesting of tokens.
+// yamlShape tracks the nesting of tokens, to check the limits before parsing.
 type yamlShape struct {
 	levels   []yamlLevel
 	brackets int
-	pairs    int // of entries in one map, over all maps
+	pairs    int // pairs of entries that share a map, summed over all maps
 	empty    int
 }
 
@@ -94,9 +95,10 @@ func (s *yamlShape) check(tokens token.Tokens) error {
 	for i, t := range tokens {
 		before := tokens[max(i-1, 0)]
 		if t.Position.Line != before.Position.Line || before.Type == token.SequenceEntryType {
-			start = i // of a name, with any anchor before it
+			start = i // where a name would start, including any anchor
 		}
-		// The parser takes what follows these for their value, whatever its indentation.
+		// Reject these: the parser would read the next token as their value, whatever its
+		// indentation.
 		anchored := i > 1 && tokens[i-2].Type == token.AnchorType
 		if t.Type == token.MappingKeyType || anchored && (t.Type == token.AnchorType || s.endsValue(before, t)) ||
 			before.Type == token.SequenceEntryType && t.Type != token.SequenceEntryType && s.endsValue(before, t) && t.Position.Column == s.top().column {
@@ -119,7 +121,8 @@ func (s *yamlShape) check(tokens token.Tokens) error {
 	return nil
 }
 
-// follow takes the next token. nameColumn is where the name starts, if the token is the colon after one.
+// follow updates the nesting for token t. If t is the colon after a name, nameColumn is where the
+// name starts.
 func (s *yamlShape) follow(before, t *token.Token, nameColumn int) {
 	if (before.Type == token.MappingValueType || before.Type == token.SequenceEntryType) && s.endsValue(before, t) {
 		s.empty++

@@ -12,15 +12,15 @@ import (
 	"pith/internal/transfer/sqldump"
 )
 
-// yourlsTable is one of the two tables of YOURLS that matter. Their names have any prefix, and
-// plug-ins add columns at the end.
+// yourlsTable describes YOURLS's table of links or of visits. Table names may have any prefix, and
+// plug-ins may append columns.
 type yourlsTable struct {
 	suffix  string
 	columns []string
 	fields  map[string]field
 	needs   []string
 	add     func(*row) error
-	name    string // once it has been met
+	name    string // set at its first row
 }
 
 func (f *File) readDump(text io.Reader) error {
@@ -107,7 +107,7 @@ func (t *yourlsTable) read(r sqldump.Row) error {
 	return t.add(&out)
 }
 
-// yourlsTypes are for a dump that does not create its tables.
+// yourlsTypes are the column types to assume if the dump has no CREATE TABLE.
 var yourlsTypes = map[string]string{"timestamp": "timestamp"}
 
 func inZone(text, offset string) string {
