@@ -208,7 +208,7 @@ func (r *run) accountAliases(p *pending, answer linkimport.Result) {
 			say(true, textOf(lost[0]))
 		default:
 			r.summary.Aliased++
-			sayLosses(say, lost, alias.Warnings)
+			reportLosses(say, lost, alias.Warnings)
 		}
 	}
 }

@@ -17,7 +17,7 @@ func (r *run) account(p *pending, answer linkimport.Result) {
 		say(true, textOf(answer.Err))
 		return
 	}
-	sayLosses(say, append(p.lost, answer.Lost...), p.warnings)
+	reportLosses(say, append(p.lost, answer.Lost...), p.warnings)
 	for _, text := range p.unassigned {
 		r.summary.shareWarning(r.watcher, Remark{Line: p.line, Key: mainKey(p.keys), Text: text})
 	}
@@ -48,7 +48,7 @@ func (r *run) account(p *pending, answer linkimport.Result) {
 			h.Links++
 		}
 	}
-	if !r.asksForLinks || len(p.keys) == 0 {
+	if !r.recordLinkIDs || len(p.keys) == 0 {
 		return
 	}
 	for _, key := range answer.Keys {
@@ -70,8 +70,8 @@ func mainKey(keys []source.Key) string {
 	return keys[0].Name
 }
 
-// sayLosses reports the lost keys and the warnings of an imported row.
-func sayLosses(say func(isError bool, text string), lostKeys []error, warnings []string) {
+// reportLosses reports the lost keys and the warnings of an imported row.
+func reportLosses(say func(isError bool, text string), lostKeys []error, warnings []string) {
 	for _, err := range lostKeys {
 		say(true, textOf(err)+" (the link's other keys came in)")
 	}

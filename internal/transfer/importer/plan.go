@@ -155,7 +155,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 			strays += len(rec.Keys)
 		}
 		if keys += len(rec.Keys); rec.Err != nil {
-			return nil //nolint:nilerr // the row is reported in its turn
+			return nil //nolint:nilerr // importLinks reports the row
 		}
 		for _, host := range hostsOf(rec.Host, rec.Keys) {
 			r.mostLinks++
@@ -203,17 +203,17 @@ func (r *run) outranks(h, earlier holder) bool {
 func (r *run) plan(ctx context.Context) error {
 	err := r.eachRecord(ctx, r.file.Outlines(), func(row int, rec *source.Record) error {
 		if rec.Err != nil {
-			return nil //nolint:nilerr // the row is reported in its turn
+			return nil //nolint:nilerr // importLinks reports the row
 		}
 		r.mayHaveChains = r.mayHaveChains || r.mayChain(&rec.Fields)
-		r.asksForLinks = r.asksForLinks || r.mayHaveChains
+		r.recordLinkIDs = r.recordLinkIDs || r.mayHaveChains
 		shared := r.sharedSettings(rec)
 		for _, p := range r.places(rec) {
 			for _, key := range p.keys {
 				at := link.Address(p.domain, key.Name)
 				other, taken := r.holder(at)
 				h := holder{row, rec.Line, key.Host, *rec.Fields.URL, key.Place, shared, len(rec.Keys), isPlain(rec), orZero(rec.Fields.Disabled)}
-				if r.asksForLinks = r.asksForLinks || taken; !taken || r.outranks(h, other) {
+				if r.recordLinkIDs = r.recordLinkIDs || taken; !taken || r.outranks(h, other) {
 					r.holders.Put(holderEntry+at, h.encode())
 				}
 				if p.domain != r.hosts.domainOf(key.Host) {

@@ -30,9 +30,9 @@ type run struct {
 	file           *source.File
 	hosts          *hosts
 	holders, notes *scratch.Map
-	// asksForLinks means that imported links' IDs must be recorded, since a visit or another row
+	// recordLinkIDs means that imported links' IDs must be recorded, since a visit or another row
 	// may refer to them.
-	asksForLinks              bool
+	recordLinkIDs             bool
 	mayHaveChains, hasAliases bool
 	refusals                  map[assignment]string
 	// mostLinks is how many links the file could add at most.
@@ -77,7 +77,7 @@ func (r *run) importFile(ctx context.Context) (*Summary, error) {
 			return nil, err
 		}
 	}
-	r.accepted, r.asksForLinks = true, r.file.Visits > 0
+	r.accepted, r.recordLinkIDs = true, r.file.Visits > 0
 	r.advance(0)
 	stages := []func(context.Context) error{r.plan, r.planAliases, r.addDomains, r.importLinks}
 	if !r.counting {

@@ -46,13 +46,13 @@ func (f *File) adopt(l *layout) {
 	if f.FromPith() {
 		return
 	}
-	f.statusDoubt = l.statusDoubt()
+	f.statusAmbiguity = l.statusAmbiguity()
 	for _, d := range dialects {
 		if slices.ContainsFunc(d.signs, func(sign string) bool { return !slices.ContainsFunc(strings.Split(sign, "|"), l.has) }) {
 			continue
 		}
 		f.Format, f.Shlink = d.name+" "+f.Format, d.name == shlinkName
-		if f.Shlink && !f.isOpen(fieldForwardQuery) {
+		if f.Shlink && !f.isUnmapped(fieldForwardQuery) {
 			return
 		}
 		if f.adjust = d.adjust; d.note != "" {

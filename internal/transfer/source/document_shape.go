@@ -26,14 +26,14 @@ func (d *document) names(n *node, fields ...field) bool {
 
 // isRecord distinguishes a single link from a map of keys, whose keys may include "url" or "to".
 func (d *document) isRecord(n *node) bool {
-	strangers := len(n.where(func(member *node) bool { return d.isEntry(member) && !d.meaning(member.name).known }))
+	unknownEntries := len(n.where(func(member *node) bool { return d.isEntry(member) && !d.meaning(member.name).known }))
 	switch {
 	case !n.isObject() || n.open || d.mapsEntries() && n.depth == 0:
 		return false
 	case !d.names(n, fieldURL):
 		return len(n.children) > 0 && !n.holdsURL()
 	}
-	return 2*strangers < len(n.children) && (strangers == 0 || len(n.where(d.isEntry)) < len(n.children))
+	return 2*unknownEntries < len(n.children) && (unknownEntries == 0 || len(n.where(d.isEntry)) < len(n.children))
 }
 
 // isEntry reports whether n could be a value in a map of keys: a URL, or an object with one.

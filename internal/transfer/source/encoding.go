@@ -59,21 +59,21 @@ func (f *File) decode(in *bufio.Reader) (io.Reader, error) {
 	if f.Encoding == "UTF-8" && bytes.Contains(start, []byte{0}) { // NUL is valid UTF-8, but suggests UTF-16
 		return nil, notUTF8(1, "utf-16le or utf-16be")
 	}
-	return &lineNamer{r: transform.NewReader(in, transform.Chain(unicode.BOMOverride(chosen), check)), line: 1}, nil
+	return &lineErrorReader{r: transform.NewReader(in, transform.Chain(unicode.BOMOverride(chosen), check)), line: 1}, nil
 }
 
 func notUTF8(line int, examples string) error {
 	return fault.Bad("encoding", "line %d is not UTF-8; save the file as UTF-8, or pass --encoding, such as %s", line, examples)
 }
 
-// lineNamer adds the line number to the error for invalid UTF-8.
-type lineNamer struct {
+// lineErrorReader adds the line number to the error for invalid UTF-8.
+type lineErrorReader struct {
 	r    io.Reader
 	line int
 	last byte
 }
 
-func (l *lineNamer) Read(p []byte) (int, error) {
+func (l *lineErrorReader) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
 	for _, c := range p[:n] {
 		if c == '\r' || c == '\n' && l.last != '\r' {

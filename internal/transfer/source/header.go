@@ -18,8 +18,8 @@ const headRows = 100
 // maxNames bounds the named columns in a header.
 const maxNames = 1000
 
-// isNothing reports whether a row is empty, a code fence, or the dashes under a Markdown header.
-func isNothing(cells []string) bool {
+// isEmptyRow reports whether a row is empty, a code fence, or the dashes under a Markdown header.
+func isEmptyRow(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(text string) bool {
 		text = cell.Trim(text)
 		return text != "" && (len(text) < 3 || strings.Trim(text, "-:") != "")
@@ -34,8 +34,8 @@ type header struct {
 	columns map[field]int
 	// named is the mapping from the names alone, before the values were sampled.
 	named map[field]int
-	// doubt is the error to return if the table needs more options from the user.
-	doubt error
+	// ambiguity is the error to return if the table needs more options from the user.
+	ambiguity error
 }
 
 // readHeader maps columns to fields from their names and the user's mapping.
@@ -53,11 +53,11 @@ func (s *settings) readHeader(line int, names []string) *header {
 		if i := h.mappedTo(f); i >= 0 && !h.profiles[i].chosen() {
 			h.profiles[i].meaning = meaning{field: f, known: true}
 		} else if i < 0 && s.mapped[f] != "" {
-			h.doubt = fault.Bad("map", "the table has no column %.80q; it has %s", s.mapped[f], listNames(names))
+			h.ambiguity = fault.Bad("map", "the table has no column %.80q; it has %s", s.mapped[f], listNames(names))
 		}
 	}
 	if len(h.where(func(p *profile) bool { return p.name != "" })) > maxNames {
-		h.doubt = fault.Bad("", "line %d names more columns than the limit of %d; delete those that hold nothing of the links", line, maxNames)
+		h.ambiguity = fault.Bad("", "line %d names more columns than the limit of %d; delete those that hold nothing of the links", line, maxNames)
 	}
 	h.settle()
 	h.named = h.columns
@@ -102,23 +102,23 @@ func (h *header) judged(rows []table.Row) *header {
 			}
 		}
 	}
-	if h.doubt == nil {
-		h.doubt = h.twins()
+	if h.ambiguity == nil {
+		h.ambiguity = h.checkDuplicates()
 	}
-	if h.doubt == nil && h.guard() != pithGuard {
-		h.doubt = h.judge()
+	if h.ambiguity == nil && h.guard() != pithGuard {
+		h.ambiguity = h.judge()
 	}
 	// Without a header, a third column could be anything from a title to a condition, so ask.
-	if h.doubt == nil && h.line == 0 && h.isOpen(fieldURL) && len(h.where(func(p *profile) bool { return p.filled() > 0 })) > 2 {
-		h.doubt = h.noDestinations()
+	if h.ambiguity == nil && h.line == 0 && h.isUnmapped(fieldURL) && len(h.where(func(p *profile) bool { return p.filled() > 0 })) > 2 {
+		h.ambiguity = h.noDestinations()
 	}
 	h.settle()
 	h.noteUnread(rows)
 	return h
 }
 
-// twins returns an error if two columns match a field equally well.
-func (h *header) twins() error {
+// checkDuplicates returns an error if two columns match a field equally well.
+func (h *header) checkDuplicates() error {
 	seen := map[meaning]*profile{}
 	for _, p := range h.profiles {
 		if other := seen[p.meaning]; p.known && other != nil && !isVague(p.word) && !slices.ContainsFunc(h.profiles, p.yieldsTo) {

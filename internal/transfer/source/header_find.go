@@ -13,7 +13,7 @@ import (
 // findHeader finds the header in a table's first rows. It returns nil unless a column name, the
 // user's column number or the values identify the destination column.
 func (s *settings) findHeader(rows []table.Row) *header {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r table.Row) bool { return isNothing(r.Cells) })
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r table.Row) bool { return isEmptyRow(r.Cells) })
 	if n, err := strconv.Atoi(s.mapped[fieldURL]); err == nil && n > 0 {
 		// Mapping columns by number must not change which row is the header.
 		if h := new(settings).findHeader(rows); h != nil && h.line > 0 && n <= len(h.names) {
@@ -24,7 +24,7 @@ func (s *settings) findHeader(rows []table.Row) *header {
 	if h := s.namedHeader(rows); h != nil {
 		return h.judged(rows)
 	}
-	if h := s.headerAboveURLs(withText(rows)); h != nil && h.doubt == nil {
+	if h := s.headerAboveURLs(withText(rows)); h != nil && h.ambiguity == nil {
 		return h
 	}
 	return nil
@@ -74,7 +74,7 @@ func isData(r table.Row) bool {
 }
 
 // isWide reports whether a row has text beyond its first cell, unlike a title.
-func isWide(r table.Row) bool { return len(r.Cells) > 0 && !isNothing(r.Cells[1:]) }
+func isWide(r table.Row) bool { return len(r.Cells) > 0 && !isEmptyRow(r.Cells[1:]) }
 
 func (s *settings) headerAboveURLs(rows []table.Row) *header { return s.headerAbove(rows, hasURL) }
 

@@ -24,7 +24,7 @@ func (f *File) readJSON(text io.Reader, head string) error {
 	isObject := func(line string) bool { return strings.HasPrefix(line, "{") && json.Valid([]byte(line)) }
 	d := f.newDocument()
 	var err error
-	if isObject(first) && !isNothing([]string{second}) || isObject(second) && strings.HasPrefix(first, `{"`) && !strings.HasSuffix(strings.TrimSpace(first), "[") {
+	if isObject(first) && !isEmptyRow([]string{second}) || isObject(second) && strings.HasPrefix(first, `{"`) && !strings.HasSuffix(strings.TrimSpace(first), "[") {
 		f.Format, err = "JSON lines", d.readJSONLines(text)
 	} else {
 		f.Format = "JSON"
@@ -55,7 +55,7 @@ func (d *document) readJSONLines(text io.Reader) error {
 		case err != nil:
 		case line.Long:
 			err = d.refuse(line.Number, "the line "+table.ErrLong.Error())
-		case !isNothing([]string{value}):
+		case !isEmptyRow([]string{value}):
 			err = d.readJSON(strings.NewReader(value), line.Number, false)
 		}
 		if broken, ok := errors.AsType[*brokenJSON](err); ok {

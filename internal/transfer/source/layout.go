@@ -47,14 +47,14 @@ func (l *layout) best(f field) *profile {
 	})
 }
 
-// isOpen reports whether the user has mapped none of the fields.
-func (s *settings) isOpen(fields ...field) bool {
+// isUnmapped reports whether the user has mapped none of the fields.
+func (s *settings) isUnmapped(fields ...field) bool {
 	return !slices.ContainsFunc(fields, func(f field) bool { _, mapped := s.mapped[f]; return mapped })
 }
 
 // assign maps a column to f regardless of its name, unless the user has mapped f.
 func (l *layout) assign(p *profile, f field) {
-	p.meaning = meaning{field: f, rank: 1, known: l.isOpen(f)}
+	p.meaning = meaning{field: f, rank: 1, known: l.isUnmapped(f)}
 }
 
 // columns describes the layout, with each field on its best column.
@@ -99,7 +99,7 @@ func (l *layout) judge() error {
 	switch {
 	case err != nil:
 		return err
-	case taken != nil && !keyed && l.isOpen(fieldKey) && taken.word != "link":
+	case taken != nil && !keyed && l.isUnmapped(fieldKey) && taken.word != "link":
 		taken.known = false // with no key column, these URLs may be the short ones
 		return l.noDestinations()
 	case taken != nil:
@@ -148,7 +148,7 @@ func (l *layout) findDestinations() (*profile, error) {
 	}
 	others = slices.DeleteFunc(others, func(p *profile) bool { return p.known && (p.word != "link" || l.mayBeShortURLs(p)) })
 	switch {
-	case len(others) == 0, !l.isOpen(fieldURL):
+	case len(others) == 0, !l.isUnmapped(fieldURL):
 		return nil, l.noDestinations()
 	case len(others) > 1 && l.has(entryName):
 		return nil, fault.Bad("map", "the entries have several URLs, in %s; pass --map url=COLUMN if one is the destination, or --table NAME to import one group of links, "+

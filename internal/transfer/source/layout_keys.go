@@ -26,8 +26,8 @@ func (l *layout) fitsKeys(p *profile) bool {
 	case p.filled() == 0:
 		return true
 	case !isVague(p.word):
-		return !p.most(isNoKey) && (p.word != entryName || !p.most(isFullURL))
-	case p.most(isNoKey), p.most(isDateOrAmount), p.some(mailLike.MatchString), !p.varies(), p.holdsHTTPStatuses():
+		return !p.most(isProseOrEmail) && (p.word != entryName || !p.most(isFullURL))
+	case p.most(isProseOrEmail), p.most(isDateOrAmount), p.some(mailLike.MatchString), !p.varies(), p.holdsHTTPStatuses():
 		return false
 	case p.most(isFullURL):
 		return p.holdsShortURLs() && !l.has("url")
@@ -40,7 +40,7 @@ func (l *layout) fitsKeys(p *profile) bool {
 // findKeys reports whether the links have keys. It returns an error if an unmapped column could
 // hold them.
 func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
-	if l.dropRivalKeys(); !l.isOpen(fieldKey) {
+	if l.dropRivalKeys(); !l.isUnmapped(fieldKey) {
 		return l.mapped[fieldKey] != "" || len(l.holding(keyFields[:]...)) > 0, nil
 	}
 	if l.hasKeys() {
@@ -68,7 +68,7 @@ func (l *layout) findKeys(unnamedDestinations bool) (keyed bool, err error) {
 // judgeLate runs after the last row. It returns an error if a column that was empty in the sampled
 // rows might hold keys.
 func (l *layout) judgeLate() error {
-	if !l.isOpen(fieldKey) {
+	if !l.isUnmapped(fieldKey) {
 		return nil
 	}
 	late := l.where(func(p *profile) bool { return len(p.late) > 0 })

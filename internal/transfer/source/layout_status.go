@@ -33,9 +33,9 @@ func (p *profile) holdsStates() bool {
 	})
 }
 
-// statusDoubt returns an error if the status column may describe something else, such as a customer
+// statusAmbiguity returns an error if the status column may describe something else, such as a customer
 // or an order. The error is raised only once a row's status would disable its link.
-func (l *layout) statusDoubt() error {
+func (l *layout) statusAmbiguity() error {
 	p := l.best(fieldStatus)
 	people := l.where(func(p *profile) bool {
 		return (strings.Contains(p.word, "mail") || p.word == "address") && p.most(mailLike.MatchString)

@@ -109,12 +109,12 @@ func TestAFaultInTheMappingDescribesTheColumns(t *testing.T) {
 		"a,https://e.com\n":                  "[{1 1 a } {2 2 https://e.com url}]",
 		`[{"id":"a","url":"https://e.com"}]`: "[{0 id a } {0 url https://e.com url}]",
 	} {
-		doubt, ok := errors.AsType[*MappingError](expectFault(t, file, Options{}))
-		if !ok || fmt.Sprint(doubt.Columns) != want {
-			t.Fatalf("%q gave %+v", file, doubt)
+		ambiguity, ok := errors.AsType[*MappingError](expectFault(t, file, Options{}))
+		if !ok || fmt.Sprint(ambiguity.Columns) != want {
+			t.Fatalf("%q gave %+v", file, ambiguity)
 		}
-		doubt.Columns[0].Field = "key"
-		if got, err := read(t, file, Options{Map: MapOf(doubt.Columns)}); err != nil || !strings.Contains(got, "/a https://e.com") {
+		ambiguity.Columns[0].Field = "key"
+		if got, err := read(t, file, Options{Map: MapOf(ambiguity.Columns)}); err != nil || !strings.Contains(got, "/a https://e.com") {
 			t.Errorf("%q with its map gave %q, %v", file, got, err)
 		}
 	}

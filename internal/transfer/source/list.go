@@ -36,7 +36,7 @@ func (f *File) readLines(text io.Reader, parse func(line string) *row) error {
 }
 
 func isSignificant(line string) bool {
-	return !isNothing([]string{line}) && !strings.HasPrefix(cell.Trim(line), "#")
+	return !isEmptyRow([]string{line}) && !strings.HasPrefix(cell.Trim(line), "#")
 }
 
 func (f *File) readList(text io.Reader) error {

@@ -167,8 +167,8 @@ func isShortURLLike(text string) bool {
 	return path != "" && !strings.Contains(text, "?") && !imageLike.MatchString(text)
 }
 
-// isNoKey reports whether text is prose or an e-mail address.
-func isNoKey(text string) bool {
+// isProseOrEmail reports whether text is prose or an e-mail address.
+func isProseOrEmail(text string) bool {
 	return strings.ContainsFunc(text, unicode.IsSpace) || mailLike.MatchString(text)
 }
 
@@ -186,7 +186,7 @@ func isDateOrAmount(text string) bool {
 // isWord reports whether text could be a key, and is no number, date or flag.
 func isWord(text string) bool {
 	_, notFlag := cell.Flag(text)
-	return !isNoKey(text) && !strings.ContainsAny(text, `?#:=\[{`) && !isDigits(text) && !isDateOrAmount(text) && !imageLike.MatchString(text) && notFlag != nil
+	return !isProseOrEmail(text) && !strings.ContainsAny(text, `?#:=\[{`) && !isDigits(text) && !isDateOrAmount(text) && !imageLike.MatchString(text) && notFlag != nil
 }
 
 func isHTTPStatus(text string) bool {

@@ -118,12 +118,12 @@ func (s *records) judgeHeld() error {
 			}
 		}
 	}
-	var doubt error
+	var ambiguity error
 	if len(s.layout.profiles) > 0 {
-		doubt = s.layout.judge()
+		ambiguity = s.layout.judge()
 	}
-	if s.adopt(&s.layout); doubt != nil {
-		return doubt
+	if s.adopt(&s.layout); ambiguity != nil {
+		return ambiguity
 	}
 	s.settled = true
 	for _, r := range s.held {

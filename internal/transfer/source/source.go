@@ -30,8 +30,8 @@ type File struct {
 	guard         guard
 	hostNames     map[string]string // caches hostName
 	// adjust, if set, applies the source's dialect to each row.
-	adjust      func(*row)
-	statusDoubt error
+	adjust          func(*row)
+	statusAmbiguity error
 	// keyless counts the rows that have no key, and firstKeyless is the line of the first.
 	keyless, firstKeyless int
 	// hasPaths means that some destination is a path. ownPaths maps the paths that are keys to
@@ -140,9 +140,9 @@ func (f *File) add(r *row) error {
 	if !f.FromPith() {
 		f.resolvePattern(r)
 	}
-	if f.statusDoubt != nil {
+	if f.statusAmbiguity != nil {
 		if ended, _ := hasEnded(f.text(r, fieldStatus)); ended {
-			return f.statusDoubt
+			return f.statusAmbiguity
 		}
 	}
 	for _, field := range dateFields {

@@ -44,7 +44,7 @@ func (f *File) readDelimited(ctx context.Context, text io.Reader, head string) e
 	var separator string
 	var widest []table.Row
 	for _, s := range separators {
-		if s == table.Spaces && len(separators) > 1 && (best != nil && (separator != "" || best.doubt == nil) || !isSpaced(widest)) {
+		if s == table.Spaces && len(separators) > 1 && (best != nil && (separator != "" || best.ambiguity == nil) || !isSpaced(widest)) {
 			break
 		}
 		rows, _ := firstRows(split(strings.NewReader(head), s)) // reading a string cannot fail
@@ -94,7 +94,7 @@ func isSpaced(rows []table.Row) bool {
 
 func withText(rows []table.Row) []table.Row {
 	return slices.DeleteFunc(rows, func(r table.Row) bool {
-		return isNothing(r.Cells) || strings.HasPrefix(r.Cells[0], "#") && (r.Cells[0] != "#" || len(r.Cells) == 1) // a lone # heads a column of row numbers
+		return isEmptyRow(r.Cells) || strings.HasPrefix(r.Cells[0], "#") && (r.Cells[0] != "#" || len(r.Cells) == 1) // a lone # heads a column of row numbers
 	})
 }
 
@@ -108,7 +108,7 @@ func count(rows []table.Row, holds func(cells []string) bool) (n int) {
 }
 
 func splitRows(rows []table.Row) int {
-	return count(rows, func(cells []string) bool { return !isNothing(cells[1:]) })
+	return count(rows, func(cells []string) bool { return !isEmptyRow(cells[1:]) })
 }
 
 // whyNoList returns nil if rows, which have no known header, are a plain list of URLs. Otherwise
@@ -129,15 +129,15 @@ func (f *File) whyNoList(rows []table.Row) error {
 	if f.Columns = h.layout.columns(); h.line == 0 {
 		return fault.Bad("map", "line %d starts a table with no header, and has %s; %s; if each line is one URL, pass --format list", rows[0].Line, listColumns(h.profiles), mapAdvice)
 	}
-	return cmp.Or(h.doubt, h.noDestinations())
+	return cmp.Or(h.ambiguity, h.noDestinations())
 }
 
 func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error {
 	if f.guard = h.guard(); f.guard == pithGuard {
 		f.Format = "Pith " + f.Format
 	}
-	if f.adopt(&h.layout); h.doubt != nil {
-		return h.doubt
+	if f.adopt(&h.layout); h.ambiguity != nil {
+		return h.ambiguity
 	}
 	late := h.where(func(p *profile) bool { return !p.inHead && p.number <= maxColumns && !f.FromPith() })
 	full := 0 // rows so far that had every cell
@@ -148,7 +148,7 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 			return h.judgeLate()
 		case err != nil:
 			return err
-		case r.Line <= h.line, r.Fault == nil && (isNothing(r.Cells) || isComment(r.Cells)):
+		case r.Line <= h.line, r.Fault == nil && (isEmptyRow(r.Cells) || isComment(r.Cells)):
 			continue
 		}
 		if again, err := f.isHeader(r, h); err != nil {
@@ -160,7 +160,7 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 		switch {
 		case r.Fault != nil:
 			link.fault = "the row " + r.Fault.Error()
-		case h.line > 0 && len(r.Cells) > len(h.names) && !isNothing(r.Cells[len(h.names):]):
+		case h.line > 0 && len(r.Cells) > len(h.names) && !isEmptyRow(r.Cells[len(h.names):]):
 			link.fault = fmt.Sprintf("the row has %d cells and the header %d; put quotes around any cell that holds the separator", len(r.Cells), len(h.names))
 		case r.Unended && len(r.Cells) < len(h.names) && full > 0 && full == f.Rows:
 			link.fault = "the file ends in the middle of the row"
@@ -186,7 +186,7 @@ func (f *File) readTable(ctx context.Context, rows table.Rows, h *header) error 
 
 // isComment reports whether a row is a comment, such as "# Spring campaign".
 func isComment(cells []string) bool {
-	return strings.HasPrefix(cells[0], "# ") && isNothing(cells[1:])
+	return strings.HasPrefix(cells[0], "# ") && isEmptyRow(cells[1:])
 }
 
 func excerpt(text string) string { return fmt.Sprintf("%.80s", text) }

@@ -84,7 +84,7 @@ func (h *header) outranks(byLabels *header) bool {
 	if h.line < byLabels.line && (h.line > 0 || knownNames(byLabels.names) < 2) {
 		return true
 	}
-	return byLabels.doubt != nil && h.doubt == nil
+	return byLabels.ambiguity != nil && h.ambiguity == nil
 }
 
 // firstSheetRows returns the top of a sheet twice: as displayed, and with hyperlink targets in

@@ -42,9 +42,9 @@ var errNotYAML error = fault.Bad("", "the file is not YAML; mend it, or pass --f
 
 var fenceLine = regexp.MustCompile("(?m)^```\\w*$")
 
-// yamlTurn limits the process to parsing one file at a time, since a file within the limits can
+// yamlSlot limits the process to parsing one file at a time, since a file within the limits can
 // take 300 MB.
-var yamlTurn = semaphore.NewWeighted(1)
+var yamlSlot = semaphore.NewWeighted(1)
 
 func (f *File) readYAML(ctx context.Context, in io.Reader) error {
 	f.Format = "YAML"
@@ -52,10 +52,10 @@ func (f *File) readYAML(ctx context.Context, in io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if err := yamlTurn.Acquire(ctx, 1); err != nil {
+	if err := yamlSlot.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer yamlTurn.Release(1)
+	defer yamlSlot.Release(1)
 	if len(text) > maxYAMLBytes/16 {
 		defer runtime.GC() // free this file's tree before the next one is parsed
 	}
