@@ -2,14 +2,14 @@ package link
 
 import "time"
 
-// TicketLife is how long a visitor who was let through may send the same form again without using another
+// TicketLife is how long an admitted visitor may resubmit the same form without using another
 // click.
 const TicketLife = 2 * time.Minute
 
-// A Ticket identifies one visitor's submission of one form. The zero Ticket is none.
+// A Ticket identifies one visitor's submission of one form. The zero value means no ticket.
 type Ticket ClaimHash
 
-// Entry is a visitor at a guarded link.
+// Entry is a visitor's request to follow a link that has a password or a click limit.
 type Entry struct {
 	Link ID
 	// Limited means that the visit counts against the link's limit.
@@ -22,9 +22,10 @@ type Entry struct {
 // Admission is the answer to an Entry.
 type Admission struct {
 	Granted bool
-	// Repeat means that the ticket was let through before, and so nothing was spent.
+	// Repeat means that the ticket was admitted before, so no click was used.
 	Repeat bool
-	// LimitAddedAt is set, and nothing granted, while clicks from before the limit may be uncounted.
+	// LimitAddedAt is set, and Granted is false, while clicks from before the limit was added may
+	// still be uncounted.
 	LimitAddedAt time.Time
 }
 

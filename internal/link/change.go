@@ -18,7 +18,7 @@ func (l *Link) Edit(fields Fields, now time.Time) (Verdict, error) {
 		return Keep, nil
 	}
 	if !bytes.Equal(l.Identity(), before.Identity()) {
-		l.Scope = "" // its key is no longer the one that these settings would be given
+		l.Scope = "" // the key was generated for the old settings
 	}
 	return Save, nil
 }
@@ -38,7 +38,8 @@ func (l *Link) Delete(now time.Time) Verdict {
 // VisibleTo reports whether the link is within the actor's reach.
 func (l *Link) VisibleTo(actor account.Actor) bool { return actor.Reaches(l.Owner, l.Team, l.Domain) }
 
-// Permitted adds the permission checks to a change, so that they see the link as it is under the lock.
+// Permitted wraps change in the permission checks, so that the checks see the link as it is under
+// the lock.
 func Permitted(actor account.Actor, change func(*Link) (Verdict, error)) func(*Link) (Verdict, error) {
 	return func(l *Link) (Verdict, error) {
 		if !l.VisibleTo(actor) {
@@ -47,7 +48,7 @@ func Permitted(actor account.Actor, change func(*Link) (Verdict, error)) func(*L
 		before := *l
 		verdict, err := change(l)
 		if err == nil {
-			err = l.settleTakedown(actor, &before)
+			err = l.checkTakedown(actor, &before)
 		}
 		switch {
 		case err != nil:

@@ -12,7 +12,7 @@ import (
 // database page.
 const sharedPrefix = 4
 
-// ClaimHash names a Claim.
+// ClaimHash identifies a Claim.
 type ClaimHash [16]byte
 
 // Claim is a row that maps a hash to a link or a request. It is written in the same transaction as its link,
@@ -21,11 +21,12 @@ type Claim struct {
 	Hash ClaimHash
 	// Value is the link's ID or, for a request claim, a fingerprint of the request. Never 0.
 	Value int64
-	// Exclusive makes the draft fail if the claim is held under another value.
+	// Exclusive makes the draft fail if the claim already exists with another value.
 	Exclusive bool
-	// Shared marks a claim that several drafts make with one value. It stays if this one fails.
+	// Shared marks a claim that several drafts make with the same value. The claim is kept even if
+	// this draft fails.
 	Shared bool
-	// Evict is a value that holds the claim but is out of date. It is removed first.
+	// Evict is a stale value of the claim. A row with that value is removed first.
 	Evict     int64
 	ExpiresAt time.Time
 
@@ -57,8 +58,8 @@ func (l *Link) Claims() []Claim {
 	return claims
 }
 
-// Identity encodes owner and settings so that equal bytes mean the same link.
-// Stored claims depend on it: add a new setting only where it differs from its default.
+// Identity encodes the owner and settings, so that links with equal bytes are interchangeable for
+// reuse. Stored claims depend on it: encode a new setting only when it differs from its default.
 func (l *Link) Identity() []byte {
 	if l.TakenDown { // a takedown is not a setting
 		l = l.Clone()

@@ -34,16 +34,18 @@ func (c *Controls) IsPlain() bool {
 	return true
 }
 
-// Guarded reports whether the destination is a secret until a visitor has been let through.
+// Guarded reports whether the link has a password or a click limit, which keeps its destination
+// secret until a visitor is admitted.
 func (c *Controls) Guarded() bool { return c.PasswordHash != "" || c.MaxClicks > 0 }
 
 // Varies reports whether visitors may be sent to different places.
 func (c *Controls) Varies() bool { return len(c.Rules)+len(c.Variants) > 0 }
 
-// Personal reports whether one visit's answer may be wrong for the next, so that none may be cached.
+// Personal reports whether the response can differ from one visit to the next, and so must not be
+// cached.
 func (c *Controls) Personal() bool { return c.Guarded() || c.Varies() }
 
-// Encode returns the stored form, which is "" for none.
+// Encode returns the stored form, which is "" if no control is set.
 func (c *Controls) Encode() string {
 	if c == nil || c.IsPlain() {
 		return ""
@@ -59,7 +61,7 @@ func encodeJSON[T Controls | Snapshot](v *T) string {
 	return strings.TrimSpace(text.String())
 }
 
-// DecodeControls undoes Encode. It returns nil for none.
+// DecodeControls undoes Encode. It returns nil for "".
 func DecodeControls(text string) (*Controls, error) {
 	if text == "" {
 		return nil, nil
@@ -78,7 +80,7 @@ func (c *Controls) size() int {
 	return len(running.Encode())
 }
 
-// CheckWhole checks what depends on more than one field.
+// CheckWhole checks the constraints that span several fields.
 func (l *Link) CheckWhole() error {
 	tooDeep := func(key string) bool { return strings.Count(key, "/") >= keytext.MaxForwardDepth }
 	switch {
@@ -149,7 +151,8 @@ func (t *Target) Choose(v *Visitor) (url, variant string) {
 	for _, arm := range t.Controls.Variants {
 		total += arm.Weight
 	}
-	// Scaling the hash, where a remainder would not, keeps most visitors on their variant when the weights change.
+	// Scaling the hash, unlike taking a remainder, keeps most visitors on their variant when the
+	// weights change.
 	ticket := int64(visitorHash(t.LinkID, v.Address, v.UserAgent) * uint64(total) >> 32)
 	for _, arm := range t.Controls.Variants {
 		if ticket -= arm.Weight; ticket < 0 {
@@ -168,7 +171,8 @@ func visitorHash(id ID, address netip.Addr, userAgent string) uint64 {
 	return (n ^ n>>32) * 0x9e3779b97f4a7c15 >> 32
 }
 
-// Network is the part of an address that stays the same for one visitor: for IPv6, the first half.
+// Network returns the part of an address that is stable for one visitor: all of an IPv4 address, or
+// the /64 of an IPv6 one.
 func Network(address netip.Addr) netip.Addr {
 	if !address.Is6() {
 		return address

@@ -6,12 +6,13 @@ import (
 	"pith/internal/base/weburl"
 )
 
-// Domain is a host name with its own keys. It is never changed once it is in a Domains.
+// Domain is a host name with its own keys. It is immutable once it is in a Domains.
 type Domain struct {
 	Name        string // "" for the default domain
 	RootURL     string // where a visit with no key goes, if anywhere; see weburl.Base.FillIn
 	NotFoundURL string // likewise, for a visit to an unknown key
-	// DefaultKeys has the domain answer the default domain's keys where it has none of its own.
+	// DefaultKeys makes the domain fall back to the default domain's keys when none of its own
+	// matches.
 	DefaultKeys bool
 }
 
@@ -35,8 +36,8 @@ func (d Domains) For(host, defaultHost string) *Domain {
 	return d[""]
 }
 
-// Named returns the domain with a host name, or else the one with that name's www. twin, or nil.
-// It does not allocate.
+// Named returns the domain with a host name, or else the domain with its twin (the same name with
+// www. added or removed), or nil. It does not allocate.
 func (d Domains) Named(host, defaultHost string) *Domain {
 	if host == defaultHost {
 		return d[""]

@@ -15,8 +15,8 @@ const (
 	PurgeAction   Action = "purge"
 )
 
-// Event is one entry of a link's history. Only Before is stored: After is the next one's Before,
-// and the creation is not stored at all, so a link that is never edited costs nothing here.
+// Event is one entry of a link's history. Only Before is stored: After is the next event's Before.
+// The creation is not stored at all, so a link that is never edited has no history rows.
 type Event struct {
 	Version       int64
 	At            time.Time

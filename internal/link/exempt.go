@@ -6,9 +6,9 @@ import (
 	"pith/internal/base/weburl"
 )
 
-// exempt holds keys and destinations that a link may keep although a new link could not have them: a
-// key with punctuation, a mistyped host, or a short link of this instance. The same goes for the
-// unknown languages in its rules.
+// exempt holds values that an existing link may keep although a new link could not have them: a key
+// with punctuation, a destination that has a mistyped host or is a short link of this instance, or
+// a rule with an unknown language.
 type exempt struct {
 	keys, urls []string
 	rules      []Rule
@@ -24,8 +24,8 @@ func (f Fields) Exempting(l *Link, keys ...string) Fields {
 	return f
 }
 
-// ExemptingURLs returns f for an import, with destinations that validation accepts although a new link
-// could not have them. An unknown language in an imported rule does not cost the link either.
+// ExemptingURLs returns f for an import. Validation then accepts urls although a new link could not
+// have them, and accepts unknown languages in f's rules.
 func (f Fields) ExemptingURLs(urls []string) Fields {
 	if f.exempt.urls = urls; f.Rules != nil {
 		f.exempt.rules = *f.Rules
@@ -40,7 +40,7 @@ func (e exempt) key(field, raw string) (string, error) {
 	return CleanKey(field, raw)
 }
 
-// languages returns the language tags that the exempt rules hold, as they are compared.
+// languages returns the normalised language tags of the exempt rules.
 func (e exempt) languages() Set {
 	tags := Set{}
 	for _, rule := range e.rules {

@@ -4,8 +4,8 @@ import "time"
 
 // This file describes a link's fields. CONTRIBUTING.md has the steps for adding one.
 
-// Settings are the fields that make two links of one owner, on one domain, the same link.
-// Their JSON form is stored in the history and in exports.
+// Settings are the fields compared for reuse: two links of one owner, on one domain, are the same
+// if these are equal. Their JSON form is stored in the history and in exports.
 type Settings struct {
 	URL            string    `json:"url"`
 	Tags           []string  `json:"tags,omitempty"`
@@ -61,7 +61,7 @@ type Fields struct {
 	Password                  *string
 	Rules                     *[]Rule
 	Variants                  *[]Variant
-	// TakenDown carries a takedown over in an admin's import. It goes with Disabled.
+	// TakenDown carries a takedown over in an admin's import. It applies only to a disabled link.
 	TakenDown bool
 
 	passwordHash *string

@@ -62,7 +62,8 @@ func (f Fields) Apply(l *Link, now time.Time) error {
 	return l.CheckWhole()
 }
 
-// lastUse is the link's expiry, unless it has keys or a fallback that recycling would take away.
+// lastUse returns the link's expiry, or zero if it has aliases or a fallback, which recycling would
+// break.
 func (l *Link) lastUse() time.Time {
 	if l.FallbackURL != "" || len(l.Aliases) > 0 {
 		return time.Time{}
@@ -70,7 +71,7 @@ func (l *Link) lastUse() time.Time {
 	return l.ExpiresAt
 }
 
-// RestartEnding sets EndsAt from the link's expiry, but never to a time before now.
+// RestartEnding recomputes EndsAt from the link's expiry, but never to a time before now.
 func (l *Link) RestartEnding(now time.Time) {
 	if l.EndsAt = l.lastUse(); !l.EndsAt.IsZero() && l.EndsAt.Before(now) {
 		l.EndsAt = now
@@ -98,7 +99,7 @@ func Amend(list, add, remove []string) (amended []string) {
 	return amended
 }
 
-// Stops reports whether an edit with the cleaned fields f turns visitors away, at once or later.
+// Stops reports whether an edit with the cleaned fields f blocks visitors, now or later.
 func (f Fields) Stops(p *Policy, now time.Time) bool {
 	if f.StartsAt != nil && !f.StartsAt.After(now) {
 		f.StartsAt = nil

@@ -43,11 +43,11 @@ func cleanField[T any](err *error, field **T, clean func(T) (T, error)) {
 	}
 }
 
-// Clean returns f as it would be stored, or the first fault in it.
+// Clean returns f as it would be stored, or the first validation error.
 func (c Validation) Clean(ctx context.Context, f Fields) (_ Fields, err error) {
 	c.exempt = f.exempt
 	if err = f.check(); err == nil {
-		err = c.handover(ctx, &f)
+		err = c.checkPrivileged(ctx, &f)
 	}
 	for _, field := range &Table {
 		switch kind := field.Kind.(type) {
@@ -129,7 +129,7 @@ func checkOptionalTime(field string, t time.Time) error {
 	return calendar.Check(field, t)
 }
 
-// ErrClickLimit is the fault in a max_clicks that is out of range.
+// ErrClickLimit is the error for a max_clicks that is out of range.
 var ErrClickLimit error = fault.Bad("max_clicks", "must be from 1 to 2^53, or null for no limit")
 
 func (c Validation) url(field, raw string) (string, error) {
@@ -165,7 +165,7 @@ func (c Validation) Within(url string) (path string, ok bool) {
 	return c.validator.Base.Within(url)
 }
 
-// CleanKey returns a custom key as it would be stored. A fault names field.
+// CleanKey returns a custom key as it would be stored. Errors name field.
 func CleanKey(field, raw string) (string, error) {
 	key, err := keytext.Check(raw)
 	if err != nil {
@@ -186,7 +186,7 @@ func (c Validation) aliases(field string, raw []string) (keys []string, err erro
 	return keys, nil
 }
 
-// CleanTags returns tags as they would be stored, each once. A fault names field.
+// CleanTags returns tags as they would be stored, without duplicates. Errors name field.
 func CleanTags(field string, raw []string) ([]string, error) {
 	var tags []string
 	for _, tag := range raw {
@@ -207,7 +207,7 @@ func CleanTags(field string, raw []string) ([]string, error) {
 	return tags, nil
 }
 
-// CleanTag returns a tag as links have it.
+// CleanTag returns a tag as it would be stored.
 func CleanTag(raw string) (string, error) {
 	tags, err := CleanTags("tag", []string{raw})
 	return strings.Join(tags, ""), err

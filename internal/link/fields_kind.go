@@ -7,7 +7,8 @@ import (
 
 // Field is a row of Table.
 type Field struct {
-	// Name is the field's name in JSON, CSV, forms and faults. Its flag has dashes for the underscores.
+	// Name is the field's name in JSON, CSV, forms and errors. The CLI flag has dashes in place of
+	// underscores.
 	Name   string
 	Traits Trait
 	// Help goes into the OpenAPI document, and into --help unless the flag has a text of its own.
@@ -18,14 +19,14 @@ type Field struct {
 	Kind    Kind
 }
 
-// Trait is a set of the properties that the rules and the interfaces ask about.
+// Trait is a bit set of a field's properties, which validation and the user interfaces test for.
 type Trait uint8
 
 // The traits.
 const (
 	Destination Trait = 1 << iota // a URL that visitors are sent to
 	Required                      // a Destination that cannot be cleared
-	Restricts                     // turns visitors away when it is set
+	Restricts                     // can block visitors when it is set
 	Describes                     // only helps people to find the link
 	Multiline                     // text that may have tabs and line breaks
 	Ownership                     // names a user or a team
@@ -34,7 +35,7 @@ const (
 // Is reports whether the field has all of the traits.
 func (f Field) Is(traits Trait) bool { return f.Traits&traits == traits }
 
-// Kind is one of the types below. An interface switches on it to show or read a field.
+// Kind is one of the types below. The API, CLI and dashboard switch on it to show or parse a field.
 type Kind interface {
 	check(name string, f *Fields) error
 	isSet(f *Fields) bool
@@ -62,7 +63,7 @@ type (
 type Value[T any] struct {
 	inLink   func(*Link) *T
 	inFields func(*Fields) **T
-	// valid, unless it is nil, refuses a value that no link may have, whether new or restored.
+	// valid, if not nil, rejects values that no link may have, whether new or restored.
 	valid func(name string, value T) error
 }
 

@@ -31,10 +31,10 @@ type NoIndex struct {
 	}
 }
 
-// Domains reads them from the store.
+// Domains reads the domains from the store.
 func (n NoIndex) Domains(ctx context.Context) (Domains, error) { return n.Store.Domains(ctx) }
 
-// Policy reads it from the store.
+// Policy reads the policy from the store.
 func (n NoIndex) Policy(ctx context.Context) (*Policy, error) { return n.Store.Policy(ctx) }
 
 // Presence always returns Unknown.

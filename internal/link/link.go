@@ -12,7 +12,7 @@ import (
 	"pith/internal/key/keygen"
 )
 
-// ID names a link permanently. A key may pass to another link; an ID never does.
+// ID identifies a link permanently. A key may pass to another link; an ID never does.
 type ID int64
 
 func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
@@ -20,7 +20,7 @@ func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
 // Origin says how a link's first key came about: Custom, or the name of a strategy.
 type Origin string
 
-// The origins that the rules tell apart.
+// The origins that get special treatment.
 const (
 	Custom Origin = "custom"
 	Hashed        = Origin(keygen.Hash)
@@ -33,7 +33,7 @@ type Link struct {
 	Key     string
 	Aliases []string
 	Origin  Origin
-	// Generated is the key that Origin made, once the link has been renamed.
+	// Generated is the original generated key. It is set when the link is first renamed.
 	Generated string
 	Owner     string
 	Team      string // the team that the link is shared with, if any
@@ -43,29 +43,30 @@ type Link struct {
 
 	// Scope names the narrower reuse claim that the link holds besides the general one.
 	Scope string
-	// Version rises with each change, and is above that of any tombstone whose key the link took.
+	// Version rises with each change. It starts above the version of any tombstone whose key the
+	// link took.
 	Version   int64
 	CreatedAt time.Time
 	DeletedAt time.Time
-	// EndsAt is when the link stopped or will stop being of any use. Unlike ExpiresAt it cannot be
-	// backdated, so recycling can rely on it.
+	// EndsAt is when the link was deleted or finally expires, which starts the wait for recycling
+	// its key. Unlike ExpiresAt it cannot be backdated.
 	EndsAt time.Time
 
 	Clicks    int64
 	BotClicks int64
 	// ImportedClicks is the total from another service. Clicks and FreeClicks include it.
 	ImportedClicks int64
-	// ErasedImports is what ImportedClicks was when the visits were erased. FreeClicks goes on
-	// including it, until the next import replaces it.
+	// ErasedImports is what ImportedClicks was when the visits were erased. FreeClicks still
+	// includes it, until the next import replaces it.
 	ErasedImports int64
-	// Spent counts the visitors that a limit has let through. Unlike Clicks it is never behind.
+	// Spent counts the visitors admitted under a click limit. Unlike Clicks it never lags.
 	Spent int64
 	// FreeClicks counts the people who reached the destination while there was no limit.
 	FreeClicks   int64
 	FirstClickAt time.Time
 	LastClickAt  time.Time
 
-	// Blocked is not stored: it is what the Policy said when the link was read.
+	// Blocked is not stored. Policy.Mark sets it after the link is read.
 	Blocked Block
 }
 
@@ -128,7 +129,8 @@ func (l *Link) Record(key string, now time.Time) KeyRecord {
 // Target returns what the link's main key leads to.
 func (l *Link) Target() *Target { return l.Record(l.Key, time.Time{}).Target }
 
-// Destinations yields each URL that the link can send visitors to, after the name of its field.
+// Destinations yields the field name and the URL of each destination that the link can send
+// visitors to.
 func (l *Link) Destinations() iter.Seq2[string, string] {
 	return func(yield func(field, url string) bool) {
 		more := true

@@ -22,13 +22,13 @@ const (
 	maxWords  = 16
 )
 
-// AnyState makes a Filter match deleted links too. The empty State matches all but those.
+// AnyState makes a Filter match deleted links too. The empty State matches all but deleted links.
 const AnyState State = "any"
 
-// ErrCursor is the fault in a cursor that no page gave.
+// ErrCursor is the error for a cursor that did not come from a page of the same list.
 var ErrCursor error = fault.Bad("cursor", "must be the next_cursor of a page of the same list, in the same order")
 
-// CheckPage says what is wrong with the size of a page.
+// CheckPage returns an error if limit is not a valid page size.
 func CheckPage(limit int) error {
 	if limit < 1 || limit > MaxPage {
 		return fault.Bad("limit", "must be from 1 to %d", MaxPage)
@@ -36,7 +36,7 @@ func CheckPage(limit int) error {
 	return nil
 }
 
-// Filter selects the links for which everything that is set holds.
+// Filter selects the links that match every field that is set.
 type Filter struct {
 	IDs           []ID
 	Search        string
@@ -50,17 +50,18 @@ type Filter struct {
 	Owner, Team   string
 	// Reach is set by find.Finder.FilterFor, from the actor.
 	Reach *account.Reach
-	// Named is set by find.Finder.FilterFor. It holds, for those of the Words that are short URLs, their links.
+	// Named is set by find.Finder.FilterFor. It maps each search word that is a short URL to the
+	// IDs of its links.
 	Named map[string][]ID
 }
 
-// Empty reports whether the filter narrows nothing.
+// Empty reports whether the filter has no conditions.
 func (f Filter) Empty() bool {
 	return len(f.Words())+len(f.Tags)+len(f.IDs) == 0 && f.Key+f.Owner+f.Team == "" && f.Domain == nil && f.ExternalID == "" && (f.State == "" || f.State == AnyState) &&
 		f.CreatedAfter.IsZero() && f.CreatedBefore.IsZero()
 }
 
-// Clean returns f with its text normalised, or the first fault in it.
+// Clean returns f with its text normalised, or the first validation error.
 func (f Filter) Clean() (_ Filter, err error) {
 	f.Owner, f.Team = strings.ToLower(f.Owner), norm.NFC.String(f.Team)
 	if err = cmp.Or(CheckLine("owner", f.Owner, MaxTag), CheckLine("team", f.Team, MaxTag)); err != nil {
@@ -98,7 +99,7 @@ const (
 	ByKey      SortField = "key"
 )
 
-// Sort is an order of links. Ties go by ID.
+// Sort is an order of links. Ties are broken by ID.
 type Sort struct {
 	Field      SortField
 	Descending bool
@@ -145,7 +146,8 @@ func (s Sort) ParseCursor(cursor string) (*Position, error) {
 	return p, nil
 }
 
-// Merge returns the first links of two lists, each once. It stops where the store's List would.
+// Merge returns the first links of two lists in order, without duplicates. It applies the same row
+// and size limits as the store's List.
 func (s Sort) Merge(a, b []*Link, limit int) []*Link {
 	all := slices.SortedFunc(slices.Values(append(a, b...)), func(x, y *Link) int {
 		p, q := s.PositionOf(x), s.PositionOf(y)

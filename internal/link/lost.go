@@ -6,8 +6,9 @@ import (
 	"pith/internal/account"
 )
 
-// Lose turns a link that a restored backup lacks into a deleted one, and returns the only entry of
-// its history, from which it can be restored. Its visits are gone, but what they used of its limit stays used.
+// Lose marks as deleted a link that is missing from a restored backup. It returns the link's only
+// history entry, from which the link can be restored. The link's visits are gone, but still count
+// against its click limit.
 func (l *Link) Lose(now time.Time) Event {
 	before := l.Snapshot()
 	before.Deleted = false
@@ -18,8 +19,8 @@ func (l *Link) Lose(now time.Time) Event {
 	return Event{Version: l.Version, At: now, Actor: account.Operator, Action: DeleteAction, Before: before}
 }
 
-// Tombstone returns what reserves the key from now on. The wait for recycling a key that was live
-// starts now, since it may have been printed until today.
+// Tombstone returns the record that keeps the key reserved. If the key was live, the wait for
+// recycling starts now, since the key may have been printed until today.
 func (r KeyRecord) Tombstone(now time.Time) KeyRecord {
 	t := &Target{Domain: r.Domain, Key: r.Key, Version: r.Version + 1, LinkID: r.LinkID, Owner: r.Owner, Custom: r.Custom, Deleted: true}
 	tombstone := KeyRecord{Target: t, RecyclableFrom: r.RecyclableFrom}

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// MaxPageBytes bounds a page by size, as MaxPage does by rows. A page ends with the item that reaches it.
+// MaxPageBytes limits a page by size, as MaxPage does by rows. The item that reaches the limit is
+// the page's last.
 const MaxPageBytes = 4 << 20
 
 // itemOverhead is the least that an item of a list takes in memory besides its text.
@@ -60,6 +61,6 @@ func (e Event) Size() int { return 3 * e.Before.Size() }
 // AddedSize is about the bytes that the fields add to each link that they are applied to.
 func (f Fields) AddedSize() int {
 	l := &Link{}
-	_ = f.Apply(l, time.Time{}) // a fault concerns the whole link, and the fields are set by then
+	_ = f.Apply(l, time.Time{}) // Apply sets the fields before it can fail
 	return l.Size()
 }

@@ -7,10 +7,11 @@ import (
 	"pith/internal/base/fault"
 )
 
-// maxPasswords bounds the hashing that one batch can ask for.
+// maxPasswords limits the distinct passwords, and so the hashing work, in one batch.
 const maxPasswords = 100
 
-// password returns the hash for a password, which links made in one call share.
+// password returns the hash of a password. Links in one request that have the same password share
+// the hash.
 func (c Validation) password(ctx context.Context, password string) (string, error) {
 	if err := CheckLine("password", password, passhash.MaxLength); err != nil || password == "" {
 		return "", err

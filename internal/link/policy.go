@@ -21,7 +21,7 @@ type Policy struct {
 // HostList names one of a Policy's lists.
 type HostList string
 
-// The lists. While the allow list is empty it allows every host, and the block list beats it.
+// The lists. An empty allow list allows every host. The block list takes precedence.
 const (
 	BlockList HostList = "block"
 	AllowList HostList = "allow"
@@ -35,7 +35,8 @@ func (p *Policy) Hosts(list HostList) Set {
 	return p.Block
 }
 
-// Bars reports whether no visitor may be sent to url. One with no host, such as a tel:, always passes.
+// Bars reports whether the policy forbids sending visitors to url. A URL with no host, such as
+// tel:, is always allowed.
 func (p *Policy) Bars(url string) bool {
 	if len(p.Block)+len(p.Allow) == 0 {
 		return false
@@ -54,7 +55,7 @@ func listedForm(host string) string {
 	return strings.TrimRight(host, ".")
 }
 
-// Covers reports whether the set has host, or a domain above it.
+// Covers reports whether the set has host, or one of its parent domains.
 func (s Set) Covers(host string) bool {
 	for more := true; more; _, host, more = strings.Cut(host, ".") {
 		if s[host] {

@@ -21,12 +21,12 @@ const IDPrefix = "id:"
 // Ref names the link by its ID.
 func (id ID) Ref() Ref { return Ref{Name: IDPrefix + id.String()} }
 
-// NotFound is the fault for a link that does not exist, or that the caller may not see.
+// NotFound is the error for a link that does not exist, or that the caller may not see.
 func (r Ref) NotFound() error {
 	return fault.New(fault.NotFound, "", "there is no link %.140q", r.Name)
 }
 
-// Deleted is the fault for a link that has been deleted.
+// Deleted is the error for a link that has been deleted.
 func (r Ref) Deleted(takenDown bool) error {
 	if takenDown {
 		return fault.New(fault.NotFound, "", "the link %.140q was deleted: an admin took it down", r.Name)

@@ -23,13 +23,13 @@ const (
 	maxValue      = 255
 )
 
-// Rule sends the visitors for whom every condition holds to its own URL.
+// Rule sends the visitors who match all of its conditions to its own URL.
 type Rule struct {
 	URL  string      `json:"url"`
 	When []Condition `json:"when"`
 }
 
-// Condition holds if any of its values does.
+// Condition matches if any of its values does.
 type Condition struct {
 	Type   string   `json:"type"`
 	Name   string   `json:"name,omitempty"` // of a query parameter
@@ -41,7 +41,8 @@ func ConditionTypes() []string {
 	return []string{"country", "device", "system", "browser", "language", "city", "query", "ip", "time"}
 }
 
-// matchAddress takes an address, a CIDR range, or an IPv4 address with * for any of its parts.
+// matchAddress matches address against pattern: an IP address, a CIDR range, or an IPv4 address
+// with * for any of its parts.
 func matchAddress(pattern string, address netip.Addr) (matches, valid bool) {
 	if strings.Contains(pattern, "/") {
 		prefix, err := netip.ParsePrefix(pattern)
@@ -135,7 +136,8 @@ func knownLanguage(tag string) bool {
 	return err == nil
 }
 
-// cleanValue returns a value as it is compared, or else what was expected.
+// cleanValue normalises a condition's value. If the value is invalid, expected describes a valid
+// one.
 func cleanValue(kind, raw string) (value, expected string) {
 	const letters = "abcdefghijklmnopqrstuvwxyz"
 	trimmed := strings.TrimSpace(raw)

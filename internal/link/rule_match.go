@@ -27,10 +27,10 @@ type Visitor struct {
 // anyLanguage is the rank of a rule that has no condition on the language.
 const anyLanguage = math.MaxInt
 
-// ruleFor returns the first rule that holds, or nil. A rule on a language gives way if another one
-// holds for a language that the visitor prefers.
+// ruleFor returns the first rule that matches, or nil. A language rule is skipped if another rule
+// matches a language that the visitor prefers.
 func ruleFor(rules []Rule, v *Visitor) *Rule {
-	var general, best *Rule // the first with no language, and the first with the best one
+	var general, best *Rule // the first match with no language condition, and the first with the best language
 	bestRank, generalIsFirst := anyLanguage, false
 	for i := range rules {
 		switch rank, holds := rules[i].rank(v); {
@@ -50,7 +50,8 @@ func ruleFor(rules []Rule, v *Visitor) *Rule {
 	return best
 }
 
-// rank reports whether every condition holds, and the place of the rule's language among the visitor's.
+// rank reports whether every condition matches, and the rank of the rule's language in the
+// visitor's preferences.
 func (r *Rule) rank(v *Visitor) (rank int, holds bool) {
 	rank = anyLanguage
 	for _, c := range r.When {
@@ -67,7 +68,8 @@ func (r *Rule) rank(v *Visitor) (rank int, holds bool) {
 	return rank, true
 }
 
-// languageRank returns the best place that any of the tags has among the visitor's, or else anyLanguage.
+// languageRank returns the best rank of any of the tags in the visitor's preferences, or
+// anyLanguage if none matches.
 func (v *Visitor) languageRank(tags []string) int {
 	if v.languages == nil {
 		v.languages = agent.Preferred(v.AcceptLanguage)
@@ -81,8 +83,8 @@ func (v *Visitor) languageRank(tags []string) int {
 	return best
 }
 
-// inCity takes a city's name alone, or with its country as reports have it. DB-IP adds the district in
-// brackets, as in "Amsterdam (Amsterdam-Centrum)", which the name may leave out.
+// inCity reports whether the visitor is in the named city. The name may include the country, as in
+// reports. It may omit the district that DB-IP adds, as in "Amsterdam (Amsterdam-Centrum)".
 func (v *Visitor) inCity(name string) bool {
 	is := func(city string) bool {
 		return strings.EqualFold(name, city) || strings.EqualFold(name, city+", "+v.Country)
@@ -91,7 +93,7 @@ func (v *Visitor) inCity(name string) bool {
 	return is(v.City) || hasDistrict && is(city)
 }
 
-// holds judges a condition of any type but language.
+// holds evaluates a condition of any type but language.
 func (c Condition) holds(v *Visitor) bool {
 	if c.Type == "query" {
 		found := false

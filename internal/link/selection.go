@@ -1,14 +1,14 @@
 package link
 
-// The further orders of a Selection. They work with a Window, but not with a cursor.
+// The extra sort orders of a Selection. They work with a Window, but not with a cursor.
 const (
 	ByURL       SortField = "url"
 	ByTitle     SortField = "title"
 	ByAllClicks SortField = "all_clicks" // people's and bots'
-	ByChance    SortField = "chance"
+	ByChance    SortField = "chance"     // random
 )
 
-// Selection is a Filter with the further conditions that clients of other shorteners set.
+// Selection is a Filter with the extra conditions that the compatible APIs need.
 type Selection struct {
 	Filter
 	// A link must have one of AnyTag, none of NoTag, and not all of NotAllTags.
@@ -16,12 +16,12 @@ type Selection struct {
 	Unexpired, Unspent        bool
 }
 
-// Totals are the number of some links and the sums of their clicks.
+// Totals are a count of links and the sums of their clicks.
 type Totals struct {
 	Links, Clicks, BotClicks int64
 }
 
-// Window is the part of a list that has Limit items after the first Skip.
+// Window is an offset and a limit: the Limit items of a list after the first Skip.
 type Window struct {
 	Skip, Limit int64
 }

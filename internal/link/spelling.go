@@ -6,11 +6,11 @@ import (
 	"pith/internal/key/keytext"
 )
 
-// MaxSpellings is the most keys that a list of Spellings can tell apart. A list takes one more, which
-// marks it as ambiguous for good, and then stops growing.
+// MaxSpellings is the most keys that a list of Spellings can distinguish. A list accepts one extra
+// key, which marks it as permanently ambiguous, and then stops growing.
 const MaxSpellings = 8
 
-// spellingsMark starts the key in the address of a list. No key that can be stored has a tab.
+// spellingsMark prefixes the key in a SpellingsAddress. No storable key contains a tab.
 const spellingsMark = "\t"
 
 // Spellings lists a domain's custom keys, tombstones included, that keytext.Fold turns into Folded.
@@ -39,7 +39,8 @@ func (s Spellings) Target() *Target {
 	return &Target{Domain: s.Domain, Key: spellingsMark + s.Folded, Version: s.Version, URL: strings.Join(s.Keys, "\n"), Deleted: true}
 }
 
-// AddressesOf returns what a Search reads for m, apart from the keys that it finds in a list.
+// AddressesOf returns the addresses that a Search reads for m, apart from the keys that it finds in
+// a list of Spellings.
 func AddressesOf(domain string, m keytext.Match, alphabet keytext.OneCase) []string {
 	addresses := []string{Address(domain, m.Key)}
 	if !m.Loose {
@@ -56,13 +57,13 @@ type Search struct {
 	Alphabet keytext.OneCase
 	// Read returns nil for an address that was never used.
 	Read func(address string) (*Target, error)
-	// DefaultKeys lets the default domain answer a match that none of the domain's own keys fits.
+	// DefaultKeys falls back to the default domain when none of the domain's own keys fits a match.
 	DefaultKeys bool
 
 	seen map[string]*Target
 }
 
-// Find returns the target that answers m, or nil. A loose match needs all the keys that fit it to
+// Find returns the target for m, or nil. A loose match succeeds only if all the keys that fit it
 // belong to one link. Tombstones count, since a deleted key may be the one in print.
 func (s *Search) Find(domain string, m keytext.Match) (*Target, error) {
 	fits, complete, err := s.Fits(domain, m)

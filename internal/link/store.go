@@ -22,14 +22,15 @@ func (t Takes) After(version int64) int64 {
 	return version + 1
 }
 
-// Edit describes a call of the store's Modify: who makes it, as what action, and over which tombstones.
+// Edit describes a call of the store's Modify: the actor, the action for the history, and the
+// tombstones that it may replace.
 type Edit struct {
 	Actor  string
 	Action Action
 	Takes  Takes
 }
 
-// ErrKeyTaken is why Modify fails if a link would gain a key that is neither free nor in Takes.
+// ErrKeyTaken is returned by Modify if a link would gain a key that is neither free nor in Takes.
 var ErrKeyTaken = errors.New("a key is taken")
 
 // Result says what became of a Draft.
@@ -41,7 +42,7 @@ const (
 	KeyTaken         // by another link, even a deleted one
 	ClaimHeld        // an exclusive claim is held under another value
 	TryAgain         // it lost a claim to another draft of the batch, which then failed
-	Refused          // the database would not take this one draft
+	Refused          // the database rejected this draft alone
 )
 
 // Outcome is the Result for one Draft.
@@ -60,11 +61,11 @@ type Verdict int
 const (
 	Keep  Verdict = iota
 	Save          // store the changed link under the next version
-	Erase         // as Save for the key, and remove the link, its counters and its history
+	Erase         // store the keys as Save does, and remove the link, its counters and its history
 )
 
 // Revision is a link that Modify changed.
 type Revision struct {
-	// Targets are those of the keys that it had or has.
+	// Targets has a target for each key that the link had or has.
 	Targets []*Target
 }

@@ -7,9 +7,9 @@ import (
 	"pith/internal/base/fault"
 )
 
-// A takedown is an admin's disabling, deleting or purging of another owner's link. It is the mark
-// Controls.TakenDown, which the link's keys carry too, so that it outlasts a purge. A marked link is
-// always disabled or deleted.
+// A takedown is when an admin disables, deletes or purges another owner's link. It is recorded in
+// Controls.TakenDown, on the link and also on its keys, so that it survives a purge. A link that is
+// taken down is always disabled or deleted.
 
 // TakenDown reports whether an admin has taken down the link that has, or last had, the key.
 func (t *Target) TakenDown() bool { return t.Controls != nil && t.Controls.TakenDown }
@@ -34,8 +34,8 @@ func (l *Link) TakeDownBy(actor account.Actor) {
 	}
 }
 
-// EditBy is Edit for a change that actor asks for by name. Disabling a link that its owner has
-// disabled already is a takedown too.
+// EditBy is Edit for an explicit change by actor, which may be a takedown. An admin who disables a
+// link that its owner has already disabled takes it down too.
 func (l *Link) EditBy(actor account.Actor, fields Fields, now time.Time) (Verdict, error) {
 	if fields.Disabled != nil && *fields.Disabled {
 		l.TakeDownBy(actor)
@@ -43,9 +43,10 @@ func (l *Link) EditBy(actor account.Actor, fields Fields, now time.Time) (Verdic
 	return l.Edit(fields, now)
 }
 
-// settleTakedown judges a change from before to l. An admin who enables or restores the link lifts
-// its takedown. Anyone else may edit, delete or purge it, as long as its visitors still get 410.
-func (l *Link) settleTakedown(actor account.Actor, before *Link) error {
+// checkTakedown applies the takedown rules to a change from before to l. An admin who enables or
+// restores the link lifts its takedown. Anyone else may edit, delete or purge it, as long as its
+// visitors still get 410.
+func (l *Link) checkTakedown(actor account.Actor, before *Link) error {
 	running := !l.Disabled && !l.Deleted()
 	switch {
 	case actor.Role == account.AdminRole:
@@ -55,17 +56,18 @@ func (l *Link) settleTakedown(actor account.Actor, before *Link) error {
 		return fault.New(fault.Forbidden, "", "an admin took this link down, and only an admin can restore it")
 	case running:
 		return fault.New(fault.Forbidden, "disabled", "an admin took this link down, and only an admin can enable it")
-	case before.ForwardPath && !l.ForwardPath: // or the paths under its keys would be free to take
+	case before.ForwardPath && !l.ForwardPath: // the paths under its keys would become free to take
 		return fault.New(fault.Forbidden, "forward_path", "an admin took this link down, and only an admin can turn this off")
 	}
 	return nil
 }
 
-// Takedowns finds the takedowns in histories from before there was a mark for them. It holds the
+// Takedowns infers takedowns from histories written before Controls.TakenDown existed. It holds the
 // links that count as taken down if they are disabled or deleted today.
 type Takedowns map[ID]bool
 
-// Replay takes in a link's next event, oldest first. admins are the users who have that role today.
+// Replay processes a link's next event, oldest first. admins are the users who have that role
+// today.
 func (t Takedowns) Replay(id ID, e Event, admins Set) {
 	// Only an admin can change another owner's link that is shared with no team.
 	isAdmin := e.Before.Team == "" || e.Actor == account.Operator || admins[e.Actor]

@@ -23,7 +23,7 @@ func SplitAddress(address string) (domain, key string) {
 	return "", address
 }
 
-// Target is what a key leads to. It is shared between requests and never changed.
+// Target is what a key leads to. It is immutable, and shared between requests.
 type Target struct {
 	Domain       string
 	Key          string
@@ -53,7 +53,7 @@ func (t *Target) Fallback() string {
 	return t.Controls.FallbackURL
 }
 
-// Takes reports whether t answers a path that was read as m.
+// Takes reports whether t may serve a path that was interpreted as m.
 func (t *Target) Takes(m keytext.Match) bool {
 	return t != nil && (t.Custom || !m.CustomOnly) && (m.Use != keytext.Forward || t.forwardsPaths())
 }
@@ -71,7 +71,7 @@ type Found struct {
 	PathQuery string
 }
 
-// Matched returns f for a path that was read as m and reached t.
+// Matched returns f with t as its target, for a path that was interpreted as m.
 func (f Found) Matched(t *Target, m keytext.Match) Found {
 	f.Target, f.Use, f.Rest, f.PathQuery = t, m.Use, m.Rest, m.Query
 	if m.Slash && t.forwardsPaths() {

@@ -43,7 +43,7 @@ func (v *Validator) Begin(ctx context.Context, actor account.Actor) (c Validatio
 	return c, err
 }
 
-// Clean returns f as it would be stored, or the first fault in it.
+// Clean returns f as it would be stored, or the first validation error.
 func (v *Validator) Clean(ctx context.Context, actor account.Actor, f Fields) (Fields, error) {
 	c, err := v.Begin(ctx, actor)
 	if err != nil {
@@ -52,8 +52,8 @@ func (v *Validator) Clean(ctx context.Context, actor account.Actor, f Fields) (F
 	return c.Clean(ctx, f)
 }
 
-// handover checks what only some may set: the owner, the team and a takedown.
-func (c Validation) handover(ctx context.Context, f *Fields) (err error) {
+// checkPrivileged checks the fields that need a permission: the owner, the team and a takedown.
+func (c Validation) checkPrivileged(ctx context.Context, f *Fields) (err error) {
 	f.TakenDown = f.TakenDown && c.actor.Role == account.AdminRole
 	cleanField(&err, &f.Owner, func(name string) (string, error) {
 		if name == c.actor.Owner {
@@ -82,7 +82,7 @@ func (c Validation) handover(ctx context.Context, f *Fields) (err error) {
 	return err
 }
 
-// memo saves a batch from asking about one name again and again.
+// memo caches look-ups by name for one batch.
 type memo map[string]string
 
 func (m memo) of(name string, find func() (string, error)) (found string, err error) {
