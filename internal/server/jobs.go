@@ -32,7 +32,9 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var jobs sync.WaitGroup
 	start := func(name string, period time.Duration, job func(context.Context) error) {
-		jobs.Go(func() { s.repeat(ctx, name, period, withJobTimeout(job)) })
+		round := &jobRound{run: withJobTimeout(job)}
+		s.jobs.Store(name, round)
+		jobs.Go(func() { s.repeat(ctx, name, period, round.do) })
 	}
 	start("storing clicks", flushEvery, s.clicks.Flush)
 	pace, folder := click.Pace{Processors: runtime.GOMAXPROCS(0)}, click.Folder{Ledger: s.store}
@@ -84,6 +86,27 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 		jobs.Wait()
 		reportDrops()
 	}
+}
+
+// jobRound runs a job once, and never twice at the same time.
+type jobRound struct {
+	mu  sync.Mutex
+	run func(context.Context) error
+}
+
+func (r *jobRound) do(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.run(ctx)
+}
+
+// RunJob runs one round of a background job on a running server, so that a test need not wait for the job's ticker.
+func (s *Server) RunJob(ctx context.Context, name string) error {
+	round, found := s.jobs.Load(name)
+	if !found {
+		return fmt.Errorf("there is no background job called %q", name)
+	}
+	return round.(*jobRound).do(ctx)
 }
 
 // errJobTimedOut is neither a failure nor a success: there may only have been too much work for one run.

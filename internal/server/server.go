@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
 
 	"pith/internal/analytics/click"
 	"pith/internal/base/fault"
@@ -42,6 +43,7 @@ type Server struct {
 	places   *geo.DB
 	outbox   *webhook.Dispatcher
 	monitor  monitor
+	jobs     sync.Map // of *jobRound, by name
 
 	https       https
 	redirects   redirectListener
