@@ -17,6 +17,7 @@ func submit(t *testing.T, n *node, path string, form url.Values) int {
 }
 
 func TestSetUpLinkMakesOneAdminAndCommandsLetThemBackIn(t *testing.T) {
+	t.Parallel()
 	db := filepath.Join(t.TempDir(), "pith.db")
 	n := startNode(t, db)
 	first := setUpLink.FindString(n.log.String())

@@ -15,6 +15,7 @@ import (
 func squeezed(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func TestStatsAndVisitsCommands(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t), "--public-url", "https://sho.rt")
 	n.Create(t, pithtest.JSON{"url": numberedURL(0), "key": "menu", "tags": []string{"print"}})
 	n.Create(t, pithtest.JSON{"url": numberedURL(1), "key": "wine", "title": "=1+1"})
@@ -55,6 +56,7 @@ func TestStatsAndVisitsCommands(t *testing.T) {
 }
 
 func TestFollowPrintsClicksUntilInterrupted(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t))
 	n.Create(t, pithtest.JSON{"url": numberedURL(0), "key": "menu"})
 	n.ExpectRedirect(t, "menu", numberedURL(0))
@@ -79,6 +81,7 @@ func TestFollowPrintsClicksUntilInterrupted(t *testing.T) {
 }
 
 func TestUntrustedForwardingHeaderGetsOneWarning(t *testing.T) {
+	t.Parallel()
 	for proxy, warnings := range map[string]int{"none": 1, "127.0.0.1": 0} {
 		n := startNode(t, newSQLite(t), "--trusted-proxy", proxy)
 		l := n.Create(t, numbered(0))
@@ -92,6 +95,7 @@ func TestUntrustedForwardingHeaderGetsOneWarning(t *testing.T) {
 }
 
 func TestUnusableVisitorOptionsAreRefusedByName(t *testing.T) {
+	t.Parallel()
 	for _, flags := range [][]string{{"--geoip", "missing.mmdb"}, {"--trusted-proxy", "everyone"}, {"--country-header", "X-Country", "--trusted-proxy", "none"}} {
 		o := local(newSQLite(t)).try(t, slices.Concat([]string{"serve", "--listen", "127.0.0.1:0"}, flags)...)
 		if o.status <= 0 || strings.Count(o.stderr, flags[0]) != 1 {

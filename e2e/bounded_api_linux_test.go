@@ -61,7 +61,7 @@ func largeRules(version int) []pithtest.JSON {
 func TestPagesOfLargeLinksAreBoundedByBytes(t *testing.T) {
 	t.Parallel()
 	n, member := startBoundedNode(t)
-	links, edits := pithtest.Size(120, 1000), pithtest.Size(40, 1000)
+	links, edits, readers := pithtest.Size(120, 1000), pithtest.Size(40, 1000), pithtest.Size(1, 3)
 	// follow reads every page, and expects each item once, on more than one page.
 	follow := func(path string, items int) func() error {
 		return func() error {
@@ -97,9 +97,9 @@ func TestPagesOfLargeLinksAreBoundedByBytes(t *testing.T) {
 		for version := range edits {
 			member.Patch(t, first.Key, pithtest.JSON{"rules": largeRules(version + 1)})
 		}
-		atOnce(t, 3, follow("/links?", links))
-		atOnce(t, 3, follow("/links?sort=key&q=example&", links))
-		atOnce(t, 3, follow("/links/"+first.Key+"/history?", edits+2))
+		atOnce(t, readers, follow("/links?", links))
+		atOnce(t, readers, follow("/links?sort=key&q=example&", links))
+		atOnce(t, readers, follow("/links/"+first.Key+"/history?", edits+2))
 
 		shlink := member.Do(t, http.MethodGet, "/rest/v3/short-urls?itemsPerPage=-1", nil, "X-Api-Key", member.Token)
 		same(t, "links in Shlink's list", strings.Count(string(shlink.Body), `"shortCode"`), links)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -23,17 +24,30 @@ import (
 type browser struct {
 	t   *testing.T
 	ctx context.Context
+	// audits counts the calls of audit.
+	audits int
 
 	mu                   sync.Mutex
 	requests, complaints []string
 }
 
+// findChromium prefers the headless shell, which renders the same pages for a third of the processor
+// time. PITH_TEST_FULL=1 takes the whole browser.
+func findChromium(t *testing.T) string {
+	t.Helper()
+	if path, err := exec.LookPath("chromium-headless-shell"); err == nil && !pithtest.Full() {
+		return path
+	}
+	return pithtest.Program(t, "chromium", "chromium")
+}
+
 func startBrowser(t *testing.T, userAgent string) *browser {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), 5*pithtest.Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 8*pithtest.Patience)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(pithtest.Program(t, "chromium", "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1280, 1600),
+		chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.Flag("force-prefers-reduced-motion", !pithtest.Full()), // each frame of an animation is drawn in software
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.UserAgent(userAgent),                  // its own says that it is headless, and so a bot
@@ -97,6 +111,7 @@ func press(selector chromedp.CSS) chromedp.Action[chromedp.Void] {
 }
 
 func TestBrowserIsRedirectedAndCounted(t *testing.T) {
+	t.Parallel()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "<!doctype html><h1>%s</h1>", html.EscapeString(r.RequestURI))
 	}))
@@ -120,15 +135,21 @@ func TestBrowserIsRedirectedAndCounted(t *testing.T) {
 }
 
 func TestAPIReferenceWorksOnItsOwn(t *testing.T) {
+	t.Parallel()
 	for name, flags := range map[string][]string{"at the root": nil, "under a base path": {"--public-url", publicURL}} {
 		t.Run(name, func(t *testing.T) {
+			if flags == nil {
+				pithtest.FullOnly(t, "a base path is the harder case")
+			}
 			n := startNode(t, newSQLite(t), flags...)
 			b := startBrowser(t, pithtest.WindowsChrome)
 			const create = "#operations-Links-create-link "
 			b.do(
 				chromedp.Navigate(n.Base+"/-/docs"),
 				press(".auth-wrapper .authorize"),
-				chromedp.SendKeys(chromedp.CSS(".auth-container input"), n.Token),
+			)
+			b.keysAt(".auth-container input", n.Token)
+			b.do(
 				press(".auth-btn-wrapper .authorize"),
 				press(".auth-btn-wrapper .btn-done"),
 				press(create+".opblock-summary-control"),

@@ -25,7 +25,8 @@ type mishaps struct {
 }
 
 func TestClusterCountsAKnownMixExactly(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, server *testserver.SQL) {
+	t.Parallel()
+	onOneEngine(t, onPostgres, func(t *testing.T, server *testserver.SQL) {
 		c := newCluster(t, server)
 		db := server.Open(t, c.db)
 		lock, unlock, blob := "LOCK TABLES visit_packs READ", "UNLOCK TABLES", "BLOB"
@@ -88,7 +89,7 @@ func holdLock(t *testing.T, db *sql.DB, lock, unlock string) (release func()) {
 func checkKnownMix(t *testing.T, c *cluster, m mishaps) {
 	// A cached link must last from the first visit until the outage.
 	c.with("--trusted-proxy", "127.0.0.1", "--country-header", "X-Country", "--cache-age", "24h").start(t)
-	mix, tenth := newVisitMix(t, c), pithtest.Size(600, 100_000)
+	mix, tenth := newVisitMix(t, c), pithtest.Size(300, 100_000)
 	mix.send(3 * tenth)
 
 	end := m.outage()

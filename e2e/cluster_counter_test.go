@@ -24,7 +24,8 @@ type counterSource struct {
 }
 
 func TestClusterLeasesCounterBlocks(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, server *testserver.SQL) {
+	t.Parallel()
+	onOneEngine(t, onPostgres, func(t *testing.T, server *testserver.SQL) {
 		// With these flags a key is its ID.
 		decimal := func(t *testing.T) *cluster {
 			return newCluster(t, server).with("--counter-order", "plain", "--key-alphabet", "0123456789", "--key-strategy", "counter")

@@ -17,21 +17,30 @@ func failureLength() time.Duration {
 }
 
 func TestClusterSurvives(t *testing.T) {
+	t.Parallel()
 	onEachEngine(t, func(t *testing.T, server *testserver.SQL) {
-		for _, failure := range []clusterCheck{
-			{"a killed node", surviveKilledNode},
-			{"a killed database", func(t *testing.T, c *cluster) { surviveOutage(t, c, server.Kill, server.Restart) }},
-			{"a stalled database", func(t *testing.T, c *cluster) { surviveOutage(t, c, server.Stall, server.Resume) }},
-		} {
-			t.Run(failure.name, func(t *testing.T) { withAndWithoutRedis(t, server, failure.run) })
+		type failure struct {
+			name, usualEngine string
+			survive           func(*testing.T, *cluster)
 		}
-		for _, failure := range []clusterCheck{
-			{"a killed redis", surviveKilledRedis},
-			{"a stalled redis", surviveStalledRedis},
-			{"a flushed redis", surviveFlushedRedis},
-			{"a killed master of a redis cluster", surviveKilledRedisMaster},
+		for _, f := range []failure{
+			{"a killed node", onMySQL, surviveKilledNode},
+			{"a killed database", onMySQL, func(t *testing.T, c *cluster) { surviveOutage(t, c, server.Kill, server.Restart) }},
+			{"a stalled database", onPostgres, func(t *testing.T, c *cluster) { surviveOutage(t, c, server.Stall, server.Resume) }},
 		} {
-			t.Run(failure.name, func(t *testing.T) { failure.run(t, newCluster(t, server)) })
+			if runsOn(server, f.usualEngine) {
+				t.Run(f.name, func(t *testing.T) { withAndWithoutRedis(t, server, f.survive) })
+			}
+		}
+		for _, f := range []failure{
+			{"a killed redis", onPostgres, surviveKilledRedis},
+			{"a stalled redis", onPostgres, surviveStalledRedis},
+			{"a flushed redis", onPostgres, surviveFlushedRedis},
+			{"a killed master of a redis cluster", onMySQL, surviveKilledRedisMaster},
+		} {
+			if runsOn(server, f.usualEngine) {
+				t.Run(f.name, func(t *testing.T) { f.survive(t, newCluster(t, server)) })
+			}
 		}
 	})
 }
@@ -122,6 +131,7 @@ func (l *clusterLoad) outliveRedis(fail func()) {
 }
 
 func TestClusterSurvivesAKilledGaleraNode(t *testing.T) {
+	t.Parallel()
 	galera := testserver.Galera(t)
 	inUse := galera.Nodes[0]
 	survive := func(t *testing.T, c *cluster) {
@@ -137,6 +147,8 @@ func TestClusterSurvivesAKilledGaleraNode(t *testing.T) {
 		load.audit(nil)
 	}
 	t.Run("without redis", func(t *testing.T) { survive(t, &cluster{db: galera.NewDatabase(t)}) })
-	inUse.Restart()
-	t.Run("with redis", func(t *testing.T) { survive(t, (&cluster{db: galera.NewDatabase(t)}).withRedis(t)) })
+	if pithtest.Full() {
+		inUse.Restart()
+		t.Run("with redis", func(t *testing.T) { survive(t, (&cluster{db: galera.NewDatabase(t)}).withRedis(t)) })
+	}
 }

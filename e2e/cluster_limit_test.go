@@ -10,7 +10,8 @@ import (
 )
 
 func TestClusterHoldsALinkToItsClickLimit(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, server *testserver.SQL) {
+	t.Parallel()
+	onOneEngine(t, onPostgres, func(t *testing.T, server *testserver.SQL) {
 		withAndWithoutRedis(t, server, func(t *testing.T, c *cluster) {
 			c.start(t)
 			l := c.node(0).Create(t, pithtest.JSON{"url": numberedURL(0), "max_clicks": 10})

@@ -32,6 +32,7 @@ func (c *cluster) check(t *testing.T) {
 }
 
 func TestClusterKeepsItsPromises(t *testing.T) {
+	t.Parallel()
 	onEachEngine(t, func(t *testing.T, server *testserver.SQL) {
 		withAndWithoutRedis(t, server, func(t *testing.T, c *cluster) {
 			c.start(t)
@@ -46,6 +47,9 @@ func TestClusterKeepsItsPromises(t *testing.T) {
 		})
 		t.Run("migrate prepares a database and can be repeated", func(t *testing.T) { checkMigrateCommand(t, newCluster(t, server)) })
 		t.Run("a refused password is not shown", func(t *testing.T) { checkRefusedPasswords(t, newCluster(t, server)) })
+		if !runsOn(server, onPostgres) {
+			return
+		}
 		t.Run("a fresh node is warm from redis", func(t *testing.T) { checkFreshNodeIsWarm(t, newCluster(t, server).withRedis(t)) })
 		t.Run("rate limits are shared through redis", func(t *testing.T) { checkLimitsAreShared(t, newCluster(t, server).withRedis(t)) })
 		t.Run("redis holds no client address", func(t *testing.T) { checkRedisHoldsNoAddress(t, newCluster(t, server).withRedis(t)) })
@@ -53,6 +57,7 @@ func TestClusterKeepsItsPromises(t *testing.T) {
 }
 
 func TestClusterCitus(t *testing.T) {
+	t.Parallel()
 	db := testserver.Citus(t)
 	t.Run("without redis", func(t *testing.T) { checkDistributed(t, &cluster{db: db}) })
 	t.Run("with redis", func(t *testing.T) { checkDistributed(t, (&cluster{db: testserver.Citus(t)}).withRedis(t)) })

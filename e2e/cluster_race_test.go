@@ -33,7 +33,7 @@ func (c *cluster) createOnAll(t *testing.T, name string, n int, strategies ...st
 }
 
 func checkKeysAreDistinct(t *testing.T, c *cluster) {
-	links := c.createOnAll(t, "distinct", pithtest.Size(640, 20_000), generatingStrategies...)
+	links := c.createOnAll(t, "distinct", pithtest.Size(320, 20_000), generatingStrategies...)
 	expectLinksOn(t, links, c.nodes...)
 }
 
@@ -82,7 +82,7 @@ func linkInAnswer(t *testing.T, r pithtest.Response) (l api.Link) {
 }
 
 func checkCustomKeyRace(t *testing.T, c *cluster) {
-	for round := range pithtest.Size(5, 100) {
+	for round := range pithtest.Size(2, 100) {
 		key := fmt.Sprint("contested-", round)
 		answers := c.race(t, func(client int) pithtest.JSON {
 			return pithtest.JSON{"url": pageURL(key, client), "key": key, "tags": []string{key}}
@@ -94,7 +94,7 @@ func checkCustomKeyRace(t *testing.T, c *cluster) {
 func checkReuseRace(t *testing.T, c *cluster) {
 	for _, strategy := range generatingStrategies {
 		t.Run(strategy, func(t *testing.T) {
-			for round := range pithtest.Size(3, 100) {
+			for round := range pithtest.Size(2, 100) {
 				tag := fmt.Sprint("reused-", strategy, round)
 				fields := pithtest.JSON{"url": pageURL(tag, 0), "strategy": strategy, "tags": []string{tag}}
 				if strategy != "hash" { // which reuses without being asked

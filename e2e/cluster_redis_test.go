@@ -92,7 +92,8 @@ func checkRedisHoldsNoAddress(t *testing.T, c *cluster) {
 }
 
 func TestClusterDoesWithoutRedis(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, server *testserver.SQL) {
+	t.Parallel()
+	onOneEngine(t, onPostgres, func(t *testing.T, server *testserver.SQL) {
 		for _, check := range []clusterCheck{
 			{"nodes start while it is down", checkStartWhileRedisIsDown},
 			{"visits wait only briefly while it stalls", checkStalledRedisDelaysLittle},

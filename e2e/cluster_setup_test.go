@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"pith/internal/testkit/pithtest"
 	"pith/internal/testkit/testserver"
@@ -28,24 +27,6 @@ type cluster struct {
 	redis *testserver.RedisServer // nil without a single Redis
 	flags []string
 	nodes []*node
-}
-
-// onEachEngine starts one server of each engine for test.
-func onEachEngine(t *testing.T, test func(*testing.T, *testserver.SQL)) {
-	t.Run("postgres", func(t *testing.T) {
-		t.Parallel()
-		test(t, testserver.Postgres(t))
-	})
-	t.Run("mysql", func(t *testing.T) {
-		t.Parallel()
-		test(t, testserver.MySQL(t))
-	})
-}
-
-// withAndWithoutRedis gives test two clusters in turn, which have not been started.
-func withAndWithoutRedis(t *testing.T, server *testserver.SQL, test func(*testing.T, *cluster)) {
-	t.Run("without redis", func(t *testing.T) { test(t, newCluster(t, server)) })
-	t.Run("with redis", func(t *testing.T) { test(t, newCluster(t, server).withRedis(t)) })
 }
 
 func newCluster(t *testing.T, server *testserver.SQL) *cluster {
@@ -112,23 +93,13 @@ func pageURL(name string, i int) string { return fmt.Sprintf("https://example.co
 
 func expectLinksOn(t *testing.T, links []api.Link, nodes ...*node) {
 	t.Helper()
-	pithtest.Parallel(t, len(links)*len(nodes), func(i int) error {
-		l := links[i/len(nodes)]
-		return nodes[i%len(nodes)].TryExpect(l.Key, http.StatusFound, l.URL)
+	// On a busy machine, a node that opens many database connections at once may miss a visit's deadline.
+	visitors := pithtest.Size(4, pithtest.Clients)
+	pithtest.Parallel(t, visitors, func(visitor int) (err error) {
+		for i := visitor; i < len(links)*len(nodes) && err == nil; i += visitors {
+			l := links[i/len(nodes)]
+			err = nodes[i%len(nodes)].TryExpect(l.Key, http.StatusFound, l.URL)
+		}
+		return err
 	})
-}
-
-// promptTime repeats try until it succeeds or a second has passed, and returns how long that was.
-// Each turn includes a read of the database through n, and counts for 50 ms at most: time for which
-// the machine did not run the node or its database is left out, and time that the node let pass is not.
-func promptTime(t *testing.T, n *node, try func() bool) (spent time.Duration) {
-	t.Helper()
-	tick := time.NewTicker(20 * time.Millisecond)
-	defer tick.Stop()
-	for began := time.Now(); spent <= time.Second && !try(); began = time.Now() {
-		n.Status(t)
-		<-tick.C
-		spent += min(time.Since(began), 50*time.Millisecond)
-	}
-	return spent
 }

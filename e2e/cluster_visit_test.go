@@ -22,7 +22,7 @@ var generatingStrategies = []string{"random", "hash", "counter"}
 // rounds runs round concurrently, for every ordered pair of nodes in turn.
 func (c *cluster) rounds(t *testing.T, round func(i int, a, b *node) error) {
 	t.Helper()
-	pithtest.Parallel(t, pithtest.Size(128, 500), func(i int) error { return round(i, c.node(i), c.node(i+1+i/clusterSize%2)) })
+	pithtest.Parallel(t, pithtest.Size(48, 500), func(i int) error { return round(i, c.node(i), c.node(i+1+i/clusterSize%2)) })
 }
 
 func createThenVisit(a, b *node, fields pithtest.JSON) error {

@@ -26,6 +26,7 @@ func bothWays(t *testing.T, test func(t *testing.T, n *node, c cli)) {
 }
 
 func TestShortenSetsEveryField(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		same(t, "output", c.run(t, "shorten", "example.com/menu", "--key", "docs/café", "--title", "Menu", "--notes", "a\nb", "--tag", "a,b", "--tag", "c",
 			"--external-id", "x", "--expires-at", "2090-01-31", "--redirect-status", "307", "--forward-query"), publicURL+"/docs/caf%C3%A9")
@@ -42,6 +43,7 @@ func TestShortenSetsEveryField(t *testing.T) {
 }
 
 func TestShortenPrintsALineForEachURLEvenIfOneFails(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		var input strings.Builder
 		const urls, bad = 1100, 1050 // more than a batch
@@ -71,6 +73,7 @@ func TestShortenPrintsALineForEachURLEvenIfOneFails(t *testing.T) {
 }
 
 func TestExpandTakesKeysShortURLsAndIDs(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		l := n.Create(t, pithtest.JSON{"url": numberedURL(0), "key": "docs/café"})
 		same(t, "output", lines(c.run(t, "expand", l.Key, l.ShortURL, "id:"+l.ID)), []string{l.URL, l.URL, l.URL})
@@ -85,6 +88,7 @@ func TestExpandTakesKeysShortURLsAndIDs(t *testing.T) {
 }
 
 func TestListFiltersSortsAndLimits(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		same(t, "an empty list", c.run(t, "list"), "")
 		for i, key := range []string{"b", "c", "a"} {
@@ -104,6 +108,7 @@ func TestListFiltersSortsAndLimits(t *testing.T) {
 }
 
 func TestEditChangesOnlyWhatItIsGiven(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		want := n.Create(t, pithtest.JSON{
 			"url": numberedURL(0), "key": "menu", "title": "T", "notes": "N", "tags": []string{"a", "b"}, "forward_query": true, "expires_at": "2090-01-01T00:00:00Z",
@@ -119,6 +124,7 @@ func TestEditChangesOnlyWhatItIsGiven(t *testing.T) {
 }
 
 func TestEditAndDeleteWorkByNameOrByFilter(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		links := n.CreateMany(t, 5, func(i int) pithtest.JSON {
 			return pithtest.JSON{"url": numberedURL(i), "tags": []string{fmt.Sprint("t", i/3)}}
@@ -142,6 +148,7 @@ func TestEditAndDeleteWorkByNameOrByFilter(t *testing.T) {
 }
 
 func TestStatsAndKeyspaceDescribeTheStore(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		l := n.Create(t, numbered(0))
 		n.ExpectRedirect(t, l.Key, l.URL)
@@ -157,6 +164,7 @@ func TestStatsAndKeyspaceDescribeTheStore(t *testing.T) {
 }
 
 func TestFailedCommandExitsWithOneAndSaysWhy(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		before := []api.Link{n.Create(t, pithtest.JSON{"url": numberedURL(0), "key": "menu"})}
 		for line, says := range map[string]string{
@@ -192,6 +200,7 @@ func TestFailedCommandExitsWithOneAndSaysWhy(t *testing.T) {
 }
 
 func TestBadCommandLineExitsWithTwo(t *testing.T) {
+	t.Parallel()
 	for line, says := range map[string]string{
 		"frobnicate": "frobnicate", "shorten": "url", "list --colour": "--colour", "list --limit many": "--limit",
 		"serve --log-format xml": "--log-format", "shorten example.com/\xff": "UTF-8",
@@ -201,6 +210,7 @@ func TestBadCommandLineExitsWithTwo(t *testing.T) {
 }
 
 func TestHelpAndVersionSucceed(t *testing.T) {
+	t.Parallel()
 	commands := []string{"serve", "shorten", "expand", "list", "edit", "delete", "stats", "keyspace", "version"}
 	contains(t, cli{}.run(t), commands...)
 	for _, command := range commands {
@@ -211,6 +221,7 @@ func TestHelpAndVersionSucceed(t *testing.T) {
 }
 
 func TestRemoteCommandSaysWhatIsWrongWithTheServer(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t), "--public-url", publicURL)
 	cli{}.fails(t, 1, "--token", "list", "--server", n.Base)
 	cli{}.fails(t, 1, "token is not valid", "list", "--server", n.Base, "--token", "wrong")

@@ -16,6 +16,7 @@ import (
 )
 
 func TestCommandsSetAndClearEveryControl(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		c.withStdin("open sesame\r\n").run(t, "shorten", numberedURL(0), "--key", "k", "--alias", "a,b", "--starts-at", "2090-01-31", "--max-clicks", "5",
 			"--disabled", "--fallback-url", numberedURL(1), "--password", "-", "--forward-path",
@@ -51,6 +52,7 @@ func TestCommandsSetAndClearEveryControl(t *testing.T) {
 }
 
 func TestCommandsRenameShowHistoryAndRestore(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		c.run(t, "shorten", numberedURL(0), "--key", "old", "--alias", "spare")
 		same(t, "renamed", c.run(t, "edit", "old", "--key", "new", "--url", numberedURL(1), "--alias", "more", "--remove-alias", "spare"), publicURL+"/new")
@@ -75,6 +77,7 @@ func TestCommandsRenameShowHistoryAndRestore(t *testing.T) {
 }
 
 func TestCommandsManageDomains(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		const shortURL = "https://go.example/go/k"
 		visitor := n.As("Host", "go.example")
@@ -103,6 +106,7 @@ func TestCommandsManageDomains(t *testing.T) {
 }
 
 func TestQRCommandDrawsCodesThatScan(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		n.Create(t, pithtest.JSON{"url": numberedURL(0), "key": "menu", "aliases": []string{"café"}})
 		c.dir = t.TempDir()
@@ -124,6 +128,7 @@ func TestQRCommandDrawsCodesThatScan(t *testing.T) {
 }
 
 func TestBrowserGetsThroughTheForms(t *testing.T) {
+	t.Parallel()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><link rel="icon" href="data:,"><p id="site">%s %d</p>`, r.Method, r.ContentLength)
 	}))

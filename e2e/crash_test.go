@@ -41,6 +41,7 @@ func (n *node) endUnderLoad(t *testing.T, signal os.Signal, enough int64, work f
 }
 
 func TestKillLosesNoAcknowledgedLinkAndRepeatsNoCounterID(t *testing.T) {
+	t.Parallel()
 	// With salt, an ID issued twice gives two keys, so the unique index cannot hide it.
 	const salt = 6
 	n := startNode(t, newSQLite(t), "--counter-order", "plain", "--counter-salt", "1,2,3,4,5,6")
@@ -81,6 +82,7 @@ func TestKillLosesNoAcknowledgedLinkAndRepeatsNoCounterID(t *testing.T) {
 }
 
 func TestDeletedGeneratedKeyIsNeverReassigned(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t), "--key-alphabet", "01", "--key-length", "2", "--key-max-length", "2")
 	links := n.CreateMany(t, 4, func(i int) pithtest.JSON { return pithtest.JSON{"url": numberedURL(i), "strategy": "counter"} })
 	hashed := n.Create(t, pithtest.JSON{"url": numberedURL(9), "strategy": "hash"})
@@ -102,6 +104,7 @@ func TestDeletedGeneratedKeyIsNeverReassigned(t *testing.T) {
 }
 
 func TestCleanStopLosesNoClick(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []os.Signal{syscall.SIGTERM, os.Interrupt} {
 		t.Run(signal.String(), func(t *testing.T) {
 			n := startNode(t, newSQLite(t))
@@ -117,6 +120,7 @@ func TestCleanStopLosesNoClick(t *testing.T) {
 }
 
 func TestLinksAndClicksSurviveARestartAndAKill(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t))
 	l := n.Create(t, numbered(0))
 	visit := func() {

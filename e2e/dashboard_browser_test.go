@@ -1,38 +1,44 @@
 package e2e_test
 
 import (
+	_ "embed"
 	"fmt"
-	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"pith/internal/testkit/pithtest"
 )
+
+// axeCore is axe-core 4.14.1 as npm has it, unchanged.
+//
+//go:embed testdata/axe-core/axe.min.js
+var axeCore string
 
 // auditScript lists what axe-core finds serious or critical.
 const auditScript = `axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) => violations
 	.filter((v) => v.impact === "serious" || v.impact === "critical")
 	.flatMap((v) => v.nodes.map((n) => v.id + " at " + n.target + ": " + n.failureSummary)).join("\n"))`
 
-// startDashboardBrowser returns a browser in Tokyo whose every page has axe-core.
+// startDashboardBrowser returns a browser in Tokyo.
 func startDashboardBrowser(t *testing.T) *browser {
 	t.Helper()
 	b := startBrowser(t, pithtest.WindowsChrome)
-	// testdata/axe-core is axe-core 4.14.1 as npm has it, unchanged.
-	axe, err := os.ReadFile("testdata/axe-core/axe.min.js")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: string(axe)}); err != nil {
-		t.Fatal(err)
-	}
 	if _, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"}); err != nil {
 		t.Fatal(err)
+	}
+	// The whole browser lets a page copy after a key press, and the headless shell must be told to.
+	for _, unsanitized := range []bool{false, true} {
+		clipboard := &cdpbrowser.PermissionDescriptor{Name: "clipboard-write", AllowWithoutSanitization: unsanitized}
+		if _, err := chromedp.CallBrowser(b.ctx, cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{Permission: clipboard, Setting: "granted"}); err != nil {
+			b.t.Fatal(err)
+		}
 	}
 	return b
 }
@@ -65,13 +71,32 @@ func (b *browser) hasFocusOn(selector string) {
 func (b *browser) keysAt(selector, keys string) {
 	b.t.Helper()
 	b.await(fmt.Sprintf("((e) => e?.tabIndex >= 0 && (e.focus(), e.select?.(), document.activeElement === e))(document.querySelector(%q))", selector))
+	b.typeKeys(keys)
+}
+
+// leadingText matches the printable text before the first special key, except its last character.
+var leadingText = regexp.MustCompile(`^([ -~]+)[ -~]`)
+
+// typeKeys types into the element that has the focus. Each key makes the browser draw a frame, so
+// the default run inserts most of a text field's text at once.
+func (b *browser) typeKeys(keys string) {
+	b.t.Helper()
+	text := leadingText.FindStringSubmatch(keys)
+	if text != nil && !pithtest.Full() && b.read(chromedp.Evaluate[string]("document.activeElement.tagName")) != "SELECT" {
+		if _, err := chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: text[1]}); err != nil {
+			b.t.Fatal(err)
+		}
+		keys = keys[len(text[1]):]
+	}
 	b.do(chromedp.KeyEvent(keys))
 }
 
-// audit checks the page as it is: dark at 375 pixels, then light and wide.
+// audit checks the page as it is: dark at 375 pixels, then light and wide. Both looks must fit the
+// window. The default run gives axe-core the two looks in turn, one for each audit.
 func (b *browser) audit() {
 	b.t.Helper()
-	for _, look := range []struct {
+	b.audits++
+	for i, look := range []struct {
 		scheme string
 		width  int64
 	}{{"dark", 375}, {"light", 1280}} {
@@ -81,8 +106,13 @@ func (b *browser) audit() {
 		}
 		b.do(chromedp.EmulateViewport(look.width, 900))
 		b.await(fmt.Sprintf("innerWidth === %d", look.width))
-		found := b.read(chromedp.Evaluate[string](auditScript, chromedp.EvalAwaitPromise))
-		found += b.read(chromedp.Evaluate[string](`document.documentElement.scrollWidth > innerWidth ? "\nit scrolls sideways" : ""`))
+		found := b.read(chromedp.Evaluate[string](`document.documentElement.scrollWidth > innerWidth ? "it scrolls sideways\n" : ""`))
+		if i == b.audits%2 || pithtest.Full() {
+			if b.read(chromedp.Evaluate[string]("typeof axe")) == "undefined" {
+				b.do(chromedp.Evaluate[chromedp.Void](axeCore))
+			}
+			found += b.read(chromedp.Evaluate[string](auditScript, chromedp.EvalAwaitPromise))
+		}
 		if found != "" {
 			b.t.Errorf("%s, %s at %d pixels:\n%s", b.read(chromedp.Location()), look.scheme, look.width, found)
 		}

@@ -20,21 +20,33 @@ import (
 // setUp follows the link that the first start printed, and makes the admin ann.
 func (b *browser) setUp(n *node) {
 	b.t.Helper()
+	b.openSetUp(n)
+	b.finishSetUp()
+}
+
+func (b *browser) openSetUp(n *node) {
+	b.t.Helper()
 	pithtest.Eventually(b.t, "the set-up link is printed", func() bool { return setUpLink.MatchString(n.log.String()) })
 	b.do(chromedp.Navigate(n.Base + setUpLink.FindString(n.log.String())))
-	b.audit()
+}
+
+func (b *browser) finishSetUp() {
+	b.t.Helper()
 	b.keysAt("[name=name]", "ann\ta long password"+kb.Enter)
 	b.await(`document.documentElement.dataset.zone === "Asia/Tokyo" && document.querySelector("#shorten")`)
 }
 
 func TestDashboardFromFirstStartToSigningOutByKeyboard(t *testing.T) {
+	t.Parallel()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "<!doctype html><h1>%s</h1>", strings.Trim(r.URL.EscapedPath(), "/"))
 	}))
 	t.Cleanup(site.Close)
 	n := startNode(t, newSQLite(t))
 	b := startDashboardBrowser(t)
-	b.setUp(n)
+	b.openSetUp(n)
+	b.audit()
+	b.finishSetUp()
 	b.audit()
 
 	bookmarklet := b.read(chromedp.Evaluate[string](`document.querySelector("[data-bookmarklet]").href`))
@@ -119,6 +131,7 @@ func TestDashboardFromFirstStartToSigningOutByKeyboard(t *testing.T) {
 }
 
 func TestEveryMatchStaysSelectedWhenMoreAreShown(t *testing.T) {
+	t.Parallel()
 	const links = 65
 	n := startNode(t, newSQLite(t))
 	n.CreateMany(t, links, numbered)
@@ -136,6 +149,7 @@ func TestEveryMatchStaysSelectedWhenMoreAreShown(t *testing.T) {
 }
 
 func TestEveryPageIsAccessible(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t), "--allow-anonymous", "--public-url", "http://127.0.0.1/go", "--outbound-allow", "127.0.0.1")
 	b := startDashboardBrowser(t)
 	b.setUp(n)

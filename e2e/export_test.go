@@ -11,6 +11,7 @@ import (
 )
 
 func TestExportCommand(t *testing.T) {
+	t.Parallel()
 	from, to, dir := startNode(t, newSQLite(t)), startNode(t, newSQLite(t)), t.TempDir()
 	links := from.CreateMany(t, 3, numbered)
 	remote(from).run(t, "edit", links[0].Key, "--max-clicks", "5")

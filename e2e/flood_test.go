@@ -14,16 +14,19 @@ import (
 func unknownKey(i int) string { return fmt.Sprintf("Zq%06x", i) }
 
 func TestFloodOfUnknownKeysBarelyReachesTheDatabase(t *testing.T) {
-	links, requests := pithtest.Size(70_000, 1_000_000), pithtest.Size(10_000, 100_000)
+	t.Parallel()
+	// Only the full size outgrows the first filter. Package resolve tests that growth in every run.
+	links, requests := pithtest.Size(3000, 1_000_000), pithtest.Size(3000, 100_000)
+	batch := pithtest.Size(500, 10_000)
 	n := startNode(t, newSQLite(t))
 	began := time.Now()
 	var sample []api.Link
-	for made := 0; made < links; made += 10_000 {
-		sample = append(sample, n.CreateMany(t, 10_000, func(i int) pithtest.JSON { return numbered(made + i) })[0])
+	for made := 0; made < links; made += batch {
+		sample = append(sample, n.CreateMany(t, batch, func(i int) pithtest.JSON { return numbered(made + i) })[0])
 	}
 	t.Logf("stored %d links in %v", links, time.Since(began).Round(time.Millisecond))
 
-	for round, filter := range []string{"grown with the store", "loaded at the start"} {
+	for round, filter := range []string{"filled as links were made", "loaded at the start"} {
 		if round > 0 {
 			n.restart(t)
 		}
@@ -51,7 +54,8 @@ func TestFloodOfUnknownKeysBarelyReachesTheDatabase(t *testing.T) {
 }
 
 func TestFloodOfVisitsToAColdLinkMakesOneLookUp(t *testing.T) {
-	visits := pithtest.Size(20_000, 1_000_000)
+	t.Parallel()
+	visits := pithtest.Size(5000, 1_000_000)
 	db := newSQLite(t)
 	local(db).run(t, "shorten", numberedURL(0), "--key", "menu")
 	n := startNode(t, db)

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -151,8 +152,10 @@ func TestServerStartsForTheFirstTimeWithNoFileToSpare(t *testing.T) {
 // smallDisk returns the folder of a file system with room for 16 MiB in 32 files.
 func smallDisk(t *testing.T) string {
 	dir := t.TempDir()
-	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=16m,nr_inodes=32"); err != nil {
-		t.Skipf("cannot mount a small file system: %v", err)
+	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=16m,nr_inodes=32"); errors.Is(err, os.ErrPermission) {
+		pithtest.Unprivileged(t, "mount a file system", err)
+	} else if err != nil {
+		pithtest.Unavailable(t, "cannot mount a small file system: %v", err)
 	}
 	t.Cleanup(func() { succeed(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
 	return dir

@@ -20,6 +20,7 @@ func chooseFile(path string) chromedp.Action[chromedp.Void] {
 }
 
 func TestImportPageKeepsTheFileThroughAQuestionAndADryRun(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t))
 	b := startDashboardBrowser(t)
 	b.setUp(n)
@@ -42,6 +43,7 @@ func TestImportPageKeepsTheFileThroughAQuestionAndADryRun(t *testing.T) {
 }
 
 func TestImportPageHasMenusForColumnsAndTakesACorrectedFile(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t))
 	b := startDashboardBrowser(t)
 	b.setUp(n)

@@ -21,6 +21,7 @@ func importCase(name string) string {
 }
 
 func TestImportSaysWhatItDidAndWhatItCouldNot(t *testing.T) {
+	t.Parallel()
 	db := newSQLite(t)
 	contains(t, local(db).run(t, "import", importCase("bitly.csv"), "--dry-run"), "2 links", "Nothing was changed")
 	same(t, "files after a dry run", len(filesIn(t, filepath.Dir(db))), 0)
@@ -48,6 +49,7 @@ func TestImportSaysWhatItDidAndWhatItCouldNot(t *testing.T) {
 }
 
 func TestImportPullsShlinkWithItsRulesAndVisits(t *testing.T) {
+	t.Parallel()
 	old := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, map[string]string{
 			"/rest/v3/short-urls": `{"shortUrls":{"pagination":{"pagesCount":1,"totalItems":1},"data":[{"shortCode":"app","shortUrl":"https://s.example/app",
@@ -80,6 +82,7 @@ func TestImportPullsShlinkWithItsRulesAndVisits(t *testing.T) {
 }
 
 func TestAnImportThatIsKilledCanBeRunAgainBesideAServer(t *testing.T) {
+	t.Parallel()
 	rows := pithtest.Size(2000, 100_000)
 	var table strings.Builder
 	table.WriteString("key,url\n")

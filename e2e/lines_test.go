@@ -6,6 +6,7 @@ import (
 )
 
 func TestStandardInputGetsALineForEachLine(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, n *node, c cli) {
 		input := strings.Join([]string{
 			"", numberedURL(1), "", " \t\r", numberedURL(4), "example.com\tHome", "\xff", strings.Repeat("x", 3<<20), "", numberedURL(9), "",

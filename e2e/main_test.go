@@ -12,12 +12,16 @@ import (
 
 	// The binary is built by a child process, so this is how go test learns that it has changed.
 	_ "pith/internal/cli"
+	"pith/internal/testkit/pithtest"
 )
 
 // binary is the path of pith. TestMain sets it.
 var binary string
 
-func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+func TestMain(m *testing.M) {
+	pithtest.RunPerCore(pithtest.Size(2, 1))
+	os.Exit(buildAndRun(m))
+}
 
 func buildAndRun(m *testing.M) int {
 	dir, err := os.MkdirTemp("", "pith-e2e-")
@@ -27,7 +31,7 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "pith")
-	if output, err := exec.Command("go", "build", "-race=false", "-o", binary, "../cmd/pith").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-race=false", "-ldflags=-w", "-o", binary, "../cmd/pith").CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "building pith: %v\n%s", err, output)
 		return 1
 	}

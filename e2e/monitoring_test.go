@@ -35,6 +35,7 @@ func awaitMetric(t *testing.T, c *pithtest.Client, series string, least, most fl
 }
 
 func TestMetricsOnTheirOwnListenerShowAnOutage(t *testing.T) {
+	t.Parallel()
 	server := testserver.Postgres(t)
 	n := startNode(t, server.NewDatabase(t), "--metrics-listen", "127.0.0.1:0", "--pprof", "--click-queue", "2", "--access-log", "-")
 	m, l := metricsOf(t, n), n.Create(t, numbered(0))
@@ -67,6 +68,7 @@ func TestMetricsOnTheirOwnListenerShowAnOutage(t *testing.T) {
 }
 
 func TestMistakesAboutMonitoringAndWebhooksStopTheStart(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for _, flags := range [][]string{
 		{"--pprof"}, {"--metrics-token", "short"}, {"--metrics-listen", "127.0.0.1"}, {"--access-log-visitors"},

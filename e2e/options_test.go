@@ -12,6 +12,7 @@ import (
 )
 
 func TestFlagBeatsVariableWhichBeatsWhatTheServerRanWith(t *testing.T) {
+	t.Parallel()
 	n := (&node{
 		db: newSQLite(t), flags: []string{"--key-length", "9"}, env: []string{"PITH_KEY_LENGTH=8", "PITH_PUBLIC_URL=https://server.example", "PITH_KEY_ALPHABET=0123456789"},
 	}).start(t)
@@ -31,6 +32,7 @@ func TestFlagBeatsVariableWhichBeatsWhatTheServerRanWith(t *testing.T) {
 }
 
 func TestLocalCommandFollowsTheServersLastRun(t *testing.T) {
+	t.Parallel()
 	db := newSQLite(t)
 	same(t, "before any run", local(db).run(t, "shorten", "example.com", "--key", "a"), "http://127.0.0.1:8080/a")
 
@@ -43,6 +45,7 @@ func TestLocalCommandFollowsTheServersLastRun(t *testing.T) {
 }
 
 func TestLocalCommandNeedsTheCounterSecretThatTheServerWasGiven(t *testing.T) {
+	t.Parallel()
 	const secret = "the-secret-of-the-shuffle"
 	n := startNode(t, newSQLite(t), "--key-strategy", "counter", "--counter-secret", secret)
 	local(n.db).fails(t, 1, "--counter-secret", "shorten", "example.com")
@@ -51,6 +54,7 @@ func TestLocalCommandNeedsTheCounterSecretThatTheServerWasGiven(t *testing.T) {
 }
 
 func TestSecretsCanComeFromFiles(t *testing.T) {
+	t.Parallel()
 	db, tokenFile := newSQLite(t), fileWith(t, "secret", pithtest.Token+"\n")
 	n := (&node{ownToken: true, env: []string{"PITH_DB_FILE=" + fileWith(t, "secret", db+"\n"), "PITH_ADMIN_TOKEN_FILE=" + tokenFile}}).start(t)
 	same(t, "status without a token", n.Do(t, http.MethodGet, api.Prefix+"/links", nil).Status, http.StatusUnauthorized)
@@ -68,6 +72,7 @@ func TestSecretsCanComeFromFiles(t *testing.T) {
 }
 
 func TestTypedDatabaseBeatsAServerInTheEnvironment(t *testing.T) {
+	t.Parallel()
 	n, db := startNode(t, newSQLite(t)), newSQLite(t)
 	c := cli{}.withEnv("PITH_SERVER="+n.Base, "PITH_TOKEN="+n.Token, "PITH_DB="+db)
 	c.run(t, "shorten", numberedURL(0), "--key", "menu")
@@ -77,6 +82,7 @@ func TestTypedDatabaseBeatsAServerInTheEnvironment(t *testing.T) {
 }
 
 func TestOnlyServeAndShortenCreateADatabase(t *testing.T) {
+	t.Parallel()
 	c := cli{dir: t.TempDir()}
 	for _, line := range []string{"expand a", "list", "stats a", "keyspace", "edit a --title T", "delete a"} {
 		c.fails(t, 1, "--db", strings.Fields(line)...)
@@ -90,6 +96,7 @@ func TestOnlyServeAndShortenCreateADatabase(t *testing.T) {
 }
 
 func TestFailedStartNamesTheFlagAndLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
 	c, taken := cli{dir: t.TempDir()}, strings.TrimPrefix(startNode(t, newSQLite(t)).Base, "http://")
 	c.fails(t, 1, "--listen", "serve", "--listen", taken)
 	for _, flag := range []string{"--admin-token=short", "--key-alphabet=a", "--public-url=nowhere at all", "--db=missing/pith.db", "--db=."} {
@@ -100,6 +107,7 @@ func TestFailedStartNamesTheFlagAndLeavesNothingBehind(t *testing.T) {
 }
 
 func TestFileThatIsNoDatabaseIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	content := strings.Repeat("https://example.com/\n", 100)
 	path := fileWith(t, "secret", content)
 	local(path).fails(t, 1, "database", "shorten", "example.com")
@@ -107,6 +115,7 @@ func TestFileThatIsNoDatabaseIsLeftAlone(t *testing.T) {
 }
 
 func TestLogCanBeJSON(t *testing.T) {
+	t.Parallel()
 	n := (&node{db: newSQLite(t), flags: []string{"--log-format", "json"}, ownToken: true}).start(t)
 	n.Create(t, numbered(0))
 	n.stop(t)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestFirstTokenIsPrintedOnceAndStoredOnlyAsAHash(t *testing.T) {
+	t.Parallel()
 	n := (&node{db: newSQLite(t), ownToken: true}).start(t)
 	token, firstStart := n.Token, len(n.log.String())
 	n.Create(t, numbered(0))
@@ -29,6 +30,7 @@ func TestFirstTokenIsPrintedOnceAndStoredOnlyAsAHash(t *testing.T) {
 }
 
 func TestProvisionedTokenIsNeitherShownNorStored(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t), "--counter-secret", "the-secret-of-the-shuffle")
 	n.Create(t, pithtest.JSON{"url": numberedURL(0), "strategy": "counter"})
 	n.stop(t)
@@ -44,10 +46,11 @@ func TestProvisionedTokenIsNeitherShownNorStored(t *testing.T) {
 }
 
 func TestNoClientAddressReachesTheDatabaseOrTheLog(t *testing.T) {
+	t.Parallel()
 	const address, forwarded = "127.0.0.77", "203.0.113.77"
 	probe, err := net.Listen("tcp", address+":0")
 	if err != nil {
-		t.Skipf("this system has no loopback address %s: %v", address, err)
+		pithtest.Unavailable(t, "this system has no loopback address %s: %v", address, err)
 	}
 	probe.Close()
 
@@ -72,6 +75,7 @@ func TestNoClientAddressReachesTheDatabaseOrTheLog(t *testing.T) {
 }
 
 func TestPurgeErasesFromTheFile(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t))
 	n.Create(t, pithtest.JSON{
 		"url": "https://example.com/confidential", "key": "menu", "title": "confidential", "tags": []string{"confidential"}, "external_id": "confidential",

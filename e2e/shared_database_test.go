@@ -10,6 +10,7 @@ import (
 )
 
 func TestLinkMadeByTheCLIResolvesAtOnceThoughJustAskedFor(t *testing.T) {
+	t.Parallel()
 	for name, flags := range map[string][]string{"with the filter": nil, "without": {"--filter-mib", "0"}} {
 		t.Run(name, func(t *testing.T) {
 			n := startNode(t, newSQLite(t), flags...)
@@ -26,6 +27,7 @@ func TestLinkMadeByTheCLIResolvesAtOnceThoughJustAskedFor(t *testing.T) {
 
 // Nothing here asks the server to sync: its own polling must bring the news.
 func TestEditAndDeletionByTheCLIReachACachedLink(t *testing.T) {
+	t.Parallel()
 	n := startNode(t, newSQLite(t))
 	n.Create(t, pithtest.JSON{"url": numberedURL(0), "key": "menu"})
 	n.ExpectRedirect(t, "menu", numberedURL(0))
@@ -39,6 +41,7 @@ func TestEditAndDeletionByTheCLIReachACachedLink(t *testing.T) {
 }
 
 func TestManyProcessesCanOpenANewDatabaseAtOnce(t *testing.T) {
+	t.Parallel()
 	for range 3 {
 		db, outcomes := newSQLite(t), make([]outcome, 12)
 		var commands sync.WaitGroup

@@ -10,6 +10,7 @@ import (
 )
 
 func TestShlinkSDKCallsEveryMethodWithAnAdoptedKey(t *testing.T) {
+	t.Parallel()
 	const folder, oldKey = "testdata/shlink-sdk", "3f2b8c1e-7a44-4d0e-9b1a-5c6d7e8f9a0b"
 	nodeJS := pithtest.Program(t, "node", "nodejs")
 	if _, err := os.Stat(folder + "/node_modules/@shlinkio/shlink-js-sdk"); err != nil {

@@ -31,6 +31,7 @@ func (r receiver) subscribe(t *testing.T, n *node) api.Webhook {
 }
 
 func TestCommandsManageAWebhookThatHearsOfLinksMadeWithNoServer(t *testing.T) {
+	t.Parallel()
 	r, db := newReceiver(t), newSQLite(t)
 	c := local(db)
 	c.fails(t, 1, "--outbound-allow", "webhook", "add", r.url)
@@ -58,7 +59,8 @@ func TestCommandsManageAWebhookThatHearsOfLinksMadeWithNoServer(t *testing.T) {
 }
 
 func TestAClusterSendsEachEventOnceWhileNothingFails(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, server *testserver.SQL) {
+	t.Parallel()
+	onOneEngine(t, onMySQL, func(t *testing.T, server *testserver.SQL) {
 		const links, clicks = 60, 300
 		r := newReceiver(t)
 		c := newCluster(t, server).with("--outbound-allow", "127.0.0.1").start(t)

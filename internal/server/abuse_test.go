@@ -16,6 +16,7 @@ func expectLimited(t *testing.T, r pithtest.Response, retryAfter string) {
 }
 
 func TestStrangersMakePlainLinksWithinALimitForEachNetwork(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--allow-anonymous", "--anonymous-limit", "2/h", "--trusted-proxy", "127.0.0.1")
 	from := func(address string, fields object) pithtest.Response {
 		return in.WithToken("").Do(t, http.MethodPost, linksPath, fields, "X-Forwarded-For", address)
@@ -39,6 +40,7 @@ func TestStrangersMakePlainLinksWithinALimitForEachNetwork(t *testing.T) {
 }
 
 func TestCreationIsLimitedByUserAndByAddressButNotForAdmins(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--user-limit", "3/m", "--address-limit", "4/m")
 	one, two := in.member(t, "one"), in.member(t, "two")
 	expectProblem(t, one.Do(t, http.MethodPost, batchPath, object{"links": []object{numbered(0), numbered(1), numbered(2), numbered(3)}}), http.StatusUnprocessableEntity, "links")
@@ -53,6 +55,7 @@ func TestCreationIsLimitedByUserAndByAddressButNotForAdmins(t *testing.T) {
 }
 
 func TestFailedSignInsAreLimited(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--sign-in-limit", "2/m")
 	p := in.person(t, "one", "member")
 	for _, name := range []string{"one", "nobody"} {
@@ -70,6 +73,7 @@ func TestFailedSignInsAreLimited(t *testing.T) {
 
 func TestUnknownKeyLimitHoldsOneAddressBack(t *testing.T) {
 	alsoOnRedirectListener(t, TestUnknownKeyLimitHoldsOneAddressBack)
+	t.Parallel()
 	in := start(t, "--unknown-key-limit", "3/m")
 	key := in.Create(t, numbered(0)).Key
 	for _, path := range []string{"favicon.ico", "favicon.ico", "a", "b", "c"} {
@@ -92,6 +96,7 @@ func (in *instance) editHosts(t *testing.T, list string, changes object) []strin
 
 func TestBlockListStopsEveryKindOfDestinationInOldLinksAndNew(t *testing.T) {
 	alsoOnRedirectListener(t, TestBlockListStopsEveryKindOfDestinationInOldLinksAndNew)
+	t.Parallel()
 	in := start(t)
 	const bad = "https://www.bad.example/x"
 	links := map[string]object{
@@ -128,6 +133,7 @@ func TestBlockListStopsEveryKindOfDestinationInOldLinksAndNew(t *testing.T) {
 
 func TestAllowListStopsAllOtherHosts(t *testing.T) {
 	alsoOnRedirectListener(t, TestAllowListStopsAllOtherHosts)
+	t.Parallel()
 	in := start(t)
 	key := in.Create(t, numbered(0)).Key
 	in.editHosts(t, "allow", object{"add": []string{"corp.example"}})
@@ -140,6 +146,7 @@ func TestAllowListStopsAllOtherHosts(t *testing.T) {
 
 func TestOneStepDisablesAUserAndAllTheirLinks(t *testing.T) {
 	alsoOnRedirectListener(t, TestOneStepDisablesAUserAndAllTheirLinks)
+	t.Parallel()
 	in := start(t)
 	p := in.person(t, "spammer", "member")
 	token := in.token(t, object{"user": "spammer"})

@@ -14,6 +14,7 @@ import (
 )
 
 func TestInvitationWorksOnceAndOnlyUntilItExpires(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	invitation, late := in.addUser(t, "one", "member"), in.addUser(t, "late", "member")
 	p := newPerson(in.Client)
@@ -32,6 +33,7 @@ func TestInvitationWorksOnceAndOnlyUntilItExpires(t *testing.T) {
 }
 
 func TestSecretsAreStoredOnlyAsHashes(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", "https://sho.example")
 	invitation := in.addUser(t, "waiting", "member")
 	p := in.person(t, "one", "member")
@@ -50,6 +52,7 @@ func TestSecretsAreStoredOnlyAsHashes(t *testing.T) {
 }
 
 func TestANewPasswordEndsOtherSessions(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	here, there := in.person(t, "one", "member"), newPerson(in.Client)
 	there.signIn(t, "one", userPassword)
@@ -64,6 +67,7 @@ func TestANewPasswordEndsOtherSessions(t *testing.T) {
 }
 
 func TestFormsFromOtherSitesAreRefused(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	p := in.person(t, "boss", "admin")
 	for _, header := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "https://other.example"}} {
@@ -74,6 +78,7 @@ func TestFormsFromOtherSitesAreRefused(t *testing.T) {
 }
 
 func TestTokenKeepsToItsExpiryItsDomainAndItsUsersRole(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	call[api.Domain](t, in.Client, http.MethodPost, "/domains", object{"name": "go.example"})
 	in.Create(t, object{"url": someURL, "key": "main"})
@@ -89,6 +94,7 @@ func TestTokenKeepsToItsExpiryItsDomainAndItsUsersRole(t *testing.T) {
 	call[api.User](t, in.Client, http.MethodPatch, "/users/boss", object{"role": "viewer"})
 	same(t, "scopes", call[api.Me](t, kept, http.MethodGet, "/me", nil).Scopes, []string{"read"})
 	pithtest.Eventually(t, "its use is noted", func() bool {
+		in.runJob(t, "noting when tokens were used")
 		at := call[api.Tokens](t, in.Client, http.MethodGet, "/tokens", nil).Tokens[0].LastUsedAt
 		return at != nil && at.Equal(in.clock.now())
 	})
@@ -97,6 +103,7 @@ func TestTokenKeepsToItsExpiryItsDomainAndItsUsersRole(t *testing.T) {
 }
 
 func TestBadAccountsAreRefusedByField(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	call[api.User](t, in.Client, http.MethodPost, "/users", object{"name": "one", "email": "one@example.com"})
 	for _, c := range []struct {

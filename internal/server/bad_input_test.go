@@ -79,6 +79,7 @@ func (c badField) expect(t *testing.T, r pithtest.Response, prefix string) {
 }
 
 func TestBadFieldIsNamedAndNothingIsWritten(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", "https://sho.example")
 	in.Create(t, object{"url": someURL, "key": "menu", "tags": []string{"print"}})
 	before := in.everything(t)
@@ -99,6 +100,7 @@ func TestBadFieldIsNamedAndNothingIsWritten(t *testing.T) {
 }
 
 func TestBadChoiceOfKeyIsNamedAndNothingIsWritten(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for _, c := range []badField{
 		{"too long", "key", strings.Repeat("é", 129), "128"},
@@ -129,6 +131,7 @@ func TestBadChoiceOfKeyIsNamedAndNothingIsWritten(t *testing.T) {
 }
 
 func TestValuesAtTheLimitsAreKeptWhole(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	want := api.Settings{
 		Key: strings.Repeat("🍕", 128), URL: urlOfLength(32 << 10), Title: strings.Repeat("🍕", 512), Notes: strings.Repeat("é\r\n", 1024),
@@ -146,6 +149,7 @@ func TestValuesAtTheLimitsAreKeptWhole(t *testing.T) {
 }
 
 func TestMalformedBodyIsRefusedOnEveryRoute(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "menu"})
 	before := in.everything(t)
@@ -177,6 +181,7 @@ func TestMalformedBodyIsRefusedOnEveryRoute(t *testing.T) {
 }
 
 func TestBadParameterIsNamed(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.CreateMany(t, 2, func(i int) object { return object{"url": someURL, "key": fmt.Sprint("k", i)} })
 	cursor := *pithtest.Call[api.Page](t, in.Client, http.MethodGet, linksPath+"?limit=1", nil).NextCursor

@@ -146,8 +146,12 @@ func TestNulOrInvalidUTF8AnywhereInARequestIsNoServerError(t *testing.T) {
 			continue
 		}
 		prepared, _ := c.prepare(t, row)
-		for _, mutate := range mutations {
-			for _, bad := range []struct{ escaped, inJSON string }{{"a%00b", `a\u0000b`}, {"a%FFb", "a\xffb"}} {
+		for i, mutate := range mutations {
+			texts := []struct{ escaped, inJSON string }{{"a%00b", `a\u0000b`}, {"a%FFb", "a\xffb"}}
+			if i%4 != 0 && !pithtest.Full() {
+				texts = texts[:1] // the default run tries NUL everywhere, and invalid UTF-8 in every fourth place
+			}
+			for _, bad := range texts {
 				p := prepared
 				mutate(&p)
 				if p.path = strings.ReplaceAll(p.path, "BAD", bad.escaped); strings.HasPrefix(p.body, "{") {

@@ -9,6 +9,7 @@ import (
 )
 
 func TestBulkChangesReachEveryMatchAndNothingElse(t *testing.T) {
+	t.Parallel()
 	const matching = 620 // more than one transaction takes
 	in := start(t)
 	other := in.another(t)
@@ -62,6 +63,7 @@ func TestBulkChangesReachEveryMatchAndNothingElse(t *testing.T) {
 }
 
 func TestPurgeOfALinkWithQueuedClicksLeavesNoBacklog(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	l := in.Create(t, object{"url": someURL, "key": "menu"})
 	pithtest.Parallel(t, 20, func(int) error { return in.TryExpect(l.Key, http.StatusFound, l.URL) })
@@ -74,6 +76,7 @@ func TestPurgeOfALinkWithQueuedClicksLeavesNoBacklog(t *testing.T) {
 }
 
 func TestBulkEditSkipsLinksThatWouldHaveTooManyTags(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	full := in.Create(t, object{"url": someURL, "tags": tags(32)})
 	in.Create(t, numbered(1))
@@ -83,6 +86,7 @@ func TestBulkEditSkipsLinksThatWouldHaveTooManyTags(t *testing.T) {
 }
 
 func TestDoubtfulBulkRequestChangesNothing(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	before := []api.Link{in.Create(t, object{"url": someURL, "tags": []string{"sale"}})}
 	for body, field := range map[string]string{

@@ -51,6 +51,7 @@ func each[T any](t testing.TB, cases []T) []T {
 }
 
 func TestPlainCounterWritesBase62(t *testing.T) {
+	t.Parallel()
 	for _, c := range each(t, readJSON[keyCases](t, casesDir, "keys.json").Base62) {
 		t.Run(c.Key, func(t *testing.T) {
 			in := start(t, "--key-strategy", "counter", "--counter-order", "plain", "--counter-start", fmt.Sprint(c.Number))
@@ -61,6 +62,7 @@ func TestPlainCounterWritesBase62(t *testing.T) {
 }
 
 func TestHashKeysFollowTheCases(t *testing.T) {
+	t.Parallel()
 	for _, filter := range []string{"1", "0"} {
 		t.Run("filter-mib "+filter, func(t *testing.T) {
 			in, ids := start(t, "--key-strategy", "hash", "--filter-mib", filter), map[string]string{}
@@ -93,6 +95,7 @@ func collisions(n int, capacity float64) (mean, deviation float64) {
 }
 
 func TestKeySpaceAgreesWithTheRandomCases(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for _, c := range each(t, readJSON[keyCases](t, casesDir, "keys.json").Random) {
 		row := in.keySpace(t, c.Drawn, c.Length)
@@ -109,6 +112,7 @@ func TestKeySpaceAgreesWithTheRandomCases(t *testing.T) {
 // The API retries collisions out of sight, so they are counted at the generator. Digits spell no
 // offensive words, which would make the space smaller.
 func TestRandomDrawsCollideAsOftenAsTheFormulaSays(t *testing.T) {
+	t.Parallel()
 	const length, capacity, wanted = 5, 100_000, 20_000
 	g, err := keygen.New(keygen.Options{
 		Strategy: keygen.Random, Alphabet: "0123456789", Length: length, MaxLength: length, MaxDensity: 1, CounterOrder: "plain",
@@ -136,6 +140,7 @@ func TestRandomDrawsCollideAsOftenAsTheFormulaSays(t *testing.T) {
 
 func TestDestinationsFollowTheCases(t *testing.T) {
 	alsoOnRedirectListener(t, TestDestinationsFollowTheCases)
+	t.Parallel()
 	cases := readJSON[map[string]json.RawMessage](t, casesDir, "destinations.json")
 	type destination struct {
 		URL, Location string
@@ -167,6 +172,7 @@ func TestDestinationsFollowTheCases(t *testing.T) {
 
 func TestPathsFollowTheCases(t *testing.T) {
 	alsoOnRedirectListener(t, TestPathsFollowTheCases)
+	t.Parallel()
 	cases := readJSON[pathCases](t, casesDir, "paths.json")
 	in := start(t)
 	for i, key := range each(t, cases.Keys) {
@@ -196,6 +202,7 @@ func TestPathsFollowTheCases(t *testing.T) {
 // The destinations are only compared with Location. None is ever requested.
 func TestRedirectsAgreeWithWebPlatformTests(t *testing.T) {
 	alsoOnRedirectListener(t, TestRedirectsAgreeWithWebPlatformTests)
+	t.Parallel()
 	dir := os.Getenv("PITH_TEST_DATA")
 	if dir == "" {
 		t.Skip("set PITH_TEST_DATA to a folder that holds urltestdata.json from web-platform-tests")

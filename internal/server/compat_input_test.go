@@ -10,6 +10,7 @@ import (
 const urlEncoded = "application/x-www-form-urlencoded"
 
 func TestCompatibleAPIsRefuseBodiesThatAreNotUTF8(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	f := foreign(in.Client)
 	const latin1 = "https://example.com/caf\xe9"
@@ -28,6 +29,7 @@ func TestCompatibleAPIsRefuseBodiesThatAreNotUTF8(t *testing.T) {
 }
 
 func TestShlinkTakesFormsAsPHPWritesThem(t *testing.T) {
+	t.Parallel()
 	f := foreign(start(t).Client)
 	form, tags := "longUrl=example.com", []string{}
 	for i := range 12 {
@@ -37,6 +39,7 @@ func TestShlinkTakesFormsAsPHPWritesThem(t *testing.T) {
 }
 
 func TestShlinkTakesABlankFieldAsNull(t *testing.T) {
+	t.Parallel()
 	f := foreign(start(t).Client)
 	const blanks, want = "forwardQuery=&maxVisits=", `{"forwardQuery":true,"meta":{"maxVisits":null}}`
 	expectJSON(t, f.shlink(t, "POST /short-urls", "longUrl=example.com&customSlug=a&"+blanks, "Content-Type", urlEncoded), http.StatusOK, want)
@@ -45,6 +48,7 @@ func TestShlinkTakesABlankFieldAsNull(t *testing.T) {
 }
 
 func TestShlinkDoesNotTakeZeroVisitsForNoLimit(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "once", "max_clicks": 1})
 	for _, request := range []string{"POST /short-urls", "PATCH /short-urls/once"} {

@@ -9,6 +9,7 @@ import (
 )
 
 func TestKuttCreatesEditsAndDeletes(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase)
 	f := foreign(in.Client)
 	made := f.send(t, "POST /api/v2/links", object{"target": "example.com", "customurl": "menu", "description": "Lunch", "expire_in": "2 days", "password": "open sesame"})
@@ -40,6 +41,7 @@ func TestKuttCreatesEditsAndDeletes(t *testing.T) {
 }
 
 func TestKuttServesItsBrowserExtension(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase)
 	call[struct{}](t, in.Client, http.MethodPost, "/domains", object{"name": "go.example"})
 	f, nobody := foreign(in.member(t, "ann")), foreign(in.WithToken(""))
@@ -66,6 +68,7 @@ func TestKuttServesItsBrowserExtension(t *testing.T) {
 }
 
 func TestKuttSaysWhereToFindALinksID(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "menu"})
 	for _, request := range []string{"PATCH /api/v2/links/menu", "DELETE /api/v2/links/menu", "GET /api/v2/links/menu/stats"} {

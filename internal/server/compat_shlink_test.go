@@ -13,6 +13,7 @@ import (
 )
 
 func TestShlinkCreatesAndEditsAsShlinkDoes(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase)
 	f := foreign(in.Client)
 	asked := object{
@@ -50,6 +51,7 @@ func TestShlinkCreatesAndEditsAsShlinkDoes(t *testing.T) {
 }
 
 func TestShlinkShortensInOneStep(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase)
 	f, path := foreign(in.WithToken("")), "/short-urls/shorten?longUrl=example.com&apiKey="+in.Token
 	same(t, "HEAD", f.shlink(t, "HEAD "+path, nil).Status, http.StatusMethodNotAllowed)
@@ -62,6 +64,7 @@ func TestShlinkShortensInOneStep(t *testing.T) {
 }
 
 func TestShlinkErrorsHaveItsTypes(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "taken", "tags": []string{"a", "b"}})
 	admin, nobody, wrong := foreign(in.Client), foreign(in.WithToken("")), foreign(in.WithToken("pith_wrong"))
@@ -112,6 +115,7 @@ func TestShlinkErrorsHaveItsTypes(t *testing.T) {
 }
 
 func TestShlinkIsOpenToOtherOriginsButNotToCookies(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	nobody := foreign(in.WithToken(""))
 	for _, path := range []string{"/rest/health", "/rest/v3/health", "/rest/v3/short-urls/a/b"} {
@@ -131,6 +135,7 @@ func TestShlinkIsOpenToOtherOriginsButNotToCookies(t *testing.T) {
 }
 
 func TestShlinkListsFilterSortAndPage(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	f := foreign(in.Client)
 	for _, fields := range []object{
@@ -169,6 +174,7 @@ func TestShlinkListsFilterSortAndPage(t *testing.T) {
 }
 
 func TestShlinkListsEveryVisitAndOrphan(t *testing.T) {
+	t.Parallel()
 	in := start(t, append(behindProxy(), "--public-url", shortBase)...)
 	f := foreign(in.Client)
 	in.Create(t, object{"url": someURL, "key": "a/b"})
@@ -202,6 +208,7 @@ func TestShlinkListsEveryVisitAndOrphan(t *testing.T) {
 }
 
 func TestErasingVisitsGivesNoClicksBackToALimit(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "once", "max_clicks": 1})
 	clickTimes(t, in.Client, "once", 1)
@@ -212,6 +219,7 @@ func TestErasingVisitsGivesNoClicksBackToALimit(t *testing.T) {
 }
 
 func TestShlinkRulesComeBackAsTheyWereSet(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	f := foreign(in.Client)
 	in.Create(t, object{"url": someURL, "key": "a"})
@@ -238,6 +246,7 @@ func TestShlinkRulesComeBackAsTheyWereSet(t *testing.T) {
 }
 
 func TestShlinkHasOneRedirectForBothKindsOfMiss(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase)
 	redirect := func(regular, invalid string) pithtest.Response {
 		form := url.Values{"domain": {"sho.rt"}, "regular404Redirect": {regular}, "invalidShortUrlRedirect": {invalid}}
@@ -252,6 +261,7 @@ func TestShlinkHasOneRedirectForBothKindsOfMiss(t *testing.T) {
 }
 
 func TestShlinkAddsNoDomainForACreationThatItRefuses(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase)
 	create := func(body object) pithtest.Response {
 		return foreign(in.Client).shlink(t, "POST /short-urls", with(object{"longUrl": someURL, "domain": "new.example"}, body))
@@ -273,6 +283,7 @@ func TestShlinkAddsNoDomainForACreationThatItRefuses(t *testing.T) {
 }
 
 func TestShlinkLooksUpNoMoreTagsThanALinkCanHave(t *testing.T) {
+	t.Parallel()
 	f := foreign(start(t).Client)
 	create := func(tags []string, status int, want string) {
 		t.Helper()

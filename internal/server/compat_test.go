@@ -85,6 +85,7 @@ func multipartOf(pairs ...string) (body, contentType string) {
 }
 
 func TestShareXAndPrivateBinShortenWithTheirOldKey(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase+"/s")
 	in.person(t, "ann", "member")
 	f := foreign(in.token(t, object{"user": "ann", "scopes": []string{"create"}, "secret": "1002a612b4"}))
@@ -126,6 +127,7 @@ func TestShareXAndPrivateBinShortenWithTheirOldKey(t *testing.T) {
 }
 
 func TestAdoptedSecretsWorkOnlyWhereGuessesAreCounted(t *testing.T) {
+	t.Parallel()
 	const secret = "3f2b8c1e-7a44-4d0e-9b1a-5c6d7e8f9a0b"
 	in := start(t, "--sign-in-limit", "1/1h")
 	adopt := func(c *pithtest.Client, fields object) pithtest.Response {
@@ -160,6 +162,7 @@ func TestAdoptedSecretsWorkOnlyWhereGuessesAreCounted(t *testing.T) {
 }
 
 func TestCompatibleAPIsKeepToLimitsAndBlockLists(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--user-limit", "3/h")
 	in.editHosts(t, "block", object{"add": []string{"spam.example"}})
 	f := foreign(in.member(t, "ann"))
@@ -180,6 +183,7 @@ func TestCompatibleAPIsKeepToLimitsAndBlockLists(t *testing.T) {
 }
 
 func TestListsOfCompatibleAPIsHoldOnlyWhatTheKeyMaySee(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	ann, bob := in.member(t, "ann"), in.member(t, "bob")
 	ann.Create(t, object{"url": someURL, "key": "hers", "tags": []string{"both"}})
@@ -215,6 +219,7 @@ func TestListsOfCompatibleAPIsHoldOnlyWhatTheKeyMaySee(t *testing.T) {
 }
 
 func TestCompatibleAPIsAnswerAnyInputWithoutFailing(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "a", "tags": []string{"a"}})
 	f := foreign(in.Client)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestYOURLSShortensOnceAndNamesItsFailures(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase)
 	f := foreign(in.Client)
 	expectJSON(t, f.yourls(t, "action=shorturl&url=example.com&keyword=café&title=Our%0Amenu"), http.StatusOK, `{
@@ -31,6 +32,7 @@ func TestYOURLSShortensOnceAndNamesItsFailures(t *testing.T) {
 }
 
 func TestYOURLSAnswersEveryActionInEveryFormat(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", shortBase)
 	f := foreign(in.Client)
 	const long = "https://example.com/?a=1&b=2"
@@ -93,6 +95,7 @@ func TestYOURLSAnswersEveryActionInEveryFormat(t *testing.T) {
 }
 
 func TestYOURLSTakesPasswordsAndTimeLimitedSignatures(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	ann := in.person(t, "ann", "member")
 	nobody := foreign(in.WithToken(""))

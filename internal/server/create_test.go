@@ -12,6 +12,7 @@ import (
 )
 
 func TestNewLinkHasThePublicFields(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", "https://sho.example")
 	r := in.Do(t, http.MethodPost, linksPath, object{
 		"url": "example.com/menu", "key": "cafe\u0301", "title": "Menu", "notes": "a\nb", "tags": []string{" b ", "a", "b"},
@@ -33,6 +34,7 @@ func TestNewLinkHasThePublicFields(t *testing.T) {
 }
 
 func TestByDefaultEachRequestGetsANewRandomKeyOfSeven(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	keys := []string{in.post(t, http.StatusCreated, numbered(0)).Key, in.post(t, http.StatusCreated, numbered(0)).Key}
 	if keys[0] == keys[1] || !regexp.MustCompile(`^[0-9a-zA-Z]{7}$`).MatchString(keys[0]) {
@@ -41,6 +43,7 @@ func TestByDefaultEachRequestGetsANewRandomKeyOfSeven(t *testing.T) {
 }
 
 func TestOneOfManyConcurrentRequestsGetsACustomKey(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	nodes := []*instance{in, in.another(t)}
 	for _, round := range []string{"a new key", "a deleted one"} {
@@ -66,6 +69,7 @@ func TestOneOfManyConcurrentRequestsGetsACustomKey(t *testing.T) {
 }
 
 func TestDeletedCustomKeyComesBackAsANewLink(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	old := in.Create(t, object{"url": numberedURL(0), "key": "menu", "title": "Old", "tags": []string{"old"}})
 	in.ExpectRedirect(t, "menu", old.URL)
@@ -84,6 +88,7 @@ func TestDeletedCustomKeyComesBackAsANewLink(t *testing.T) {
 }
 
 func TestExpiredCustomKeyStaysTaken(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--recycle-after", "1s")
 	in.Create(t, object{"url": someURL, "key": "menu", "expires_at": in.clock.in(day)})
 	in.clock.advance(2 * day)
@@ -91,6 +96,7 @@ func TestExpiredCustomKeyStaysTaken(t *testing.T) {
 }
 
 func TestBatchAnswersInOrderAndABadLinkFailsAlone(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "taken"})
 	cases := []struct {
@@ -128,6 +134,7 @@ func TestBatchAnswersInOrderAndABadLinkFailsAlone(t *testing.T) {
 }
 
 func TestBatchHoldsUpToAThousandLinks(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	tooMany := make([]object, 1001)
 	for i := range tooMany {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestEditorKeepsWhatItWasNotAskedToChange(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	ann := newReader(t, in, "ann", "member")
 	want := in.Create(t, object{
@@ -31,6 +32,7 @@ func TestEditorKeepsWhatItWasNotAskedToChange(t *testing.T) {
 }
 
 func TestEditorSetsEveryControlAndHistoryRestores(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.addTeam(t, "Print")
 	ann := newReader(t, in, "ann", "admin")
@@ -92,6 +94,7 @@ func TestEditorSetsEveryControlAndHistoryRestores(t *testing.T) {
 }
 
 func TestEditorDoesNotUndoAnotherEdit(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	ann := newReader(t, in, "ann", "admin")
 	edit := "/links/" + in.Create(t, object{"url": someURL, "key": "menu", "aliases": []string{"dropped"}}).ID + "/edit"
@@ -104,6 +107,7 @@ func TestEditorDoesNotUndoAnotherEdit(t *testing.T) {
 }
 
 func TestBlockedLinkSaysSoAndCanStillBeEdited(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	ann := newReader(t, in, "ann", "admin")
 	page := "/links/" + in.Create(t, object{"url": "https://spam.example/", "key": "deal"}).ID

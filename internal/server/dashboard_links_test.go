@@ -14,6 +14,7 @@ import (
 )
 
 func TestHomeMakesLinks(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	ann := newReader(t, in, "ann", "member")
 	blank := ann.get("/").form("shorten")
@@ -63,6 +64,7 @@ func TestHomeMakesLinks(t *testing.T) {
 }
 
 func TestLinksPageFindsAndPages(t *testing.T) {
+	t.Parallel()
 	in, _ := startWithDomain(t)
 	ann, bob := newReader(t, in, "ann", "admin"), newReader(t, in, "bob", "member")
 	domain := pithtest.Call[struct{ Domains []api.Domain }](t, in.Client, http.MethodGet, api.Prefix+"/domains", nil).Domains[1].Name
@@ -104,6 +106,7 @@ func TestLinksPageFindsAndPages(t *testing.T) {
 }
 
 func TestLinksPageChangesOnlyWhatIsSelected(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	ann := newReader(t, in, "ann", "member")
 	id := map[string]string{"others": in.Create(t, object{"url": someURL, "key": "others", "tags": []string{"old"}}).ID}
@@ -132,6 +135,7 @@ func TestLinksPageChangesOnlyWhatIsSelected(t *testing.T) {
 }
 
 func TestViewerIsOfferedNoChange(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	page := "/links/" + in.Create(t, object{"url": someURL, "key": "menu"}).ID
 	in.Patch(t, "menu", object{"title": "Menu"})

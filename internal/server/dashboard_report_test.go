@@ -25,12 +25,14 @@ func (d document) bars() (bars []string) {
 }
 
 func TestReportsShowClicksInTheViewersZone(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	page := "/links/" + in.Create(t, object{"url": someURL, "key": "menu", "tags": []string{"print"}, "variants": []object{
 		{"name": "on", "url": someURL + "on", "weight": 1}, {"name": "off", "url": someURL + "off", "weight": 0},
 	}}).ID
 	in.Create(t, object{"url": someURL, "key": "other"})
 	in.clock.set(time.Date(2030, 1, 31, 22, 30, 0, 0, time.UTC))
+	in.runJob(t, "replacing the visitors' secret") // or its ticker might do so between two visits
 	in.Visit(t, "menu")
 	in.clock.advance(time.Hour) // in Berlin it is February now
 	in.As("User-Agent", pithtest.IPhoneSafari, "Referer", "https://news.example/today").Visit(t, "menu")
@@ -74,6 +76,7 @@ func TestReportsShowClicksInTheViewersZone(t *testing.T) {
 }
 
 func TestDashboardsQRCodeIsTheAPIs(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	page := "/links/" + in.Create(t, object{"url": someURL, "key": "café/menu"}).ID
 	ann := newReader(t, in, "ann", "viewer")
@@ -85,6 +88,7 @@ func TestDashboardsQRCodeIsTheAPIs(t *testing.T) {
 }
 
 func TestHostileTextStaysTextInTheDashboard(t *testing.T) {
+	t.Parallel()
 	hostile := func(name string) string { return `"'></title></textarea><hostile hostile=` + name + `>{{.}}` }
 	in := start(t)
 	page := "/links/" + in.Create(t, object{

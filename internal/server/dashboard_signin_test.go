@@ -9,6 +9,7 @@ import (
 
 // The bookmarklet leads to such an address for whoever is signed out.
 func TestLongReturnAddressDoesNotCostTheProvidersCookie(t *testing.T) {
+	t.Parallel()
 	const mostThatBrowsersKeep = 4096
 	in := start(t, newProvider(t).flags()...)
 	next := "/-/?" + url.Values{"url": {someURL}, "title": {strings.Repeat("长", 300)}}.Encode()

@@ -14,12 +14,14 @@ import (
 
 func TestAnotherSitesFormIsPassedOnWhateverItsFields(t *testing.T) {
 	alsoOnRedirectListener(t, TestAnotherSitesFormIsPassedOnWhateverItsFields)
+	t.Parallel()
 	in := start(t)
 	l := in.Create(t, object{"url": someURL, "redirect_status": 307})
 	same(t, "status", in.Submit(t, l.Key, "from", "ann@example.com", "password", "theirs").Status, http.StatusTemporaryRedirect)
 }
 
 func TestABulkChangeByKeyStaysOnOneDomain(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	pithtest.Call[api.Domain](t, in.Client, http.MethodPost, api.Prefix+"/domains", object{"name": "go.example"})
 	in.Create(t, object{"url": someURL, "key": "menu"})
@@ -30,6 +32,7 @@ func TestABulkChangeByKeyStaysOnOneDomain(t *testing.T) {
 
 func TestTheForwardedPathsOfADeletedLinkGoToNoOther(t *testing.T) {
 	alsoOnRedirectListener(t, TestTheForwardedPathsOfADeletedLinkGoToNoOther)
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": numberedURL(1), "key": "docs", "forward_path": true})
 	in.Create(t, object{"url": numberedURL(2), "key": "docs/v1", "aliases": []string{"docs/old"}, "forward_path": true})
@@ -43,6 +46,7 @@ func TestTheForwardedPathsOfADeletedLinkGoToNoOther(t *testing.T) {
 
 func TestALaterLimitCountsClicksThatWereOnTheirWayButNotFallbacks(t *testing.T) {
 	alsoOnRedirectListener(t, TestALaterLimitCountsClicksThatWereOnTheirWayButNotFallbacks)
+	t.Parallel()
 	in := start(t)
 	key := in.Create(t, object{"url": someURL, "disabled": true, "fallback_url": numberedURL(1)}).Key
 	in.ExpectRedirect(t, key, numberedURL(1))
@@ -58,6 +62,7 @@ func TestALaterLimitCountsClicksThatWereOnTheirWayButNotFallbacks(t *testing.T) 
 }
 
 func TestAGuardedLinkGetsNoHashKey(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--key-strategy", "hash")
 	once := object{"url": someURL, "max_clicks": 1}
 	keys := []string{in.Create(t, once).Key, in.Create(t, once).Key, in.Create(t, object{"url": someURL}).Key}
@@ -68,6 +73,7 @@ func TestAGuardedLinkGetsNoHashKey(t *testing.T) {
 
 func TestAPreviewShowsWhereThisVisitorWouldGo(t *testing.T) {
 	alsoOnRedirectListener(t, TestAPreviewShowsWhereThisVisitorWouldGo)
+	t.Parallel()
 	in := start(t)
 	key := in.Create(t, object{"url": numberedURL(0), "variants": []object{{"url": numberedURL(1)}, {"url": numberedURL(2)}}}).Key
 	if page, destination := string(in.Visit(t, key+"+").Body), in.Visit(t, key).Location(); !strings.Contains(page, destination) {
@@ -76,6 +82,7 @@ func TestAPreviewShowsWhereThisVisitorWouldGo(t *testing.T) {
 }
 
 func TestAValueThatComesLateGetsIntoAFullList(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	counted := func(visits int64) api.Stats {
 		var stats api.Stats
@@ -101,11 +108,13 @@ func TestAValueThatComesLateGetsIntoAFullList(t *testing.T) {
 }
 
 func TestADoubledSchemeIsRefused(t *testing.T) {
+	t.Parallel()
 	start(t).refuse(t, http.StatusUnprocessableEntity, "url", object{"url": "https://https://example.com"})
 }
 
 func TestALongDestinationIsNotStoredForEveryVisit(t *testing.T) {
 	alsoOnRedirectListener(t, TestALongDestinationIsNotStoredForEveryVisit)
+	t.Parallel()
 	in := start(t)
 	l := in.Create(t, object{"url": urlOfLength(30_000)})
 	for range 200 {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestPatchKeepsWhatIsAbsentAndClearsWhatIsNull(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	full := object{
 		"url": someURL, "title": "T", "notes": "N", "tags": []string{"a"}, "external_id": "x", "expires_at": in.clock.in(day),
@@ -36,12 +37,14 @@ func TestPatchKeepsWhatIsAbsentAndClearsWhatIsNull(t *testing.T) {
 }
 
 func TestDomainCannotBeEdited(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	path := pithtest.LinkPath(in.Create(t, numbered(0)).Key)
 	expectProblem(t, in.Do(t, http.MethodPatch, path, object{"domain": "other.example"}), http.StatusUnprocessableEntity, "domain")
 }
 
 func TestConcurrentEditsOfOneLinkAreAllKept(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	nodes := []*instance{in, in.another(t)}
 	key, all := in.Create(t, object{"url": someURL, "tags": []string{"old"}}).Key, tags(31)
@@ -61,6 +64,7 @@ func TestConcurrentEditsOfOneLinkAreAllKept(t *testing.T) {
 }
 
 func TestDeletedLinkIsGoneForVisitorsAndUnknownToTheAPI(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	l := in.Create(t, object{"url": someURL, "key": "docs/api"})
 	in.ExpectRedirect(t, l.Key, l.URL)

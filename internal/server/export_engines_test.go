@@ -38,6 +38,7 @@ func move(t testing.TB, db string, clock *clock, file string) (exported string) 
 }
 
 func TestAnInstanceMovesBetweenEnginesUnchanged(t *testing.T) {
+	t.Parallel()
 	f := furnish(t)
 	file, copied := move(t, f.db, f.clock, ""), newDatabase(t)
 	sameFile(t, "SQLite's export", move(t, copied, f.clock, file), file)

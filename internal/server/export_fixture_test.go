@@ -124,6 +124,7 @@ func furnish(t testing.TB) furnished {
 	call[api.User](t, in.Client, http.MethodPatch, "/users/former", object{"disabled": true})
 	in.Do(t, http.MethodPatch, api.Prefix+"/hosts/block", object{"add": []string{"spam.example"}})
 	in.Do(t, http.MethodPatch, api.Prefix+"/hosts/allow", object{"add": []string{"example.com"}})
+	in.runJob(t, "noting when tokens were used")
 	pithtest.Eventually(t, "the token's use is noted", func() bool { return strings.Contains(in.export(t, ""), `"used_at"`) })
 	in.stop()
 	f.addWhatNeedsOtherServices(t)

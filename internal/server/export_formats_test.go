@@ -18,6 +18,7 @@ import (
 )
 
 func TestACSVExportKeepsFormulasAsTextAndComesBackUnchanged(t *testing.T) {
+	t.Parallel()
 	from := start(t, "--public-url", "https://sho.rt")
 	to := startOn(t, newDatabase(t), from.clock, "--public-url", "https://sho.rt")
 	for _, in := range []*instance{from, to} {
@@ -53,6 +54,7 @@ func TestACSVExportKeepsFormulasAsTextAndComesBackUnchanged(t *testing.T) {
 }
 
 func TestNginxAnswersFromTheMapAsPithDoes(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", "http://sho.rt/g%C3%B6")
 	for _, name := range []string{secondDomain, "empty.example"} {
 		call[api.Domain](t, in.Client, http.MethodPost, "/domains", object{"name": name, "root_url": someURL + "{DOMAIN}?p={ORIGINAL_PATH}"})

@@ -85,6 +85,7 @@ func expectMerge(t *testing.T, in *instance, file string) {
 func TestAnExportJoinsTheLinksOfAnInstanceInUse(t *testing.T) { expectMerge(t, start(t), keptExport()) }
 
 func TestAKeyThatWasLeftOutDoesNotLaterPassForImported(t *testing.T) {
+	t.Parallel()
 	from, in := start(t), start(t)
 	from.Create(t, object{"key": "docs/api", "url": someURL + "api"})
 	file := from.export(t, "")
@@ -101,6 +102,7 @@ func TestAKeyThatWasLeftOutDoesNotLaterPassForImported(t *testing.T) {
 }
 
 func TestALaterExportSaysWhenANewKeyMakesASecondLink(t *testing.T) {
+	t.Parallel()
 	from, in := start(t), start(t)
 	from.Create(t, object{"key": "menu", "url": someURL})
 	in.expectImport(t, from.export(t, ""), "", "1 added")
@@ -111,6 +113,7 @@ func TestALaterExportSaysWhenANewKeyMakesASecondLink(t *testing.T) {
 }
 
 func TestRunningServersAnswerForRestoredLinks(t *testing.T) {
+	t.Parallel()
 	counting := []string{"--key-strategy", "counter", "--key-length", "3"}
 	from := start(t, counting...)
 	links := from.CreateMany(t, 30, numbered)
@@ -135,6 +138,7 @@ func TestRunningServersAnswerForRestoredLinks(t *testing.T) {
 }
 
 func TestAnInterruptedRestoreFinishesWhenRunAgain(t *testing.T) {
+	t.Parallel()
 	from := start(t)
 	links := from.CreateMany(t, 520, numbered)
 	for _, l := range append(links[:3:3], links[517:]...) {
@@ -161,6 +165,7 @@ func TestAnInterruptedRestoreFinishesWhenRunAgain(t *testing.T) {
 }
 
 func TestADamagedExportIsRefusedBeforeAnythingIsWritten(t *testing.T) {
+	t.Parallel()
 	in, file := start(t), keptExport()
 	lines := strings.SplitAfter(file, "\n")
 	empty, last := in.export(t, ""), len(lines)-2
@@ -206,6 +211,7 @@ func TestADamagedExportIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 }
 
 func TestAnExportHasOnlyWhatItsCallerMayRead(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.load(t, keptExport(), "")
 	in.AwaitClicks(t)
@@ -261,6 +267,7 @@ func (m *meddler) Write(p []byte) (int, error) {
 }
 
 func TestAnExportIsOfOneMomentAndEndsWithItsCallersRights(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	links := in.CreateMany(t, 510, numbered)
 	before := in.export(t, "")
@@ -281,6 +288,7 @@ func TestAnExportIsOfOneMomentAndEndsWithItsCallersRights(t *testing.T) {
 }
 
 func TestARestoreTakesNoTimeThatCouldNotBeShownOrExportedAgain(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	const late = `"9999-12-31T23:00:00-05:00"`
 	const link = `{"link":{"id":1,"version":1,"key":"a","owner":"admin","url":"https://example.com/","redirect_status":302,"origin":"custom",`
@@ -302,6 +310,7 @@ func TestARestoreTakesNoTimeThatCouldNotBeShownOrExportedAgain(t *testing.T) {
 }
 
 func TestARestoreWarnsOnlyOfWebhooksThatWillSend(t *testing.T) {
+	t.Parallel()
 	enabled := regexp.MustCompile(`(?m)^(\{"webhook".*)"disabled":true,`).ReplaceAllString(keptExport(), "$1")
 	for file, want := range map[string]bool{keptExport(): false, enabled: true} {
 		notes := start(t).load(t, file, "dry_run=true").Notes

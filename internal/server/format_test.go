@@ -48,6 +48,7 @@ func keptDatabase(t *testing.T) string {
 }
 
 func TestFormat1StillOpens(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ name, db, file string }{{"database", keptDatabase(t), ""}, {"export", newDatabase(t), keptExport()}} {
 		t.Run(c.name, func(t *testing.T) {
 			clock := newClock()
@@ -179,6 +180,7 @@ func expectKeptSecrets(t *testing.T, in *instance) {
 
 // This fails when a released migration is edited, since a database that has had it never sees the edit.
 func TestAMigratedDatabaseHasTheSchemaOfANewOne(t *testing.T) {
+	t.Parallel()
 	schema := func(path string) string {
 		move(t, path, newClock(), "")
 		db := must(sqlitedriver.Open("file:" + path + "?mode=ro"))

@@ -30,7 +30,7 @@ func FuzzVisit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, path, query string) {
 		// Anything else is not one request line, or never gets past net/http.
 		if len(path)+len(query) > 8000 || strings.Contains(path, "?") || strings.ContainsFunc(path+query, func(r rune) bool { return r <= ' ' || r == 0x7f }) {
-			t.Skip()
+			return
 		}
 		r := in.Visit(t, path+"?"+query)
 		decoded, malformed := url.PathUnescape(path)

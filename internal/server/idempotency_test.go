@@ -12,6 +12,7 @@ import (
 const once = "Idempotency-Key"
 
 func TestRepeatedRequestGetsTheFirstAnswer(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	other := in.another(t, "--public-url", in.Base)
 	for i, fields := range []object{{}, {"key": "menu"}, {"strategy": "counter"}, {"strategy": "hash"}, {"reuse": true}} {
@@ -26,6 +27,7 @@ func TestRepeatedRequestGetsTheFirstAnswer(t *testing.T) {
 }
 
 func TestRepeatMayDifferInSpacingAndOrder(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	first := in.Do(t, http.MethodPost, linksPath, `{"url":"https://example.com/","title":"A"}`, once, "k")
 	again := in.Do(t, http.MethodPost, linksPath, `{ "title": "A", "url": "https:\/\/example.com\/" }`, once, "k")
@@ -33,6 +35,7 @@ func TestRepeatMayDifferInSpacingAndOrder(t *testing.T) {
 }
 
 func TestIdempotencyKeyCannotStandForAnotherRequest(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, numbered(0), once, "k")
 	in.refuse(t, http.StatusUnprocessableEntity, once, numbered(1), once, "k")
@@ -45,12 +48,14 @@ func TestIdempotencyKeyCannotStandForAnotherRequest(t *testing.T) {
 }
 
 func TestInvalidRequestDoesNotUseUpItsIdempotencyKey(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.refuse(t, http.StatusUnprocessableEntity, "url", object{"url": "not a url"}, once, "k")
 	in.post(t, http.StatusCreated, numbered(0), once, "k")
 }
 
 func TestRepeatDoesNotUndoAnEditOrADeletion(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	fields := object{"url": someURL, "key": "menu"}
 	in.Create(t, fields, once, "k")
@@ -62,6 +67,7 @@ func TestRepeatDoesNotUndoAnEditOrADeletion(t *testing.T) {
 }
 
 func TestRepeatedBatchCreatesOnlyWhatIsMissing(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "taken"})
 	batch := []object{numbered(0), numbered(0), {"url": "not a url"}, {"url": numberedURL(3), "key": "menu"}, {"url": numberedURL(4), "key": "taken"}}
@@ -75,6 +81,7 @@ func TestRepeatedBatchCreatesOnlyWhatIsMissing(t *testing.T) {
 }
 
 func TestConcurrentRepeatsMakeEachLinkOnce(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	nodes := []*instance{in, in.another(t)}
 	answers := make([]string, pithtest.Clients)
@@ -98,6 +105,7 @@ func TestConcurrentRepeatsMakeEachLinkOnce(t *testing.T) {
 }
 
 func TestOfConcurrentDifferentRequestsOneGetsTheIdempotencyKey(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	nodes := []*instance{in, in.another(t)}
 	pithtest.Parallel(t, pithtest.Clients, func(i int) error {
@@ -111,6 +119,7 @@ func TestOfConcurrentDifferentRequestsOneGetsTheIdempotencyKey(t *testing.T) {
 }
 
 func TestAnEditedLinkLetsNoOtherPasswordPassForTheRestOfItsBatch(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	send := func(password string) []object {
 		links := []object{{"url": someURL, "key": "edited", "password": password}, {"url": someURL, "key": "kept", "password": password}}

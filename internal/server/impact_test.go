@@ -9,6 +9,7 @@ import (
 )
 
 func TestDryRunCountsTheLinksThatAHostListWouldStop(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for key, fields := range map[string]object{
 		"plain":    {"url": "https://www.spam.example/"},
@@ -41,6 +42,7 @@ func TestDryRunCountsTheLinksThatAHostListWouldStop(t *testing.T) {
 }
 
 func TestDryRunCountsTheLinksThatDisablingAUserWouldStop(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	one := in.member(t, "one")
 	links := one.CreateMany(t, 3, numbered)
@@ -56,6 +58,7 @@ func TestDryRunCountsTheLinksThatDisablingAUserWouldStop(t *testing.T) {
 }
 
 func TestBulkDryRunSaysWhetherTheChangeStopsLinks(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	stops := func(request object) bool {
 		return in.Bulk(t, with(request, object{"all": true, "dry_run": true})).Stops

@@ -17,6 +17,7 @@ func (in *instance) leadsTo(t testing.TB, domain, key string) string {
 }
 
 func TestImportedKeysGoToTheirOwnDomainOrTheDefaultOne(t *testing.T) {
+	t.Parallel()
 	const file = "Link,Custom Link,Destination URL,Clicks\n" +
 		"bit.ly/home,,e.com/bitly,1\n" + // gives way to line 3, which this instance will answer
 		"https://sho.rt/go/home,,e.com/home,2\n" +
@@ -53,6 +54,7 @@ func TestImportedKeysGoToTheirOwnDomainOrTheDefaultOne(t *testing.T) {
 }
 
 func TestALiveLinkGetsTheKeyThatADeletedOneHad(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	const file = "key,url,status\nsale,e.com/old,Deleted\nsale,e.com/new,Active\nmenu,e.com/menu,Deleted\nmenu,e.com/menu,Active\n"
 	in.expectImport(t, file, "", "2 added, 1 unchanged, 1 failed, 2!, 4?")
@@ -61,6 +63,7 @@ func TestALiveLinkGetsTheKeyThatADeletedOneHad(t *testing.T) {
 }
 
 func TestAPageBesideTheOldServiceIsNotTakenForALink(t *testing.T) {
+	t.Parallel()
 	rows := [][2]string{
 		{"about", "https://sho.rt/about"}, {"info", "https://sho.rt/team"}, {"team", "https://e.com/team"}, {"crew", "https://sho.rt/go/team"},
 	}
@@ -85,6 +88,7 @@ func TestAPageBesideTheOldServiceIsNotTakenForALink(t *testing.T) {
 }
 
 func TestALogComesInOnceAndLeavesTheTotalAlone(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	dump := func(clicks int, visits ...string) string {
 		return fmt.Sprintf("INSERT INTO yourls_log VALUES %s;\nINSERT INTO yourls_url VALUES ('a','https://e.com/','','2029-01-01 00:00:00','',%d);", strings.Join(visits, ","), clicks)

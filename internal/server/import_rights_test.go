@@ -33,9 +33,12 @@ var _ = permit(
 	permission{route: "POST /-/import", access: forWriters, body: uploadForm("example.com"), header: []string{"Content-Type", uploadType}},
 )
 
-func (in *instance) as(c *pithtest.Client) *instance { return &instance{Client: c, clock: in.clock} }
+func (in *instance) as(c *pithtest.Client) *instance {
+	return &instance{Client: c, clock: in.clock, server: in.server}
+}
 
 func TestAMembersImportReachesOnlyTheirOwnLinks(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.addTeam(t, "Sales")
 	ann := in.as(in.member(t, "ann", "Sales"))
@@ -60,6 +63,7 @@ func TestAMembersImportReachesOnlyTheirOwnLinks(t *testing.T) {
 }
 
 func TestAPartialImportStopsAtTheRateLimitAndGoesOnLater(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--user-limit", "2/h")
 	ann := in.as(in.member(t, "ann"))
 	const file = "e.com/1\ne.com/2\ne.com/3\n"
@@ -89,6 +93,7 @@ func TestAPartialImportSaysHowManyLinksRemainAndWhenTheyFit(t *testing.T) {
 }
 
 func TestTheImportPageAsksAboutAnAmbiguousFileAndReportsAsText(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	ann := in.person(t, "ann", "member")
 	send := func(htmx string, fields ...string) pithtest.Response {

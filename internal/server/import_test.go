@@ -50,6 +50,7 @@ func (in *instance) expectImport(t testing.TB, file, query, want string) api.Imp
 }
 
 func TestASecondImportRefreshesTotalsAndOverwritesOnlyIfAsked(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	const header = "key,aliases,url,title,clicks,max_clicks\n"
 	in.expectImport(t, header+"a,,e.com/a,A,5,7\nb,,e.com/b,B,0,\nc,,e.com/c,C,0,\nd,,e.com/d,D,0,\ne,,e.com/e,E,0,\n", "tag=old", "5 added")
@@ -79,6 +80,7 @@ func TestASecondImportRefreshesTotalsAndOverwritesOnlyIfAsked(t *testing.T) {
 }
 
 func TestRowsWithNoKeyAreFoundAgainWhateverHasBecomeOfThem(t *testing.T) {
+	t.Parallel()
 	for _, strategy := range []string{"random", "counter"} {
 		in := start(t, "--key-strategy", strategy)
 		const file = "url,expires_at\ne.com/twice,\ne.com/twice,\ne.com/ended,2020-01-01T00:00:00Z\ne.com/edited,\ne.com/deleted,\n"
@@ -97,6 +99,7 @@ func TestRowsWithNoKeyAreFoundAgainWhateverHasBecomeOfThem(t *testing.T) {
 }
 
 func TestImportedLinksFollowTheRules(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.expectImport(t, "key,url,status,password\n"+
 		"r&d!,e.com/1,,\ngone,e.com/2,Deleted,\nsecret,e.com/3,,hunter2\n"+
@@ -122,6 +125,7 @@ func TestImportedLinksFollowTheRules(t *testing.T) {
 }
 
 func TestAStreamedImportReportsEveryRowAndTakesALargeFile(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	const bad = 1100
 	file := "key,url,unread\ngood,e.com,\n" + strings.Repeat("bad,no url,"+strings.Repeat("x", api.MaxBody/1000)+"\n", bad)
@@ -143,6 +147,7 @@ func TestAStreamedImportReportsEveryRowAndTakesALargeFile(t *testing.T) {
 }
 
 func TestAnImportSaysWhenItMayBePassingOverTheKeys(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for file, notes := range map[string]int{"ref,url\n7,e.com\n": 1, `{"ref":7,"url":"e.com"}`: 1, "title,url\nx,e.com\n": 0, "code,key,url\nx,y,e.com\n": 0} {
 		same(t, file, strings.Count(fmt.Sprint(in.load(t, file, "dry_run=true").Notes), "--map key="), notes)
@@ -150,6 +155,7 @@ func TestAnImportSaysWhenItMayBePassingOverTheKeys(t *testing.T) {
 }
 
 func TestALinkImportedWithADateJustBefore1970HasAReport(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	same(t, "links added", in.load(t, "key,url,created\nold,example.com,1970-01-01 00:00 +09:00\n", "").Added, 1)
 	call[api.Stats](t, in.Client, http.MethodGet, "/links/old/stats", nil)

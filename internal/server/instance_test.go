@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 
 	"pith/internal/base/fault"
 	"pith/internal/server"
+	"pith/internal/store/sqlstore"
 	"pith/internal/testkit/pithtest"
 	"pith/internal/web/api"
 )
@@ -60,12 +62,54 @@ type instance struct {
 	stop func()
 	// tolerateErrors lets the server log errors, which otherwise fail the test.
 	tolerateErrors func()
+
+	server *server.Server
+}
+
+// runJob runs one round of a background job, without waiting for its ticker.
+func (in *instance) runJob(t pithtest.TB, name string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), pithtest.Patience)
+	defer cancel()
+	if err := in.server.RunJob(ctx, name); err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+}
+
+// AwaitClicks returns once reports show every click that the server has accepted.
+func (in *instance) AwaitClicks(t pithtest.TB) {
+	t.Helper()
+	in.runJob(t, "storing clicks")
+	in.runJob(t, "folding clicks")
+	in.Client.AwaitClicks(t)
 }
 
 // start runs a server on a new database, with flags as pith serve takes them.
 func start(t testing.TB, flags ...string) *instance {
 	t.Helper()
-	return startOn(t, newDatabase(t), newClock(), flags...)
+	return startOn(t, migratedDatabase(t), newClock(), flags...)
+}
+
+// template is the file of an empty database that has the schema.
+var template struct {
+	sync.Mutex
+	file []byte
+}
+
+// migratedDatabase copies the template, which saves a third of what a server's start costs.
+func migratedDatabase(t testing.TB) string {
+	t.Helper()
+	db := newDatabase(t)
+	template.Lock()
+	defer template.Unlock()
+	if template.file != nil {
+		same(t, "copying the template", os.WriteFile(db, template.file, 0o600), nil)
+		return db
+	}
+	store := must(sqlstore.Open(t.Context(), sqlstore.Options{Address: db, Now: newClock().now}))
+	same(t, "closing the template", store.Close(), nil)
+	template.file = must(os.ReadFile(db))
+	return db
 }
 
 // another runs a second server on the same database and clock.
@@ -94,7 +138,7 @@ func startOn(t testing.TB, db string, clock *clock, flags ...string) *instance {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- s.Run(ctx) }()
-	in := &instance{Client: pithtest.NewClient("http://"+s.Addr().String()+public.EscapedPath(), pithtest.Token), db: db, clock: clock}
+	in := &instance{Client: pithtest.NewClient("http://"+s.Addr().String()+public.EscapedPath(), pithtest.Token), db: db, clock: clock, server: s}
 	if addr := s.RedirectAddr(); addr != nil {
 		in.Client = in.VisitingAt(addr.String())
 	}

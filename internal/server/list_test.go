@@ -15,6 +15,7 @@ import (
 )
 
 func TestEverySortPagesThroughAllLinksOnce(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	keys := []string{"b", "B", "a", "é", "z", "10", "9", "a-", "a/b", "A", "🍕", "ｚ", "_"}
 	for i, key := range keys {
@@ -49,6 +50,7 @@ func TestEverySortPagesThroughAllLinksOnce(t *testing.T) {
 }
 
 func TestCursorSurvivesChangesBetweenPages(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	same(t, "an empty list", pithtest.Call[object](t, in.Client, http.MethodGet, linksPath, nil), object{"links": []any{}, "next_cursor": nil})
 	links := in.CreateMany(t, 52, numbered)
@@ -63,6 +65,7 @@ func TestCursorSurvivesChangesBetweenPages(t *testing.T) {
 }
 
 func TestFiltersSelectExactly(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for _, fields := range []object{
 		{"key": "plain", "url": "https://example.com/Winter-Menu", "tags": []string{"print", "sale"}, "external_id": "X-1"},
@@ -124,6 +127,7 @@ func TestFiltersSelectExactly(t *testing.T) {
 }
 
 func TestFiltersFollowEdits(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	fields := func(word string) object {
 		return object{"url": someURL + word + "-url", "title": word + "-title", "tags": []string{word}, "external_id": word}

@@ -65,7 +65,10 @@ func TestServersAgreeWithAMapModel(t *testing.T) {
 		m.checkStore(rt)
 		recycled += m.recycled
 	})
-	t.Logf("%d keys were recycled", recycled)
+	// Without recycling, the model's hardest rule would go untested. Other sizes and seeds may have none.
+	if recycled == 0 && !t.Failed() && !given("rapid.seed") && !given("rapid.steps") && !given("rapid.checks") {
+		t.Error("no key was recycled")
+	}
 }
 
 func given(name string) (found bool) {

@@ -37,6 +37,7 @@ func (in *instance) awaitMetrics(t *testing.T, want map[string]float64) {
 
 func TestMetricsCountWhatHappened(t *testing.T) {
 	alsoOnRedirectListener(t, TestMetricsCountWhatHappened)
+	t.Parallel()
 	h := newHook(t)
 	in := start(t, "--metrics-token", metricsToken, "--key-alphabet", "0123456789", "--key-length", "2", "--key-max-length", "2")
 	h.Answer(http.StatusBadGateway)
@@ -75,6 +76,7 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 }
 
 func TestMetricsAndProfilesAreOnlyForTheirToken(t *testing.T) {
+	t.Parallel()
 	off := start(t, "--public-url", "http://sho.rt/go")
 	on, profiled := off.another(t, "--public-url", "http://sho.rt/go", "--metrics-token", metricsToken), off.another(t, "--metrics-token", metricsToken, "--pprof")
 	root := pithtest.NewClient(strings.TrimSuffix(on.Base, "/go"), "")
@@ -97,6 +99,7 @@ func TestMetricsAndProfilesAreOnlyForTheirToken(t *testing.T) {
 }
 
 func TestAStreamFlowsWhileAnswersAreCounted(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--metrics-token", metricsToken)
 	l := in.Create(t, numbered(0))
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, in.Base+api.Prefix+"/live", nil))
@@ -113,6 +116,7 @@ func TestAStreamFlowsWhileAnswersAreCounted(t *testing.T) {
 }
 
 func TestTheDocsAndTheAlertsNameTheMetricsThatThereAre(t *testing.T) {
+	t.Parallel()
 	promtool := pithtest.Program(t, "promtool", "prometheus")
 	h, in := newHook(t), start(t, "--metrics-token", metricsToken, "--access-log", filepath.Join(t.TempDir(), "log"))
 	h.subscribe(t, in)
@@ -150,6 +154,7 @@ func TestTheDocsAndTheAlertsNameTheMetricsThatThereAre(t *testing.T) {
 
 func TestTheAccessLogKeepsNoSecretAndFollowsItsName(t *testing.T) {
 	alsoOnRedirectListener(t, TestTheAccessLogKeepsNoSecretAndFollowsItsName)
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "access.log")
 	in := start(t, "--access-log", path)
 	in.Create(t, object{"url": someURL, "key": "menu"})

@@ -68,6 +68,7 @@ func (o provider) signIn(t *testing.T, in *instance, name string) (*person, pith
 }
 
 func TestSigningInByOpenIDConnect(t *testing.T) {
+	t.Parallel()
 	o := newProvider(t)
 	in := start(t, o.flags()...)
 	open := in.another(t, o.flags("--oidc-role", "viewer", "--oidc-domain", "corp.example")...)
@@ -125,6 +126,7 @@ func TestSigningInByOpenIDConnect(t *testing.T) {
 }
 
 func TestAUserCanBeTiedToAnotherIdentity(t *testing.T) {
+	t.Parallel()
 	o := newProvider(t)
 	in := start(t, o.flags()...)
 	call[api.User](t, in.Client, http.MethodPost, "/users", object{"name": "one", "email": "new@corp.example"})

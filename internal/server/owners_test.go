@@ -67,6 +67,7 @@ func (o owners) takes(owner, key string) bool {
 }
 
 func TestNobodyCapturesVisitsMeantForAnotherOwner(t *testing.T) {
+	t.Parallel()
 	o := newOwners(t)
 	for _, key := range []string{"menu", "café", "docs/api", "Upper", "gone"} {
 		same(t, key, o.takes("ann", key), true)
@@ -87,6 +88,7 @@ func TestNobodyCapturesVisitsMeantForAnotherOwner(t *testing.T) {
 }
 
 func TestDeletedCustomKeyIsOnlyForItsOwnerOrAnAdmin(t *testing.T) {
+	t.Parallel()
 	o := newOwners(t)
 	for _, heir := range []string{"ann", "admin"} {
 		same(t, "creating", o.takes("ann", heir), true)
@@ -97,6 +99,7 @@ func TestDeletedCustomKeyIsOnlyForItsOwnerOrAnAdmin(t *testing.T) {
 }
 
 func TestOwnersNeverGetEachOthersLinks(t *testing.T) {
+	t.Parallel()
 	o := newOwners(t)
 	for name, c := range map[string]struct {
 		request create.Request

@@ -84,6 +84,7 @@ func TestWrongPasswordsAreLimitedByAddressAcrossNodes(t *testing.T) {
 
 func TestARightPasswordIsNeverCountedAsWrong(t *testing.T) {
 	alsoOnRedirectListener(t, TestARightPasswordIsNeverCountedAsWrong)
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "locked", "password": linkPassword})
 	inParts := func(padding string) int {

@@ -173,6 +173,7 @@ func (c *callers) try(t *testing.T, p permission, caller string) (status int, bo
 }
 
 func TestEveryRouteAnswersEveryCallerAsItsRowSays(t *testing.T) {
+	t.Parallel()
 	c := newCallers(t)
 	var routes []string
 	for _, list := range routeLists {

@@ -35,6 +35,7 @@ func whenSpent(t *testing.T, test func(t *testing.T, in *instance, links []api.L
 }
 
 func TestSpentKeySpaceIsAClearErrorAndNothingIsRecycledByDefault(t *testing.T) {
+	t.Parallel()
 	in := start(t, tinySpace()...)
 	links := in.fill(t)
 	in.Delete(t, links[0].Key)
@@ -53,6 +54,7 @@ func TestSpentKeySpaceIsAClearErrorAndNothingIsRecycledByDefault(t *testing.T) {
 }
 
 func TestRecyclingTakesTheOldestDeadKeyFirst(t *testing.T) {
+	t.Parallel()
 	whenSpent(t, func(t *testing.T, in *instance, links []api.Link) {
 		in.Patch(t, links[1].Key, object{"expires_at": in.clock.in(2 * time.Hour)})
 		in.Delete(t, links[5].Key)
@@ -75,6 +77,7 @@ func TestRecyclingTakesTheOldestDeadKeyFirst(t *testing.T) {
 }
 
 func TestRecycledKeyInheritsNothing(t *testing.T) {
+	t.Parallel()
 	whenSpent(t, func(t *testing.T, in *instance, links []api.Link) {
 		other := in.another(t)
 		old := in.Patch(t, links[0].Key, object{"title": "Old", "tags": []string{"old"}, "expires_at": in.clock.in(time.Hour)})
@@ -97,6 +100,7 @@ func TestRecycledKeyInheritsNothing(t *testing.T) {
 }
 
 func TestBackdatingAnExpiryDoesNotShortenTheWait(t *testing.T) {
+	t.Parallel()
 	whenSpent(t, func(t *testing.T, in *instance, links []api.Link) {
 		backdated := object{"expires_at": "2001-01-01T00:00:00Z"}
 		in.Patch(t, links[3].Key, backdated)
@@ -110,6 +114,7 @@ func TestBackdatingAnExpiryDoesNotShortenTheWait(t *testing.T) {
 }
 
 func TestRevivedAndCustomKeysAreNotRecycled(t *testing.T) {
+	t.Parallel()
 	whenSpent(t, func(t *testing.T, in *instance, links []api.Link) {
 		in.Delete(t, in.Create(t, object{"url": someURL, "key": "abc"}).Key)
 		in.Patch(t, links[0].Key, object{"expires_at": in.clock.in(time.Hour)})
@@ -120,6 +125,7 @@ func TestRevivedAndCustomKeysAreNotRecycled(t *testing.T) {
 }
 
 func TestNothingIsRecycledWhileKeysAreFree(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--recycle-after", "1h")
 	dead := in.Create(t, numbered(0)).Key
 	in.Delete(t, dead)
@@ -131,6 +137,7 @@ func TestNothingIsRecycledWhileKeysAreFree(t *testing.T) {
 }
 
 func TestConcurrentCreationsRecycleEachKeyOnce(t *testing.T) {
+	t.Parallel()
 	whenSpent(t, func(t *testing.T, in *instance, links []api.Link) {
 		nodes := []*instance{in, in.another(t, tinySpace("--key-strategy", "counter", "--recycle-after", "24h")...)}
 		for _, l := range links[:3] {

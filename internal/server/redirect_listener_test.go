@@ -22,6 +22,7 @@ func alsoOnRedirectListener(t *testing.T, test func(*testing.T)) {
 }
 
 func TestOnlyLinksAndProbesAreOnTheRedirectListener(t *testing.T) {
+	t.Parallel()
 	for _, base := range []string{"", "/go"} {
 		in := start(t, "--public-url", "http://sho.rt"+base, "--allow-anonymous")
 		in.post(t, http.StatusCreated, object{"url": someURL, "key": "menu"})
@@ -42,6 +43,7 @@ func TestOnlyLinksAndProbesAreOnTheRedirectListener(t *testing.T) {
 }
 
 func TestInvitationsLeadToTheDashboardAndNotOnTheRedirectListener(t *testing.T) {
+	t.Parallel()
 	for want, flags := range map[string][]string{"": nil, "https://admin.sho.rt/go": {"--dashboard-url", "https://admin.sho.rt/go"}} {
 		in := start(t, append(flags, "--public-url", "https://sho.rt/go")...)
 		invitation := call[api.User](t, in.Client, http.MethodPost, "/users", object{"name": "bob"}).Invitation.URL
@@ -53,6 +55,7 @@ func TestInvitationsLeadToTheDashboardAndNotOnTheRedirectListener(t *testing.T) 
 
 // Each request overwrites the buffer that the one before was read from.
 func TestNothingKeepsARequestsBufferOnTheRedirectListener(t *testing.T) {
+	t.Parallel()
 	writer := start(t)
 	const n = 20
 	for i := range n {

@@ -12,6 +12,7 @@ import (
 
 func TestOnlyPermanentRedirectsMayBeCachedAndNotForLong(t *testing.T) {
 	alsoOnRedirectListener(t, TestOnlyPermanentRedirectsMayBeCachedAndNotForLong)
+	t.Parallel()
 	in := start(t, "--redirect-max-age", "10m")
 	for _, c := range []struct {
 		fields object
@@ -35,6 +36,7 @@ func TestOnlyPermanentRedirectsMayBeCachedAndNotForLong(t *testing.T) {
 
 func TestOnly307And308CarryOtherMethods(t *testing.T) {
 	alsoOnRedirectListener(t, TestOnly307And308CarryOtherMethods)
+	t.Parallel()
 	in := start(t)
 	for status, posted := range map[int]int{301: 405, 302: 405, 307: 307, 308: 308} {
 		key := in.Create(t, object{"url": someURL, "redirect_status": status}).Key
@@ -50,6 +52,7 @@ func TestOnly307And308CarryOtherMethods(t *testing.T) {
 
 func TestOnlyRedirectsOtherThanHeadAreCounted(t *testing.T) {
 	alsoOnRedirectListener(t, TestOnlyRedirectsOtherThanHeadAreCounted)
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "menu", "expires_at": in.clock.in(time.Hour)})
 	first := in.clock.now()
@@ -71,6 +74,7 @@ func TestOnlyRedirectsOtherThanHeadAreCounted(t *testing.T) {
 
 func TestLinkEndsExactlyWhenItExpiresAndCanBeRevived(t *testing.T) {
 	alsoOnRedirectListener(t, TestLinkEndsExactlyWhenItExpiresAndCanBeRevived)
+	t.Parallel()
 	in := start(t)
 	key := in.Create(t, object{"url": someURL, "expires_at": in.clock.in(time.Minute)}).Key
 	in.clock.advance(time.Minute - time.Microsecond)
@@ -87,6 +91,7 @@ func TestLinkEndsExactlyWhenItExpiresAndCanBeRevived(t *testing.T) {
 
 func TestErrorPagesAreSmallUncachedAndRepeatNothing(t *testing.T) {
 	alsoOnRedirectListener(t, TestErrorPagesAreSmallUncachedAndRepeatNothing)
+	t.Parallel()
 	in := start(t)
 	in.Delete(t, in.Create(t, object{"url": someURL + "secret", "key": "secret-gone"}).Key)
 	for path, status := range map[string]int{"secret<b>": 404, "secret-gone": 410} {
@@ -102,6 +107,7 @@ func TestErrorPagesAreSmallUncachedAndRepeatNothing(t *testing.T) {
 
 func TestLooseMatchesNeverOutrankExactOnes(t *testing.T) {
 	alsoOnRedirectListener(t, TestLooseMatchesNeverOutrankExactOnes)
+	t.Parallel()
 	in := start(t, "--key-alphabet", "lower")
 	generated := in.Create(t, object{"url": numberedURL(0), "length": 40}).Key
 	in.ExpectRedirect(t, generated+").", numberedURL(0))
@@ -118,6 +124,7 @@ func TestLooseMatchesNeverOutrankExactOnes(t *testing.T) {
 
 func TestStoredKeyResolvesWhateverTheOptionsHaveBecome(t *testing.T) {
 	alsoOnRedirectListener(t, TestStoredKeyResolvesWhateverTheOptionsHaveBecome)
+	t.Parallel()
 	in := start(t, "--allow-scheme", "slack", "--key-alphabet", "αβγ")
 	l := in.Create(t, object{"url": "slack://open"})
 	in.stop()
@@ -128,6 +135,7 @@ func TestStoredKeyResolvesWhateverTheOptionsHaveBecome(t *testing.T) {
 
 func TestRangeCheckSparesTheDatabaseAndHidesNoLink(t *testing.T) {
 	alsoOnRedirectListener(t, TestRangeCheckSparesTheDatabaseAndHidesNoLink)
+	t.Parallel()
 	flags := []string{"--key-strategy", "counter", "--counter-order", "plain", "--filter-mib", "0"}
 	maker := start(t, flags...)
 	maker.Create(t, numbered(0))
@@ -149,6 +157,7 @@ func TestRangeCheckSparesTheDatabaseAndHidesNoLink(t *testing.T) {
 
 func TestCacheStaysWithinItsBounds(t *testing.T) {
 	alsoOnRedirectListener(t, TestCacheStaysWithinItsBounds)
+	t.Parallel()
 	for name, c := range map[string]struct {
 		flags []string
 		url   string
@@ -177,6 +186,7 @@ func TestCacheStaysWithinItsBounds(t *testing.T) {
 
 func TestClicksBeyondTheQueueAreReportedAsDropped(t *testing.T) {
 	alsoOnRedirectListener(t, TestClicksBeyondTheQueueAreReportedAsDropped)
+	t.Parallel()
 	const visits = 500
 	in := start(t, "--click-queue", "1")
 	key := in.Create(t, numbered(0)).Key

@@ -15,6 +15,7 @@ import (
 )
 
 func TestARepeatGetsTheLinkThatWasReusedEvenAfterAnEdit(t *testing.T) {
+	t.Parallel()
 	for name, request := range map[string]object{"reuse": {"url": someURL, "reuse": true}, "hash": {"url": someURL, "strategy": "hash"}} {
 		t.Run(name, func(t *testing.T) {
 			in := start(t)
@@ -28,6 +29,7 @@ func TestARepeatGetsTheLinkThatWasReusedEvenAfterAnEdit(t *testing.T) {
 }
 
 func TestABatchOfOneExpiredHashLinkIsAnsweredWhole(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	request := object{"url": someURL, "strategy": "hash", "expires_at": in.clock.in(-day)}
 	for _, r := range in.Batch(t, slices.Repeat([]object{request}, 200)) {
@@ -49,6 +51,7 @@ func (s editedAfterListing) List(ctx context.Context, q link.Query) ([]*link.Lin
 }
 
 func TestABulkChangeSparesALinkThatHasLeftItsFilter(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for _, key := range []string{"left", "retitled", "untouched"} {
 		in.Create(t, object{"url": someURL, "key": key, "tags": []string{"sale"}})

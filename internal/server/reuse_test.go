@@ -17,6 +17,7 @@ func findsAgain(t *testing.T, test func(t *testing.T, in *instance, request obje
 }
 
 func TestSameURLAndSettingsGiveTheSameLink(t *testing.T) {
+	t.Parallel()
 	findsAgain(t, func(t *testing.T, in *instance, request object) {
 		request["tags"] = []string{"a", "b"}
 		first := in.post(t, http.StatusCreated, request)
@@ -34,6 +35,7 @@ func TestSameURLAndSettingsGiveTheSameLink(t *testing.T) {
 }
 
 func TestConcurrentRequestsForOneURLGetOneLink(t *testing.T) {
+	t.Parallel()
 	findsAgain(t, func(t *testing.T, in *instance, request object) {
 		nodes := []*instance{in, in.another(t)}
 		for round := range 3 {
@@ -57,6 +59,7 @@ func TestConcurrentRequestsForOneURLGetOneLink(t *testing.T) {
 }
 
 func TestLinkThatWasChangedIsNotHandedOutAgain(t *testing.T) {
+	t.Parallel()
 	findsAgain(t, func(t *testing.T, in *instance, request object) {
 		var keys []string
 		for name, change := range map[string]func(key string){
@@ -79,6 +82,7 @@ func TestLinkThatWasChangedIsNotHandedOutAgain(t *testing.T) {
 }
 
 func TestExpiredLinkIsNotHandedOutAgain(t *testing.T) {
+	t.Parallel()
 	findsAgain(t, func(t *testing.T, in *instance, request object) {
 		request["expires_at"] = in.clock.in(day)
 		first := in.post(t, http.StatusCreated, request)
@@ -90,6 +94,7 @@ func TestExpiredLinkIsNotHandedOutAgain(t *testing.T) {
 }
 
 func TestReuseFindsTheFirstOfLinksMadeWithoutIt(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	first := in.Create(t, object{"url": someURL, "key": "menu"})
 	in.Create(t, object{"url": someURL})
@@ -101,6 +106,7 @@ func TestReuseFindsTheFirstOfLinksMadeWithoutIt(t *testing.T) {
 }
 
 func TestPopularURLNeverFailsAHashCreation(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--key-strategy", "hash")
 	variant := func(i int) object { return object{"url": someURL, "external_id": fmt.Sprint(i)} }
 	links := in.CreateMany(t, 100, variant)
@@ -112,6 +118,7 @@ func TestPopularURLNeverFailsAHashCreation(t *testing.T) {
 }
 
 func TestHashLinkCanBeDeletedAndMadeAgainWithoutEnd(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--key-strategy", "hash")
 	var keys []string
 	for range 25 { // past every suffix that can be computed

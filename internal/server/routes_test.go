@@ -26,6 +26,7 @@ func (in *instance) openAPI(t *testing.T) openAPI {
 }
 
 func TestEveryDocumentedRouteNeedsTheToken(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.addUser(t, "owner", "member")
 	for path, operations := range in.openAPI(t).Paths {
@@ -61,6 +62,7 @@ func TestEveryDocumentedRouteNeedsTheToken(t *testing.T) {
 }
 
 func TestOpenAPIDocumentIsWhole(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	document := in.openAPI(t)
 	same(t, "version", document.OpenAPI[:4], "3.1.")
@@ -83,6 +85,7 @@ func TestOpenAPIDocumentIsWhole(t *testing.T) {
 }
 
 func TestUnknownRoutesAndLinksAreProblems(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", "https://sho.example/go")
 	in.Create(t, object{"url": someURL, "key": "docs/api"})
 	in.Create(t, object{"url": someURL, "key": "menu"})
@@ -108,6 +111,7 @@ func TestUnknownRoutesAndLinksAreProblems(t *testing.T) {
 }
 
 func TestKeysThatLookLikeRoutesAreOrdinary(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for i, key := range []string{"batch", "bulk", "docs", "schemas", "openapi.json", "health", "links/stats", "apis", "-a", "index.html"} {
 		in.Create(t, object{"url": someURL, "key": key})
@@ -120,6 +124,7 @@ func TestKeysThatLookLikeRoutesAreOrdinary(t *testing.T) {
 }
 
 func TestProbesAndOwnPagesNeedNoToken(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for path, status := range map[string]int{
 		"": 200, "-/health": 200, "-/ready": 200, "-/docs": 200, "robots.txt": 200, "-/static/docs.js": 200,
@@ -132,6 +137,7 @@ func TestProbesAndOwnPagesNeedNoToken(t *testing.T) {
 }
 
 func TestEverythingLivesUnderTheBasePath(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--public-url", "https://sho.example/go/to/")
 	r := in.Do(t, http.MethodPost, linksPath, object{"url": "https://sho.example/elsewhere", "key": "café"})
 	l := decode[api.Link](t, r.Body)

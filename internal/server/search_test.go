@@ -19,6 +19,9 @@ func TestSearchFindsEveryDestinationAndShortURL(t *testing.T) {
 		"MySQL":      func(t testing.TB) string { return testserver.MySQL(t).NewDatabase(t) },
 	} {
 		t.Run(engine, func(t *testing.T) {
+			if engine != "SQLite" {
+				pithtest.FullOnly(t, "the store's contract searches on every engine")
+			}
 			t.Parallel()
 			expectSearches(t, startOn(t, newDB(t), newClock(), "--public-url", "https://sho.example"))
 		})

@@ -13,6 +13,7 @@ import (
 )
 
 func TestMemberSeesOnlyTheirOwnAndTheirTeamsLinksAndClicks(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.addTeam(t, "A")
 	in.addTeam(t, "B")
@@ -50,6 +51,7 @@ func TestMemberSeesOnlyTheirOwnAndTheirTeamsLinksAndClicks(t *testing.T) {
 }
 
 func TestHandingOverKeepsTheLinkAndItsHistory(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.addTeam(t, "A")
 	leaver, heir := in.member(t, "leaver", "A"), in.member(t, "heir")
@@ -67,6 +69,7 @@ func TestHandingOverKeepsTheLinkAndItsHistory(t *testing.T) {
 }
 
 func TestCreateOnlyTokenLearnsNothingOfALinkThatItReuses(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	first := in.Create(t, object{"url": someURL, "title": "Private", "notes": "Private"})
 	in.ExpectRedirect(t, first.Key, someURL)
@@ -76,6 +79,7 @@ func TestCreateOnlyTokenLearnsNothingOfALinkThatItReuses(t *testing.T) {
 }
 
 func TestSharingOrForwardingCapturesNobodysVisits(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.addTeam(t, "A")
 	owner, mate := in.member(t, "owner", "A"), in.member(t, "mate", "A")
@@ -89,6 +93,7 @@ func TestSharingOrForwardingCapturesNobodysVisits(t *testing.T) {
 }
 
 func TestLiveStreamEndsWithItsToken(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	key := in.Create(t, numbered(0)).Key
 	token := call[api.Token](t, in.Client, http.MethodPost, "/tokens", object{"name": "watcher", "scopes": []string{"read"}})
@@ -108,6 +113,7 @@ func TestLiveStreamEndsWithItsToken(t *testing.T) {
 }
 
 func TestAKeyTakenBackCapturesNobodysVisits(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	owner, other := in.member(t, "owner"), in.member(t, "other")
 	other.Delete(t, other.Create(t, object{"url": someURL, "key": "docs/api"}).Key)
@@ -137,6 +143,7 @@ func TestAKeyTakenBackCapturesNobodysVisits(t *testing.T) {
 }
 
 func TestANewTeamGetsNothingOfARemovedOneOfTheSameName(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.addTeam(t, "A")
 	in.Delete(t, in.Create(t, object{"url": someURL, "key": "old", "team": "A"}).Key)
@@ -149,6 +156,7 @@ func TestANewTeamGetsNothingOfARemovedOneOfTheSameName(t *testing.T) {
 }
 
 func TestIdempotencyKeysOfOtherDomainsAndStrangersDoNotMeet(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--allow-anonymous", "--trusted-proxy", "127.0.0.1")
 	call[api.Domain](t, in.Client, http.MethodPost, "/domains", object{"name": "go.example"})
 	in.Create(t, numbered(0), "Idempotency-Key", "1")

@@ -8,6 +8,7 @@ import (
 )
 
 func TestStatsFollowTheCalendarOfTheirZone(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	in.Create(t, object{"url": someURL, "key": "menu"})
 	// Berlin's clocks go forward on 31 March 2030, and back on 27 October.
@@ -61,6 +62,7 @@ func TestStatsFollowTheCalendarOfTheirZone(t *testing.T) {
 }
 
 func TestClicksOfSeveralNodesAddUp(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	nodes := []*instance{in, in.another(t), in.another(t)}
 	links := in.CreateMany(t, 2, numbered)

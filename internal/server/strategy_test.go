@@ -19,6 +19,7 @@ const digits = "0123456789"
 func strategies() []string { return []string{"random", "counter", "hash"} }
 
 func TestEveryStrategyKeepsToTheAlphabetAndTheLengthAskedFor(t *testing.T) {
+	t.Parallel()
 	for alphabet, class := range map[string]string{
 		"base62": "0-9a-zA-Z", "readable": "2-9a-km-np-zA-HJ-NP-Z", "lower": "0-9a-z", "urlsafe": "0-9a-zA-Z_-", "αβγ🍕": "αβγ🍕",
 	} {
@@ -40,6 +41,7 @@ func TestEveryStrategyKeepsToTheAlphabetAndTheLengthAskedFor(t *testing.T) {
 }
 
 func TestConcurrentCreationsOnTwoNodesGetDistinctKeys(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	nodes := []*instance{in, in.another(t)}
 	keys := make([]string, 300)
@@ -55,6 +57,7 @@ func TestConcurrentCreationsOnTwoNodesGetDistinctKeys(t *testing.T) {
 }
 
 func TestCounterSkipsTakenAndReservedKeys(t *testing.T) {
+	t.Parallel()
 	const aph = 10*62*62 + 25*62 + 17
 	in := start(t, "--key-strategy", "counter", "--counter-order", "plain", "--counter-start", fmt.Sprint(aph))
 	in.Create(t, object{"url": someURL, "key": "apj"})
@@ -63,6 +66,7 @@ func TestCounterSkipsTakenAndReservedKeys(t *testing.T) {
 }
 
 func TestGeneratedKeyNeverCapturesVisitsToACustomOne(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--key-strategy", "counter", "--counter-order", "plain", "--counter-start", "36") // A
 	in.Create(t, object{"url": someURL, "key": "a"})
 	same(t, "key", in.Create(t, numbered(0)).Key, "B")
@@ -70,6 +74,7 @@ func TestGeneratedKeyNeverCapturesVisitsToACustomOne(t *testing.T) {
 }
 
 func TestRandomKeysGrowWhenTheirLengthIsCrowded(t *testing.T) {
+	t.Parallel()
 	flags := []string{"--key-alphabet", digits, "--key-length", "3", "--key-max-length", "4", "--key-max-density", "0.005"}
 	in := start(t, flags...)
 	var lengths []int
@@ -86,6 +91,7 @@ func TestRandomKeysGrowWhenTheirLengthIsCrowded(t *testing.T) {
 }
 
 func TestShuffledCounterFillsOneLengthBeforeTheNext(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--key-strategy", "counter", "--key-alphabet", digits, "--key-length", "2")
 	keys := keysOf(in.CreateMany(t, 105, numbered))
 	same(t, "different keys", distinct(keys), len(keys))
@@ -98,6 +104,7 @@ func TestShuffledCounterFillsOneLengthBeforeTheNext(t *testing.T) {
 }
 
 func TestSaltPutsRandomCharactersAtItsPositions(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--key-strategy", "counter", "--counter-order", "plain", "--counter-start", "1000", "--key-alphabet", digits, "--counter-salt", "1,4,5")
 	salts := make([][]string, 3)
 	for i, key := range keysOf(in.CreateMany(t, 40, numbered)) {
@@ -114,11 +121,13 @@ func TestSaltPutsRandomCharactersAtItsPositions(t *testing.T) {
 }
 
 func TestStrideIssuesOnlyItsRemainder(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--key-strategy", "counter", "--counter-order", "plain", "--key-alphabet", digits, "--counter-stride", "2/5")
 	same(t, "keys", keysOf(in.CreateMany(t, 4, numbered)), []string{"2", "7", "12", "17"})
 }
 
 func TestSecretDecidesTheShuffle(t *testing.T) {
+	t.Parallel()
 	keys := func(n int, flags ...string) []string {
 		in := start(t, append(flags, "--key-strategy", "counter", "--key-alphabet", digits, "--key-length", "2")...)
 		return keysOf(in.CreateMany(t, n, numbered))
@@ -135,6 +144,7 @@ func TestSecretDecidesTheShuffle(t *testing.T) {
 }
 
 func TestDeletedGeneratedKeyCannotBeTakenAsACustomOne(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	for _, strategy := range strategies() {
 		key := in.Create(t, object{"url": someURL, "strategy": strategy}).Key
@@ -147,6 +157,7 @@ func TestDeletedGeneratedKeyCannotBeTakenAsACustomOne(t *testing.T) {
 }
 
 func TestBadOptionIsNamed(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t)
 	for _, flag := range []string{
 		"--key-strategy=uuid", "--key-length=0", "--key-length=17", "--key-max-length=129", "--key-max-density=0", "--key-alphabet=a",

@@ -107,6 +107,7 @@ func TestATitleWaitsForItsPageAndYieldsToAPerson(t *testing.T) {
 }
 
 func TestNothingIsQueuedUnlessSomeoneWantsIt(t *testing.T) {
+	t.Parallel()
 	in := start(t, "--fetch-titles")
 	in.stop()
 	in = in.another(t)

@@ -112,6 +112,7 @@ func TestVisitorsSecretIsSharedReplacedDailyAndDestroyed(t *testing.T) {
 		other.stop()
 		other = in.another(t, "--trusted-proxy", "127.0.0.1")
 		pithtest.Eventually(t, "only the secrets of today and tomorrow are left", func() bool {
+			in.runJob(t, "replacing the visitors' secret")
 			return slices.Equal(in.storedNumbers(t, "SELECT valid_on FROM visitor_secrets ORDER BY 1"), []int64{today.UnixMicro(), today.Add(day).UnixMicro()})
 		})
 		same(t, "different secrets", in.storedNumbers(t, "SELECT COUNT(DISTINCT secret) FROM visitor_secrets"), []int64{2})

@@ -77,7 +77,7 @@ func TestRetentionDeletesRawVisitsAndKeepsReports(t *testing.T) {
 	before := in.Do(t, http.MethodGet, linksPath+"/menu/stats?"+period, nil)
 
 	in.clock.advance(2 * day) // which makes the later two exactly as old as is kept
-	pithtest.Eventually(t, "the old visits are gone", func() bool { return len(pageVisits(t, in, "/visits?")) < 7 })
+	in.runJob(t, "deleting old visits")
 	same(t, "visits left", len(pageVisits(t, in, "/visits?")), 2)
 	same(t, "report", string(in.Do(t, http.MethodGet, linksPath+"/menu/stats?"+period, nil).Body), string(before.Body))
 	same(t, "clicks", []int64{in.Get(t, "menu").Clicks, in.Stats(t, "menu", period).Clicks}, []int64{7, 7})

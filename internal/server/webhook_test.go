@@ -159,6 +159,7 @@ func TestAnEventThatIsAlwaysRefusedHoldsUpNoOtherAndIsGivenUp(t *testing.T) {
 
 	pithtest.Eventually(t, "it has been given up", func() bool {
 		in.clock.advance(day)
+		in.runJob(t, "sending webhooks")
 		return len(h.log(t, "failed")) == 1
 	})
 	same(t, "attempts", h.log(t, "failed")[0].Attempts, 16)
@@ -185,6 +186,7 @@ func TestADeadReceiverHoldsUpNothingAndItsBacklogIsBounded(t *testing.T) {
 	live.Await(t, 1)
 
 	pithtest.Eventually(t, "the oldest are dropped", func() bool {
+		in.runJob(t, "trimming webhooks' backlogs")
 		return in.webhook(t, dead).Dropped == 31
 	})
 	same(t, "backlog", in.webhook(t, dead).Backlog, 10)
@@ -271,6 +273,7 @@ func TestAWebhookMovesWithItsInstanceAndHearsOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestBadWebhooksAreRefusedByField(t *testing.T) {
+	t.Parallel()
 	in := start(t)
 	add := func(fields object) pithtest.Response {
 		return in.Do(t, http.MethodPost, api.Prefix+"/webhooks", with(object{"url": "nowhere.test"}, fields))
@@ -293,6 +296,7 @@ func TestBadWebhooksAreRefusedByField(t *testing.T) {
 }
 
 func TestAWebhookIsManagedInTheDashboard(t *testing.T) {
+	t.Parallel()
 	h, in := newHook(t), start(t)
 	r := newReader(t, in, "ann", "admin")
 	form := url.Values{"url": {h.url + "/?a=<b>"}, "events": {"link.edited", "link.deleted"}}

@@ -6,6 +6,7 @@ import (
 
 	"pith/internal/store/sqlstore"
 	"pith/internal/store/storetest"
+	"pith/internal/testkit/pithtest"
 	"pith/internal/testkit/testserver"
 )
 
@@ -68,9 +69,25 @@ func runContract(t *testing.T, newAddress func(testing.TB) string, prepare func(
 	}
 }
 
-func TestSQLite(t *testing.T)   { runContract(t, storetest.SQLiteAddress, nil) }
-func TestPostgres(t *testing.T) { runContract(t, testserver.Postgres(t).NewDatabase, nil) }
-func TestMySQL(t *testing.T)    { runContract(t, testserver.MySQL(t).NewDatabase, nil) }
+func TestMain(m *testing.M) {
+	pithtest.RunPerCore(2)
+	m.Run()
+}
+
+func TestSQLite(t *testing.T) {
+	t.Parallel()
+	runContract(t, storetest.SQLiteAddress, nil)
+}
+
+func TestPostgres(t *testing.T) {
+	t.Parallel()
+	runContract(t, testserver.Postgres(t).NewDatabase, nil)
+}
+
+func TestMySQL(t *testing.T) {
+	t.Parallel()
+	runContract(t, testserver.MySQL(t).NewDatabase, nil)
+}
 
 // Short names for the fixtures that nearly every line of the contract uses.
 type database = storetest.Database

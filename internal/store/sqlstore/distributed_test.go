@@ -2,19 +2,29 @@ package sqlstore_test
 
 import (
 	"database/sql"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"pith/internal/store/linkstore"
 	"pith/internal/store/sqlstore"
+	"pith/internal/testkit/pithtest"
 	"pith/internal/testkit/testserver"
 )
 
+// contended names the parts of the contract in which processes compete. The default run leaves the
+// others to TestMySQL, since Galera runs the same SQL.
+var contended = regexp.MustCompile(`race|concurrent|one holder|(is|are) exact|once$|gaps|overlap|one sender|one process`)
+
 // Each process writes to a different node, which is the hardest case for Galera.
 func TestGalera(t *testing.T) {
+	t.Parallel()
 	cluster := testserver.Galera(t)
 	for _, part := range contract {
+		if !contended.MatchString(part.name) && !pithtest.Full() {
+			continue
+		}
 		t.Run(part.name, func(t *testing.T) {
 			db := &database{Address: cluster.NewDatabase(t)}
 			db.Clock.Store(epoch.UnixMicro())

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pith/internal/store/yield"
+	"pith/internal/testkit/pithtest"
 )
 
 // served counts the datagrams that a goroutine reads while the only processor works through some
@@ -16,7 +17,7 @@ func served(t *testing.T, slices int, budget time.Duration, blocksOthers bool) (
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	yielder := yield.New()
 	if yielder == nil {
-		t.Skip("this system cannot poll a pipe")
+		pithtest.Unavailable(t, "this system cannot poll a pipe")
 	}
 	defer yielder.Close()
 	server, err := net.ListenPacket("udp", "127.0.0.1:0")

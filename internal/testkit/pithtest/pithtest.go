@@ -4,10 +4,7 @@ package pithtest
 
 import (
 	"context"
-	"os"
-	"os/exec"
 	"sync/atomic"
-	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -58,39 +55,4 @@ func Parallel(t TB, n int, work func(i int) error) {
 	if err := group.Wait(); err != nil {
 		t.Fatalf("%v", err)
 	}
-}
-
-// Program returns the path of a program on PATH. Without it the test is skipped, or fails if
-// PITH_TEST_REQUIRE_ALL=1.
-func Program(t testing.TB, name, debianPackage string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		Missing(t, name, debianPackage)
-	}
-	return path
-}
-
-// Missing ends a test that needs a program which is not installed, as Program does.
-func Missing(t testing.TB, name, debianPackage string) {
-	t.Helper()
-	Lacking(t, name, "on Debian: apt-get install "+debianPackage)
-}
-
-// Lacking is Missing for what comes from elsewhere.
-func Lacking(t testing.TB, name, remedy string) {
-	t.Helper()
-	end := t.Skipf
-	if os.Getenv("PITH_TEST_REQUIRE_ALL") == "1" {
-		end = t.Fatalf
-	}
-	end("%s is not installed; %s", name, remedy)
-}
-
-// Size is full if PITH_TEST_FULL=1, and otherwise usual.
-func Size(usual, full int) int {
-	if os.Getenv("PITH_TEST_FULL") == "1" {
-		return full
-	}
-	return usual
 }

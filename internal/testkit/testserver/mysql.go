@@ -61,6 +61,11 @@ func storageArgs(dir workdir) []string {
 		"--innodb-buffer-pool-size=64M",
 		"--loose-innodb-log-file-size=16M",
 		"--innodb-flush-log-at-trx-commit=2", // A commit still reaches the kernel, so it survives SIGKILL.
+		// Creating Pith's tables is most of a test's work. These spare it the syncs and a file for each table.
+		"--innodb-flush-method=nosync",
+		"--loose-debug-no-sync",
+		"--innodb-doublewrite=OFF",
+		"--innodb-file-per-table=OFF",
 	}
 }
 

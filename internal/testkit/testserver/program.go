@@ -15,7 +15,7 @@ import (
 func findProgram(t testing.TB, debianPackage string, candidates ...string) string {
 	t.Helper()
 	if runtime.GOOS != "linux" {
-		t.Skip("test servers run only on Linux")
+		pithtest.Unavailable(t, "test servers run only on Linux")
 	}
 	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {

@@ -33,6 +33,12 @@ type engine interface {
 	count(t testing.TB, s *SQL, database, like string) int64
 }
 
+// Engine is "postgres" or "mysql", as in the server's URLs.
+func (s *SQL) Engine() string {
+	scheme, _, _ := strings.Cut(s.engine.url(s.Addr, "", ""), ":")
+	return scheme
+}
+
 // NewDatabase creates an empty database, which lasts as long as the server, and returns its URL.
 func (s *SQL) NewDatabase(t testing.TB) string {
 	t.Helper()

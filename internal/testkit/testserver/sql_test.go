@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"pith/internal/testkit/pithtest"
 )
 
 // timed logs how long a step took, for go test -v.
@@ -119,6 +121,7 @@ func TestMySQLCountsStatementsAndKeepsCommitsThroughAKill(t *testing.T) {
 }
 
 func TestGaleraNodeRejoinsWithTheWritesItMissed(t *testing.T) {
+	pithtest.FullOnly(t, "only the full run restarts a Galera node")
 	var c *GaleraCluster
 	timed(t, "start", func() { c = Galera(t) })
 	url := c.NewDatabase(t)

@@ -7,9 +7,12 @@ import (
 	"time"
 
 	"github.com/go-zookeeper/zk"
+
+	"pith/internal/testkit/pithtest"
 )
 
 func TestZooKeeperKeepsDataThroughAKillButNotAWipe(t *testing.T) {
+	pithtest.FullOnly(t, "the cluster tests in e2e wipe and restart ZooKeeper")
 	var z *ZooKeeperServer
 	timed(t, "start", func() { z = ZooKeeper(t) })
 	connect := func() *zk.Conn {
