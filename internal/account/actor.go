@@ -1,5 +1,6 @@
-// Package account says who is asking and what they may do. It holds the rules for users, teams,
-// tokens, sessions and invitations, whose secrets are stored only as hashes.
+// Package account handles authentication and authorisation. It holds the rules for users, teams,
+// tokens, sessions and invitations. Secrets are stored only as hashes, except those of signing
+// tokens.
 package account
 
 import (
@@ -9,7 +10,7 @@ import (
 	"pith/internal/base/fault"
 )
 
-// The owners that need no user.
+// The built-in owners, which need no user record.
 const (
 	// Operator owns what is made with the admin token or on the database directly.
 	Operator = "admin"
@@ -17,7 +18,7 @@ const (
 	Public = "anonymous"
 )
 
-// Role is what a user is.
+// Role is a user's level of access.
 type Role string
 
 // The roles.
@@ -53,8 +54,9 @@ const (
 	Write
 	Administer
 
-	// known is what anyone with a token or a session has.
-	known Scope = 0
+	// authenticated is the empty scope: Need(authenticated) passes for anyone with a token or a
+	// session.
+	authenticated Scope = 0
 )
 
 func scopeNames() []string { return []string{"read", "create", "write", "admin"} }
@@ -92,14 +94,14 @@ func (s Scope) implied() Scope {
 	return s
 }
 
-// Actor is the one on whose behalf a request runs. The zero Actor may do nothing.
+// Actor is the caller on whose behalf a request runs. The zero Actor may do nothing.
 type Actor struct {
 	Owner string
 	Role  Role
 	Teams []string
 	// Scopes are what both the role and the token allow.
 	Scopes Scope
-	// Domain is the only one that the token works on, in its stored form, or nil.
+	// Domain is the stored name of the domain that the token is restricted to, or nil.
 	Domain *string
 	// Session is the ID of the session of a person who has signed in.
 	Session string
@@ -110,16 +112,16 @@ type Actor struct {
 // Admin is the instance's operator: the holder of the admin token, or of the database itself.
 func Admin() Actor { return Actor{Owner: Operator, Role: AdminRole, Scopes: AdminRole.Scopes()} }
 
-// Anonymous is a stranger at an instance that lets anyone shorten.
+// Anonymous is a caller with no token, on an instance that lets anyone shorten.
 func Anonymous() Actor { return Actor{Owner: Public, Scopes: Create} }
 
 // Can reports whether the actor has a scope.
 func (a Actor) Can(s Scope) bool { return a.Need(s) == nil }
 
-// Need returns the fault for an actor who lacks a scope.
+// Need returns an error if the actor lacks the scope.
 func (a Actor) Need(s Scope) error {
 	switch has := a.Scopes&s == s; {
-	case a.Role == "" && (!has || s == known):
+	case a.Role == "" && (!has || s == authenticated):
 		return errNoToken
 	case has:
 		return nil
@@ -129,16 +131,16 @@ func (a Actor) Need(s Scope) error {
 	return fault.New(fault.Forbidden, "", "this needs a token with the scope %s", strings.Join(s.Names(), ", "))
 }
 
-// Manages reports whether the actor is owner, or stands above every owner.
+// Manages reports whether the actor is that owner or an admin.
 func (a Actor) Manages(owner string) bool { return a.Role == AdminRole || a.Owner == owner }
 
-// Reach is the links of one owner, and those shared with some teams.
+// Reach selects the links of one owner, and those shared with any of some teams.
 type Reach struct {
 	Owner string
 	Teams []string
 }
 
-// Reach returns the links that the actor is kept to, or nil for all.
+// Reach returns the links that the actor is restricted to, or nil for all.
 func (a Actor) Reach() *Reach {
 	if a.Role == AdminRole || a.Role == ViewerRole {
 		return nil

@@ -9,24 +9,25 @@ import (
 	"pith/internal/base/limit"
 )
 
-// Client is Authenticate for the APIs of other shorteners, the only ones that take adopted secrets.
-// Those may be short, so wrong ones are counted. from is a keyed hash of the client's network.
+// Client is Authenticate for the compatible APIs, which also accept secrets adopted from other
+// shorteners. Adopted secrets may be short, so wrong guesses are rate-limited. from is a keyed hash
+// of the client's network.
 func (s *Service) Client(ctx context.Context, token string, from uint64) (Actor, error) {
-	if token == "" || strings.HasPrefix(token, tokenPrefix) || s.provisioned(token) {
+	if token == "" || strings.HasPrefix(token, tokenPrefix) || s.isAdminToken(token) {
 		actor, err := s.Authenticate(ctx, token)
 		actor.From = from
 		return actor, err
 	}
-	return s.guess(ctx, from, func() (Actor, error) { return s.actor(ctx, TokenKind, hashOf(token)) })
+	return s.limitGuesses(ctx, from, func() (Actor, error) { return s.actor(ctx, TokenKind, hashOf(token)) })
 }
 
-// guess runs try unless the address has been wrong too often. An address's tries take turns, so
-// that concurrent ones cannot pass the limit, and right ones cost it nothing.
-func (s *Service) guess(ctx context.Context, from uint64, try func() (Actor, error)) (Actor, error) {
-	turn := &s.guessing[from%uint64(len(s.guessing))]
-	turn.Lock()
-	defer turn.Unlock()
-	quota := limit.Quota{Name: fmt.Sprintf("token-from:%x", from), Rate: s.o.SignInLimit.Times(crowd)}
+// limitGuesses runs try unless the client has failed too often. One client's tries are serialised,
+// so concurrent guesses cannot exceed the limit even though only failures are counted.
+func (s *Service) limitGuesses(ctx context.Context, from uint64, try func() (Actor, error)) (Actor, error) {
+	lock := &s.guessLocks[from%uint64(len(s.guessLocks))]
+	lock.Lock()
+	defer lock.Unlock()
+	quota := limit.Quota{Name: fmt.Sprintf("token-from:%x", from), Rate: s.o.SignInLimit.Times(sharedLimitFactor)}
 	if !quota.Off() {
 		if wait := s.o.Limiter.Wait(quota); wait > 0 {
 			return Actor{}, limit.Refusal("wrong tokens", wait)
@@ -40,7 +41,7 @@ func (s *Service) guess(ctx context.Context, from uint64, try func() (Actor, err
 	return actor, err
 }
 
-// Password returns the user whose password it is, for one request, under the limits on signing in.
+// Password authenticates one request by login and password, under the sign-in rate limits.
 func (s *Service) Password(ctx context.Context, login, password string, from uint64) (Actor, error) {
 	u, err := s.verify(ctx, fold(login), password, from)
 	if err != nil {
@@ -54,9 +55,9 @@ func (s *Service) Password(ctx context.Context, login, password string, from uin
 	return actor, nil
 }
 
-// Email returns the actor's own address, which may be empty.
+// Email returns the actor's own e-mail address, which may be empty.
 func (s *Service) Email(ctx context.Context, actor Actor) (string, error) {
-	if err := actor.Need(known); err != nil {
+	if err := actor.Need(authenticated); err != nil {
 		return "", err
 	}
 	u, err := Owner(ctx, s.read, actor.Owner)

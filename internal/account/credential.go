@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	maxChecked = 50_000
-	// usePrecision is how far a credential's last use may be behind.
+	maxCached = 50_000
+	// usePrecision is how far a credential's UsedAt may lag.
 	usePrecision = time.Minute
 )
 
 var errNoToken error = fault.New(fault.Unauthorized, "", "send a token in the header Authorization: Bearer TOKEN")
 
-// notValid is the one answer to every wrong secret of a kind.
+// notValid is the error for every wrong secret of a kind.
 func notValid(kind Kind) error { return fault.New(fault.Unauthorized, "", "the %s is not valid", kind) }
 
 // Hash is the SHA-256 of a secret. Secrets are long and random, so a slow hash would add nothing.
@@ -28,7 +28,7 @@ type Hash [sha256.Size]byte
 
 func hashOf(secret string) Hash { return sha256.Sum256([]byte(secret)) }
 
-// Kind is what a secret is good for.
+// Kind is the purpose of a secret.
 type Kind string
 
 // The kinds.
@@ -38,7 +38,7 @@ const (
 	InvitationKind Kind = "invitation"
 )
 
-// Credential is what is stored of a secret.
+// Credential is the stored record of a secret.
 type Credential struct {
 	Hash Hash
 	ID   string
@@ -55,7 +55,7 @@ type Credential struct {
 	SigningKey string
 }
 
-// Issued is a new credential with its secret, which cannot be had again.
+// Issued is a new credential with its secret, which cannot be retrieved later.
 type Issued struct {
 	*Credential
 	Secret string
@@ -73,13 +73,13 @@ func (s *Service) issue(kind Kind, user string, life time.Duration) Issued {
 	return Issued{c, secret}
 }
 
-// Expired reports whether the credential has run out at now.
+// Expired reports whether the credential has expired at now.
 func (c *Credential) Expired(now time.Time) bool {
 	return !c.ExpiresAt.IsZero() && !now.Before(c.ExpiresAt)
 }
 
-// checked is a credential and its holder, as of an epoch.
-type checked struct {
+// cachedCredential is a credential and its holder, as of an accounts epoch.
+type cachedCredential struct {
 	*Credential
 	holder *User
 	epoch  uint64
@@ -90,15 +90,15 @@ func (s *Service) Authenticate(ctx context.Context, token string) (Actor, error)
 	switch {
 	case token == "":
 		return Actor{}, errNoToken
-	case s.provisioned(token):
+	case s.isAdminToken(token):
 		return Admin(), nil
 	case !strings.HasPrefix(token, tokenPrefix):
-		return Actor{}, notValid(TokenKind) // an adopted secret must go through Client, which counts guesses
+		return Actor{}, notValid(TokenKind) // an adopted secret must go through Client, which limits guesses
 	}
 	return s.actor(ctx, TokenKind, hashOf(token))
 }
 
-func (s *Service) provisioned(token string) bool {
+func (s *Service) isAdminToken(token string) bool {
 	hash, admin := hashOf(token), hashOf(s.o.AdminToken)
 	return subtle.ConstantTimeCompare(hash[:], admin[:]) == 1
 }
@@ -135,11 +135,12 @@ func (s *Service) actor(ctx context.Context, kind Kind, hash Hash) (Actor, error
 	return a, nil
 }
 
-// check asks the store only about a secret that it has not seen since accounts last changed.
-func (s *Service) check(ctx context.Context, hash Hash) (*checked, error) {
+// check returns the credential for a hash, or nil. It caches each one that it finds until accounts
+// next change.
+func (s *Service) check(ctx context.Context, hash Hash) (*cachedCredential, error) {
 	epoch, current := s.epoch()
 	s.mu.Lock()
-	c := s.checked[hash]
+	c := s.cache[hash]
 	s.mu.Unlock()
 	if c != nil && c.epoch == epoch && current {
 		return c, nil
@@ -158,17 +159,18 @@ func (s *Service) check(ctx context.Context, hash Hash) (*checked, error) {
 	if holder == nil || err != nil {
 		return nil, err
 	}
-	c = &checked{credential, holder, epoch}
+	c = &cachedCredential{credential, holder, epoch}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.checked) >= maxChecked {
-		clear(s.checked)
+	if len(s.cache) >= maxCached {
+		clear(s.cache)
 	}
-	s.checked[hash] = c
+	s.cache[hash] = c
 	return c, nil
 }
 
-// awaitLookup comes before any read that a stranger can cause without limit.
+// awaitLookup waits for a slot in s.lookups. Call it before any read that an unauthenticated caller
+// can trigger without limit.
 func (s *Service) awaitLookup(ctx context.Context) (done func(), err error) {
 	select {
 	case s.lookups <- struct{}{}:
@@ -188,7 +190,7 @@ func (s *Service) noteUse(c *Credential, now time.Time) {
 	}
 }
 
-// FlushUses stores when credentials were last used. It costs nothing if none is new.
+// FlushUses stores when credentials were last used. It makes no query if there are no new uses.
 func (s *Service) FlushUses(ctx context.Context) error {
 	s.mu.Lock()
 	uses := maps.Clone(s.uses)
@@ -205,18 +207,19 @@ func (s *Service) FlushUses(ctx context.Context) error {
 	return nil
 }
 
-// revoke removes those of a user's credentials of a kind that doomed picks, and counts them.
-func revoke(ctx context.Context, tx Tx, kind Kind, user string, doomed func(*Credential) bool) (n int, err error) {
+// revoke removes the user's credentials of a kind for which selected is true, and returns their
+// number.
+func revoke(ctx context.Context, tx Tx, kind Kind, user string, selected func(*Credential) bool) (n int, err error) {
 	all, err := tx.Credentials(ctx, kind, user)
 	for _, c := range all {
-		if err == nil && doomed(c) {
+		if err == nil && selected(c) {
 			n, err = n+1, tx.RemoveCredential(ctx, c.Hash)
 		}
 	}
 	return n, err
 }
 
-// signOut ends a user's sessions but one, and withdraws their invitations.
+// signOut ends all of a user's sessions except keep, and revokes their invitations.
 func signOut(ctx context.Context, tx Tx, user, keep string) (err error) {
 	for _, kind := range []Kind{SessionKind, InvitationKind} {
 		if err == nil {

@@ -11,22 +11,23 @@ import (
 	"pith/internal/base/fault"
 )
 
-// Identity is a person for whom the OpenID provider has vouched.
+// Identity is a person whom the OpenID provider has authenticated.
 type Identity struct {
 	Issuer, Subject string
 	Email           string
-	// Doubt is the refusal that says why Email cannot be believed, or nil if it can.
+	// Doubt is the error that says why Email cannot be trusted, or nil if it can.
 	Doubt error
 	// Google is nil at any other provider.
 	Google *GoogleAccount
 }
 
-// GoogleAccount is what sets an account at Google apart. Anyone who could once read an address's mail
-// can keep a personal account under it, which Google goes on calling verified.
+// GoogleAccount holds the Google-specific part of an Identity. Anyone who could once read an
+// address's mail can keep a personal Google account under that address, and Google still reports it
+// as verified.
 type GoogleAccount struct {
 	// HostedDomain is the claim hd: the organisation that manages the account, or "" for a personal one.
 	HostedDomain string
-	// Trusted means that the operator believes every address.
+	// Trusted means that the operator trusts every address (--oidc-trust-email).
 	Trusted bool
 }
 
@@ -40,9 +41,9 @@ func domainOf(email string) string { return fold(email[strings.LastIndexByte(ema
 
 // Newcomers says who gets an account by signing in at the provider, without having been invited.
 type Newcomers struct {
-	// Role is theirs. If it is empty, nobody does.
+	// Role is the role of new accounts. If it is empty, no account is created.
 	Role Role
-	// Domains, unless empty, are those that their e-mail addresses must be at.
+	// Domains, unless empty, restricts new accounts to e-mail addresses at these domains.
 	Domains []string
 }
 
@@ -50,7 +51,7 @@ func (n Newcomers) lists(domain string) bool {
 	return slices.ContainsFunc(n.Domains, func(d string) bool { return fold(d) == fold(domain) })
 }
 
-// refusal says why a person with no account gets none, or returns nil.
+// refusal returns why no account may be created for the identity, or nil if one may.
 func (n Newcomers) refusal(id Identity, email string) error {
 	switch {
 	case n.Role == "" || len(n.Domains) > 0 && !n.lists(domainOf(email)):
@@ -62,18 +63,19 @@ func (n Newcomers) refusal(id Identity, email string) error {
 	return nil
 }
 
-// issuerDigits of a stored subject stand for the provider.
+// issuerDigits is how many leading hex digits of a stored subject identify the provider.
 const issuerDigits = 16
 
-// subject is the stored form of who the person is.
+// subject returns the stored form of the identity: a hash of the issuer, then one of issuer and
+// subject.
 func (id Identity) subject() string {
 	issuer, person := hashOf(id.Issuer), hashOf(strconv.Quote(id.Issuer)+id.Subject)
 	return hex.EncodeToString(issuer[:])[:issuerDigits] + hex.EncodeToString(person[:])[issuerDigits:]
 }
 
-// SignInAs starts a session for an Identity. The first time, it goes by the e-mail address; from
-// then on by the subject alone, so an address that passes to someone else takes no account along.
-// At a new provider it is the first time again.
+// SignInAs starts a session for an Identity. The first sign-in at a provider finds the user by
+// e-mail address. Later ones use only the subject, so a reassigned address does not give its new
+// holder the account.
 func (s *Service) SignInAs(ctx context.Context, id Identity) (session Issued, err error) {
 	if domain := domainOf(id.Email); id.personal() && s.o.Newcomers.lists(domain) {
 		return session, fault.New(fault.Forbidden, "", "this is a personal Google account (it has no claim hd); choose the account that %s manages in Google Workspace", domain)
@@ -82,7 +84,7 @@ func (s *Service) SignInAs(ctx context.Context, id Identity) (session Issued, er
 	err = s.change(ctx, func(ctx context.Context, tx Tx) error {
 		u, err := tx.UserBySubject(ctx, subject)
 		if err == nil && u == nil {
-			u, err = s.meet(ctx, tx, id, subject)
+			u, err = s.findOrCreateUser(ctx, tx, id, subject)
 		}
 		if err == nil {
 			session, err = s.startSession(ctx, tx, u)
@@ -92,7 +94,7 @@ func (s *Service) SignInAs(ctx context.Context, id Identity) (session Issued, er
 	return session, err
 }
 
-func (s *Service) meet(ctx context.Context, tx Tx, id Identity, subject string) (*User, error) {
+func (s *Service) findOrCreateUser(ctx context.Context, tx Tx, id Identity, subject string) (*User, error) {
 	if id.Doubt != nil {
 		return nil, id.Doubt
 	}
@@ -126,10 +128,10 @@ func (s *Service) meet(ctx context.Context, tx Tx, id Identity, subject string) 
 	if u.Name, err = freeName(ctx, tx, email[:strings.LastIndexByte(email, '@')]); err != nil {
 		return nil, err
 	}
-	return u, s.admit(ctx, tx, u, UserFields{})
+	return u, s.insertUser(ctx, tx, u, UserFields{})
 }
 
-// freeName returns wish, or that with a number after it.
+// freeName returns an unused user name based on wish, with a number appended if needed.
 func freeName(ctx context.Context, r Reader, wish string) (string, error) {
 	stem, err := cleanName(wish[:min(len(wish), maxName-6)])
 	if err != nil {

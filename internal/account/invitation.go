@@ -27,7 +27,8 @@ type setUpState struct {
 	epoch  uint64
 }
 
-// NeedsSetUp reports whether no user is an admin yet. Strangers ask, so the answer is kept until accounts change.
+// NeedsSetUp reports whether no user is an admin yet. Unauthenticated requests call it, so the
+// answer is cached until accounts change.
 func (s *Service) NeedsSetUp(ctx context.Context) (bool, error) {
 	epoch, _ := s.epoch()
 	if kept := s.setUp.Load(); kept != nil && kept.epoch == epoch {
@@ -46,8 +47,8 @@ func (s *Service) NeedsSetUp(ctx context.Context) (bool, error) {
 	return !has, nil
 }
 
-// SetUp returns the secret of an invitation to make the first admin, or "" if there is one.
-// Every such invitation lapses once there is.
+// SetUp returns the secret of an invitation to create the first admin, or "" if an admin exists.
+// All such invitations become invalid once an admin exists.
 func (s *Service) SetUp(ctx context.Context) (string, error) {
 	if has, err := hasAdmin(ctx, s.read); has || err != nil {
 		return "", err
@@ -76,8 +77,8 @@ func (s *Service) Invite(ctx context.Context, actor Actor, name string) (invitat
 	})
 }
 
-// Invitee returns the user whom an invitation is for, or nil if it is for making the first admin.
-// It does not use the invitation up, so a chat's preview cannot.
+// Invitee returns the user whom an invitation is for, or nil if it is for creating the first admin.
+// It does not consume the invitation, so a chat app's link preview cannot use it up.
 func (s *Service) Invitee(ctx context.Context, secret string) (*User, error) {
 	done, err := s.awaitLookup(ctx)
 	if err != nil {
@@ -104,9 +105,10 @@ func (s *Service) invitee(ctx context.Context, r Reader, secret string) (*User, 
 	return nil, err
 }
 
-// Join uses an invitation up to set a password, and starts a session. name is for the first admin only.
+// Join consumes an invitation to set a password, and starts a session. name is for the first admin
+// only.
 func (s *Service) Join(ctx context.Context, secret, name, password string) (session Issued, err error) {
-	// Without an invitation, nobody gets to have a password hashed.
+	// Check the invitation first, so that only its holder can cause an expensive password hash.
 	invitee, err := s.Invitee(ctx, secret)
 	if err == nil && invitee == nil {
 		name, err = cleanName(name)
@@ -122,7 +124,7 @@ func (s *Service) Join(ctx context.Context, secret, name, password string) (sess
 		u, err := s.invitee(ctx, tx, secret)
 		if err == nil && u == nil {
 			u = &User{Name: name, Role: AdminRole}
-			err = s.admit(ctx, tx, u, UserFields{})
+			err = s.insertUser(ctx, tx, u, UserFields{})
 		}
 		if err == nil {
 			err = setPassword(ctx, tx, u, hash, "")

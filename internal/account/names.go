@@ -20,11 +20,11 @@ const (
 	MinPassword = 10
 )
 
-// A user's name is ASCII, so that none can pass for another.
+// User names are ASCII, to rule out Unicode look-alikes.
 var userName = regexp.MustCompile(`^[a-z0-9][a-z0-9._@+-]{0,63}$`)
 
-// fold gives a name or an e-mail address as it is stored. Only ASCII is folded, or a Kelvin sign
-// would stand for a k.
+// fold returns a name or an e-mail address as it is stored. Only ASCII is lower-cased, since
+// Unicode would turn the Kelvin sign into k.
 func fold(raw string) string {
 	return strings.Map(func(r rune) rune {
 		if r < utf8.RuneSelf {

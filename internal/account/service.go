@@ -10,27 +10,28 @@ import (
 	"pith/internal/base/limit"
 )
 
-// Reader reads accounts. What does not exist is nil.
+// Reader reads accounts. A record that does not exist is returned as nil, with no error.
 type Reader interface {
 	User(ctx context.Context, name string) (*User, error)
 	UserByEmail(ctx context.Context, email string) (*User, error)
 	UserBySubject(ctx context.Context, subject string) (*User, error)
-	// Users returns all, by name.
+	// Users returns all users, sorted by name.
 	Users(ctx context.Context) ([]*User, error)
-	// Teams returns all, by name.
+	// Teams returns the names of all teams, sorted.
 	Teams(ctx context.Context) ([]string, error)
 	Credential(ctx context.Context, hash Hash) (*Credential, error)
-	// Credentials returns those of a kind, oldest first: one user's, or everyone's for "".
+	// Credentials returns the credentials of a kind, oldest first: one user's, or everyone's for
+	// "".
 	Credentials(ctx context.Context, kind Kind, user string) ([]*Credential, error)
 }
 
-// Tx changes accounts, all or nothing.
+// Tx is a transaction that changes accounts.
 type Tx interface {
 	Reader
 	SaveUser(ctx context.Context, u *User) error
 	AddTeam(ctx context.Context, name string) error
-	// RemoveTeam reports false, and does nothing, while a link that is not deleted is shared with it.
-	// Deleted links lose it.
+	// RemoveTeam does nothing and returns false while any undeleted link is shared with the team.
+	// Otherwise it also clears the team from deleted links.
 	RemoveTeam(ctx context.Context, name string) (bool, error)
 	AddCredential(ctx context.Context, c *Credential) error
 	RemoveCredential(ctx context.Context, hash Hash) error
@@ -41,27 +42,28 @@ type Tx interface {
 // Store keeps accounts.
 type Store interface {
 	Accounts() Reader
-	// ChangeAccounts runs change, perhaps more than once, while no other runs in any process, and
-	// announces it in the change feed.
+	// ChangeAccounts runs change under a lock shared by all processes, and announces it in the
+	// change feed. It may call change more than once.
 	ChangeAccounts(ctx context.Context, change func(context.Context, Tx) error) error
 	NoteUses(ctx context.Context, uses map[Hash]time.Time) error
 }
 
 // Feed tells a process that others have changed accounts.
 type Feed interface {
-	// AccountsEpoch rises with every change. current is false unless it takes in all those that are a second old.
+	// AccountsEpoch returns a number that rises with every change. current is true only if the
+	// number reflects every change made more than a second ago.
 	AccountsEpoch() (epoch uint64, current bool)
 	Sync(ctx context.Context) error
 }
 
-// Options are the parts and settings of a Service.
+// Options are the dependencies and settings of a Service.
 type Options struct {
 	Store Store
 	// Feed is nil in a process that checks no secrets.
 	Feed Feed
 	// KnownDomain returns the stored form of a domain's name.
 	KnownDomain func(ctx context.Context, name string) (string, error)
-	// AdminToken is accepted, unless it is empty, besides the stored ones.
+	// AdminToken, unless empty, is accepted in addition to the stored tokens.
 	AdminToken     string
 	AllowAnonymous bool
 	Limiter        *limit.Limiter
@@ -75,31 +77,33 @@ type Service struct {
 	o      Options
 	read   Reader
 	hasher passhash.Slots
-	// lookups bounds the connections that unknown secrets can take from redirects.
+	// lookups is a semaphore that keeps checks of unknown secrets from taking the database
+	// connections that redirects need.
 	lookups chan struct{}
-	// changes counts this process's own, which hold before the feed brings them.
+	// changes counts this process's own changes, so that they take effect before the feed reports
+	// them.
 	changes atomic.Uint64
 	signers atomic.Pointer[signers]
 	setUp   atomic.Pointer[setUpState]
-	// guessing is shared out among addresses by their hash.
-	guessing [256]sync.Mutex
+	// guessLocks serialise each client's guesses. A client's hash picks its lock.
+	guessLocks [256]sync.Mutex
 
-	mu      sync.Mutex
-	checked map[Hash]*checked
-	uses    map[Hash]time.Time
+	mu    sync.Mutex
+	cache map[Hash]*cachedCredential
+	uses  map[Hash]time.Time
 }
 
 // NewService returns a Service. It does no I/O.
 func NewService(o Options) *Service {
 	return &Service{
 		o: o, read: o.Store.Accounts(), hasher: passhash.NewSlots(), lookups: make(chan struct{}, 2),
-		checked: map[Hash]*checked{}, uses: map[Hash]time.Time{},
+		cache: map[Hash]*cachedCredential{}, uses: map[Hash]time.Time{},
 	}
 }
 
 func (s *Service) now() time.Time { return s.o.Now().UTC().Truncate(time.Microsecond) }
 
-// epoch is the Feed's, with this process's own changes.
+// epoch returns the Feed's epoch plus the count of this process's own changes.
 func (s *Service) epoch() (epoch uint64, current bool) {
 	epoch, current = s.o.Feed.AccountsEpoch()
 	return epoch + s.changes.Load(), current

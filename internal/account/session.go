@@ -12,10 +12,11 @@ import (
 
 const (
 	sessionLife = 30 * 24 * time.Hour
-	// maxSessions is for each user; one more ends the oldest.
+	// maxSessions is the limit for each user. A new session beyond it ends the oldest.
 	maxSessions = 50
-	// crowd is how many times the sign-in limit a whole address, or a whole name, gets.
-	crowd = 5
+	// sharedLimitFactor multiplies the sign-in limit for the quotas of one client across all names,
+	// and of one name across all clients.
+	sharedLimitFactor = 5
 )
 
 var (
@@ -23,7 +24,7 @@ var (
 	errNoSession     error = fault.New(fault.Unauthorized, "", "sign in first")
 )
 
-// Session returns the person whom a session's secret stands for, or an Unauthorized fault.
+// Session returns the actor for a session's secret, or an Unauthorized fault.
 func (s *Service) Session(ctx context.Context, secret string) (Actor, error) {
 	if secret == "" {
 		return Actor{}, errNoSession
@@ -51,21 +52,22 @@ func (s *Service) SignIn(ctx context.Context, login, password string, from uint6
 	return session, err
 }
 
-// verify counts an attempt before it judges it, so that concurrent ones cannot pass the limit.
-// Names that nobody has are counted too, or the limit would tell them apart.
+// verify checks a password under the sign-in limits. It counts the attempt before checking, so that
+// concurrent attempts cannot exceed the limit. Unknown names are counted too, so that the limit
+// does not reveal which names exist.
 func (s *Service) verify(ctx context.Context, login, password string, from uint64) (u *User, err error) {
 	rate, name := s.o.SignInLimit, hashOf(login)
 	quotas := []limit.Quota{
 		{Name: fmt.Sprintf("sign-in:%x:%x", name[:8], from), Rate: rate},
-		{Name: fmt.Sprintf("sign-in-from:%x", from), Rate: rate.Times(crowd)},
-		{Name: fmt.Sprintf("sign-in-as:%x", name[:8]), Rate: rate.Times(crowd)},
+		{Name: fmt.Sprintf("sign-in-from:%x", from), Rate: rate.Times(sharedLimitFactor)},
+		{Name: fmt.Sprintf("sign-in-as:%x", name[:8]), Rate: rate.Times(sharedLimitFactor)},
 	}
 	if wait := s.o.Limiter.Take(ctx, 1, quotas...); wait > 0 {
 		return nil, limit.Refusal("failed sign-ins", wait)
 	}
 	users, err := usersKnownAs(ctx, s.read, login)
 	if len(users) == 0 {
-		users = []*User{{}} // a name that nobody has takes as long to refuse
+		users = []*User{{}} // so that an unknown name takes as long to refuse as a wrong password
 	}
 	for _, candidate := range users {
 		if err == nil && u == nil {
@@ -116,12 +118,12 @@ func (s *Service) SignOutElsewhere(ctx context.Context, actor Actor) error {
 	return s.endSessions(ctx, actor, func(c *Credential) bool { return c.ID != actor.Session })
 }
 
-func (s *Service) endSessions(ctx context.Context, actor Actor, doomed func(*Credential) bool) error {
+func (s *Service) endSessions(ctx context.Context, actor Actor, selected func(*Credential) bool) error {
 	if actor.Session == "" {
 		return errNoSession
 	}
 	return s.change(ctx, func(ctx context.Context, tx Tx) error {
-		_, err := revoke(ctx, tx, SessionKind, actor.Owner, doomed)
+		_, err := revoke(ctx, tx, SessionKind, actor.Owner, selected)
 		return err
 	})
 }

@@ -8,7 +8,8 @@ import (
 	"pith/internal/base/fault"
 )
 
-// signatureLife is how far either side of now a signature's time may be, as in YOURLS.
+// signatureLife is how far a signature's timestamp may be from now, in either direction, as in
+// YOURLS.
 const signatureLife = 12 * time.Hour
 
 // signers are the tokens that have a SigningKey, as of an epoch.
@@ -17,13 +18,13 @@ type signers struct {
 	epoch  uint64
 }
 
-// Signed returns the holder of the token that made a signature at the given time. made reports
-// whether a secret is the one, and is asked only about tokens that were made for signing.
+// Signed returns the holder of the token that made a signature with the timestamp at. made reports
+// whether a secret produced the signature, and is called only for signing tokens.
 func (s *Service) Signed(ctx context.Context, at time.Time, made func(secret string) bool, from uint64) (Actor, error) {
 	if s.now().Sub(at).Abs() >= signatureLife {
 		return Actor{}, fault.New(fault.Unauthorized, "timestamp", "must be within %.0f hours of now", signatureLife.Hours())
 	}
-	return s.guess(ctx, from, func() (Actor, error) {
+	return s.limitGuesses(ctx, from, func() (Actor, error) {
 		tokens, err := s.signingTokens(ctx)
 		if err != nil {
 			return Actor{}, err

@@ -90,7 +90,8 @@ func (s *Service) AddTeam(ctx context.Context, actor Actor, name string) (team T
 	})
 }
 
-// RemoveTeam refuses a team that has links, since a later one of the same name would get them.
+// RemoveTeam removes a team. It refuses one that still has links, since a later team of the same
+// name would inherit them.
 func (s *Service) RemoveTeam(ctx context.Context, actor Actor, raw string) error {
 	if err := actor.Need(Administer); err != nil {
 		return err

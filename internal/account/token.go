@@ -14,11 +14,11 @@ const (
 	minTokenLength = 20
 	// maxTokens is for each user.
 	maxTokens = 200
-	// FirstTokenOnce names the mark that FirstToken leaves in a Store.
+	// FirstTokenOnce is the name that FirstToken passes to Tx.Once.
 	FirstTokenOnce = "first_token"
 )
 
-// CheckGivenToken says what is wrong with a token that the operator has given in a flag.
+// CheckGivenToken validates a token that the operator has given in a flag.
 func CheckGivenToken(flag, token string) error {
 	if token == "" {
 		return nil
@@ -52,23 +52,23 @@ func (s *Service) FirstToken(ctx context.Context) (secret string, err error) {
 	return token.Secret, nil
 }
 
-// NewToken asks for a token.
+// NewToken is a request for a token.
 type NewToken struct {
 	Name   string
 	Scopes []string
-	// User is whom it acts as; by default the one who asks.
+	// User is the user that the token acts as; by default the caller.
 	User      string
 	Domain    string
 	ExpiresAt time.Time
-	// Secret is another service's, to adopt in place of a new one.
+	// Secret, if set, is another service's secret, adopted in place of a generated one.
 	Secret string
 	// Signing keeps the secret readable, so that signatures made with it can be checked.
 	Signing bool
 }
 
-// keepsTokens lets only people and admin tokens near tokens. Any other could outlive its own
-// expiry or revocation by making the next.
-func (a Actor) keepsTokens() error {
+// needTokenAccess lets only signed-in people and admin tokens manage tokens. Any other token could
+// outlive its expiry or revocation by creating a successor.
+func (a Actor) needTokenAccess() error {
 	if a.Session != "" {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (a Actor) keepsTokens() error {
 
 // AddToken makes a token.
 func (s *Service) AddToken(ctx context.Context, actor Actor, n NewToken) (token Issued, err error) {
-	if err := actor.keepsTokens(); err != nil {
+	if err := actor.needTokenAccess(); err != nil {
 		return token, err
 	}
 	token = s.issue(TokenKind, cmp.Or(fold(n.User), actor.Owner), 0)
@@ -87,7 +87,7 @@ func (s *Service) AddToken(ctx context.Context, actor Actor, n NewToken) (token 
 	if err := s.describeToken(ctx, token.Credential, n); err != nil {
 		return token, err
 	}
-	if err := token.shape(actor, n); err != nil {
+	if err := token.applySecret(actor, n); err != nil {
 		return token, err
 	}
 	return token, s.change(ctx, func(ctx context.Context, tx Tx) error {
@@ -133,7 +133,7 @@ func (s *Service) describeToken(ctx context.Context, c *Credential, n NewToken) 
 	return err
 }
 
-// ownOrAll names the user whose tokens the actor looks after, or "" for an admin.
+// ownOrAll returns the user whose tokens the actor may manage, or "" (all users) for an admin.
 func (a Actor) ownOrAll() string {
 	if a.Can(Administer) {
 		return ""
@@ -143,7 +143,7 @@ func (a Actor) ownOrAll() string {
 
 // Tokens returns the actor's tokens or, for an admin, everyone's.
 func (s *Service) Tokens(ctx context.Context, actor Actor) ([]*Credential, error) {
-	if err := actor.keepsTokens(); err != nil {
+	if err := actor.needTokenAccess(); err != nil {
 		return nil, err
 	}
 	return s.read.Credentials(ctx, TokenKind, actor.ownOrAll())
@@ -151,7 +151,7 @@ func (s *Service) Tokens(ctx context.Context, actor Actor) ([]*Credential, error
 
 // RevokeToken ends a token: at once on this node, and within a second on the others.
 func (s *Service) RevokeToken(ctx context.Context, actor Actor, id string) error {
-	if err := actor.keepsTokens(); err != nil {
+	if err := actor.needTokenAccess(); err != nil {
 		return err
 	}
 	return s.change(ctx, func(ctx context.Context, tx Tx) error {

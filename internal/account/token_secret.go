@@ -15,10 +15,11 @@ const (
 	maxAdopted = 255
 )
 
-// shape gives a new token the secret that n adopts, and keeps the secret readable if n is to sign.
-func (token *Issued) shape(actor Actor, n NewToken) error {
+// applySecret sets the adopted secret if n has one, and keeps the secret readable if n asks for a
+// signing token.
+func (token *Issued) applySecret(actor Actor, n NewToken) error {
 	if n.Secret != "" {
-		// Or a member could learn, from what is refused as taken, which secrets are in use.
+		// Admins only: the error for a duplicate would tell a member which secrets are in use.
 		if err := actor.Need(Administer); err != nil {
 			return err
 		}

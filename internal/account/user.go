@@ -19,8 +19,8 @@ const (
 
 var errDisabled error = fault.New(fault.Unauthorized, "", "this account has been disabled; ask an admin")
 
-// User is a person's account. None is ever renamed or removed, so a name never passes to someone
-// else, and with it the links and keys that it owns.
+// User is a person's account. Users are never renamed or removed, so a name, with the links and
+// keys that it owns, never passes to someone else.
 type User struct {
 	Name  string
 	Email string
@@ -34,15 +34,15 @@ type User struct {
 	CreatedAt time.Time
 }
 
-// Invited reports whether the user has had no way to sign in yet.
+// Invited reports whether the user has neither a password nor an OpenID identity yet.
 func (u *User) Invited() bool { return u.PasswordHash == "" && u.Subject == "" }
 
-// actor has all the rights of the user's role.
+// actor returns an Actor with all the rights of the user's role.
 func (u *User) actor() Actor {
 	return Actor{Owner: u.Name, Role: u.Role, Teams: u.Teams, Scopes: u.Role.Scopes()}
 }
 
-// Owner returns the user with a name as it is typed, or nil. The Operator always exists.
+// Owner returns the user with a name, in any case, or nil. The Operator always exists.
 func Owner(ctx context.Context, r Reader, name string) (*User, error) {
 	if name = fold(name); !userName.MatchString(name) {
 		return nil, nil
@@ -64,7 +64,7 @@ func existing(ctx context.Context, r Reader, name string) (*User, error) {
 
 // UserFields are values for a user's fields. A nil one is left as it is.
 type UserFields struct {
-	// Email, if it differs, unties the user from their identity at the provider, and signs them out.
+	// A changed Email unlinks a user who has an OpenID identity, and signs that user out.
 	Email    *string
 	Role     *Role
 	Teams    *[]string
@@ -108,7 +108,7 @@ func (s *Service) AddUser(ctx context.Context, actor Actor, name string, f UserF
 	}
 	err = s.change(ctx, func(ctx context.Context, tx Tx) error {
 		u = &User{Name: name, Role: MemberRole, PasswordHash: hash}
-		if err := s.admit(ctx, tx, u, f); err != nil || hash != "" {
+		if err := s.insertUser(ctx, tx, u, f); err != nil || hash != "" {
 			return err
 		}
 		return tx.AddCredential(ctx, invitation.Credential)
@@ -117,7 +117,7 @@ func (s *Service) AddUser(ctx context.Context, actor Actor, name string, f UserF
 }
 
 // admit stores a new user.
-func (s *Service) admit(ctx context.Context, tx Tx, u *User, f UserFields) error {
+func (s *Service) insertUser(ctx context.Context, tx Tx, u *User, f UserFields) error {
 	users, err := tx.Users(ctx)
 	switch {
 	case err != nil:
@@ -152,7 +152,8 @@ func (s *Service) TryUserEdit(ctx context.Context, actor Actor, name string, f U
 	return nil, err
 }
 
-// editUser ends its transaction with outcome if nothing else is wrong, so nil commits.
+// editUser returns outcome from its transaction if nothing else fails: nil commits, and an error
+// rolls back.
 func (s *Service) editUser(ctx context.Context, actor Actor, name string, f UserFields, outcome error) (u *User, err error) {
 	if err := actor.Need(Administer); err != nil {
 		return nil, err
@@ -168,8 +169,8 @@ func (s *Service) editUser(ctx context.Context, actor Actor, name string, f User
 		if hash != "" {
 			u.PasswordHash = hash
 		}
-		untied := u.Subject != "" && f.Email != nil && fold(*f.Email) != u.Email
-		if untied {
+		unlinked := u.Subject != "" && f.Email != nil && fold(*f.Email) != u.Email
+		if unlinked {
 			u.Subject = ""
 		}
 		switch err = f.save(ctx, tx, u); {
@@ -178,7 +179,7 @@ func (s *Service) editUser(ctx context.Context, actor Actor, name string, f User
 			err = fault.Bad("disabled", "you cannot disable yourself; ask another admin")
 		case u.Name == actor.Owner && u.Role != AdminRole:
 			err = fault.Bad("role", "you cannot give up being an admin; ask another one")
-		case hash != "" || u.Disabled || untied:
+		case hash != "" || u.Disabled || unlinked:
 			err = signOut(ctx, tx, u.Name, actor.Session)
 		}
 		return cmp.Or(err, outcome)
@@ -186,7 +187,7 @@ func (s *Service) editUser(ctx context.Context, actor Actor, name string, f User
 	return u, err
 }
 
-// save writes all but the password into u, and stores it.
+// save writes all fields but the password into u, and stores u.
 func (f UserFields) save(ctx context.Context, tx Tx, u *User) (err error) {
 	if f.Role != nil {
 		u.Role = *f.Role
@@ -220,7 +221,8 @@ func (f UserFields) save(ctx context.Context, tx Tx, u *User) (err error) {
 	return tx.SaveUser(ctx, u)
 }
 
-// freeEmail returns the stored form of an address that is no other user's address or name, since people sign in with either.
+// freeEmail returns the stored form of an e-mail address. It refuses another user's address or
+// name, since people sign in with either.
 func freeEmail(ctx context.Context, r Reader, u *User, raw string) (string, error) {
 	email, err := cleanEmail(raw)
 	if email == "" || email == u.Email {
@@ -239,8 +241,9 @@ func freeEmail(ctx context.Context, r Reader, u *User, raw string) (string, erro
 	return email, err
 }
 
-// usersKnownAs returns the user with login as their name, and then the one with it as their address.
-// Only an export, or a database from before that was refused, can have both.
+// usersKnownAs returns the user whose name is login, and then the user whose e-mail address is
+// login. Such a clash is refused today, so two users can match only in an older database or an
+// export.
 func usersKnownAs(ctx context.Context, r Reader, login string) (users []*User, err error) {
 	named, err := Owner(ctx, r, login)
 	if named != nil {

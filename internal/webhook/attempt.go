@@ -9,7 +9,8 @@ import (
 
 const (
 	sendTimeout = 15 * time.Second
-	// The waits between attempts triple from firstWait to longestWait, and so add up to over three days.
+	// The wait between attempts triples from firstWait up to longestWait. All the waits add up to
+	// over three days.
 	firstWait   = 5 * time.Second
 	longestWait = 12 * time.Hour
 	// maxAttempts is how often an event is sent before it is given up.
@@ -18,16 +19,16 @@ const (
 	statusGone = 410
 )
 
-// NewDelivery returns one that is due.
+// NewDelivery returns a pending delivery of e that is due at once.
 func NewDelivery(endpoint string, e Event) *Delivery {
 	return &Delivery{ID: rand.Int64(), Endpoint: endpoint, Event: e, State: Pending, DueAt: e.At, ChangedAt: e.At}
 }
 
-// MessageID is the same in every attempt, for the receiver to know a repeat by.
+// MessageID is the same in every attempt, so that the receiver can detect duplicates.
 func (d *Delivery) MessageID() string { return fmt.Sprintf("msg_%016x", d.ID) }
 
-// attempt sends m and notes the outcome in d. It returns how long the receiver asks to be left alone,
-// up to longestWait. An error means that the receiver is not to blame, and leaves d as it was.
+// attempt sends m and records the outcome in d. It returns the receiver's Retry-After, capped at
+// longestWait. An error means that the failure was on Pith's side, and leaves d unchanged.
 func (s *Service) attempt(ctx context.Context, e *Endpoint, d *Delivery, m Message) (pause time.Duration, err error) {
 	body, err := s.o.Encode(m)
 	if err != nil {

@@ -11,21 +11,23 @@ import (
 const (
 	// batchVisits is the most clicks in one delivery.
 	batchVisits = 100
-	// batchesPerRound go into one transaction.
+	// batchesPerRound is the most click batches queued in one transaction.
 	batchesPerRound = 1000
 	// logLength is how many delivered events are kept for an endpoint.
 	logLength = 1000
 )
 
-// Dispatcher empties the outbox. Any number of processes may each run one.
+// Dispatcher sends the deliveries in the outbox. Any number of processes may each run one.
 type Dispatcher struct {
 	*Service
 	backlog int64
 	log     *slog.Logger
 
-	// settled is the last visit ID of the round before. A sharded database shows an ID before its visit.
-	settled int64
-	// busy holds the IDs of the endpoints that have a worker. Each has its own, so none waits for another.
+	// visibleVisit is the last visit ID as of the previous round. It lags by a round because a
+	// sharded database can show an ID before its visit.
+	visibleVisit int64
+	// busy holds the IDs of the endpoints that have a worker. Each endpoint has its own worker, so
+	// a slow one delays no other.
 	busy    sync.Map
 	workers sync.WaitGroup
 	life    context.Context
@@ -34,14 +36,16 @@ type Dispatcher struct {
 	accepted, refused atomic.Int64
 }
 
-// NewDispatcher returns one that keeps up to backlog deliveries for each endpoint. It must be closed.
+// NewDispatcher returns a Dispatcher that keeps up to backlog deliveries for each endpoint. It must
+// be closed.
 func NewDispatcher(s *Service, backlog int64, log *slog.Logger) *Dispatcher {
 	d := &Dispatcher{Service: s, backlog: backlog, log: log}
 	d.life, d.stop = context.WithCancel(context.Background())
 	return d
 }
 
-// Close cuts off the requests under way, which stay due. No Dispatch may be running or follow.
+// Close cancels the requests in progress, whose deliveries stay due. No Dispatch may run during or
+// after the call.
 func (d *Dispatcher) Close() {
 	d.stop()
 	d.workers.Wait()
@@ -72,16 +76,17 @@ func (d *Dispatcher) Dispatch(ctx context.Context) error {
 		}
 	}
 	if err == nil {
-		d.settled, err = d.o.Store.LastVisitID(ctx)
+		d.visibleVisit, err = d.o.Store.LastVisitID(ctx)
 	}
 	return err
 }
 
-// queueClicks needs nothing of a fold: visits are numbered in the order of their commits, and so are an outbox already.
+// queueClicks queues the endpoint's new visits in batches. Visit IDs follow commit order, so the
+// stored visits already serve as an outbox and folding needs no extra write.
 func (d *Dispatcher) queueClicks(ctx context.Context, e *Endpoint) error {
 	var batches []*Delivery
-	for after := e.LastVisit; after < d.settled && len(batches) < batchesPerRound; after += batchVisits {
-		batches = append(batches, NewDelivery(e.ID, Event{Kind: Clicked, At: d.now(), AfterVisit: after, LastVisit: min(after+batchVisits, d.settled)}))
+	for after := e.LastVisit; after < d.visibleVisit && len(batches) < batchesPerRound; after += batchVisits {
+		batches = append(batches, NewDelivery(e.ID, Event{Kind: Clicked, At: d.now(), AfterVisit: after, LastVisit: min(after+batchVisits, d.visibleVisit)}))
 	}
 	if len(batches) == 0 {
 		return nil
@@ -89,7 +94,7 @@ func (d *Dispatcher) queueClicks(ctx context.Context, e *Endpoint) error {
 	return d.o.Store.QueueClicks(ctx, batches)
 }
 
-// Trim holds each endpoint's backlog and log to their bounds.
+// Trim cuts each endpoint's backlog and delivery log down to their limits.
 func (d *Dispatcher) Trim(ctx context.Context) error {
 	endpoints, err := d.o.Store.Webhooks(ctx)
 	for _, e := range endpoints {

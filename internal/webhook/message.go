@@ -16,15 +16,17 @@ const shardLag = 2 * time.Second
 
 var errNotVisible = errors.New("the database does not show the change yet")
 
-// Message is an event with all that the receiver is told.
+// Message is an event with all the data that is sent to the receiver.
 type Message struct {
 	Event
-	// After and Before are the link on either side of the change. Both are nil once it has been purged.
+	// After and Before are the link after and before the change. Both are nil once the link has
+	// been purged.
 	After, Before *link.Snapshot
 	Visits        []*click.Visit
 }
 
-// void reports a batch whose visits were all imported, or have been erased.
+// void reports whether m is a click batch with nothing to send, because its visits were all
+// imported or erased.
 func (m Message) void() bool { return m.Kind == Clicked && len(m.Visits) == 0 }
 
 func (s *Service) compose(ctx context.Context, e Event) (m Message, err error) {
@@ -38,7 +40,8 @@ func (s *Service) compose(ctx context.Context, e Event) (m Message, err error) {
 	return m, err
 }
 
-// versions reads the link before its history, which then reaches at least as far.
+// versions returns the link before and after the event. It reads the link first, so that the
+// history read next is at least as recent.
 func (s *Service) versions(ctx context.Context, e Event) (before, after *link.Snapshot, err error) {
 	l, err := s.o.Store.Link(ctx, e.Link)
 	switch {

@@ -21,25 +21,25 @@ const (
 	maxURL       = 2048
 )
 
-// Client reaches receivers. Its errors can be shown.
+// Client sends requests to receivers. Its errors are safe to show to users.
 type Client interface {
-	// Check returns why a URL can never be called.
+	// Check returns an error if the URL can never be called.
 	Check(url string) error
 	// Post returns the answer's status, and the wait that its Retry-After asks for.
 	Post(ctx context.Context, url string, header map[string][]string, body []byte) (status int, wait time.Duration, err error)
 }
 
-// Options are the parts of a Service.
+// Options are the dependencies of a Service.
 type Options struct {
 	Store  Store
 	Client Client
 	URLs   *weburl.Policy
-	// Encode gives a message its wire form.
+	// Encode returns the request body for a message.
 	Encode func(Message) ([]byte, error)
 	Now    func() time.Time
 }
 
-// Service applies the rules for webhooks, which are for admins alone.
+// Service manages webhooks. Only admins may use it.
 type Service struct{ o Options }
 
 // NewService returns a Service. It does no I/O.
@@ -47,7 +47,7 @@ func NewService(o Options) *Service { return &Service{o} }
 
 func (s *Service) now() time.Time { return s.o.Now().UTC().Truncate(time.Microsecond) }
 
-// Fields are what can be set of an endpoint. Nil keeps.
+// Fields are values for an endpoint's fields. A nil one is left as it is.
 type Fields struct {
 	URL      *string
 	Events   *[]string
@@ -56,7 +56,7 @@ type Fields struct {
 	Secret *string
 }
 
-// Endpoints lists them, oldest first.
+// Endpoints returns all endpoints, oldest first.
 func (s *Service) Endpoints(ctx context.Context, actor account.Actor) ([]*Endpoint, error) {
 	if err := actor.Need(account.Administer); err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (s *Service) Endpoints(ctx context.Context, actor account.Actor) ([]*Endpoi
 	return all, err
 }
 
-// Endpoint returns one.
+// Endpoint returns the endpoint with an ID.
 func (s *Service) Endpoint(ctx context.Context, actor account.Actor, id string) (*Endpoint, error) {
 	e, err := s.stored(ctx, actor, id)
 	if err == nil {
@@ -98,8 +98,8 @@ func find(all []*Endpoint, id string) (*Endpoint, error) {
 	return nil, fault.New(fault.NotFound, "", "there is no webhook %.40q", id)
 }
 
-// Add makes an endpoint, by default for every event and with a new secret. It hears of every change
-// that begins after its return.
+// Add creates an endpoint, by default for every event and with a new secret. The endpoint gets
+// events for every change that begins after Add returns.
 func (s *Service) Add(ctx context.Context, actor account.Actor, f Fields) (*Endpoint, error) {
 	if f.Secret == nil {
 		f.Secret = new("")
@@ -121,7 +121,7 @@ func (s *Service) Add(ctx context.Context, actor account.Actor, f Fields) (*Endp
 	})
 }
 
-// Edit changes an endpoint. Deliveries that are waiting go to its new URL, under its new secret.
+// Edit changes an endpoint. Pending deliveries go to its new URL, signed with its new secret.
 func (s *Service) Edit(ctx context.Context, actor account.Actor, id string, f Fields) (*Endpoint, error) {
 	apply, err := s.prepare(ctx, actor, f)
 	if err != nil {
@@ -190,7 +190,8 @@ func (s *Service) cleanURL(raw string) (string, error) {
 	return url, nil
 }
 
-// CheckStored says what is wrong with an endpoint from an archive. Its address is judged when it is called.
+// CheckStored validates an endpoint from an archive. Whether its address may be called is checked
+// only on delivery.
 func (e *Endpoint) CheckStored() error {
 	switch {
 	case len(e.ID) != idLength || strings.Trim(e.ID, "abcdefghijklmnopqrstuvwxyz234567") != "":
@@ -202,7 +203,7 @@ func (e *Endpoint) CheckStored() error {
 	return cmp.Or(err, link.CheckStoredURL("url", e.URL))
 }
 
-// Remove takes an endpoint away, with its backlog and its log.
+// Remove deletes an endpoint, with its backlog and its log.
 func (s *Service) Remove(ctx context.Context, actor account.Actor, id string) error {
 	if err := actor.Need(account.Administer); err != nil {
 		return err
@@ -213,7 +214,7 @@ func (s *Service) Remove(ctx context.Context, actor account.Actor, id string) er
 	})
 }
 
-// Deliveries returns an endpoint's latest, in one state or in any for "".
+// Deliveries returns an endpoint's latest deliveries in a state, or in any state for "".
 func (s *Service) Deliveries(ctx context.Context, actor account.Actor, id string, state State, limit int) ([]*Delivery, error) {
 	if _, err := s.stored(ctx, actor, id); err != nil {
 		return nil, err
@@ -227,7 +228,7 @@ func (s *Service) Deliveries(ctx context.Context, actor account.Actor, id string
 	return s.o.Store.Deliveries(ctx, id, state, limit)
 }
 
-// Retry sends at once all that is waiting or has been given up.
+// Retry makes an endpoint's pending and failed deliveries due at once, except test events.
 func (s *Service) Retry(ctx context.Context, actor account.Actor, id string) (*Endpoint, error) {
 	_, err := s.stored(ctx, actor, id)
 	if err == nil {

@@ -18,7 +18,7 @@ const (
 	minKey, maxKey = 24, 64
 )
 
-// cleanSecret makes a new one for "".
+// cleanSecret validates and normalises a secret, or generates one for "".
 func cleanSecret(secret string) (string, error) {
 	key := make([]byte, sha256.Size)
 	if secret == "" {
@@ -38,7 +38,8 @@ func keyOf(secret string) []byte {
 	return key
 }
 
-// signedHeader is made for each attempt, since receivers refuse an old timestamp.
+// signedHeader returns the headers for one attempt. Each attempt is signed anew, since receivers
+// refuse an old timestamp.
 func signedHeader(secret, id string, at time.Time, body []byte) map[string][]string {
 	timestamp := strconv.FormatInt(at.Unix(), 10)
 	mac := hmac.New(sha256.New, keyOf(secret))

@@ -11,15 +11,16 @@ import (
 )
 
 const (
-	// turnLength is how long the other nodes leave an endpoint alone, if its holder dies.
+	// turnLength is how long a turn lasts if its node dies without ending it.
 	turnLength = time.Minute
-	// sendingTime is the part of a turn in which requests are begun.
+	// sendingTime is how long into a turn new requests may start.
 	sendingTime = 10 * time.Second
 	savingTime  = 5 * time.Second
 	turnSize    = 256
-	// senders is how many requests one receiver has at a time.
+	// senders is the most concurrent requests to one receiver.
 	senders = 4
-	// After a turn in which nothing was accepted, the endpoint rests: ever longer, up to longestPause.
+	// After a turn in which nothing was accepted, the endpoint backs off exponentially from
+	// firstPause to longestPause.
 	firstPause   = time.Second
 	longestPause = time.Minute
 )
@@ -35,7 +36,7 @@ func (d *Dispatcher) work(ctx context.Context, endpoint string) {
 	}
 }
 
-// turn is one node's time with an endpoint, and what came of it.
+// turn is one node's exclusive lease on an endpoint, and the results of the attempts made under it.
 type turn struct {
 	*Dispatcher
 	endpoint *Endpoint
@@ -49,12 +50,12 @@ type turn struct {
 }
 
 func (d *Dispatcher) takeTurn(ctx context.Context, endpoint string) (more bool, err error) {
-	// A look first, so that an idle endpoint costs no write.
+	// Read first, so that an idle endpoint costs no write.
 	if due, err := d.o.Store.DueDeliveries(ctx, endpoint, 1); len(due) == 0 {
 		return false, err
 	}
 	until := d.now().Add(turnLength)
-	// A stop must not leave a turn taken and never ended.
+	// Ignore cancellation here: a shutdown must not leave a turn taken and never ended.
 	taking, cancel := context.WithTimeout(context.WithoutCancel(ctx), savingTime)
 	defer cancel()
 	e, err := d.o.Store.TakeTurn(taking, endpoint, until)
@@ -63,7 +64,7 @@ func (d *Dispatcher) takeTurn(ctx context.Context, endpoint string) (more bool, 
 	}
 	t := &turn{Dispatcher: d, endpoint: e, began: time.Now()}
 	err = t.sendDue(ctx)
-	t.judge(err)
+	t.scheduleNext(err)
 
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), savingTime)
 	defer cancel()
@@ -77,7 +78,8 @@ func (d *Dispatcher) takeTurn(ctx context.Context, endpoint string) (more bool, 
 	return e.Failures == 0, err
 }
 
-// sendDue gives all of a link's events to one sender, so that they arrive in order while none fails.
+// sendDue sends the due deliveries. All of a link's events go to one sender, so that they arrive in
+// order unless one fails.
 func (t *turn) sendDue(ctx context.Context) error {
 	due, err := t.o.Store.DueDeliveries(ctx, t.endpoint.ID, turnSize)
 	if err != nil {
@@ -95,7 +97,8 @@ func (t *turn) sendDue(ctx context.Context) error {
 	return group.Wait()
 }
 
-// send stops at the first failure, so a dead receiver gets a few requests a turn however much is waiting.
+// send stops at the first failure, so a dead receiver gets only a few requests per turn, whatever
+// the backlog.
 func (t *turn) send(ctx context.Context, share []*Delivery) error {
 	for _, d := range share {
 		if time.Since(t.began) > sendingTime || t.toldToStop() {
@@ -115,7 +118,7 @@ func (t *turn) send(ctx context.Context, share []*Delivery) error {
 		}
 		if t.note(&t.tried, d); d.State != Delivered {
 			t.refused.Add(1)
-			t.heed(d, pause)
+			t.noteRefusal(d, pause)
 			break
 		}
 		t.accepted.Add(1)
@@ -129,8 +132,8 @@ func (t *turn) note(list *[]*Delivery, d *Delivery) {
 	*list = append(*list, d)
 }
 
-// heed keeps what a refusal asks of the whole endpoint.
-func (t *turn) heed(d *Delivery, pause time.Duration) {
+// noteRefusal records a 410 or a Retry-After, which apply to the whole endpoint.
+func (t *turn) noteRefusal(d *Delivery, pause time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.gone = t.gone || d.Status == statusGone
@@ -145,8 +148,9 @@ func (t *turn) toldToStop() bool {
 	return t.gone || !t.quietUntil.IsZero()
 }
 
-// judge sets when the endpoint's next turn may begin, and logs when it starts or stops failing.
-func (t *turn) judge(ours error) {
+// scheduleNext sets when the endpoint's next turn may begin, and logs when it starts or stops
+// failing.
+func (t *turn) scheduleNext(localErr error) {
 	e, refused := t.endpoint, func(d *Delivery) bool { return d.State != Delivered }
 	switch e.FreeAt = t.now(); {
 	case !t.toldToStop() && slices.ContainsFunc(t.tried, func(d *Delivery) bool { return d.State == Delivered }):
@@ -162,7 +166,7 @@ func (t *turn) judge(ours error) {
 		if t.quietUntil.After(e.FreeAt) {
 			e.FreeAt = t.quietUntil
 		}
-	case ours != nil:
+	case localErr != nil:
 		e.FreeAt = e.FreeAt.Add(firstPause)
 	}
 }

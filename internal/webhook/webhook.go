@@ -1,5 +1,6 @@
-// Package webhook tells other services about links and clicks. An event waits in an outbox that is
-// written with the change, and is sent, signed as Standard Webhooks, until it has been accepted.
+// Package webhook notifies other services of link changes and clicks. Each event is written to an
+// outbox in the same transaction as its change, then signed as in Standard Webhooks and sent, with
+// retries.
 package webhook
 
 import (
@@ -60,7 +61,7 @@ func (e Events) Names() (names []string) {
 
 func (e Events) String() string { return strings.Join(e.Names(), ", ") }
 
-// Endpoint is a receiver, and how it has been doing.
+// Endpoint is a receiver's settings and delivery status.
 type Endpoint struct {
 	ID        string
 	URL       string
@@ -71,7 +72,8 @@ type Endpoint struct {
 
 	// LastVisit is the ID up to which visits have been put into batches.
 	LastVisit int64
-	// FreeAt ends a node's turn at the endpoint, or the pause after a failure.
+	// FreeAt is when the current node's turn (its lease on the endpoint) or the pause after a
+	// failure ends.
 	FreeAt time.Time
 	// Failures counts the turns in a row in which nothing was accepted, or the receiver asked Pith to stop.
 	Failures int
@@ -89,8 +91,8 @@ func (e *Endpoint) Wants() Events {
 	return e.Events
 }
 
-// Event says what happened, but holds no destination and nothing of a visitor. Those are read from
-// the link's history or from the visits when it is sent, so a purge leaves no copy behind.
+// Event says what happened, but holds no destination and no visitor data. Those are read from the
+// link's history or from the visits at sending time, so a purge leaves no copy behind.
 type Event struct {
 	Kind Events
 	At   time.Time
@@ -104,7 +106,7 @@ type Event struct {
 	AfterVisit, LastVisit int64
 }
 
-// ChangeOf returns the event for a link that was old, or nil, and is now l.
+// ChangeOf returns the event for a change from old to l. old is nil for a new link.
 func ChangeOf(old, l *link.Link, actor string, at time.Time) Event {
 	e := Event{Kind: Edited, At: at, Link: l.ID, Version: l.Version, Domain: l.Domain, Key: l.Key, Actor: actor}
 	switch {
@@ -116,7 +118,7 @@ func ChangeOf(old, l *link.Link, actor string, at time.Time) Event {
 	return e
 }
 
-// State says how far a delivery has come.
+// State is the status of a delivery.
 type State string
 
 // The states.
@@ -126,7 +128,7 @@ const (
 	Failed    State = "failed"
 )
 
-// States lists them.
+// States returns all the states.
 func States() []State { return []State{Pending, Delivered, Failed} }
 
 // Delivery is one event for one endpoint: a row of the outbox, and then of the log.
@@ -139,7 +141,8 @@ type Delivery struct {
 	DueAt     time.Time
 	ChangedAt time.Time
 	Attempts  int
-	// Status and Problem are of the last attempt. Nothing else of the answer is kept, since it could repeat the request.
+	// Status and Problem describe the last attempt. Nothing else of the response is stored, since
+	// it could echo the request.
 	Status  int
 	Problem string
 }
@@ -149,27 +152,32 @@ type Delivery struct {
 type Store interface {
 	// Webhooks returns the endpoints, oldest first.
 	Webhooks(ctx context.Context) ([]*Endpoint, error)
-	// ChangeWebhooks stores what change makes of the endpoints, and by its return every process
-	// heeds that. It may call change more than once. An endpoint's deliveries go with it.
+	// ChangeWebhooks stores the endpoints that change returns. The result applies in every process
+	// by the time it returns. It may call change more than once. Removing an endpoint removes its
+	// deliveries.
 	ChangeWebhooks(ctx context.Context, change func([]*Endpoint) ([]*Endpoint, error)) error
 
-	// TakeTurn moves the endpoint's FreeAt to until, and returns the endpoint if it was free.
+	// TakeTurn leases a free endpoint by setting its FreeAt to until. It returns nil if the
+	// endpoint was not free.
 	TakeTurn(ctx context.Context, endpoint string, until time.Time) (*Endpoint, error)
-	// EndTurn saves the deliveries that still exist, and removes the void ones. If the turn that
-	// was to last until then is still on, it saves e's FreeAt and Failures.
+	// EndTurn saves the tried deliveries that still exist, and removes the void ones. If the turn
+	// taken with until is still held, it also saves e's FreeAt and Failures.
 	EndTurn(ctx context.Context, e *Endpoint, until time.Time, tried, void []*Delivery) error
-	// QueueClicks adds batches that follow the endpoint's LastVisit and moves it on, unless it has moved.
+	// QueueClicks adds batches that follow the endpoint's LastVisit, and advances LastVisit. It
+	// does nothing if LastVisit has changed since it was read.
 	QueueClicks(ctx context.Context, batches []*Delivery) error
 	AddDelivery(ctx context.Context, d *Delivery) error
-	// DueDeliveries returns pending ones, the longest due first.
+	// DueDeliveries returns the pending deliveries that are due, the most overdue first.
 	DueDeliveries(ctx context.Context, endpoint string, limit int) ([]*Delivery, error)
-	// Deliveries returns those in a state, or in any for "", the last changed first.
+	// Deliveries returns the deliveries in a state, or in any state for "", most recently changed
+	// first.
 	Deliveries(ctx context.Context, endpoint string, state State, limit int) ([]*Delivery, error)
 	CountDeliveries(ctx context.Context, endpoint string, state State) (int64, error)
-	// TrimDeliveries removes those with the earliest DueAt until keep are left in the state. Pending
-	// ones count as Dropped.
+	// TrimDeliveries removes the deliveries with the earliest DueAt until keep are left in the
+	// state. Pending ones that it removes count as Dropped.
 	TrimDeliveries(ctx context.Context, endpoint string, state State, keep int64) (removed int64, err error)
-	// RetryDeliveries makes every one that has not been delivered due, and ends the endpoint's pause.
+	// RetryDeliveries makes pending and failed deliveries due, except test events, and ends the
+	// endpoint's pause.
 	RetryDeliveries(ctx context.Context, endpoint string) error
 
 	Link(ctx context.Context, id link.ID) (*link.Link, error)
