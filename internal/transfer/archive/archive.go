@@ -1,5 +1,5 @@
-// Package archive writes an instance, or some of its links, to a file that any later version reads
-// back, on any engine. It also writes the nginx map.
+// Package archive exports an instance, or some of its links, to a JSON lines file that any later
+// version can restore, on any engine. It also exports links as an nginx map.
 package archive
 
 import (
@@ -14,22 +14,23 @@ import (
 	"pith/internal/webhook"
 )
 
-// Snapshots is how many exports may run at once: half of them admins', so that nobody else can keep
-// an admin waiting.
+// Snapshots is how many exports may run at once. Half are reserved for admins, so that other users
+// cannot keep an admin waiting.
 const Snapshots = 4
 
 // Store is what archives are read from and written to.
 type Store interface {
-	// Dump reads from one snapshot: the Instance, and then each Row, a link before what belongs to it.
-	// The order depends only on the data. Rows are good only during the call.
+	// Dump reads from one snapshot: the Instance, and then each Row, a link before its dependent
+	// rows. The order depends only on the data. A Row is valid only during the callback.
 	Dump(ctx context.Context, part Part, instance func(*Instance) error, row func(Row) error) error
-	// BeginRestore returns how far a file has come. The first time, it sets IDs aside for the file
-	// and adds the Opening's Additions, in one transaction.
+	// BeginRestore returns the progress of restoring a file. The first time, it reserves IDs for
+	// the file and adds the Opening's Additions, in one transaction.
 	BeginRestore(ctx context.Context, o Opening) (Progress, error)
-	// RestoreRows writes rows, and moves Done on to upTo, in one transaction. It leaves out those
-	// whose link does not exist, and fails with link.ErrKeyTaken if a link's key does.
+	// RestoreRows writes rows and advances Done to upTo, in one transaction. It skips rows whose
+	// link does not exist, and fails with link.ErrKeyTaken if a link's key is already in use.
 	RestoreRows(ctx context.Context, p Progress, upTo int64, rows []Row) error
-	// Targets returns, by address, those of the keys that were ever used, without their rules and variants.
+	// Targets returns, by address, the targets of the addresses that were ever used, without their
+	// rules and variants.
 	Targets(ctx context.Context, addresses []string) (map[string]*link.Target, error)
 	Accounts() account.Reader
 }
@@ -41,7 +42,7 @@ type Part struct {
 	Now    time.Time
 }
 
-// Instance is all that belongs to no link. It is small enough to hold in memory.
+// Instance is the data that belongs to no link. It is small enough to hold in memory.
 type Instance struct {
 	Generator   *Generator
 	Domains     []link.Domain
@@ -49,13 +50,14 @@ type Instance struct {
 	Teams       []string
 	Users       []*account.User
 	Credentials []*account.Credential
-	// Webhooks come without their deliveries, and without how they have been doing.
+	// Webhooks exclude their deliveries and their delivery status.
 	Webhooks []*webhook.Endpoint
-	// FirstToken means that the token of the first start has been shown.
+	// FirstToken means that the admin token made at the first start has been shown.
 	FirstToken bool
 }
 
-// Row is one thing that a store holds any number of. One of its pointers is set.
+// Row is one record of a kind whose number is unbounded, so rows are streamed. Exactly one pointer
+// is set.
 type Row struct {
 	Link      *link.Link
 	Tombstone *link.KeyRecord
@@ -65,10 +67,10 @@ type Row struct {
 	Rollup    *click.Rollup
 	Total     *click.Counter // of a domain
 	Pending   *click.Click
-	Claim     *link.Claim // by which an import finds a link with no key of its own again
+	Claim     *link.Claim // lets a repeated import find a link whose source row had no key
 
-	// Scheme is what a restored link's main key, or a tombstone, is counted as, if it is
-	// not counted already.
+	// Scheme is the scheme under which a restored link's main key, or a tombstone, is counted. It
+	// is empty if the key is counted already.
 	Scheme string
 }
 
@@ -78,7 +80,7 @@ type Change struct {
 	link.Event
 }
 
-// Second says how many visits of another service's log have come in for it.
+// Second is the number of visits imported from another service's log for one click.Second.
 type Second struct {
 	click.Second
 	Visits int64
@@ -109,32 +111,32 @@ func (r Row) LinkID() *link.ID {
 
 // Opening describes a file that is about to be restored.
 type Opening struct {
-	// File is a digest of its bytes.
+	// File is a digest of the file's bytes.
 	File string
-	// Whole means that it is of a whole instance.
+	// Whole means that the file is an export of a whole instance.
 	Whole bool
-	// LinkIDs and VisitIDs are the highest that it has, or has used up.
+	// LinkIDs and VisitIDs are the highest IDs that the file contains or records as used.
 	LinkIDs, VisitIDs int64
-	// Additions returns what to add to an instance that has here. The Generator's counters are raised
-	// to those given, and its key counts added.
+	// Additions returns what to add to this instance, whose current data is here. The store raises
+	// its counters to those of the returned Generator, and adds the key counts.
 	Additions func(here *Instance, exact bool) *Instance
 	DryRun    bool
 }
 
-// Progress is where the restoring of a file stands. Its JSON form is stored.
+// Progress is the state of a file's restore. Its JSON form is stored.
 type Progress struct {
 	File string `json:"-"`
-	// Exact means that the file is of a whole instance, and that this one had never made a link.
-	// Otherwise the clicks of each link that comes in are added to its domain's.
+	// Exact means that the file is of a whole instance, and that this instance had never made a
+	// link. Otherwise the clicks of each restored link are added to its domain's totals.
 	Exact bool `json:"exact"`
 	// LinkShift and VisitShift are added to the file's IDs.
 	LinkShift  int64 `json:"link_shift"`
 	VisitShift int64 `json:"visit_shift"`
-	// Done counts the file's rows that have been dealt with.
+	// Done counts the file's rows that have been processed.
 	Done int64 `json:"done"`
 }
 
-// Options are the parts of a Service.
+// Options are the dependencies of a Service.
 type Options struct {
 	Store Store
 	Links *services.Links

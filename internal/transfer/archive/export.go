@@ -14,18 +14,19 @@ import (
 )
 
 const (
-	// turnPatience is how long an export waits for another to end.
-	turnPatience = 30 * time.Second
-	// bufferBytes are written at a time, and the actor's rights checked before each write.
+	// slotTimeout is how long an export waits for another to end.
+	slotTimeout = 30 * time.Second
+	// bufferBytes is the size of each write. The actor's rights are checked before each one.
 	bufferBytes = 64 << 10
 )
 
-// Who says who is exporting. It is asked again and again, since rights can be withdrawn.
+// Who returns the actor who is exporting. It is called repeatedly, since rights can be revoked
+// during an export.
 type Who func(context.Context) (account.Actor, error)
 
-// Export writes the links that match f and that the actor may read, with all that belongs to them.
-// With no filter that includes deleted links and, for an admin, the rest of the instance. A file
-// is whole only if there is no error, and then says so in its last line.
+// Export writes the links that match f and that the actor may read, with their dependent rows. With
+// no filter it includes deleted links and, for an admin, the rest of the instance. The file is
+// complete only if there is no error, and its last line then marks the end.
 func (s *Service) Export(ctx context.Context, who Who, f link.Filter, w io.Writer) error {
 	actor, err := who(ctx)
 	if err != nil {
@@ -35,13 +36,13 @@ func (s *Service) Export(ctx context.Context, who Who, f link.Filter, w io.Write
 	if err != nil {
 		return err
 	}
-	end, err := s.takeTurn(ctx, actor)
+	end, err := s.acquireSlot(ctx, actor)
 	if err != nil {
 		return err
 	}
 	defer end()
 
-	buffer := bufio.NewWriterSize(&watched{w, func() error { return sameRights(ctx, who, actor) }}, bufferBytes)
+	buffer := bufio.NewWriterSize(&checkedWriter{w, func() error { return sameRights(ctx, who, actor) }}, bufferBytes)
 	out := &writer{encoder: json.NewEncoder(buffer), secrets: actor.Can(account.Administer)}
 	out.encoder.SetEscapeHTML(false)
 	first := header{Version: Version, Scope: linksScope}
@@ -74,18 +75,18 @@ func (s *Service) partFor(ctx context.Context, actor account.Actor, f link.Filte
 	return Part{Filter: &f, Now: s.Now()}, err
 }
 
-func (s *Service) takeTurn(ctx context.Context, actor account.Actor) (end func(), err error) {
-	places := s.others
+func (s *Service) acquireSlot(ctx context.Context, actor account.Actor) (end func(), err error) {
+	slots := s.others
 	if actor.Can(account.Administer) {
-		places = s.admins
+		slots = s.admins
 	}
 	select {
-	case places <- struct{}{}:
-		return func() { <-places }, nil
+	case slots <- struct{}{}:
+		return func() { <-slots }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case <-time.After(turnPatience):
-		return nil, fault.New(fault.Unavailable, "", "%d exports are running already; try again when one has ended", cap(places))
+	case <-time.After(slotTimeout):
+		return nil, fault.New(fault.Unavailable, "", "%d exports are running already; try again when one has ended", cap(slots))
 	}
 }
 
@@ -97,13 +98,13 @@ func sameRights(ctx context.Context, who Who, was account.Actor) error {
 	return err
 }
 
-// watched runs a check before each write.
-type watched struct {
+// checkedWriter runs a check before each write.
+type checkedWriter struct {
 	io.Writer
 	check func() error
 }
 
-func (w *watched) Write(p []byte) (int, error) {
+func (w *checkedWriter) Write(p []byte) (int, error) {
 	if err := w.check(); err != nil {
 		return 0, err
 	}

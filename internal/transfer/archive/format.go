@@ -7,8 +7,9 @@ import (
 	"pith/internal/link"
 )
 
-// Version is that of the files that are written. The types here are a public format: a field may be
-// added under a higher Version, and none may be renamed, removed or given another meaning.
+// Version is the format version that Export writes. The types in this file are a public format: a
+// field may be added under a higher Version, and none may be renamed, removed or given another
+// meaning.
 const Version = 2
 
 // The scopes of a file.
@@ -23,7 +24,7 @@ type header struct {
 	Scope   string `json:"scope"`
 }
 
-// line is each later one. One field is set.
+// line is any line after the header. Exactly one field is set.
 type line struct {
 	Generator  *Generator  `json:"generator,omitempty"`
 	Domain     *domain     `json:"domain,omitempty"`
@@ -51,14 +52,15 @@ type line struct {
 }
 
 type end struct {
-	// Records counts the lines between the first and this one. Whoever edits a file may leave it out.
+	// Records counts the lines between the header and this one. It may be omitted from a file that
+	// was edited by hand.
 	Records *int64 `json:"records"`
 }
 
-// Generator is what new keys and IDs depend on.
+// Generator is the state from which new keys and IDs are made.
 type Generator struct {
 	CounterSecret string `json:"counter_secret,omitempty"`
-	// Counters holds the highest ID that each counter of keys has leased.
+	// Counters holds the highest leased ID of each key counter.
 	Counters    map[string]int64 `json:"counters,omitempty"`
 	LastLinkID  int64            `json:"last_link_id,omitempty"`
 	LastVisitID int64            `json:"last_visit_id,omitempty"`
@@ -125,10 +127,11 @@ type setUp struct {
 	FirstTokenShown bool `json:"first_token_shown"`
 }
 
-// settings are a link's at one version. Being stored too, a Snapshot's JSON form is fixed already.
+// settings are a link's settings at one version. Embedding Snapshot is safe because its JSON form
+// is stored, and so already stable.
 type settings struct {
 	link.Snapshot
-	// PasswordWithheld stands in for a hash that the exporter may not see.
+	// PasswordWithheld replaces a password hash that the exporting user may not see.
 	PasswordWithheld bool `json:"password_withheld,omitempty"`
 }
 
@@ -214,7 +217,7 @@ type pendingMiss struct {
 	Visits uint64    `json:"visits"`
 }
 
-// rollup is of a link or else of a domain.
+// rollup belongs to either a link or a domain.
 type rollup struct {
 	Link      link.ID         `json:"link,omitempty"`
 	Domain    *string         `json:"domain,omitempty"`

@@ -14,19 +14,20 @@ import (
 	"pith/internal/transfer/scratch"
 )
 
-// nginxMap gathers entries on disk. nginx's hash ignores the case of ASCII letters, so keys that
-// differ only in that must share an entry, from which a pattern then picks.
+// nginxMap gathers entries on disk. nginx's map ignores the case of ASCII letters, so keys that
+// differ only in case share an entry, and a regular expression then picks the exact key.
 type nginxMap struct {
 	out      *bufio.Writer
 	basePath string
-	// entries has a line for each key: the path with its domain, and what it adds to that path's entry.
+	// entries has a line for each key: the lower-case domain and path, then the key's part of that
+	// entry.
 	entries       *scratch.File
 	buffer        *bufio.Writer
 	keys, leftOut int
 }
 
-// Nginx writes a file for nginx's http block, which answers for those of the links that match f that
-// it can answer for as Pith would. It names the others in comments.
+// Nginx writes a file for nginx's http block. It redirects the links that match f, if nginx can
+// serve them as Pith would, and lists the other links in comments.
 func (s *Service) Nginx(ctx context.Context, who Who, f link.Filter, w io.Writer) error {
 	actor, err := who(ctx)
 	if err == nil {
@@ -35,7 +36,7 @@ func (s *Service) Nginx(ctx context.Context, who Who, f link.Filter, w io.Writer
 	if err != nil {
 		return err
 	}
-	end, err := s.takeTurn(ctx, actor)
+	end, err := s.acquireSlot(ctx, actor)
 	if err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func (s *Service) Nginx(ctx context.Context, who Who, f link.Filter, w io.Writer
 	m.buffer = bufio.NewWriter(m.entries)
 	m.start(s.Base, domains)
 	err = EachLink(ctx, s.Links, who, f, string(link.ByCreation), func(l *link.Link) error {
-		if why := s.beyondNginx(l); why != "" {
+		if why := s.unsupportedInNginx(l); why != "" {
 			m.leaveOut(s.Base.On(l.Domain).ShortURL(l.Key), why)
 			return nil
 		}
@@ -70,7 +71,8 @@ func (s *Service) Nginx(ctx context.Context, who Who, f link.Filter, w io.Writer
 	return m.out.Flush()
 }
 
-// EachLink goes through the links that match f, a page at a time, with the actor's rights as they then are.
+// EachLink visits the links that match f, a page at a time. It checks the actor's rights again for
+// each page.
 func EachLink(ctx context.Context, links *services.Links, who Who, f link.Filter, sort string, visit func(*link.Link) error) error {
 	for cursor := ""; ; {
 		actor, err := who(ctx)
@@ -90,9 +92,9 @@ func EachLink(ctx context.Context, links *services.Links, who Who, f link.Filter
 	}
 }
 
-// beyondNginx says why a link cannot be in the map, if it cannot. A fallback, or a start that is
-// past, makes no difference to a link that never ends.
-func (s *Service) beyondNginx(l *link.Link) string {
+// unsupportedInNginx returns why a link cannot be in the map, or "" if it can. A fallback or a past
+// start time is no obstacle, since neither affects an active link that never ends.
+func (s *Service) unsupportedInNginx(l *link.Link) string {
 	switch state := l.State(s.Now()); {
 	case state != link.Active:
 		return "is " + strings.ReplaceAll(string(state), "_", " ")
@@ -110,7 +112,8 @@ func (s *Service) beyondNginx(l *link.Link) string {
 	return ""
 }
 
-// These stand in an entry for the visitor's query after a ? and after an &. No key or URL has them.
+// Placeholders in an entry for the visitor's query, after a ? and after an &. No key or URL
+// contains them.
 const (
 	queryMark     = "\x01"
 	moreQueryMark = "\x02"

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// nginx reads no word of more than 4,096 bytes, so a longer entry is spread over further maps.
+	// nginx limits a configuration token to 4,096 bytes, so a longer entry is split across several
+	// maps.
 	partBytes = 3900
 	maxParts  = 200
 	// NginxEnd starts the last line of a map, which counts its keys and the links that it leaves out.
@@ -43,7 +44,8 @@ map $pith_args $pith_query { "" ""; default "?$pith_args"; }
 map $pith_args $pith_more { "" ""; default "&$pith_args"; }
 `
 
-// The visitor's path comes after the first \r, which no entry has, so it cannot pass for an entry.
+// The visitor's path follows the first \r, which no entry contains, so a path cannot be mistaken
+// for an entry.
 const nginxTail = `
 map "%s\r$uri" $pith_answer {
     "~\\A[^\\r]*?\\n(?<pith_path>[^\\t\\r\\n]++)\\t(?<pith_found>[^\\r\\n]++)[^\\r]*+\\r\\k<pith_path>\\z" $pith_found;
@@ -54,7 +56,7 @@ map "%s\r$uri" $pith_answer {
 func (m *nginxMap) printf(format string, args ...any) { _, _ = fmt.Fprintf(m.out, format, args...) }
 
 func (m *nginxMap) start(base weburl.Base, domains []*link.Domain) {
-	// The = keeps a host from being taken for one of the map's own words.
+	// The = keeps a host from being read as a map keyword, such as default.
 	m.printf("%s\nmap \"=$host\" $pith_domain {\n", nginxHead)
 	byName := link.Domains{}
 	for _, d := range domains {
@@ -104,7 +106,7 @@ func (m *nginxMap) finish() error {
 		m.printf("\nmap $pith_domain$uri $pith_part%d {\n", part)
 		err = m.eachEntry(func(name, entry string) {
 			group := string(groups.Get(name))
-			if !strings.HasPrefix(group+"\n", "\n"+entry+"\n") { // it was written for its first key
+			if !strings.HasPrefix(group+"\n", "\n"+entry+"\n") { // write each group once, at its first key
 				return
 			}
 			if parts := nginxValue(group); part < len(parts) {
@@ -125,7 +127,7 @@ func (m *nginxMap) finish() error {
 	return nil
 }
 
-// nginxValue escapes text, and cuts it into words that nginx can read.
+// nginxValue escapes text, and splits it into tokens short enough for nginx.
 func nginxValue(text string) (parts []string) {
 	var part strings.Builder
 	for _, r := range text {

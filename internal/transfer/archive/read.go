@@ -25,15 +25,16 @@ var errCutShort error = fault.Bad("", "the export was cut short: it lacks the li
 type reader struct {
 	lines   *bufio.Scanner
 	number  int   // of the last line read
-	records int64 // before it
+	records int64 // records read so far
 	version int
 	whole   bool
-	// Instance gains each of its records as it goes by.
+	// Instance accumulates the instance's records as they are read.
 	Instance
-	// named has the things of which there can be only one.
+	// named holds the kind and name of each unique record read so far, to detect duplicates.
 	named    link.Set
 	lastLink link.ID
-	// withheld is set by a link whose password did not come, and disabled by one that the file says is.
+	// withheld means that the last link's password was withheld from the export, and disabled that
+	// the file itself marks that link as disabled.
 	withheld, disabled bool
 }
 
@@ -73,7 +74,7 @@ func (r *reader) scan() ([]byte, error) {
 	return nil, errCutShort
 }
 
-// next returns io.EOF once the file has ended as it should.
+// next returns the next Row, or io.EOF after a valid end record.
 func (r *reader) next() (Row, error) {
 	for {
 		text, err := r.scan()
@@ -139,7 +140,8 @@ func (r *reader) finish(e *end) error {
 	}
 }
 
-// damaged is for a line that cannot be read. If it is the last, the file stops within it.
+// damaged returns the error for a line that cannot be parsed. If it is the last line, the file was
+// truncated.
 func (r *reader) damaged(err error) error {
 	err = r.fault(err)
 	if _, after := r.scan(); after != nil {

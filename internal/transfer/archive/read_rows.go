@@ -13,12 +13,12 @@ import (
 	"pith/internal/visitor/agent"
 )
 
-// maxID is the greatest whole number that every reader of JSON takes exactly.
+// maxID is the largest integer that every JSON parser represents exactly.
 const maxID = 1 << 53
 
 var errID = errors.New("an ID must be from 1 to 2^53")
 
-// take returns no Row for a line that belongs to the Instance.
+// take converts a line to a Row. For a line that belongs to the Instance it returns the zero Row.
 func (r *reader) take(l *line) (row Row, err error) {
 	switch {
 	case l.Link != nil:
@@ -73,7 +73,7 @@ func timed(at time.Time) error {
 	return inRange(at)
 }
 
-// inRange passes over the times that are not set.
+// inRange checks that each time is in the supported range. It skips zero times.
 func inRange(times ...time.Time) error {
 	for _, t := range times {
 		if err := calendar.Check("", t); err != nil && !t.IsZero() {
@@ -83,8 +83,8 @@ func inRange(times ...time.Time) error {
 	return nil
 }
 
-// snapshot disables a link whose password did not come, which would otherwise be open to all.
-// A takedown, too, means that a link is disabled or deleted.
+// snapshot disables a link whose password was withheld, since it would otherwise be open to all. It
+// also disables a link that is taken down and not deleted.
 func (s settings) snapshot() *link.Snapshot {
 	s.Disabled = s.Disabled || s.PasswordWithheld || s.TakenDown && !s.Deleted
 	return &s.Snapshot

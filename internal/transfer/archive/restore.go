@@ -20,14 +20,15 @@ const (
 	batchBytes = 1 << 20
 )
 
-// Restoring holds the choices for one Restore, and who follows it.
+// Restoring holds the options and callbacks of one Restore.
 type Restoring struct {
 	DryRun bool
 	// Progress is first called once the file has been accepted.
 	Progress func(done, total int64)
-	// Remark is told of a link's line. lost means that the key did not come in.
+	// Remark receives a remark about the link on a line. lost means that the key was not restored.
 	Remark func(line int, key, text string, lost bool)
-	// NoOwner is told likewise of a link whose owner has no account here. The text is the same for all that owner's links.
+	// NoOwner is called for each link whose owner has no account here. The text is the same for all
+	// that owner's links.
 	NoOwner func(line int, key, text string)
 }
 
@@ -39,7 +40,7 @@ type Result struct {
 	Notes                    []string
 }
 
-// restoration is one run through a file that has been checked.
+// restoration is the state of one Restore.
 type restoration struct {
 	service *Service
 	Restoring
@@ -48,14 +49,15 @@ type restoration struct {
 	opening  Opening
 	progress Progress
 	rows     int64
-	// added has a bit for each link that this file has brought in.
+	// added is a bit set of the IDs of the links that this file has added.
 	added     map[link.ID]uint64
 	owners    map[string]string
 	takedowns oldTakedowns
 }
 
-// Restore reads the whole of a file before it writes anything, and never changes a key that exists.
-// An error with no Result means that nothing was written. With one, the same call goes on from there.
+// Restore validates the whole file before it writes anything, and never changes an existing key. An
+// error with a nil Result means that nothing was written. After an error with a Result, repeating
+// the call resumes the restore.
 func (s *Service) Restore(ctx context.Context, actor account.Actor, in io.Reader, o Restoring) (*Result, error) {
 	if !actor.Can(account.Administer) {
 		return nil, fault.New(fault.Forbidden, "", "only an admin can import Pith's own JSON lines, which set owners and history; import a CSV export instead")
@@ -86,7 +88,7 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, in io.Reader
 	return &r.Result, s.Links.CatchUp(ctx)
 }
 
-// survey checks and counts the file, and keeps a copy.
+// survey is the first pass: it validates the file, counts its rows, and copies it to keep.
 func (r *restoration) survey(ctx context.Context, in io.Reader, keep io.Writer) error {
 	digest := sha256.New()
 	file, err := newReader(io.TeeReader(in, io.MultiWriter(keep, digest)))
@@ -126,7 +128,7 @@ func (r *restoration) survey(ctx context.Context, in io.Reader, keep io.Writer) 
 	return nil
 }
 
-// entry is a Row, and where it was.
+// entry is a Row with its line number.
 type entry struct {
 	Row
 	line     int
@@ -166,7 +168,7 @@ func (r *restoration) restore(ctx context.Context, batch []entry, upTo int64, do
 		if err == nil && !done && !r.DryRun {
 			err = grace.SeeThrough(ctx, func(ctx context.Context) error { return r.service.Store.RestoreRows(ctx, r.progress, upTo, p.rows) })
 		}
-		if errors.Is(err, link.ErrKeyTaken) && tries < batchRows { // since it was looked up
+		if errors.Is(err, link.ErrKeyTaken) && tries < batchRows { // a key was taken after plan looked it up
 			continue
 		} else if err != nil {
 			return err

@@ -10,9 +10,9 @@ import (
 	"pith/internal/webhook"
 )
 
-// additions returns what of the file's Instance comes into one that has here, and notes on the rest.
-// Unless the restore is exact, nothing comes that would change how the links here are answered, or
-// who can get into the accounts here.
+// additions returns the parts of the file's Instance to add to the existing instance, here, and
+// notes for the user. Unless the restore is exact, it adds nothing that would change how existing
+// links redirect, or who can access existing accounts.
 func (in *Instance) additions(here *Instance, exact bool) (add *Instance, notes []string) {
 	add = &Instance{Teams: in.Teams}
 	for _, d := range in.Domains {

@@ -10,10 +10,10 @@ import (
 	"pith/internal/link"
 )
 
-// plan is what becomes of a batch.
+// plan holds the rows to write and the remarks to report for one batch.
 type plan struct {
 	*restoration
-	done               bool // by an earlier run, so that nothing of it is written now
+	done               bool // an earlier run restored the batch, so nothing is written now
 	holders            map[string]*link.Target
 	rows               []Row
 	unchanged, failed  int64
@@ -47,14 +47,14 @@ func (r *restoration) plan(ctx context.Context, batch []entry, done bool) (p *pl
 			err = p.link(ctx, e)
 		case e.Tombstone != nil:
 			err = p.tombstone(ctx, e)
-		case e.LinkID() != nil || r.progress.Exact: // a domain's figures include links that may not come in
+		case e.LinkID() != nil || r.progress.Exact: // a domain's totals may include links that are not restored
 			p.rows = append(p.rows, e.Row)
 		}
 	}
 	return p, err
 }
 
-// ours reports whether an ID is among those set aside for the file.
+// ours reports whether an ID is in the range reserved for the file.
 func (r *restoration) ours(id link.ID) bool {
 	return int64(id) > r.progress.LinkShift && int64(id) <= r.progress.LinkShift+r.opening.LinkIDs
 }
@@ -90,7 +90,7 @@ func (p *plan) link(ctx context.Context, e entry) (err error) {
 		case holder.URL != l.URL:
 			why = fmt.Sprintf("%q already leads elsewhere here", key)
 		default:
-			twin = key // it leads there already
+			twin = key // the key already leads to the same URL
 			continue
 		}
 		if why == "" {
@@ -114,7 +114,7 @@ func (p *plan) link(ctx context.Context, e entry) (err error) {
 	return nil
 }
 
-// add brings a link in under those of its keys that it can have.
+// add plans to restore a link under keys, which are those of its keys that are available.
 func (p *plan) add(e entry, l *link.Link, keys []string) {
 	note := func(format string, args ...any) {
 		p.remarks = append(p.remarks, remark{e.line, e.Link.Key, fmt.Sprintf(format, args...), false})
@@ -145,7 +145,8 @@ func (p *plan) add(e entry, l *link.Link, keys []string) {
 	p.rows = append(p.rows, row)
 }
 
-// tombstone passes over a key that is in use, which is never issued again anyway.
+// tombstone plans to restore a tombstone. It skips a key that already exists, which is reserved
+// anyway.
 func (p *plan) tombstone(ctx context.Context, e entry) (err error) {
 	t, row := e.Tombstone, e.Row
 	if t.Owner, err = p.ownerFor(ctx, t.Owner); err != nil || p.holders[t.Address()] != nil {
@@ -163,7 +164,8 @@ func (p *plan) tombstone(ctx context.Context, e entry) (err error) {
 	return nil
 }
 
-// captures says why a free key cannot come in, if it would take another owner's visits.
+// captures returns why a free key cannot be restored if it would take another owner's visits, or
+// else "".
 func (p *plan) captures(ctx context.Context, owner, domain, key string) (why string, err error) {
 	if p.progress.Exact {
 		return "", nil
@@ -175,8 +177,9 @@ func (p *plan) captures(ctx context.Context, owner, domain, key string) (why str
 	return "", err
 }
 
-// ownerFor gives the importer the links of a name that has no account here, or else they would
-// pass to whoever gets that name next. A whole instance brings its users along.
+// ownerFor returns the owner for a restored link. If name has no account here, that is the
+// importing user, since the link would otherwise pass to whoever gets the name next. A whole
+// instance's export includes its users, so its owners are kept.
 func (r *restoration) ownerFor(ctx context.Context, name string) (string, error) {
 	if r.opening.Whole || name == account.Public {
 		return name, nil

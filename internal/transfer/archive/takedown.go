@@ -5,8 +5,8 @@ import (
 	"pith/internal/link"
 )
 
-// oldTakedowns finds the takedowns in a file of format 1, which shows them only in its histories.
-// A link comes before its history, so the survey of the file learns them and the second pass marks them.
+// oldTakedowns finds the takedowns in a file of format 1, which shows them only in its histories. A
+// link comes before its history, so the first pass finds the takedowns and the second marks them.
 type oldTakedowns struct {
 	found  link.Takedowns
 	admins link.Set
@@ -25,11 +25,12 @@ func (o *oldTakedowns) learn(file *reader, row Row) {
 	o.found.Replay(row.Change.Link, row.Change.Event, o.admins)
 }
 
-// mark takes the rows in the file's order, and with the file's IDs.
+// mark sets the takedown on a link or tombstone. Rows must come in file order, before their IDs are
+// shifted.
 func (o *oldTakedowns) mark(file *reader, row Row) {
 	switch l, t := row.Link, row.Tombstone; {
 	case l != nil && o.found[l.ID]:
-		// A link whose password was withheld is disabled for that reason alone.
+		// Use the file's own flag: a withheld password also sets l.Disabled.
 		if l.Deleted() || file.disabled {
 			l.TakenDown = true
 		} else {

@@ -123,7 +123,7 @@ func showRedirect(c *click.Click) redirect {
 	return redirect{c.Link, c.At, c.Flags.Names(), c.Domain, c.Key, c.Destination, c.Variant, c.Referrer, c.UserAgent, c.Language, c.Country, c.City}
 }
 
-// rollup and total leave out a domain that has been removed, which never had a key.
+// rollup and total skip a domain that has been removed. Such a domain never had a key.
 func (w *writer) rollup(r *click.Rollup) error {
 	lists, err := r.Breakdown()
 	shown := &rollup{Start: r.Start, Clicks: r.Clicks, BotClicks: r.BotClicks, Visitors: r.Visitors, Misses: r.Misses, Lists: lists}

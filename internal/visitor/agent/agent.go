@@ -1,16 +1,16 @@
-// Package agent reads what a request's headers say about the visitor: person or bot,
-// browser, system, device and language. It takes them at their word, so a program that
-// sends a browser's exact User-Agent counts as a person.
+// Package agent reads what a request's headers say about the visitor: person or bot, browser,
+// system, device and language. It trusts the headers, so a program that sends a browser's exact
+// User-Agent counts as a person.
 package agent
 
 import "strings"
 
-// maxLength bounds the work done on one header. The longest real ones, from in-app
-// browsers, have about 400 bytes.
+// maxLength limits the work done on one header. The longest real headers, from in-app browsers,
+// have about 400 bytes.
 const maxLength = 1024
 
-// Agent describes a visitor. Each name is one of Browsers, Systems or Devices, or ""
-// when unknown. A bot has the names of whatever it presents itself as.
+// Agent describes a visitor. Each name is one of Browsers, Systems or Devices, or "" when unknown.
+// For a bot, the names are those that its User-Agent claims.
 type Agent struct {
 	Bot                     bool
 	Browser, System, Device string

@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// isBot applies general rules to a user agent and the names read from it. There
-// is no list of crawlers to keep up to date: a new one gives itself away as the old ones do.
+// isBot applies heuristics to a user agent and the names parsed from it. They need no list of
+// crawlers to keep up to date, since new crawlers follow the same patterns as old ones.
 func isBot(ua *text, a Agent) bool {
 	switch {
 	case !looksLikeBrowser(ua, a) || ua.has("http:", "https:"):
 		return true
 	case a.Browser == "facebook" || a.Browser == "instagram":
-		return false // they add the phone's maker and carrier, which can be any word
+		return false // these apps add the phone's maker and carrier, which can be any word
 	case callsItselfABot(ua) || hasMailAddress(ua) || isDiscordFallback(ua):
 		return true
 	case a.Device != "" && a.Device != "desktop" && ua.has("webkit", "gecko") || ua.has("electron/"):
@@ -31,7 +31,7 @@ func looksLikeBrowser(ua *text, a Agent) bool {
 		return false // an app's own request, even if the app is a browser
 	case ua.has("browse", "midp", "ucweb", "opera mini", "opera mobi", "netfront", "docomo/", "hbbtv/", "mosaic/") || a.Device == "console" ||
 		hasAnyPrefix(ua.lower, "opera/", "lynx/", "links (", "elinks", "w3m/", "dillo/", "netsurf/", "midori/"):
-		return true // feature phones, televisions and terminals keep to no form
+		return true // feature phones, televisions and terminals follow no common format
 	case ua.has("(compatible", "compatible;", "compatible)"):
 		// Of the common browsers, only these ever called themselves compatible.
 		return strings.Count(ua.lower, "compatible") == strings.Count(ua.lower, "compatible; msie ")+strings.Count(ua.lower, "compatible; konqueror/")
@@ -41,9 +41,9 @@ func looksLikeBrowser(ua *text, a Agent) bool {
 	return hasPlatform && ua.has("webkit", "gecko", "trident/", "goanna/", "ladybird/", " opera ", "firefox/", "chrome/", "safari/")
 }
 
-// callsItselfABot finds what no app has in its name: the words for a crawler or a link's preview, the tools
-// that drive a browser, and Office, which probes a link before the browser opens it. Google's services
-// also sign inside the comment on the engine, which browsers leave alone.
+// callsItselfABot looks for terms that never occur in an app's name: words for a crawler or a link
+// preview, browser automation tools, and Office, which probes a link before the browser opens it.
+// Google's services also add their name after "like Gecko;", which browsers never do.
 func callsItselfABot(ua *text) bool {
 	if ua.has("bot", "spider", "crawler", "scraper") {
 		rest := withoutModel(ua.lower)
@@ -79,22 +79,22 @@ func hasWord(s, stem string, suffixes ...string) bool {
 	}
 }
 
-// hasMailAddress finds the address at which a crawler's operator can be reached. Apps use the sign
-// too, but with no domain after it: "Ecosia ios@8.1", "600000@shop_android_7.1".
+// hasMailAddress looks for the e-mail address of a crawler's operator. Apps use @ too, but with no
+// domain after it: "Ecosia ios@8.1", "600000@shop_android_7.1".
 func hasMailAddress(ua *text) bool {
 	_, host, _ := strings.Cut(ua.lower, "@")
 	name, ending, _ := strings.Cut(host, ".")
 	return name != "" && ending != "" && isLetter(ending[0]) && !strings.ContainsAny(name, " _/;)")
 }
 
-// hasDomain finds the site of a crawler's operator.
+// hasDomain looks for the website of a crawler's operator.
 func hasDomain(ua *text) bool {
 	return ua.has("www.") || slices.ContainsFunc([]string{".com", ".org", ".io"}, func(ending string) bool {
 		return ua.has(ending) && hasWord(ua.lower, ending)
 	})
 }
 
-// namesRobotWork finds the words with which programs describe their job: Checker, but not Checkout.
+// namesRobotWork looks for words that describe an automated job: Checker, but not Checkout.
 func namesRobotWork(ua *text) bool {
 	return ua.has("google-", "-google") || slices.ContainsFunc([]string{
 		"bot", "crawl", "spider", "scrap", "fetch", "index", "archiv", "finder", "agent", "proxy", "feed", "transcod",
@@ -105,7 +105,7 @@ func namesRobotWork(ua *text) bool {
 	})
 }
 
-// isDiscordFallback knows the strings with which Discord fetches a preview's images, after
+// isDiscordFallback matches the user agents with which Discord fetches a preview's images, after
 // visiting as Discordbot. They imitate versions of Firefox from 2015 and 2021.
 func isDiscordFallback(ua *text) bool {
 	return ua.lower == "mozilla/5.0 (macintosh; intel mac os x 10.10; rv:38.0) gecko/20100101 firefox/38.0" ||

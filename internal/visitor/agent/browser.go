@@ -1,7 +1,7 @@
 package agent
 
-// Browsers lists the values of Agent.Browser. An app's built-in browser has the app's
-// name, and "webview" stands for that of any other app.
+// Browsers lists the values of Agent.Browser. A well-known app's built-in browser has the app's
+// name; that of any other app is "webview".
 func Browsers() []string {
 	return []string{
 		"chrome", "firefox", "safari", "edge", "opera", "samsung", "android_browser", "ie",
@@ -11,8 +11,8 @@ func Browsers() []string {
 	}
 }
 
-// browserOf goes from the particular to the general, since a browser also names those
-// that it descends from: Edge says Chrome, and Chrome says Safari.
+// browserOf tests the most specific browsers first, since a user agent also names the browsers that
+// it descends from: Edge says Chrome, and Chrome says Safari.
 func browserOf(ua *text, system string) string {
 	if name := appOf(ua); name != "" {
 		return name

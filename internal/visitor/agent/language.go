@@ -4,9 +4,9 @@ import "strings"
 
 const fullWeight = 1000 // weights are in thousandths, the precision that HTTP allows
 
-// Language returns the primary language of the most preferred tag in an Accept-Language
-// header, as two or three lower-case letters, or "" if no tag has one. Of equals, the
-// first wins.
+// Language returns the primary language of the most preferred tag in an Accept-Language header, as
+// two or three lower-case letters, or "" if no tag has one. Of tags with equal weight, the first
+// wins.
 func Language(acceptLanguage string) string { return LanguageAmong(acceptLanguage, nil) }
 
 // LanguageAmong is Language for only the languages that offered accepts; nil accepts all.
@@ -27,7 +27,8 @@ func LanguageAmong(acceptLanguage string, offered func(language string) bool) st
 	return best
 }
 
-// clip drops the entries past maxLength, never part of one: that could lose its weight.
+// clip drops the entries past maxLength. It cuts only between entries, since a truncated entry
+// could lose its weight.
 func clip(header string) string {
 	if len(header) <= maxLength {
 		return header

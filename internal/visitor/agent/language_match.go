@@ -9,12 +9,13 @@ import (
 )
 
 const (
-	// acceptedWeight takes in a browser's first two entries, typically "de-AT,de;q=0.9",
-	// and leaves out the English that it appends for nearly everybody.
+	// acceptedWeight includes a browser's first two entries, typically "de-AT,de;q=0.9", and
+	// excludes the English that browsers append for nearly everybody.
 	acceptedWeight = 900
-	// maxPreferences bounds the work of matching. Browsers send two tags with such a weight.
+	// maxPreferences limits the work of matching. Browsers typically send two tags at or above
+	// acceptedWeight.
 	maxPreferences = 16
-	// canonical makes one code of two that mean the same language, such as iw and he, or nb and no.
+	// canonical maps equivalent language codes, such as iw and he, or nb and no, to one code.
 	canonical = language.Default | language.Macro
 )
 
@@ -40,9 +41,9 @@ func Preferred(acceptLanguage string) Preferences {
 	return list
 }
 
-// Rank returns the index of the first preference that falls under a tag, or -1. "en" takes "en-GB", but
-// "en-GB" takes neither "en" nor "en-US"; "zh-TW" takes "zh-Hant-TW", "zh-Hant" takes "zh-HK", and
-// "es-419" takes "es-MX".
+// Rank returns the index of the first preference that tag matches, or -1. "en" matches "en-GB", but
+// "en-GB" matches neither "en" nor "en-US"; "zh-TW" matches "zh-Hant-TW", "zh-Hant" matches
+// "zh-HK", and "es-419" matches "es-MX".
 //
 // A language.Matcher is not used, since it offers the nearest language, such as pt-BR for pt-PT, where
 // the link's own destination is the better answer.
@@ -62,7 +63,8 @@ func parseTag(text string) language.Tag {
 	return tag
 }
 
-// includes reports whether listed has wanted's language, and its script and region where it names them.
+// includes reports whether listed has wanted's language, and also wanted's script and region if
+// wanted has them.
 func includes(wanted, listed language.Tag) bool {
 	base, script, region := wanted.Raw()
 	listedBase, listedScript, listedRegion := listed.Raw()

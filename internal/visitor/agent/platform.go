@@ -1,7 +1,7 @@
 package agent
 
-// Systems lists the values of Agent.System. Safari on an iPad asks for desktop pages
-// with the very string of a Mac, and so counts as "macos".
+// Systems lists the values of Agent.System. Safari on an iPad requests desktop pages with exactly a
+// Mac's user agent, and so counts as "macos".
 func Systems() []string {
 	return []string{"android", "ios", "windows", "macos", "linux", "chromeos"}
 }

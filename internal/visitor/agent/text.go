@@ -5,8 +5,8 @@ import "strings"
 // filterBits gives a filter of 4,096 bits, of which a browser's string sets about 100.
 const filterBits = 12
 
-// text is a lower-case user agent, ready to be searched for some 170 substrings. Nearly
-// all are absent, and a filter of its three-byte runs rules those out without a search.
+// text is a lower-case user agent, ready to be searched for some 170 substrings. Nearly all are
+// absent, and a Bloom filter of the text's trigrams rules those out without a search.
 type text struct {
 	lower string
 	runs  [1 << filterBits / 64]uint64

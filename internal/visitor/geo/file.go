@@ -8,18 +8,18 @@ import (
 	"time"
 )
 
-// timestampGrain is the coarsest step of a file system's modification times.
+// timestampGrain is the coarsest resolution of modification times on any file system.
 const timestampGrain = 2 * time.Second
 
 var errUnchanged = errors.New("file unchanged")
 
-// watchedFile hands out each version of a file once.
+// watchedFile reads a file only when its contents have changed.
 type watchedFile struct {
 	path     string
 	seen     os.FileInfo // nil before the first read
 	checksum uint32
-	// settled is false if the file was so new when read that another write
-	// could follow and leave the same modification time.
+	// settled is false if the file was modified so recently, when read, that another write could
+	// follow with the same modification time.
 	settled bool
 }
 

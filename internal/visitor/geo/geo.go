@@ -1,5 +1,5 @@
-// Package geo turns an address into a country and a city, from a MaxMind DB (.mmdb) file
-// that may be replaced while it is in use.
+// Package geo maps an IP address to a country and a city, using a MaxMind DB (.mmdb) file that may
+// be replaced while it is in use.
 package geo
 
 import (
@@ -16,7 +16,7 @@ type Place struct {
 	City    string // English name
 }
 
-// DB is a location database, safe for concurrent use. A nil *DB knows no place.
+// DB is a location database, safe for concurrent use. On a nil *DB every look-up finds nothing.
 //
 // It holds a copy of the file in memory. Mapping the file instead would crash the
 // process when `cp new old` truncates it under a look-up.

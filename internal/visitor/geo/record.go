@@ -24,7 +24,7 @@ type flatRecord struct {
 	City    string `maxminddb:"city"`
 }
 
-// decodePlace tells the layouts apart by the record, as the metadata does not name them.
+// decodePlace detects the layout from the record itself, since the metadata does not name it.
 func decodePlace(result maxminddb.Result) (Place, error) {
 	var nested nestedRecord
 	nestedErr := result.Decode(&nested)
@@ -36,7 +36,8 @@ func decodePlace(result maxminddb.Result) (Place, error) {
 		return Place{}, cmp.Or(nestedErr, err)
 	}
 	if flat.Country == "" {
-		// IPinfo has the code here. Other layouts have a map or a name, which is no fault and gives no code.
+		// IPinfo has the code here. Other layouts have a map or a name, which is not an error and
+		// gives no code.
 		_ = result.DecodePath(&flat.Country, "country")
 	}
 	return Place{Country: CountryCode(flat.Country), City: flat.City}, nil

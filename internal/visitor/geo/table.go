@@ -11,8 +11,8 @@ import (
 // cacheBits gives 16,384 slots: about 1 MiB when full.
 const cacheBits = 14
 
-// table is one version of the database. Many networks share a record, so decoded
-// records are cached by their offset; a newcomer simply takes over its slot.
+// table is one version of the database. Many networks share a record, so decoded records are cached
+// by their offset. On a collision the new record replaces the old.
 type table struct {
 	reader *maxminddb.Reader
 	cache  [1 << cacheBits]atomic.Pointer[cachedPlace]
@@ -38,8 +38,8 @@ func newTable(data []byte) (*table, error) {
 // check reads every network, since the format has no checksum. The library's Verify
 // would also refuse usable files, such as one without a description.
 func (t *table) check() error {
-	// A tree has one more leaf than nodes, and IPv4 may appear in it four times.
-	// Damage can tie it into loops that would take for ever to walk.
+	// A tree has one more leaf than nodes, and IPv4 may appear in it four times. A damaged tree can
+	// have cycles, so the walk needs a limit.
 	remaining := 4 * (uint64(t.reader.Metadata.NodeCount) + 1)
 	hasCountry := false
 	for result := range t.reader.Networks(maxminddb.IncludeNetworksWithoutData()) {
@@ -60,7 +60,7 @@ func (t *table) check() error {
 }
 
 func (t *table) lookup(addr netip.Addr) Place {
-	// After check, only the address can be at fault: invalid, or IPv6 in an IPv4 database.
+	// After check, an error can only mean a bad address: invalid, or IPv6 in an IPv4 database.
 	place, _ := t.placeOf(t.reader.Lookup(addr))
 	return place
 }

@@ -8,7 +8,8 @@ import (
 	"pith/internal/base/iprange"
 )
 
-// Peer reads the remote address that a listener gives, which is always well-formed.
+// Peer parses a connection's remote address. A listener always gives a well-formed one, so errors
+// are ignored.
 func Peer(remote string) netip.Addr {
 	peer, _ := netip.ParseAddrPort(remote)
 	return peer.Addr()

@@ -45,8 +45,8 @@ func Parse(ranges []string) (*Trusted, error) {
 // Empty reports whether nobody is trusted.
 func (t *Trusted) Empty() bool { return t == nil || len(t.ranges) == 0 }
 
-// Contains reports whether addr is a trusted proxy, whatever its zone or IPv4 mapping. No range takes in
-// Cloudflare's Workers, though their address can be named by itself.
+// Contains reports whether addr is a trusted proxy, whatever its zone or IPv4 mapping. The address
+// of Cloudflare's Workers is trusted only if it is listed by itself, never as part of a range.
 func (t *Trusted) Contains(addr netip.Addr) bool {
 	if t == nil {
 		return false

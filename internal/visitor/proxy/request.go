@@ -23,8 +23,8 @@ type Origin struct {
 	Proxied bool
 }
 
-// Origin looks past trusted proxies, and ignores the forwarding headers of any other peer.
-// header returns the first value under a canonical name.
+// Origin reads the forwarding headers if the peer is a trusted proxy, and ignores them otherwise.
+// header returns the first value of a header, given its canonical name.
 func (t *Trusted) Origin(peer netip.Addr, host string, forwardedFor []string, header func(name string) string) Origin {
 	o := Origin{Address: iprange.Normalize(peer), Host: host, Proxied: t.Contains(peer)}
 	if !o.Proxied {
