@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 )
 
-// Key is a digest of all that makes a submission what it is, including a random value from its page.
+// Key is a digest of a submission's contents, including a random value from its page.
 type Key [sha256.Size]byte
 
 // ID names a submission in the store, and does not reveal its Key.

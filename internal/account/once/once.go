@@ -1,6 +1,6 @@
-// Package once carries out a submitted form at most once, on whichever nodes its repeats arrive, and
-// gives each repeat the first answer. Answers hold secrets, so they are stored encrypted under a key
-// that only the sender can supply.
+// Package once makes form submissions idempotent across nodes: a form is carried out at most once,
+// and each repeat gets the first answer. Answers hold secrets, so they are stored encrypted under a
+// key that only the sender can supply.
 package once
 
 import (
@@ -14,21 +14,22 @@ import (
 )
 
 const (
-	// AnswerLife is how long an answer can be given again. After that a repeat gets ErrAnswered.
+	// AnswerLife is how long an answer can be replayed. After that a repeat gets ErrAnswered.
 	AnswerLife = 10 * time.Minute
 	// RecordLife is how long a repeat is recognised. No session lasts longer.
 	RecordLife = 30 * 24 * time.Hour
 	// MaxAnswer bounds an answer, in bytes. The repeat of a form with a larger one gets ErrAnswered.
 	MaxAnswer = 256 << 10
 
-	// A sender's newest submissions are kept. All who are signed out count as one sender.
-	keptPerUser, keptForStrangers = 200, 1000
+	// How many of a sender's newest submissions are kept. All signed-out users count as one sender.
+	keptPerUser, keptForSignedOut = 200, 1000
 
-	// grace is how long work goes on after its client has gone. A browser drops the first request of a
-	// double click just before it sends the second.
+	// grace is how long work continues after its client disconnects. A browser drops the first
+	// request of a double click just before it sends the second.
 	grace = 3 * time.Second
-	// patience is how long a repeat waits for the answer, within the time that proxies allow a request.
-	patience = 40 * time.Second
+	// awaitTimeout is how long a repeat waits for the answer. It is below proxies' request
+	// timeouts.
+	awaitTimeout = 40 * time.Second
 )
 
 // The outcomes for a repeat that cannot be given the first answer.
@@ -39,7 +40,7 @@ var (
 
 // Record is what is stored of a submission.
 type Record struct {
-	// Holder is a random number by which the request that does the work knows its own record.
+	// Holder is a random number that identifies the request doing the work.
 	Holder int64
 	// Repeated is set once another request has waited for the answer.
 	Repeated, Done bool
@@ -49,12 +50,13 @@ type Record struct {
 
 // Store keeps records for every node.
 type Store interface {
-	// ClaimSubmission stores a record for holder if id has none, and then removes all but the sender's
-	// newest keep. Otherwise it marks the record as repeated. It returns the record.
+	// ClaimSubmission stores a record for holder if id has none, and then trims the sender's
+	// records to the newest keep. Otherwise it marks the existing record as repeated. It returns
+	// the record.
 	ClaimSubmission(ctx context.Context, id ID, holder int64, sender string, keep int) (Record, error)
 	// Submission returns the zero Record if there is none.
 	Submission(ctx context.Context, id ID) (Record, error)
-	// FinishSubmission marks a record as done, and keeps it for life.
+	// FinishSubmission marks a record as done, and keeps it for the duration life.
 	FinishSubmission(ctx context.Context, id ID, answer []byte, life time.Duration) error
 	// DropSubmission removes a record.
 	DropSubmission(ctx context.Context, id ID) error
@@ -68,7 +70,7 @@ type Submission struct {
 	Sender string
 }
 
-// Outcome is what came of the work.
+// Outcome is the result of the work.
 type Outcome struct {
 	// Answer is nil if there is none to keep.
 	Answer []byte
@@ -82,15 +84,17 @@ type Ledger struct {
 	Log   *slog.Logger
 }
 
-// Do calls work and returns nil, nil, or else returns the answer of the call that did. The context of
-// work has ctx's deadline. It outlasts a cancelled ctx briefly, and altogether if a repeat has arrived.
+// Do calls work for the first submission, and returns nil, nil. For a repeat it returns the first
+// call's answer. work's context has ctx's deadline. If ctx is cancelled, work gets a short grace
+// period, and may finish if a repeat has arrived by then.
 func (l Ledger) Do(ctx context.Context, s Submission, work func(context.Context) Outcome) (answer []byte, err error) {
 	id, holder, keep := s.Key.id(), rand.Int64()|1, keptPerUser
 	if s.Sender == "" {
-		keep = keptForStrangers
+		keep = keptForSignedOut
 	}
 	for ctx.Err() == nil {
-		// A claim that was cut off might still commit, and then nobody would do the work.
+		// Ignore cancellation: a cancelled claim might still commit, and then nobody would do the
+		// work.
 		record, err := l.Store.ClaimSubmission(context.WithoutCancel(ctx), id, holder, s.Sender, keep)
 		if err == nil && record.Holder == holder {
 			l.carryOut(ctx, s.Key, work)
@@ -114,7 +118,7 @@ func (l Ledger) Do(ctx context.Context, s Submission, work func(context.Context)
 func (l Ledger) await(ctx context.Context, id ID, record Record) (_ Record, err error) {
 	start := time.Now()
 	for pause := 10 * time.Millisecond; err == nil && record.Holder != 0 && !record.Done; pause = min(2*pause, time.Second/2) {
-		if time.Since(start) > patience {
+		if time.Since(start) > awaitTimeout {
 			return record, ErrPending
 		}
 		if err = delay.For(ctx, pause); err == nil {

@@ -62,7 +62,7 @@ func (p *Provider) identify(ctx context.Context, provider *oidc.Provider, tokens
 			id.Doubt = p.failure(fault.Forbidden, "did not say what your verified e-mail address is; try again, or ask an admin to read Pith's log", err)
 			return id, nil
 		}
-		if more.Email != "" { // with its own verdict: the token's is about the token's address
+		if more.Email != "" { // replace all the claims: the token's email_verified is about the token's address
 			c = more
 		}
 	}
@@ -82,7 +82,8 @@ func userInfo(ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token
 	return c, err
 }
 
-// doubt says why the address cannot be believed, and how to fix that. It returns nil if it can be.
+// doubt returns why the e-mail address cannot be trusted and how to fix that, or nil if it can be
+// trusted.
 func (p *Provider) doubt(c claims) error {
 	const orTrust = ". If people cannot choose their addresses there, an admin can instead start Pith with --oidc-trust-email"
 	var why string

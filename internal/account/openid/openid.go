@@ -22,19 +22,19 @@ import (
 	"pith/internal/base/fault"
 )
 
-const patience = 10 * time.Second
+const requestTimeout = 10 * time.Second
 
 // Options describe the provider, and Pith as its client.
 type Options struct {
 	Issuer, ClientID, ClientSecret string
-	// Name is what people call it; by default its host.
+	// Name is the provider's display name; by default its host.
 	Name      string
 	ReturnURL string
-	// TrustEmail believes an address that is not marked as verified.
+	// TrustEmail accepts an address that is not marked as verified.
 	TrustEmail bool
 }
 
-// CheckIssuer says what is wrong with a value for --oidc-issuer.
+// CheckIssuer validates a value for --oidc-issuer.
 func CheckIssuer(issuer string) error {
 	u, err := url.Parse(issuer)
 	if issuer == "" || err == nil && u.Scheme == "https" && u.Host != "" {
@@ -48,7 +48,8 @@ func CheckIssuer(issuer string) error {
 	return errors.New("--oidc-issuer must be an https URL, or an http one on this machine")
 }
 
-// Provider is found out about when it is first needed, so that its being down never stops a start.
+// Provider is an OpenID provider. Discovery runs on first use, so a provider that is down cannot
+// stop Pith from starting.
 type Provider struct {
 	o      Options
 	client *http.Client
@@ -56,9 +57,9 @@ type Provider struct {
 }
 
 // New returns a Provider. It does no I/O.
-func New(o Options) *Provider { return &Provider{o: o, client: &http.Client{Timeout: patience}} }
+func New(o Options) *Provider { return &Provider{o: o, client: &http.Client{Timeout: requestTimeout}} }
 
-// Name is what people call the provider.
+// Name returns the provider's display name.
 func (p *Provider) Name() string {
 	u, _ := url.Parse(p.o.Issuer) // CheckIssuer has passed it
 	return cmp.Or(p.o.Name, u.Hostname())
@@ -87,7 +88,8 @@ func derive(secret, purpose string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-// Begin returns where to send a browser that holds a new, random secret.
+// Begin returns the provider's sign-in URL for a browser that holds secret, which must be new and
+// random.
 func (p *Provider) Begin(ctx context.Context, secret string) (string, error) {
 	_, config, err := p.discover(ctx)
 	if err != nil {

@@ -19,11 +19,11 @@ const (
 	// MaxLength is the most characters in a password.
 	MaxLength = 256
 
-	// The cost of argon2id. Each hash holds its own, so these can rise.
+	// The cost parameters of argon2id. Each hash stores its own, so these can be raised.
 	argonKiB    = 19 << 10
 	argonPasses = 2
-	// An imported hash may name any cost. Past these it matches nothing, or a visitor could use it
-	// to exhaust the memory.
+	// An imported hash may name any cost. A hash above these limits matches no password, so that a
+	// visitor cannot use it to exhaust memory.
 	maxKiB    = 128 << 10
 	maxPasses = 16
 	// slots bounds the memory and the cores that hashing takes from redirects.
@@ -32,7 +32,7 @@ const (
 	prefix = "$argon2id$v=19$m=%d,t=%d,p=1"
 )
 
-// Slots admits a few callers at a time. Hash and Matches are called within one.
+// Slots is a semaphore that limits concurrent hashing. Call Hash and Matches inside Do.
 type Slots chan struct{}
 
 // NewSlots returns Slots that are all free.
@@ -62,7 +62,8 @@ func Hash(password string) string {
 	return derive(password, salt, argonKiB, argonPasses)
 }
 
-// Matches takes as long for a missing hash as for a wrong password.
+// Matches reports whether password matches hash. It takes as long for a missing hash as for a wrong
+// password.
 func Matches(hash, password string) bool {
 	var kib, passes uint32
 	parts := strings.Split(hash, "$")

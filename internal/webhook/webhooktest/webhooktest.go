@@ -18,11 +18,11 @@ import (
 // Secret is what a Receiver expects until it is told otherwise.
 const Secret = "whsec_cGl0aC10ZXN0LXNpZ25pbmctc2VjcmV0LTAxMjM0NQ=="
 
-// Hang is an answer that never comes.
+// Hang is the status that makes a Receiver never answer.
 const Hang = 0
 
-// Request is one that a Receiver has had. The names of the fields are spelt out again, so that a
-// renamed one fails the tests.
+// Request is a request that a Receiver got. The JSON names are repeated here on purpose, so that
+// renaming one in the product fails the tests.
 type Request struct {
 	ID, SentAt string `json:"-"` // from the header
 	Status     int    `json:"-"` // of the answer
@@ -111,7 +111,7 @@ func (r *Receiver) note(header http.Header, body []byte) (status int) {
 	return got.Status
 }
 
-// Requests returns all so far, in order.
+// Requests returns all requests so far, in order.
 func (r *Receiver) Requests() []Request {
 	r.mu.Lock()
 	defer r.mu.Unlock()
