@@ -79,12 +79,15 @@ func listNames() [lists]string {
 		"unknown_keys", "quarters", "bot_quarters"}
 }
 
+// isSeries reports whether the list's values are quarters of an hour.
+func (l List) isSeries() bool { return l == quarterClicks || l == quarterBots }
+
 // Breakdown unpacks the detail.
 func (r *Rollup) Breakdown() (Breakdown, error) {
 	b := Breakdown{}
 	return b, eachItem(r.Detail, func(list List, value []byte, n int64) {
 		text, name := string(value), listNames()[list]
-		if list >= quarterClicks {
+		if list.isSeries() {
 			text = strconv.Itoa(int(value[0]))
 		}
 		b[name] = append(b[name], ValueCount{text, n})
@@ -102,7 +105,7 @@ func (b Breakdown) Detail() ([]byte, error) {
 	for list, name := range names {
 		for _, s := range b[name] {
 			quarter, err := strconv.ParseUint(s.Value, 10, 8)
-			isSeries := List(list) >= quarterClicks
+			isSeries := List(list).isSeries()
 			if s.Value == "" || s.Clicks < 0 || isSeries && (err != nil || time.Duration(quarter) >= DayWidth/QuarterWidth) {
 				return nil, fmt.Errorf("the list %s cannot have %d clicks for %.40q", name, s.Clicks, s.Value)
 			}
