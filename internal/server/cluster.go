@@ -75,7 +75,7 @@ func (s *Server) openCluster(ctx context.Context, o Options, store *sqlstore.Sto
 // Migrate brings the database's schema up to date and, if asked, spreads its tables over a Citus
 // cluster. It returns the tables that it spread.
 func Migrate(ctx context.Context, o Options, distribute bool) (spread []string, err error) {
-	store, err := sqlstore.Open(ctx, sqlstore.Options{Address: o.DB, Now: o.Now})
+	store, err := sqlstore.Open(ctx, sqlstore.Options{Address: o.DB, Now: o.Now, Log: o.Log})
 	if err != nil {
 		return nil, err
 	}

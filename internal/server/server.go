@@ -116,7 +116,7 @@ func (s *Server) open(ctx context.Context, o Options) error {
 	if err := s.openMonitor(); err != nil {
 		return err
 	}
-	store, err := sqlstore.Open(ctx, sqlstore.Options{Address: o.DB, Now: o.Now})
+	store, err := sqlstore.Open(ctx, sqlstore.Options{Address: o.DB, Now: o.Now, Log: o.Log})
 	if err != nil {
 		return err
 	}

@@ -2,8 +2,10 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"pith/internal/store/engine/mysql"
@@ -30,4 +32,17 @@ func Choose(address string, mustExist bool) (sqldb.Engine, error) {
 		return mysql.New(rest)
 	}
 	return nil, fmt.Errorf("--db must be %s", sqldb.AddressForms)
+}
+
+// CheckIdle fails if the address names a SQLite file that is open in any process. A database server's
+// other clients are not checked, since a pooler or a monitor looks the same as a node.
+func CheckIdle(ctx context.Context, address string) error {
+	if strings.Contains(address, "://") {
+		return nil
+	}
+	path, err := filepath.Abs(sqlite.RealPath(address))
+	if err != nil {
+		return err
+	}
+	return sqlite.CheckIdle(ctx, path)
 }

@@ -43,9 +43,16 @@ func files() []string {
 	return names
 }
 
-// Migrate brings the schema up to date, and reports whether this call created it. It only reads a
-// database that is up to date already, so that a server can start on a full disk.
-func Migrate(ctx context.Context, db *sqldb.DB, mustExist bool) (created bool, err error) {
+// OutdatedError is why Migrate leaves a database that an earlier Pith wrote.
+type OutdatedError struct{ From, To int }
+
+func (e OutdatedError) Error() string {
+	return fmt.Sprintf("the database has format %d, and this Pith needs format %d", e.From, e.To)
+}
+
+// Migrate creates a missing schema and reports whether it did. With upgrade it also brings an older one
+// up to date. It only reads a database that is up to date already, so that a server can start on a full disk.
+func Migrate(ctx context.Context, db *sqldb.DB, mustExist, upgrade bool) (created bool, err error) {
 	latest := len(files())
 	version, err := storedVersion(ctx, db, db.Reader)
 	if err == nil {
@@ -56,6 +63,8 @@ func Migrate(ctx context.Context, db *sqldb.DB, mustExist bool) (created bool, e
 		return false, err
 	case version == 0 && mustExist:
 		return false, fmt.Errorf("%w there yet", sqldb.ErrNoDatabase)
+	case version > 0 && !upgrade:
+		return false, OutdatedError{From: version, To: latest}
 	}
 	return MigrateTo(ctx, db, latest)
 }

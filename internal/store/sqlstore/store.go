@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"pith/internal/store/accountstore"
@@ -42,7 +43,11 @@ type Options struct {
 	Address string
 	// MustExist refuses to create a database.
 	MustExist bool
-	Now       func() time.Time
+	// KeepFormat refuses to upgrade a database that an earlier Pith wrote.
+	KeepFormat bool
+	Now        func() time.Time
+	// Log, if set, is told of an upgrade.
+	Log *slog.Logger
 }
 
 // Each part's type is named Store, so embedding them takes aliases.
@@ -78,12 +83,31 @@ type Store struct {
 
 // Open connects to the database and brings its schema up to date.
 func Open(ctx context.Context, o Options) (*Store, error) {
+	store, err := open(ctx, o, false)
+	outdated, ok := errors.AsType[schema.OutdatedError](err)
+	if !ok {
+		return store, err
+	}
+	if o.KeepFormat {
+		return nil, fmt.Errorf("%w; to upgrade it for good, stop any earlier Pith, take a backup, and start pith serve or run pith migrate", outdated)
+	}
+	// An earlier Pith that has the database open would go on writing the old format.
+	if err := engine.CheckIdle(ctx, o.Address); err != nil {
+		return nil, fmt.Errorf("%w, but it cannot be upgraded: %w", outdated, err)
+	}
+	if o.Log != nil {
+		o.Log.Info("upgrading the database, which earlier versions cannot open afterwards", "from_format", outdated.From, "to_format", outdated.To)
+	}
+	return open(ctx, o, true)
+}
+
+func open(ctx context.Context, o Options, upgrade bool) (*Store, error) {
 	e, err := engine.Choose(o.Address, o.MustExist)
 	if err != nil {
 		return nil, err
 	}
 	db := sqldb.Open(ctx, e, o.Now)
-	created, err := schema.Migrate(ctx, db, o.MustExist)
+	created, err := schema.Migrate(ctx, db, o.MustExist, upgrade)
 	if err != nil {
 		if db.Classify(err) == sqldb.DiskFull {
 			err = fmt.Errorf("the database's schema must be created or updated, but its disk is full; free some space and try again: %w", err)
