@@ -141,6 +141,10 @@ func testRestoreKeepsWhatWasDone(t *testing.T, db string, backUp restorer) {
 			Links: 603, Edits: 3, Deletions: 1, Purges: 3,
 			KeysReassigned: 1, Limits: 1, Clicks: 1, UsersDisabled: 1, Passwords: 1, BlockedHosts: 1,
 		},
+		Redo: restore.Redo{
+			Purges: restore.Names{"erased", "purged", "retaken"}, Deletions: restore.Names{"deleted"},
+			UsersDisabled: restore.Names{"bob"}, BlockedHosts: restore.Names{"bad.example"},
+		},
 	})
 	contains(t, o.stderr, "604  keys reserved", "603  links lost", "3  purged links are back", "2  links taken down again")
 

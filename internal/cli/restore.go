@@ -113,6 +113,19 @@ func (in *invocation) explain(r restore.Reconciled) {
 		tally{u.OtherHosts, "other changes to the lists of hosts"},
 		tally{u.Domains, "domains added, removed or changed"},
 		tally{u.Webhooks, "webhooks added, removed or changed"})
+	redo := func(what string, names restore.Names) {
+		if len(names) == restore.MaxNames {
+			what += fmt.Sprintf(" (only %d are named)", restore.MaxNames)
+		}
+		if len(names) > 0 {
+			say("%s: %s", what, strings.Join(names, " "))
+		}
+	}
+	redo("Purge these links again", r.Redo.Purges)
+	redo("Delete these links again", r.Redo.Deletions)
+	redo("Disable these users again", r.Redo.UsersDisabled)
+	redo("Take the admin role from these users again", r.Redo.AdminsDemoted)
+	redo("Block these hosts again", r.Redo.BlockedHosts)
 	if !r.CountersKept {
 		say("No database says which keys were issued after the backup, so the counters have moved on by %s.", count(r.IDsSkipped, "ID"))
 	}

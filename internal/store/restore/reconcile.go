@@ -35,6 +35,7 @@ type Reconciled struct {
 	SessionsEnded    int64  `json:"sessions_ended"`
 	InvitationsEnded int64  `json:"invitations_ended"`
 	Undone           Undone `json:"undone"`
+	Redo             Redo   `json:"redo,omitzero"`
 }
 
 // Undone counts the links, users and so on whose changes since the backup are lost.
@@ -143,7 +144,7 @@ func (r *reconciliation) run(ctx context.Context, skip Skipper) error {
 func (r *reconciliation) carryOver(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		r.refuseSameDatabase, r.keepSettings, r.keepCounters, r.keepRevocations, r.compareUsers, r.compareHosts, r.compareWebhooks,
-		r.keepDomains, r.chooseScheme, r.findOldTakedowns, r.keepLinks, r.keepKeys,
+		r.keepDomains, r.chooseScheme, r.findOldTakedowns, r.keepLinks, r.keepKeys, r.namePurges,
 	} {
 		err := step(ctx)
 		_, damaged := errors.AsType[unreadableError](err)

@@ -134,6 +134,8 @@ func (r *reconciliation) compareUsers(ctx context.Context) error {
 			r.Undone.UsersAdded++
 		} else if r.related {
 			r.Undone.UsersDisabled += oneIf(inReplaced.disabled && !inBackup.disabled)
+			r.Redo.UsersDisabled.addIf(inReplaced.disabled && !inBackup.disabled, name)
+			r.Redo.AdminsDemoted.addIf(inReplaced.role != inBackup.role && inBackup.role == string(account.AdminRole), name)
 			r.Undone.Passwords += oneIf(inReplaced.password != inBackup.password)
 			r.Undone.UsersChanged += oneIf(inReplaced.email != inBackup.email || inReplaced.role != inBackup.role || inReplaced.teams != inBackup.teams || inBackup.disabled && !inReplaced.disabled)
 		}

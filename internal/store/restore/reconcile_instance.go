@@ -38,7 +38,9 @@ func (r *reconciliation) compareHosts(ctx context.Context) error {
 		return err
 	}
 	for h := range old {
-		r.Undone.BlockedHosts += oneIf(h.list == link.BlockList && !restored[h])
+		unblocked := h.list == link.BlockList && !restored[h]
+		r.Undone.BlockedHosts += oneIf(unblocked)
+		r.Redo.BlockedHosts.addIf(unblocked, h.host)
 	}
 	r.Undone.OtherHosts = differences(old, restored) - r.Undone.BlockedHosts
 	return nil

@@ -82,6 +82,7 @@ func (r *reconciliation) keepLinkPage(ctx context.Context, page []*link.Link) (m
 	for _, inReplaced := range page {
 		if inBackup := restored[inReplaced.ID]; r.related && inBackup != nil && inBackup.CreatedAt.Equal(inReplaced.CreatedAt) {
 			r.Undone.compare(inReplaced, inBackup)
+			r.Redo.Deletions.addIf(inReplaced.Deleted() && !inBackup.Deleted(), linkName(inBackup.Domain, inBackup.Key))
 			if inReplaced.Version > inBackup.Version && !inReplaced.TakenDown && !r.oldTakedowns[inReplaced.ID] {
 				r.notTakenDown[inReplaced.ID] = true
 			}
