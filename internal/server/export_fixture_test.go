@@ -49,6 +49,7 @@ func onDatabase(t testing.TB, db string, clock *clock, work func(local http.Hand
 	t.Helper()
 	options, _ := parseFlags(t, "--db", db)
 	options.Now, options.Log = clock.now, slog.New(slog.DiscardHandler)
+	must(server.Migrate(t.Context(), options, false))
 	local := must(server.OpenLocal(t.Context(), &options, true, func() {}))
 	defer local.Close()
 	work(local)
