@@ -37,7 +37,7 @@ func OpenLocal(ctx context.Context, o *Options, mayCreate bool, override func())
 	fresh := o.LinkOptions
 	fresh.PublicURL = cmp.Or(fresh.PublicURL, defaultPublicURL)
 	_, mistake := fresh.rules()
-	store, err := sqlstore.Open(ctx, sqlstore.Options{Address: o.DB, MustExist: !mayCreate || mistake != nil, KeepFormat: true, Now: o.Now})
+	store, err := sqlstore.Open(ctx, sqlstore.Options{Address: o.DB, MustExist: !mayCreate || mistake != nil, Now: o.Now, Log: o.Log})
 	if mayCreate && errors.Is(err, ErrNoDatabase) {
 		return nil, mistake
 	} else if err != nil {

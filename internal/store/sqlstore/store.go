@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"time"
 
+	"pith/internal/base/delay"
 	"pith/internal/store/accountstore"
 	"pith/internal/store/archivestore"
 	"pith/internal/store/changefeed"
@@ -43,9 +45,7 @@ type Options struct {
 	Address string
 	// MustExist refuses to create a database.
 	MustExist bool
-	// KeepFormat refuses to upgrade a database that an earlier Pith wrote.
-	KeepFormat bool
-	Now        func() time.Time
+	Now       func() time.Time
 	// Log, if set, is told of an upgrade.
 	Log *slog.Logger
 }
@@ -81,19 +81,28 @@ type Store struct {
 	Created bool
 }
 
+// An upgrade waits for other processes to close the database, with random pauses up to upgradePause.
+const (
+	upgradeTries = 10
+	upgradePause = 200 * time.Millisecond
+)
+
 // Open connects to the database and brings its schema up to date.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	store, err := open(ctx, o, false)
-	outdated, ok := errors.AsType[schema.OutdatedError](err)
-	if !ok {
-		return store, err
-	}
-	if o.KeepFormat {
-		return nil, fmt.Errorf("%w; to upgrade it for good, stop any earlier Pith, take a backup, and start pith serve or run pith migrate", outdated)
-	}
-	// An earlier Pith that has the database open would go on writing the old format.
-	if err := engine.CheckIdle(ctx, o.Address); err != nil {
-		return nil, fmt.Errorf("%w, but it cannot be upgraded: %w", outdated, err)
+	var outdated schema.OutdatedError
+	for tries := 1; ; tries++ {
+		if store, err := open(ctx, o, false); !errors.As(err, &outdated) {
+			return store, err
+		}
+		// An earlier Pith that has the database open would go on writing the old format. A process of
+		// this version that started at the same moment soon lets go, or finishes the upgrade.
+		inUse := engine.CheckIdle(ctx, o.Address)
+		if inUse == nil {
+			break
+		}
+		if tries == upgradeTries || delay.For(ctx, rand.N(upgradePause)) != nil {
+			return nil, fmt.Errorf("%w, but it cannot be upgraded: %w", outdated, inUse)
+		}
 	}
 	if o.Log != nil {
 		o.Log.Info("upgrading the database, which earlier versions cannot open afterwards", "from_format", outdated.From, "to_format", outdated.To)
