@@ -110,6 +110,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Tests import servertest with a dot.
+      - {path: _test\.go, linters: [revive], text: dot-imports}
 
 formatters:
   enable:

@@ -11,6 +11,7 @@ import (
 
 	"pith/internal/base/fault"
 	"pith/internal/testkit/pithtest"
+	. "pith/internal/testkit/servertest"
 	"pith/internal/testkit/testserver"
 )
 
@@ -54,7 +55,7 @@ func (doc inputs) spoilt(s schema) (values []any) {
 	}
 	for name, property := range s.Properties {
 		for _, value := range doc.spoilt(property) {
-			values = append(values, object{name: value})
+			values = append(values, Object{name: value})
 		}
 	}
 	return values
@@ -93,7 +94,7 @@ func (doc inputs) mutations(row permission) (all []func(*permission)) {
 			if !strings.Contains(row.body, name) && pithtest.Size(0, 1) == 0 {
 				continue
 			}
-			inBody = append(inBody, object{name: "BAD"})
+			inBody = append(inBody, Object{name: "BAD"})
 		}
 	}
 	for _, name := range inQuery {
@@ -103,10 +104,10 @@ func (doc inputs) mutations(row permission) (all []func(*permission)) {
 		})
 	}
 	for _, value := range inBody {
-		if fields, isObject := value.(object); isObject {
+		if fields, isObject := value.(Object); isObject {
 			all = append(all, func(p *permission) {
 				if strings.HasPrefix(p.body, "{") {
-					p.body = p.body[:len(p.body)-1] + "," + string(must(json.Marshal(fields)))[1:] // of two fields, the last counts
+					p.body = p.body[:len(p.body)-1] + "," + string(Must(json.Marshal(fields)))[1:] // of two fields, the last counts
 				} else {
 					p.body = withField(p.body, slices.Collect(maps.Keys(fields))[0])
 				}
@@ -117,7 +118,7 @@ func (doc inputs) mutations(row permission) (all []func(*permission)) {
 }
 
 func withField(form, name string) string {
-	fields := must(url.ParseQuery(form))
+	fields := Must(url.ParseQuery(form))
 	fields.Set(name, "BAD")
 	return strings.ReplaceAll(fields.Encode(), "%24token", "$token")
 }
@@ -126,10 +127,10 @@ func withField(form, name string) string {
 func TestNulOrInvalidUTF8AnywhereInARequestIsNoServerError(t *testing.T) {
 	t.Parallel()
 	db := testserver.Postgres(t).NewDatabase(t)
-	c := callersOn(t, startOn(t, db, newClock(), "--sign-in-limit", "off"))
-	doc := call[inputs](t, c.closed.Client, http.MethodGet, "/openapi.json", nil)
-	_, refusal := openStore(t, db, c.closed.clock).Accounts().UserByEmail(t.Context(), "\x00")
-	same(t, "the store's own answer", fault.From(refusal).Code, fault.Invalid)
+	c := callersOn(t, StartOn(t, db, NewClock(), "--sign-in-limit", "off"))
+	doc := Call[inputs](t, c.closed.Client, http.MethodGet, "/openapi.json", nil)
+	_, refusal := OpenStore(t, db, c.closed.Clock).Accounts().UserByEmail(t.Context(), "\x00")
+	Same(t, "the store's own answer", fault.From(refusal).Code, fault.Invalid)
 
 	tried := map[string]bool{"POST /-/sign-out": true}
 	for _, row := range permissions {

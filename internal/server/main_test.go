@@ -3,10 +3,7 @@ package server_test
 import (
 	"testing"
 
-	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/servertest"
 )
 
-func TestMain(m *testing.M) {
-	pithtest.RunPerCore(3)
-	m.Run()
-}
+func TestMain(m *testing.M) { servertest.Main(m) }

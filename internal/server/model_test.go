@@ -14,6 +14,7 @@ import (
 
 	"pith/internal/base/fault"
 	"pith/internal/testkit/pithtest"
+	. "pith/internal/testkit/servertest"
 	"pith/internal/web/api"
 )
 
@@ -30,8 +31,8 @@ type modelLink struct {
 
 // model drives two servers on one database, and predicts their answers from a map.
 type model struct {
-	nodes []*instance
-	clock *clock
+	nodes []*Instance
+	clock *Clock
 	links map[string]*modelLink
 	keys  []string // of links, in order of first use, so that a seed picks the same ones again
 	// stale holds, by node, the keys that the other node has changed since this one last synced.
@@ -44,20 +45,20 @@ type model struct {
 func TestServersAgreeWithAMapModel(t *testing.T) {
 	for name, value := range map[string]string{"rapid.seed": "20300115", "rapid.checks": "12", "rapid.steps": "120"} {
 		if f := flag.Lookup(name); !given(name) {
-			same(t, name, f.Value.Set(value), nil)
-			t.Cleanup(func() { same(t, name, f.Value.Set(f.DefValue), nil) })
+			Same(t, name, f.Value.Set(value), nil)
+			t.Cleanup(func() { Same(t, name, f.Value.Set(f.DefValue), nil) })
 		}
 	}
 	recycled := 0
 	rapid.Check(t, func(rt *rapid.T) {
-		flags := tinySpace("--recycle-after", recycleAfter.String(), "--counter-secret", "fixed for the seed", "--cache-age", "3h",
+		flags := TinySpace("--recycle-after", recycleAfter.String(), "--counter-secret", "fixed for the seed", "--cache-age", "3h",
 			"--cache-entries", rapid.SampledFrom([]string{"2", "100"}).Draw(rt, "cache"))
-		first := start(t, flags...)
-		defer first.stop()
-		second := first.another(t, append(flags, "--filter-mib", rapid.SampledFrom([]string{"1", "0"}).Draw(rt, "filter"))...)
-		defer second.stop()
+		first := Start(t, flags...)
+		defer first.Stop()
+		second := first.Another(t, append(flags, "--filter-mib", rapid.SampledFrom([]string{"1", "0"}).Draw(rt, "filter"))...)
+		defer second.Stop()
 
-		m := &model{nodes: []*instance{first, second}, clock: first.clock, links: map[string]*modelLink{}, stale: [2]map[string]bool{{}, {}}}
+		m := &model{nodes: []*Instance{first, second}, clock: first.Clock, links: map[string]*modelLink{}, stale: [2]map[string]bool{{}, {}}}
 		rt.Repeat(map[string]func(*rapid.T){
 			"generate": m.generate, "choose": m.choose, "edit": m.edit, "expire": m.expire, "delete": m.delete, "wait": m.wait,
 			"visit": m.visit, "visit all": m.visitAll,
@@ -89,7 +90,7 @@ func customKeys() []string { return []string{"menu", "docs/api", "café", "010"}
 
 func (m *model) newURL() string {
 	m.urls++
-	return numberedURL(m.urls)
+	return NumberedURL(m.urls)
 }
 
 func (m *model) add(l api.Link, custom bool) {
@@ -102,7 +103,7 @@ func (m *model) add(l api.Link, custom bool) {
 // oldestRecyclable is when the key that is next in line ended, or zero if there is none.
 func (m *model) oldestRecyclable() (oldest time.Time) {
 	for _, l := range m.links {
-		if !l.custom && !l.ends.IsZero() && m.clock.now().Sub(l.ends) >= recycleAfter && (oldest.IsZero() || l.ends.Before(oldest)) {
+		if !l.custom && !l.ends.IsZero() && m.clock.Now().Sub(l.ends) >= recycleAfter && (oldest.IsZero() || l.ends.Before(oldest)) {
 			oldest = l.ends
 		}
 	}
@@ -111,8 +112,8 @@ func (m *model) oldestRecyclable() (oldest time.Time) {
 
 func (m *model) generate(t *rapid.T) {
 	node := m.node(t)
-	fields := object{"url": m.newURL(), "strategy": rapid.SampledFrom(strategies()).Draw(t, "strategy"), "length": 3}
-	result, oldest := m.nodes[node].Batch(t, []object{fields})[0], m.oldestRecyclable()
+	fields := Object{"url": m.newURL(), "strategy": rapid.SampledFrom(Strategies()).Draw(t, "strategy"), "length": 3}
+	result, oldest := m.nodes[node].Batch(t, []Object{fields})[0], m.oldestRecyclable()
 	if result.Error != nil {
 		if result.Error.Code != fault.Spent || !oldest.IsZero() {
 			t.Fatalf("got %v, with a key dead since %v", result.Error, oldest)
@@ -125,7 +126,7 @@ func (m *model) generate(t *rapid.T) {
 		}
 		m.recycled++
 	}
-	same(t, "URL", any(result.Link.URL), fields["url"])
+	Same(t, "URL", any(result.Link.URL), fields["url"])
 	m.add(*result.Link, false)
 	m.expectVisit(t, 1-node, result.Link.Key, result.Link.Key)
 }
@@ -133,27 +134,27 @@ func (m *model) generate(t *rapid.T) {
 func (m *model) choose(t *rapid.T) {
 	node, key := m.node(t), m.key(t)
 	old := m.links[key]
-	result := m.nodes[node].Batch(t, []object{{"url": m.newURL(), "key": key}})[0]
+	result := m.nodes[node].Batch(t, []Object{{"url": m.newURL(), "key": key}})[0]
 	if old != nil && (!old.deleted || !old.custom) {
 		if result.Error == nil || result.Error.Code != fault.Conflict {
 			t.Fatalf("asking for %q, which is %+v: got %+v", key, old, result)
 		}
 		return
 	}
-	same(t, "error", result.Error, nil)
+	Same(t, "error", result.Error, nil)
 	m.add(*result.Link, true)
 	m.expectVisit(t, 1-node, key, url.PathEscape(key))
 }
 
 // change sends a request about some link, and calls apply if it ought to have worked.
-func (m *model) change(t *rapid.T, method string, body object, apply func(*modelLink)) {
+func (m *model) change(t *rapid.T, method string, body Object, apply func(*modelLink)) {
 	node, key := m.node(t), m.key(t)
 	r, l := m.nodes[node].Do(t, method, pithtest.LinkPath(key), body), m.links[key]
 	if l == nil || l.deleted {
-		same(t, r.String(), r.Status, http.StatusNotFound)
+		Same(t, r.String(), r.Status, http.StatusNotFound)
 		return
 	}
-	same(t, r.String(), r.Status/100, 2)
+	Same(t, r.String(), r.Status/100, 2)
 	apply(l)
 	m.stale[1-node][key] = true
 	m.expectVisit(t, node, key, url.PathEscape(key))
@@ -161,17 +162,17 @@ func (m *model) change(t *rapid.T, method string, body object, apply func(*model
 
 func (m *model) edit(t *rapid.T) {
 	next := m.newURL()
-	m.change(t, http.MethodPatch, object{"url": next}, func(l *modelLink) { l.url = next })
+	m.change(t, http.MethodPatch, Object{"url": next}, func(l *modelLink) { l.url = next })
 }
 
 func (m *model) expire(t *rapid.T) {
-	hours, now := rapid.IntRange(-3, 3).Draw(t, "hours"), m.clock.now()
+	hours, now := rapid.IntRange(-3, 3).Draw(t, "hours"), m.clock.Now()
 	if hours == 3 {
-		m.change(t, http.MethodPatch, object{"expires_at": nil}, func(l *modelLink) { l.expires, l.ends = time.Time{}, time.Time{} })
+		m.change(t, http.MethodPatch, Object{"expires_at": nil}, func(l *modelLink) { l.expires, l.ends = time.Time{}, time.Time{} })
 		return
 	}
 	at := now.Add(time.Duration(hours) * time.Hour)
-	m.change(t, http.MethodPatch, object{"expires_at": at}, func(l *modelLink) {
+	m.change(t, http.MethodPatch, Object{"expires_at": at}, func(l *modelLink) {
 		if !at.Equal(l.expires) {
 			l.expires, l.ends = at, now.Add(time.Duration(max(hours, 0))*time.Hour)
 		}
@@ -180,14 +181,14 @@ func (m *model) expire(t *rapid.T) {
 
 func (m *model) delete(t *rapid.T) {
 	m.change(t, http.MethodDelete, nil, func(l *modelLink) {
-		if l.deleted = true; l.ends.IsZero() || l.ends.After(m.clock.now()) {
-			l.ends = m.clock.now()
+		if l.deleted = true; l.ends.IsZero() || l.ends.After(m.clock.Now()) {
+			l.ends = m.clock.Now()
 		}
 	})
 }
 
 func (m *model) wait(t *rapid.T) {
-	m.clock.advance(time.Duration(rapid.IntRange(1, 3).Draw(t, "hours")) * time.Hour)
+	m.clock.Advance(time.Duration(rapid.IntRange(1, 3).Draw(t, "hours")) * time.Hour)
 }
 
 func (m *model) visit(t *rapid.T) {
@@ -199,7 +200,7 @@ func (m *model) visit(t *rapid.T) {
 // visitAll asks for the unused keys of the space too, so that misses get cached.
 func (m *model) visitAll(t *rapid.T) {
 	node := m.node(t)
-	for i := range tinyCapacity {
+	for i := range TinyCapacity {
 		key := fmt.Sprintf("%03b", i)
 		m.expectVisit(t, node, key, key)
 	}
@@ -215,7 +216,7 @@ func (m *model) expectVisit(t *rapid.T, node int, key, path string) {
 	switch l := m.links[key]; {
 	case l == nil:
 		in.ExpectStatus(t, path, http.StatusNotFound)
-	case l.deleted || !l.expires.IsZero() && !l.expires.After(m.clock.now()):
+	case l.deleted || !l.expires.IsZero() && !l.expires.After(m.clock.Now()):
 		in.ExpectStatus(t, path, http.StatusGone)
 	default:
 		in.ExpectRedirect(t, path, l.url)
@@ -224,7 +225,7 @@ func (m *model) expectVisit(t *rapid.T, node int, key, path string) {
 }
 
 func (m *model) checkStore(t *rapid.T) {
-	m.nodes[1].stop()
+	m.nodes[1].Stop()
 	m.nodes[0].AwaitClicks(t)
 	got, want := map[string]string{}, map[string]string{}
 	for _, l := range m.nodes[0].List(t, "") {
@@ -235,5 +236,5 @@ func (m *model) checkStore(t *rapid.T) {
 			want[key] = fmt.Sprintln(l.id, l.url, l.clicks)
 		}
 	}
-	same(t, "links", got, want)
+	Same(t, "links", got, want)
 }

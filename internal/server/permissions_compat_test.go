@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	. "pith/internal/testkit/servertest"
 	"pith/internal/web/compat/kutt"
 	"pith/internal/web/compat/shlink"
 	"pith/internal/web/compat/yourls"
@@ -11,8 +12,8 @@ import (
 
 func init() {
 	routeLists = append(routeLists, shlink.Routes, yourls.Routes, kutt.Routes)
-	fixtures["tag"] = func(t *testing.T, in *instance, name string) string {
-		in.Create(t, object{"url": someURL, "owner": "owner", "team": "Sales", "tags": []string{name}})
+	fixtures["tag"] = func(t *testing.T, in *Instance, name string) string {
+		in.Create(t, Object{"url": SomeURL, "owner": "owner", "team": "Sales", "tags": []string{name}})
 		return name
 	}
 }

@@ -1,5 +1,9 @@
 package server_test
 
+import (
+	. "pith/internal/testkit/servertest"
+)
+
 var _ = permit(
 	permission{route: "GET /-/{$}", access: forReaders},
 	permission{route: "GET /-/overview", access: forReaders},
@@ -14,7 +18,7 @@ var _ = permit(
 	permission{route: "POST /-/links/{id}/edit", access: forLinkWriters, body: "url=example.org"},
 	permission{route: "POST /-/links/{id}/edit", access: grant(forLinkWriters, 403, "owner teammate"), body: "owner=other"},
 	permission{route: "POST /-/links/{id}/draft", access: forLinkWriters, path: "/-/links/$id/draft?step=add-rule"},
-	permission{route: "POST /-/links/{id}/end-test", access: forLinkWriters, body: "url=" + someURL},
+	permission{route: "POST /-/links/{id}/end-test", access: forLinkWriters, body: "url=" + SomeURL},
 	permission{route: "POST /-/links/{id}/delete", access: forLinkWriters},
 	permission{route: "POST /-/links/{id}/restore", access: forLinkWriters, body: "version=1"},
 )

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"pith/internal/testkit/pithtest"
+	. "pith/internal/testkit/servertest"
 	"pith/internal/web/api"
 	"pith/internal/web/dashboard"
 )
@@ -68,56 +69,56 @@ func permit(rows ...permission) bool { //nolint:unparam // the result lets a dec
 }
 
 // fixtures make what a row needs. Each is given a name that nothing has yet.
-var fixtures = map[string]func(t *testing.T, in *instance, name string) string{
-	"new": func(_ *testing.T, _ *instance, name string) string { return name },
-	"user": func(t *testing.T, in *instance, name string) string {
-		in.addUser(t, name, "member")
+var fixtures = map[string]func(t *testing.T, in *Instance, name string) string{
+	"new": func(_ *testing.T, _ *Instance, name string) string { return name },
+	"user": func(t *testing.T, in *Instance, name string) string {
+		in.AddUser(t, name, "member")
 		return name
 	},
-	"invitation": func(t *testing.T, in *instance, name string) string { return in.addUser(t, name, "member") },
-	"team": func(t *testing.T, in *instance, name string) string {
-		in.addTeam(t, name)
+	"invitation": func(t *testing.T, in *Instance, name string) string { return in.AddUser(t, name, "member") },
+	"team": func(t *testing.T, in *Instance, name string) string {
+		in.AddTeam(t, name)
 		return name
 	},
-	"domain": func(t *testing.T, in *instance, name string) string {
-		return call[api.Domain](t, in.Client, http.MethodPost, "/domains", object{"name": name + ".example"}).Name
+	"domain": func(t *testing.T, in *Instance, name string) string {
+		return Call[api.Domain](t, in.Client, http.MethodPost, "/domains", Object{"name": name + ".example"}).Name
 	},
-	"webhook": func(t *testing.T, in *instance, _ string) string {
+	"webhook": func(t *testing.T, in *Instance, _ string) string {
 		// There can be only so many.
-		for _, w := range in.webhooks(t) {
-			call[struct{}](t, in.Client, http.MethodDelete, "/webhooks/"+w.ID, nil)
+		for _, w := range in.Webhooks(t) {
+			Call[struct{}](t, in.Client, http.MethodDelete, "/webhooks/"+w.ID, nil)
 		}
-		return call[api.Webhook](t, in.Client, http.MethodPost, "/webhooks", object{"url": "http://nowhere.test/", "disabled": true}).ID
+		return Call[api.Webhook](t, in.Client, http.MethodPost, "/webhooks", Object{"url": "http://nowhere.test/", "disabled": true}).ID
 	},
-	"ownersToken": func(t *testing.T, in *instance, name string) string {
-		return call[api.Token](t, in.Client, http.MethodPost, "/tokens", object{"name": name, "user": "owner", "scopes": []string{"read"}}).ID
+	"ownersToken": func(t *testing.T, in *Instance, name string) string {
+		return Call[api.Token](t, in.Client, http.MethodPost, "/tokens", Object{"name": name, "user": "owner", "scopes": []string{"read"}}).ID
 	},
 }
 
 // callers are everyone that a route is tried with.
 type callers struct {
-	closed, open *instance
+	closed, open *Instance
 	tokens       map[string]string
 	sessions     map[string]string
 	made         int
 }
 
-func newCallers(t *testing.T) *callers { return callersOn(t, start(t, "--sign-in-limit", "off")) }
+func newCallers(t *testing.T) *callers { return callersOn(t, Start(t, "--sign-in-limit", "off")) }
 
-func callersOn(t *testing.T, in *instance) *callers {
-	c := &callers{closed: in, open: in.another(t, "--allow-anonymous"), tokens: map[string]string{}, sessions: map[string]string{}}
-	in.addTeam(t, "Sales")
+func callersOn(t *testing.T, in *Instance) *callers {
+	c := &callers{closed: in, open: in.Another(t, "--allow-anonymous"), tokens: map[string]string{}, sessions: map[string]string{}}
+	in.AddTeam(t, "Sales")
 	for _, u := range [][]string{
 		{"admin", "admin", "admin"}, {"owner", "member", "write", "Sales"}, {"teammate", "member", "write", "Sales"},
 		{"other", "member", "write"}, {"viewer", "viewer", "read"},
 	} {
-		c.sessions[u[0]] = in.person(t, u[0], u[1], u[3:]...).cookie()
-		c.tokens[u[0]] = in.token(t, object{"user": u[0], "scopes": u[2:3]}).Token
+		c.sessions[u[0]] = in.Person(t, u[0], u[1], u[3:]...).Cookie()
+		c.tokens[u[0]] = in.AddToken(t, Object{"user": u[0], "scopes": u[2:3]}).Token
 	}
 	for _, scope := range []string{"read", "create", "write"} {
-		c.tokens[scope] = in.token(t, object{"scopes": []string{scope}}).Token
+		c.tokens[scope] = in.AddToken(t, Object{"scopes": []string{scope}}).Token
 	}
-	c.tokens["elsewhere"] = in.token(t, object{"domain": fixtures["domain"](t, in, "elsewhere")}).Token
+	c.tokens["elsewhere"] = in.AddToken(t, Object{"domain": fixtures["domain"](t, in, "elsewhere")}).Token
 	return c
 }
 
@@ -128,7 +129,7 @@ func (c *callers) prepare(t *testing.T, p permission) (_ permission, l api.Link)
 	made := map[string]string{"$token": "$token"}
 	fill := func(name string) string {
 		if c.made++; made[name] == "" && (name == "$key" || name == "$id") {
-			l = c.closed.Create(t, object{"url": someURL, "owner": "owner", "team": "Sales"})
+			l = c.closed.Create(t, Object{"url": SomeURL, "owner": "owner", "team": "Sales"})
 			made["$key"], made["$id"] = l.Key, l.ID
 		} else if made[name] == "" {
 			made[name] = fixtures[name[1:]](t, c.closed, fmt.Sprint("made", c.made))
@@ -152,7 +153,7 @@ func (c *callers) try(t *testing.T, p permission, caller string) (status int, bo
 	defer cancel()
 	method, _, _ := strings.Cut(p.route, " ")
 	token := strings.NewReplacer("$token", c.tokens[caller]).Replace
-	r := must(http.NewRequestWithContext(ctx, method, node.Base+token(p.path), strings.NewReader(token(p.body))))
+	r := Must(http.NewRequestWithContext(ctx, method, node.Base+token(p.path), strings.NewReader(token(p.body))))
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if r.Header.Set("Cookie", c.sessions[caller]); c.tokens[caller] != "" && p.header == nil {
 		r.Header.Set("Authorization", "Bearer "+c.tokens[caller])
@@ -161,7 +162,7 @@ func (c *callers) try(t *testing.T, p permission, caller string) (status int, bo
 		r.Header.Set(p.header[i], token(p.header[i+1]))
 	}
 	r.Close = true
-	answer := must(http.DefaultTransport.RoundTrip(r))
+	answer := Must(http.DefaultTransport.RoundTrip(r))
 	defer answer.Body.Close()
 	switch {
 	case strings.HasPrefix(answer.Header.Get("Location"), "/-/sign-in?"):
@@ -169,7 +170,7 @@ func (c *callers) try(t *testing.T, p permission, caller string) (status int, bo
 	case answer.StatusCode < http.StatusBadRequest:
 		return ok, ""
 	}
-	return answer.StatusCode, string(must(io.ReadAll(answer.Body)))
+	return answer.StatusCode, string(Must(io.ReadAll(answer.Body)))
 }
 
 func TestEveryRouteAnswersEveryCallerAsItsRowSays(t *testing.T) {
@@ -179,7 +180,7 @@ func TestEveryRouteAnswersEveryCallerAsItsRowSays(t *testing.T) {
 	for _, list := range routeLists {
 		routes = append(routes, list()...)
 	}
-	for path, operations := range c.closed.openAPI(t).Paths {
+	for path, operations := range readOpenAPI(t, c.closed).Paths {
 		for method := range operations {
 			routes = append(routes, strings.ToUpper(method)+" "+path)
 		}
@@ -229,7 +230,7 @@ func (c *callers) check(t *testing.T, row permission) {
 			used = succeeding
 		}
 		if !succeeding && l.ID != "" {
-			same(t, "the link after the refusals", c.closed.Get(t, l.Key), l)
+			Same(t, "the link after the refusals", c.closed.Get(t, l.Key), l)
 		}
 	}
 }

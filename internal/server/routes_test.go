@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"pith/internal/testkit/pithtest"
+	. "pith/internal/testkit/servertest"
 	"pith/internal/web/api"
 )
 
@@ -15,25 +16,25 @@ type openAPI struct {
 	Servers []struct{ URL string }
 	Paths   map[string]map[string]struct {
 		RequestBody struct {
-			Content map[string]struct{ Example object }
+			Content map[string]struct{ Example Object }
 		}
 	}
 }
 
-func (in *instance) openAPI(t *testing.T) openAPI {
+func readOpenAPI(t *testing.T, in *Instance) openAPI {
 	t.Helper()
 	return pithtest.Call[openAPI](t, in.WithToken(""), http.MethodGet, api.Prefix+"/openapi.json", nil)
 }
 
 func TestEveryDocumentedRouteNeedsTheToken(t *testing.T) {
 	t.Parallel()
-	in := start(t)
-	in.addUser(t, "owner", "member")
-	for path, operations := range in.openAPI(t).Paths {
+	in := Start(t)
+	in.AddUser(t, "owner", "member")
+	for path, operations := range readOpenAPI(t, in).Paths {
 		for method, operation := range operations {
 			t.Run(method+path, func(t *testing.T) {
-				key := in.Create(t, numbered(0)).Key
-				before := in.everything(t)
+				key := in.Create(t, Numbered(0)).Key
+				before := in.Everything(t)
 				method, path := strings.ToUpper(method), strings.ReplaceAll(path, "{key}", key)
 				for part, fixture := range map[string]string{"domains/{name}": "domain", "users/{name}": "user", "teams/{name}": "team", "tokens/{id}": "ownersToken", "webhooks/{webhook}": "webhook"} {
 					if kind, _, _ := strings.Cut(part, "/"); strings.Contains(path, part) {
@@ -46,10 +47,10 @@ func TestEveryDocumentedRouteNeedsTheToken(t *testing.T) {
 					"", "Bearer", "Bearer wrong", "Bearer " + pithtest.Token + "x", "Bearer " + pithtest.Token[:20], "Basic " + pithtest.Token, pithtest.Token,
 				} {
 					r := in.Do(t, method, path, example, "Authorization", header)
-					expectProblem(t, r, http.StatusUnauthorized, "")
-					same(t, "challenge", r.Header.Get("WWW-Authenticate"), "Bearer")
+					ExpectProblem(t, r, http.StatusUnauthorized, "")
+					Same(t, "challenge", r.Header.Get("WWW-Authenticate"), "Bearer")
 				}
-				same(t, "links", in.everything(t), before)
+				Same(t, "links", in.Everything(t), before)
 				if strings.HasSuffix(path, "/live") {
 					return // its answer never ends
 				}
@@ -63,9 +64,9 @@ func TestEveryDocumentedRouteNeedsTheToken(t *testing.T) {
 
 func TestOpenAPIDocumentIsWhole(t *testing.T) {
 	t.Parallel()
-	in := start(t)
-	document := in.openAPI(t)
-	same(t, "version", document.OpenAPI[:4], "3.1.")
+	in := Start(t)
+	document := readOpenAPI(t, in)
+	Same(t, "version", document.OpenAPI[:4], "3.1.")
 	for _, route := range []string{
 		"post /links", "post /links/batch", "post /links/bulk", "get /links", "get /links/{key}", "patch /links/{key}",
 		"delete /links/{key}", "get /links/{key}/stats", "get /keyspace", "get /instance", "get /status",
@@ -76,8 +77,8 @@ func TestOpenAPIDocumentIsWhole(t *testing.T) {
 		}
 	}
 	raw := in.Visit(t, "api/v1/openapi.json").Body
-	schemas := decode[struct{ Components struct{ Schemas object } }](t, raw).Components.Schemas
-	for _, ref := range each(t, regexp.MustCompile(`"#/components/schemas/([^"]*)"`).FindAllSubmatch(raw, -1)) {
+	schemas := Decode[struct{ Components struct{ Schemas Object } }](t, raw).Components.Schemas
+	for _, ref := range Each(t, regexp.MustCompile(`"#/components/schemas/([^"]*)"`).FindAllSubmatch(raw, -1)) {
 		if schemas[string(ref[1])] == nil {
 			t.Errorf("%s leads nowhere", ref[0])
 		}
@@ -86,38 +87,38 @@ func TestOpenAPIDocumentIsWhole(t *testing.T) {
 
 func TestUnknownRoutesAndLinksAreProblems(t *testing.T) {
 	t.Parallel()
-	in := start(t, "--public-url", "https://sho.example/go")
-	in.Create(t, object{"url": someURL, "key": "docs/api"})
-	in.Create(t, object{"url": someURL, "key": "menu"})
+	in := Start(t, "--public-url", "https://sho.example/go")
+	in.Create(t, Object{"url": SomeURL, "key": "docs/api"})
+	in.Create(t, Object{"url": SomeURL, "key": "menu"})
 	for _, path := range []string{
-		"/api", "/api/v3/links", linksPath + "/", linksPath + "/docs/api", linksPath + "/nothing", linksPath + "/nothing/stats",
-		linksPath + "/Menu", linksPath + "/menu.", linksPath + "/%00", linksPath + "/%FF", linksPath + "/%2F",
-		linksPath + "/id:", linksPath + "/id:-1", linksPath + "/id:99999999999999999999", linksPath + "/" + strings.Repeat("a", 5000),
+		"/api", "/api/v3/links", LinksPath + "/", LinksPath + "/docs/api", LinksPath + "/nothing", LinksPath + "/nothing/stats",
+		LinksPath + "/Menu", LinksPath + "/menu.", LinksPath + "/%00", LinksPath + "/%FF", LinksPath + "/%2F",
+		LinksPath + "/id:", LinksPath + "/id:-1", LinksPath + "/id:99999999999999999999", LinksPath + "/" + strings.Repeat("a", 5000),
 		// Tidying these would send a client, and its token, out of the base path or to another link.
-		api.Prefix + "//links", linksPath + "/docs/../menu", linksPath + "/.", linksPath + "//stats",
+		api.Prefix + "//links", LinksPath + "/docs/../menu", LinksPath + "/.", LinksPath + "//stats",
 	} {
 		for _, method := range []string{http.MethodGet, http.MethodDelete} {
 			if method == http.MethodDelete && strings.HasSuffix(path, "nothing/stats") {
 				continue
 			}
 			t.Run(method+path[:min(len(path), 50)], func(t *testing.T) {
-				expectProblem(t, in.Do(t, method, path, nil), http.StatusNotFound, "")
+				ExpectProblem(t, in.Do(t, method, path, nil), http.StatusNotFound, "")
 			})
 		}
 	}
-	r := in.Do(t, http.MethodPut, pithtest.LinkPath("menu"), numbered(1))
-	expectProblem(t, r, http.StatusMethodNotAllowed, "")
-	same(t, "Allow", r.Header.Get("Allow"), "GET, PATCH, DELETE")
+	r := in.Do(t, http.MethodPut, pithtest.LinkPath("menu"), Numbered(1))
+	ExpectProblem(t, r, http.StatusMethodNotAllowed, "")
+	Same(t, "Allow", r.Header.Get("Allow"), "GET, PATCH, DELETE")
 }
 
 func TestKeysThatLookLikeRoutesAreOrdinary(t *testing.T) {
 	t.Parallel()
-	in := start(t)
+	in := Start(t)
 	for i, key := range []string{"batch", "bulk", "docs", "schemas", "openapi.json", "health", "links/stats", "apis", "-a", "index.html"} {
-		in.Create(t, object{"url": someURL, "key": key})
-		in.Patch(t, key, numbered(i))
-		same(t, "URL", in.Get(t, key).URL, numberedURL(i))
-		in.ExpectRedirect(t, key, numberedURL(i))
+		in.Create(t, Object{"url": SomeURL, "key": key})
+		in.Patch(t, key, Numbered(i))
+		Same(t, "URL", in.Get(t, key).URL, NumberedURL(i))
+		in.ExpectRedirect(t, key, NumberedURL(i))
 		in.Stats(t, key, "")
 		in.Delete(t, key)
 	}
@@ -125,27 +126,27 @@ func TestKeysThatLookLikeRoutesAreOrdinary(t *testing.T) {
 
 func TestProbesAndOwnPagesNeedNoToken(t *testing.T) {
 	t.Parallel()
-	in := start(t)
+	in := Start(t)
 	for path, status := range map[string]int{
 		"": 200, "-/health": 200, "-/ready": 200, "-/docs": 200, "robots.txt": 200, "-/static/docs.js": 200,
 		"-/nothing": 404, "-/static/": 404, "-/static/swagger-ui": 404, "-/static/../docs.go": 404, "favicon.ico": 404,
 	} {
 		in.ExpectStatus(t, path, status)
-		same(t, "HEAD /"+path, in.VisitWith(t, http.MethodHead, path).Status, status)
+		Same(t, "HEAD /"+path, in.VisitWith(t, http.MethodHead, path).Status, status)
 	}
-	same(t, "POST to a probe", in.VisitWith(t, http.MethodPost, "-/health").Status, http.StatusMethodNotAllowed)
+	Same(t, "POST to a probe", in.VisitWith(t, http.MethodPost, "-/health").Status, http.StatusMethodNotAllowed)
 }
 
 func TestEverythingLivesUnderTheBasePath(t *testing.T) {
 	t.Parallel()
-	in := start(t, "--public-url", "https://sho.example/go/to/")
-	r := in.Do(t, http.MethodPost, linksPath, object{"url": "https://sho.example/elsewhere", "key": "café"})
-	l := decode[api.Link](t, r.Body)
-	same(t, "short URL", l.ShortURL, "https://sho.example/go/to/caf%C3%A9")
-	same(t, "Location", r.Location(), "/go/to"+linksPath+"/id:"+l.ID)
-	same(t, "the document's server", in.openAPI(t).Servers[0].URL, "/go/to/")
+	in := Start(t, "--public-url", "https://sho.example/go/to/")
+	r := in.Do(t, http.MethodPost, LinksPath, Object{"url": "https://sho.example/elsewhere", "key": "café"})
+	l := Decode[api.Link](t, r.Body)
+	Same(t, "short URL", l.ShortURL, "https://sho.example/go/to/caf%C3%A9")
+	Same(t, "Location", r.Location(), "/go/to"+LinksPath+"/id:"+l.ID)
+	Same(t, "the document's server", readOpenAPI(t, in).Servers[0].URL, "/go/to/")
 	in.ExpectRedirect(t, "caf%C3%A9", l.URL)
-	in.refuse(t, http.StatusUnprocessableEntity, "url", object{"url": l.ShortURL})
+	in.Refuse(t, http.StatusUnprocessableEntity, "url", Object{"url": l.ShortURL})
 
 	root := pithtest.NewClient(strings.TrimSuffix(in.Base, "/go/to"), pithtest.Token)
 	defer root.Close()

@@ -1,0 +1,12 @@
+package server_test
+
+import (
+	. "pith/internal/testkit/servertest"
+)
+
+var _ = permit(
+	permission{route: "POST /api/v1/import", access: forWriters, body: "example.com"},
+	permission{route: "POST /api/v1/import", access: forAdmins, path: ImportPath + "?keep_domains=true", body: "example.com"},
+	permission{route: "GET /-/import", access: forWriters},
+	permission{route: "POST /-/import", access: forWriters, body: UploadForm("example.com"), header: []string{"Content-Type", UploadType}},
+)

@@ -1,0 +1,80 @@
+package servertest
+
+import (
+	"database/sql"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"pith/internal/server"
+	"pith/internal/store/sqlstore"
+)
+
+// QueryTexts returns what a query finds, as text.
+func QueryTexts(t *testing.T, db *sql.DB, query string) (all []string) {
+	rows := Must(db.QueryContext(t.Context(), query))
+	defer rows.Close()
+	for rows.Next() {
+		all = append(all, "")
+		Same(t, query, rows.Scan(&all[len(all)-1]), nil)
+	}
+	Same(t, query, rows.Err(), nil)
+	return all
+}
+
+// OnDatabase opens a database as a command does, so that no background job changes it.
+func OnDatabase(t testing.TB, db string, clock *Clock, work func(local http.Handler)) {
+	t.Helper()
+	options, _ := ParseFlags(t, "--db", db)
+	options.Now, options.Log = clock.Now, slog.New(slog.DiscardHandler)
+	Must(server.Migrate(t.Context(), options, false))
+	local := Must(server.OpenLocal(t.Context(), &options, true, func() {}))
+	defer local.Close()
+	work(local)
+}
+
+// OpenStore opens a database until the test ends.
+func OpenStore(t testing.TB, db string, clock *Clock) *sqlstore.Store {
+	store := Must(sqlstore.Open(t.Context(), sqlstore.Options{Address: db, Now: clock.Now}))
+	t.Cleanup(func() { Same(t, "closing the store", store.Close(), nil) })
+	return store
+}
+
+// NewDatabase returns the --db of an empty database.
+func NewDatabase(t testing.TB) string { return filepath.Join(t.TempDir(), "pith.db") }
+
+// template is the file of an empty database that has the schema.
+var template struct {
+	sync.Mutex
+	file []byte
+}
+
+// migratedDatabase copies the template, which saves a third of what a server's start costs.
+func migratedDatabase(t testing.TB) string {
+	t.Helper()
+	db := NewDatabase(t)
+	template.Lock()
+	defer template.Unlock()
+	if template.file != nil {
+		Same(t, "copying the template", os.WriteFile(db, template.file, 0o600), nil)
+		return db
+	}
+	store := Must(sqlstore.Open(t.Context(), sqlstore.Options{Address: db, Now: NewClock().Now}))
+	Same(t, "closing the template", store.Close(), nil)
+	template.file = Must(os.ReadFile(db))
+	return db
+}
+
+// Count reads the number of rows in a table.
+func (in *Instance) Count(t *testing.T, table string) (n int) {
+	t.Helper()
+	db := Must(sql.Open("sqlite3", "file:"+in.DB+"?_pragma=busy_timeout(10000)"))
+	defer db.Close()
+	if err := db.QueryRow("SELECT COUNT(*) FROM " + table).Scan(&n); err != nil {
+		t.Fatal(err)
+	}
+	return n
+}

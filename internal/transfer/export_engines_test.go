@@ -1,0 +1,104 @@
+package transfer_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
+
+	. "pith/internal/testkit/servertest"
+	"pith/internal/testkit/testserver"
+)
+
+func TestAnInstanceMovesBetweenEnginesUnchanged(t *testing.T) {
+	t.Parallel()
+	f := furnish(t)
+	file, copied := Move(t, f.db, f.clock, ""), NewDatabase(t)
+	SameFile(t, "SQLite's export", Move(t, copied, f.clock, file), file)
+	t.Run("the archive has every column", func(t *testing.T) { compareTables(t, f.db, copied) })
+
+	want := f.behaviour(t, f.db)
+	SameFile(t, "SQLite's behaviour", f.behaviour(t, copied), want)
+	last := file
+	for _, engine := range []struct {
+		name  string
+		start func(testing.TB) *testserver.SQL
+	}{{"PostgreSQL", testserver.Postgres}, {"MySQL", testserver.MySQL}} {
+		t.Run(engine.name, func(t *testing.T) {
+			server := engine.start(t)
+			db := server.NewDatabase(t)
+			last = Move(t, db, f.clock, last)
+			SameFile(t, "the export", last, file)
+			SameFile(t, "the export after a second import", Move(t, db, f.clock, file), file)
+			SameFile(t, "the behaviour", f.behaviour(t, db), want)
+
+			in := StartOn(t, server.NewDatabase(t), f.clock)
+			expectMerge(t, in, file)
+			Same(t, "the links of a filter", strings.Count(in.Export(t, "tag=z&q=menu&state=active"), `{"link":{`), 1)
+		})
+	}
+}
+
+// notArchived names each table and column that an archive leaves out, and why.
+var notArchived = map[string]string{
+	"schema_versions":      "belongs to the database",
+	"feed":                 "tells running nodes of recent changes",
+	"feed_lanes":           "likewise",
+	"key_counts.lane":      "likewise",
+	"click_writers":        "is about processes that write to the old database",
+	"allowances":           "counts recent wrong passwords",
+	"submissions":          "recognises repeats of the forms of sessions, which are left out",
+	"visitor_secrets":      "would let an address be tested against the visitors' hashes",
+	"sightings":            "means nothing without those secrets",
+	"rosters":              "likewise",
+	"purged_links":         "names rows that are left out already",
+	"claims.expires_at":    "is only in those of Idempotency-Key, which last a day",
+	"webhook_deliveries":   "are for the old database's nodes to send",
+	"webhooks.last_visit":  "is about those",
+	"webhooks.free_at":     "likewise",
+	"webhooks.failures":    "likewise",
+	"webhooks.dropped":     "likewise",
+	"title_queue":          "is work for the old database's nodes",
+	"link_search":          "is rebuilt",
+	"scrubs":               "is work on the old database's files",
+	"click_journal":        "is carried as records, which the export is compared on",
+	"key_counts.total":     "is added up over the lanes, which the export is compared on",
+	"link_tickets":         "lets a double click through for two minutes",
+	"links.limit_added_at": "waits for clicks that the old database's nodes hold",
+}
+
+// archivedRows narrows the tables of which only some rows are archived.
+var archivedRows = map[string]string{
+	"settings":    "name NOT IN ('instance', 'link_options') AND name NOT LIKE 'restore:%'",
+	"counters":    "name <> 'account_changes'",
+	"credentials": "kind <> 'session' AND user_name <> ''",
+	"claims":      "expires_at IS NULL",
+}
+
+// compareTables goes by the schema itself, so it fails for a new table or column until the archive
+// carries it and furnish gives it a value, or notArchived names it.
+func compareTables(t *testing.T, original, restored string) {
+	db := Must(sqlitedriver.Open("file:" + original + "?mode=ro"))
+	defer db.Close()
+	other := Must(sqlitedriver.Open("file:" + restored + "?mode=ro"))
+	defer other.Close()
+	for _, table := range QueryTexts(t, db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'link_search_%' AND name NOT LIKE 'sqlite_%'") {
+		if notArchived[table] != "" {
+			continue
+		}
+		from := " FROM " + table + " WHERE " + map[bool]string{true: "TRUE", false: archivedRows[table]}[archivedRows[table] == ""]
+		columns := slices.DeleteFunc(QueryTexts(t, db, "SELECT name FROM pragma_table_info('"+table+"')"), func(name string) bool { return notArchived[table+"."+name] != "" })
+		for i, column := range columns {
+			if len(QueryTexts(t, db, fmt.Sprintf("SELECT 1%s AND %s NOT IN ('', 0)", from, column))) == 0 {
+				t.Errorf("%s.%s: carry it in the archive and have furnish give it a value, or name it in notArchived", table, column)
+			}
+			columns[i] = "quote(" + column + ")"
+		}
+		rows := "SELECT DISTINCT " + strings.Join(columns, " || ' ' || ") + from + " ORDER BY 1"
+		if got, want := QueryTexts(t, other, rows), QueryTexts(t, db, rows); !slices.Equal(got, want) {
+			t.Errorf("%s was not restored as it was:\n got %q\nwant %q", table, got, want)
+		}
+	}
+}

@@ -1,0 +1,9 @@
+package redirect_test
+
+import (
+	"testing"
+
+	"pith/internal/testkit/servertest"
+)
+
+func TestMain(m *testing.M) { servertest.Main(m) }
