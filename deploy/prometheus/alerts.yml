@@ -1,5 +1,5 @@
 # Name this file under rule_files in prometheus.yml, and call the scrape job "pith".
-# docs/monitoring.md says what to do about each alert.
+# docs/guides/monitoring.md says what to do about each alert.
 groups:
   - name: pith
     rules:

@@ -11,7 +11,7 @@ import (
 	"pith/internal/store/sqlstore"
 )
 
-// report gives a scrape every figure. docs/monitoring.md lists them, and a test checks that list.
+// report gives a scrape every figure. docs/guides/monitoring.md lists them, and a test checks that list.
 func (s *Server) report(out metrics.Scrape) {
 	out.Gauge("pith_build_info", "1, with the version.", 1, metrics.Labels{"version": s.Version})
 	out.Answers(s.monitor.visits)

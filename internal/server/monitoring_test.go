@@ -142,7 +142,7 @@ func TestTheDocsAndTheAlertsNameTheMetricsThatThereAre(t *testing.T) {
 	text += "# TYPE pith_certificate_failing gauge\n" // only with --acme, which the end-to-end tests cover
 	read := func(path string) string { return string(Must(os.ReadFile(path))) }
 	const metric, alert = `(pith_\w+)`, `(Pith[A-Z]\w+)`
-	docs := read("../../docs/monitoring.md")
+	docs := read("../../docs/guides/monitoring.md")
 	Same(t, "metrics in the docs", names(metric, docs), names("TYPE "+metric, text))
 	Same(t, "alerts in the docs", names(alert, docs), names(alert, read(alerts)))
 	Same(t, "alerts that are tested", names(alert, read(alertTests)), names(alert, read(alerts)))
