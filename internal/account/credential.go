@@ -103,8 +103,8 @@ func (s *Service) isAdminToken(token string) bool {
 	return subtle.ConstantTimeCompare(hash[:], admin[:]) == 1
 }
 
-// Stranger returns the actor for a request with no token, or an Unauthorized fault.
-func (s *Service) Stranger() (Actor, error) {
+// AnonymousActor returns the actor for a request with no token, or an Unauthorized fault.
+func (s *Service) AnonymousActor() (Actor, error) {
 	if !s.o.AllowAnonymous {
 		return Actor{}, errNoToken
 	}

@@ -15,8 +15,8 @@ import (
 type Identity struct {
 	Issuer, Subject string
 	Email           string
-	// Doubt is the error that says why Email cannot be trusted, or nil if it can.
-	Doubt error
+	// EmailErr is the error that says why Email cannot be trusted, or nil if it can.
+	EmailErr error
 	// Google is nil at any other provider.
 	Google *GoogleAccount
 }
@@ -95,8 +95,8 @@ func (s *Service) SignInAs(ctx context.Context, id Identity) (session Issued, er
 }
 
 func (s *Service) findOrCreateUser(ctx context.Context, tx Tx, id Identity, subject string) (*User, error) {
-	if id.Doubt != nil {
-		return nil, id.Doubt
+	if id.EmailErr != nil {
+		return nil, id.EmailErr
 	}
 	email, _ := cleanEmail(id.Email)
 	if email == "" {

@@ -5,7 +5,7 @@ const (
 	ByURL       SortField = "url"
 	ByTitle     SortField = "title"
 	ByAllClicks SortField = "all_clicks" // people's and bots'
-	ByChance    SortField = "chance"     // random
+	AtRandom    SortField = "chance"     // random
 )
 
 // Selection is a Filter with the extra conditions that the compatible APIs need.

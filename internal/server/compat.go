@@ -13,7 +13,7 @@ import (
 // newCompatibleAPIs returns the handlers that imitate other shorteners' APIs.
 func (s *Server) newCompatibleAPIs(reports click.Reports) map[pathClass]http.Handler {
 	o := compat.Options{
-		Links: s.links, Accounts: s.accounts, Reports: reports, Logbook: click.Logbook{Store: s.store},
+		Links: s.links, Accounts: s.accounts, Reports: reports, VisitLog: click.VisitLog{Store: s.store},
 		From: s.from, Ready: s.resolver.Sync, Base: s.base, Log: s.Log,
 	}
 	return map[pathClass]http.Handler{classShlink: shlink.New(o), classYOURLS: yourls.New(o), classKutt: kutt.New(o)}

@@ -58,7 +58,7 @@ func (d *Dispatcher) takeTurn(ctx context.Context, endpoint string) (more bool, 
 	// Ignore cancellation here: a shutdown must not leave a turn taken and never ended.
 	taking, cancel := context.WithTimeout(context.WithoutCancel(ctx), savingTime)
 	defer cancel()
-	e, err := d.o.Store.TakeTurn(taking, endpoint, until)
+	e, err := d.o.Store.LeaseEndpoint(taking, endpoint, until)
 	if e == nil {
 		return false, err
 	}

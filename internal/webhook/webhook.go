@@ -157,9 +157,9 @@ type Store interface {
 	// deliveries.
 	ChangeWebhooks(ctx context.Context, change func([]*Endpoint) ([]*Endpoint, error)) error
 
-	// TakeTurn leases a free endpoint by setting its FreeAt to until. It returns nil if the
+	// LeaseEndpoint leases a free endpoint by setting its FreeAt to until. It returns nil if the
 	// endpoint was not free.
-	TakeTurn(ctx context.Context, endpoint string, until time.Time) (*Endpoint, error)
+	LeaseEndpoint(ctx context.Context, endpoint string, until time.Time) (*Endpoint, error)
 	// EndTurn saves the tried deliveries that still exist, and removes the void ones. If the turn
 	// taken with until is still held, it also saves e's FreeAt and Failures.
 	EndTurn(ctx context.Context, e *Endpoint, until time.Time, tried, void []*Delivery) error

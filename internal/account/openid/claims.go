@@ -59,14 +59,14 @@ func (p *Provider) identify(ctx context.Context, provider *oidc.Provider, tokens
 	if (c.Email == "" || c.verdict() == nil && !p.o.TrustEmail) && provider.UserInfoEndpoint() != "" {
 		more, err := userInfo(ctx, provider, tokens, token.Subject)
 		if err != nil { // a user who has signed in before needs no address
-			id.Doubt = p.failure(fault.Forbidden, "did not say what your verified e-mail address is; try again, or ask an admin to read Pith's log", err)
+			id.EmailErr = p.failure(fault.Forbidden, "did not say what your verified e-mail address is; try again, or ask an admin to read Pith's log", err)
 			return id, nil
 		}
 		if more.Email != "" { // replace all the claims: the token's email_verified is about the token's address
 			c = more
 		}
 	}
-	id.Email, id.Doubt = c.Email, p.doubt(c)
+	id.Email, id.EmailErr = c.Email, p.doubt(c)
 	return id, nil
 }
 

@@ -89,8 +89,8 @@ func TestWhoGetsInByEachProvidersClaims(t *testing.T) {
 		{sub: "okta", issuer: other, token: address, userInfo: `"sub":"another",` + verified, refusal: "read Pith's log"},
 		{sub: "okta", issuer: other, token: `"email":"boss@corp.example"`, userInfo: `"sub":"okta","email":"me@other.example","email_verified":true`, refusal: "no account for me@"},
 		{sub: "okta", issuer: other, token: `"email_verified":true`, userInfo: `"sub":"okta",` + address, refusal: "no email_verified"},
-		{sub: "okta", issuer: other, token: address, userInfo: `"sub":"okta",` + verified},
-		{sub: "okta", issuer: other, token: address}, // known by now, so UserInfo may be down
+		{sub: "okta-verified", issuer: other, token: `"email":"okta@corp.example"`, userInfo: `"sub":"okta-verified","email":"okta@corp.example","email_verified":true`},
+		{sub: "okta-verified", issuer: other, token: address}, // known by now, so UserInfo may be down
 
 		{sub: "entra", issuer: other, token: `"email":"entra@corp.example"`, userInfo: `"sub":"entra"`, refusal: "optional claims email and xms_edov"},
 		{sub: "entra", issuer: other, token: `"email":"entra@corp.example","xms_edov":false`, refusal: "xms_edov as false"},

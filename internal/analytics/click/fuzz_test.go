@@ -35,7 +35,7 @@ func FuzzDamagedBatchIsRefusedOrFoldsWhole(f *testing.F) {
 				}
 			}
 		}
-		_, increments := load.Tally(load.Crowds())
+		_, increments := load.Tally(load.VisitorSets())
 		for _, in := range increments {
 			r, err := in.Onto(nil)
 			if err == nil {

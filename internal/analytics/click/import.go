@@ -40,15 +40,15 @@ type PastStore interface {
 	ImportVisits(ctx context.Context, past *Past) (int, error)
 }
 
-// Historian converts one imported log to visits. Like a Recorder, it hashes IP addresses and passes
+// LogConverter converts one imported log to visits. Like a Recorder, it hashes IP addresses and passes
 // none on.
-type Historian struct{ visitors *Visitors }
+type LogConverter struct{ visitors *Visitors }
 
-// NewHistorian returns a Historian with a secret that is never stored.
-func NewHistorian() Historian { return Historian{NewVisitors(nil)} }
+// NewLogConverter returns a LogConverter with a secret that is never stored.
+func NewLogConverter() LogConverter { return LogConverter{NewVisitors(nil)} }
 
 // Read converts log entries to visits.
-func (h Historian) Read(entries []PastVisit) *Past {
+func (h LogConverter) Read(entries []PastVisit) *Past {
 	past, agents := &Past{}, map[string]agent.Agent{}
 	for _, e := range entries {
 		c := e.Click

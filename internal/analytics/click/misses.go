@@ -30,7 +30,7 @@ type missSpan struct {
 
 // Misses is like Visits, for visits to unknown keys. It finds none unless q's scope is whole
 // domains.
-func (b Logbook) Misses(ctx context.Context, q VisitQuery, w link.Window) (total int64, _ iter.Seq2[Miss, error], err error) {
+func (b VisitLog) Misses(ctx context.Context, q VisitQuery, w link.Window) (total int64, _ iter.Seq2[Miss, error], err error) {
 	domains, err := b.Store.Domains(ctx)
 	names, selection := map[Subject]string{}, Selection{Scope: q.Scope}
 	for name := range domains {
@@ -100,7 +100,7 @@ func (s missSpan) each(keys []Share, domain string, yield func(Miss, error) bool
 
 // unknownKeys reads the unknown keys of spans, which must be newest first. The result's keys are
 // spans with a zero Window.
-func (b Logbook) unknownKeys(ctx context.Context, selection Selection, spans []missSpan) (map[missSpan][]Share, error) {
+func (b VisitLog) unknownKeys(ctx context.Context, selection Selection, spans []missSpan) (map[missSpan][]Share, error) {
 	keys := map[missSpan][]Share{}
 	period := Range{QuarterWidth, time.Unix(spans[len(spans)-1].start, 0), time.Unix(spans[0].start+1, 0)}
 	return keys, b.Store.Rollups(ctx, selection, period, true, func(r *Rollup) error {

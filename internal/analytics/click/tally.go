@@ -90,9 +90,9 @@ type quarterOf struct {
 	quarter int64
 }
 
-// Tally aggregates the load. crowds must come from l.Crowds, with the visitors counted before
+// Tally aggregates the load. sets must come from l.VisitorSets, with the visitors counted before
 // removed. Counters are sorted by subject, and increments by width, start and subject.
-func (l *Load) Tally(crowds []*Crowd) ([]*Counter, []*Increment) {
+func (l *Load) Tally(sets []*VisitorSet) ([]*Counter, []*Increment) {
 	t := tally{map[Subject]*Counter{}, map[quarterOf][2]*Increment{}, map[RollupID]*Increment{}, map[string]string{}}
 	domains, sum := domainSubjects{}, Increment{}
 	for run := range l.runs {
@@ -107,7 +107,7 @@ func (l *Load) Tally(crowds []*Crowd) ([]*Counter, []*Increment) {
 			}
 		}
 	}
-	for _, c := range crowds {
+	for _, c := range sets {
 		for _, g := range c.visitors {
 			for _, in := range t.spans(c.Subject, time.UnixMicro(g.at).UTC()) {
 				in.Visitors++

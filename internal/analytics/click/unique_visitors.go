@@ -14,14 +14,14 @@ import (
 // visitors in a day, and so need only that row.
 const maxInlineBytes = 100 * 8
 
-// Crowd is the distinct human visitors of one subject on one day.
-type Crowd struct {
+// VisitorSet is the distinct human visitors of one subject on one day.
+type VisitorSet struct {
 	Day      int64 // its start, in Unix microseconds
 	Subject  Subject
 	visitors []uniqueVisitor
 }
 
-// uniqueVisitor is one member of a Crowd. Its token cannot identify the person or link their visits
+// uniqueVisitor is one member of a VisitorSet. Its token cannot identify the person or link their visits
 // across subjects.
 type uniqueVisitor struct {
 	token    uint64
@@ -40,16 +40,16 @@ func token(visitor uint64, subject Subject) uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
-// Crowds returns the load's distinct human visitors, sorted by day and then by subject.
-func (l *Load) Crowds() []*Crowd {
-	crowds, domains := map[[2]int64]*Crowd{}, domainSubjects{}
+// VisitorSets returns the load's distinct human visitors, sorted by day and then by subject.
+func (l *Load) VisitorSets() []*VisitorSet {
+	sets, domains := map[[2]int64]*VisitorSet{}, domainSubjects{}
 	for run := range l.runs {
 		day := run[0].At.Truncate(DayWidth).UnixMicro()
 		for _, subject := range domains.of(&run[0].Click) {
-			c := crowds[[2]int64{day, int64(subject)}]
+			c := sets[[2]int64{day, int64(subject)}]
 			if c == nil {
-				c = &Crowd{Day: day, Subject: subject, visitors: make([]uniqueVisitor, 0, len(run))}
-				crowds[[2]int64{day, int64(subject)}] = c
+				c = &VisitorSet{Day: day, Subject: subject, visitors: make([]uniqueVisitor, 0, len(run))}
+				sets[[2]int64{day, int64(subject)}] = c
 			}
 			for _, v := range run {
 				if !v.Bot {
@@ -58,23 +58,23 @@ func (l *Load) Crowds() []*Crowd {
 			}
 		}
 	}
-	for _, c := range crowds {
+	for _, c := range sets {
 		slices.SortFunc(c.visitors, func(a, b uniqueVisitor) int { return cmp.Or(cmp.Compare(a.token, b.token), cmp.Compare(a.at, b.at)) })
 		c.visitors = slices.CompactFunc(c.visitors, func(a, b uniqueVisitor) bool { return a.token == b.token })
 		for i, g := range c.visitors {
 			c.visitors[i].token = token(g.token, c.Subject)
 		}
 	}
-	return slices.SortedFunc(maps.Values(crowds), func(a, b *Crowd) int {
+	return slices.SortedFunc(maps.Values(sets), func(a, b *VisitorSet) int {
 		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Subject, b.Subject))
 	})
 }
 
-// Enrol takes the stored row of the day's first visitor tokens, and removes those visitors from c.
+// AddInline takes the stored row of the day's first visitor tokens, and removes those visitors from c.
 // It returns the row with as many new tokens as fit, and the remaining tokens, which the store
 // keeps one by one.
-func (c *Crowd) Enrol(inline []byte) (_ []byte, rest []int64) {
-	c.Dismiss(func(token int64) bool {
+func (c *VisitorSet) AddInline(inline []byte) (_ []byte, rest []int64) {
+	c.RemoveSeen(func(token int64) bool {
 		for known := inline; len(known) >= 8; known = known[8:] {
 			if binary.BigEndian.Uint64(known) == uint64(token) {
 				return true
@@ -92,8 +92,8 @@ func (c *Crowd) Enrol(inline []byte) (_ []byte, rest []int64) {
 	return inline, rest
 }
 
-// Dismiss removes the visitors that seen reports as counted before. It keeps those that Enrol has
+// RemoveSeen removes the visitors that seen reports as counted before. It keeps those that AddInline has
 // just added to the row.
-func (c *Crowd) Dismiss(seen func(token int64) bool) {
+func (c *VisitorSet) RemoveSeen(seen func(token int64) bool) {
 	c.visitors = slices.DeleteFunc(c.visitors, func(g uniqueVisitor) bool { return !g.enrolled && seen(int64(g.token)) })
 }

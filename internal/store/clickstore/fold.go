@@ -40,12 +40,12 @@ func fold(ctx context.Context, tx *sqldb.Tx, load *click.Load) error {
 			return err
 		}
 	}
-	crowds := load.Crowds()
-	sameDay := func(a, b *click.Crowd) bool { return a.Day == b.Day }
-	if err := eachRun(crowds, sameDay, func(day []*click.Crowd) error { return addVisitors(ctx, tx, day) }); err != nil {
+	sets := load.VisitorSets()
+	sameDay := func(a, b *click.VisitorSet) bool { return a.Day == b.Day }
+	if err := eachRun(sets, sameDay, func(day []*click.VisitorSet) error { return addVisitors(ctx, tx, day) }); err != nil {
 		return err
 	}
-	counters, increments := load.Tally(crowds)
+	counters, increments := load.Tally(sets)
 	if err := AddCounters(ctx, tx, counters); err != nil {
 		return err
 	}

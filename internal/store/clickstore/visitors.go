@@ -14,11 +14,11 @@ import (
 // lasts.
 const visitorRetention = 3 * 24 * time.Hour
 
-// addVisitors records the visitors of one day, and removes from each Crowd the visitors who were recorded
+// addVisitors records the visitors of one day, and removes from each VisitorSet the visitors who were recorded
 // before. A subject's first tokens share a row of rosters, and each further token has a row of sightings.
-func addVisitors(ctx context.Context, tx *sqldb.Tx, crowds []*click.Crowd) error {
-	day, subjects, rosters := crowds[0].Day, make([]sqldb.Value, len(crowds)), map[click.Subject][]byte{}
-	for i, c := range crowds {
+func addVisitors(ctx context.Context, tx *sqldb.Tx, sets []*click.VisitorSet) error {
+	day, subjects, rosters := sets[0].Day, make([]sqldb.Value, len(sets)), map[click.Subject][]byte{}
+	for i, c := range sets {
 		subjects[i] = int64(c.Subject)
 	}
 	err := tx.EachIn(ctx, func(rows *sql.Rows) error {
@@ -33,8 +33,8 @@ func addVisitors(ctx context.Context, tx *sqldb.Tx, crowds []*click.Crowd) error
 	}
 	var rows [][]sqldb.Value
 	var tokens []int64
-	for _, c := range crowds {
-		roster, rest := c.Enrol(rosters[c.Subject])
+	for _, c := range sets {
+		roster, rest := c.AddInline(rosters[c.Subject])
 		if tokens = append(tokens, rest...); len(roster) > len(rosters[c.Subject]) {
 			rows = append(rows, []sqldb.Value{day, int64(c.Subject), roster})
 		}
@@ -44,8 +44,8 @@ func addVisitors(ctx context.Context, tx *sqldb.Tx, crowds []*click.Crowd) error
 		return err
 	}
 	seen, err := addSightings(ctx, tx, day, tokens)
-	for _, c := range crowds {
-		c.Dismiss(func(token int64) bool { return seen[token] })
+	for _, c := range sets {
+		c.RemoveSeen(func(token int64) bool { return seen[token] })
 	}
 	return err
 }

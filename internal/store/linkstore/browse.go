@@ -52,7 +52,7 @@ func (s *Store) Browse(ctx context.Context, sel link.Selection, order link.Sort,
 		column = "l.url"
 	case link.ByTitle:
 		column = "LOWER(l.title)"
-	case link.ByChance:
+	case link.AtRandom:
 		column = fmt.Sprintf("l.id %% %[1]d * %d %% %[1]d", shufflePrime, 1+rand.Int64N(shufflePrime-1))
 	case link.ByCreation:
 	}

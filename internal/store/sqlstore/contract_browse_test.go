@@ -50,7 +50,7 @@ func testBrowse(t *testing.T, db *database) {
 		same(t, "by "+string(field), strings.Join(browse(link.Selection{}, order, all), ""), want)
 		same(t, "the second by "+string(field), browse(link.Selection{}, order, link.Window{Skip: 1, Limit: 1}), []string{want[1:2]})
 	}
-	same(t, "by chance", slices.Sorted(slices.Values(browse(link.Selection{}, link.Sort{Field: link.ByChance}, all))), []string{"a", "b", "c"})
+	same(t, "by chance", slices.Sorted(slices.Values(browse(link.Selection{}, link.Sort{Field: link.AtRandom}, all))), []string{"a", "b", "c"})
 	same(t, "far past the end", len(browse(link.Selection{}, link.Sort{}, link.Window{Skip: 1 << 40, Limit: 1})), 0)
 	same(t, "the totals", must(s.Totals(ctx, link.Selection{}, epoch))(t), link.Totals{Links: 3, Clicks: 3, BotClicks: 2})
 	same(t, "the totals of nothing", must(s.Totals(ctx, link.Selection{AnyTag: []string{"none"}}, epoch))(t), link.Totals{})
@@ -63,7 +63,7 @@ func testBrowse(t *testing.T, db *database) {
 	} {
 		same(t, fmt.Sprintf("visits of %+v", q), must(s.CountVisits(ctx, q))(t), want)
 	}
-	_, window, err := click.Logbook{Store: s}.Visits(ctx, click.VisitQuery{}, link.Window{Skip: 3, Limit: 1})
+	_, window, err := click.VisitLog{Store: s}.Visits(ctx, click.VisitQuery{}, link.Window{Skip: 3, Limit: 1})
 	check(t, err)
 	var times []time.Time
 	for v, err := range window {
@@ -95,7 +95,7 @@ func testEraseVisits(t *testing.T, db *database) {
 		return must(click.Reports{Records: s, Now: db.Now}.Report(ctx, scope, period, "", 5))(t)
 	}
 	misses := func() (total int64, keys []string) {
-		total, window, err := click.Logbook{Store: s}.Misses(ctx, click.VisitQuery{}, link.Window{Skip: 1, Limit: 2})
+		total, window, err := click.VisitLog{Store: s}.Misses(ctx, click.VisitQuery{}, link.Window{Skip: 1, Limit: 2})
 		check(t, err)
 		for miss, err := range window {
 			check(t, err)

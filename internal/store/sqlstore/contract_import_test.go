@@ -25,7 +25,7 @@ func testImport(t *testing.T, db *database) {
 		for nth := range n {
 			entries = append(entries, click.PastVisit{Click: click.Click{Link: id, At: at, Key: "Menu"}, Bot: new(false), Nth: nth + 1})
 		}
-		return click.NewHistorian().Read(entries)
+		return click.NewLogConverter().Read(entries)
 	}
 	together(t, db, 4, func(s *sqlstore.Store, _ int) {
 		_, err := s.ImportVisits(ctx, past(2))

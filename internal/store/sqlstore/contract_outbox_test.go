@@ -44,7 +44,7 @@ func testOutbox(t *testing.T, db *database) {
 	same(t, "trimmed", must(s.TrimDeliveries(ctx, "all", webhook.Pending, 2))(t), 1)
 	same(t, "dropped", must(s.Webhooks(ctx))(t)[0].Dropped, 1)
 	until := db.Now().Add(time.Minute)
-	held, due := must(s.TakeTurn(ctx, "all", until))(t), must(s.DueDeliveries(ctx, "all", 100))(t)
+	held, due := must(s.LeaseEndpoint(ctx, "all", until))(t), must(s.DueDeliveries(ctx, "all", 100))(t)
 	due[0].State, due[0].Attempts, due[0].Status, due[0].Problem = webhook.Failed, 16, 500, "né"
 	held.Failures = 1
 	check(t, s.EndTurn(ctx, held, until, due[:1], due[1:]))
@@ -52,7 +52,7 @@ func testOutbox(t *testing.T, db *database) {
 	same(t, "due after the turn", queued("all"), []string{})
 	check(t, s.RetryDeliveries(ctx, "all"))
 	same(t, "due after a retry", queued("all"), []string{"link.edited a 2"})
-	same(t, "the pause is over", must(s.TakeTurn(ctx, "all", until))(t) != nil, true)
+	same(t, "the pause is over", must(s.LeaseEndpoint(ctx, "all", until))(t) != nil, true)
 
 	check(t, s.ChangeWebhooks(ctx, func([]*webhook.Endpoint) ([]*webhook.Endpoint, error) { return nil, nil }))
 	insert(t, other, db.Draft("after"))
@@ -78,7 +78,7 @@ func testWebhookRaces(t *testing.T, db *database) {
 			check(t, err)
 		}
 		check(t, s.QueueClicks(ctx, []*webhook.Delivery{webhook.NewDelivery("hook", webhook.Event{Kind: webhook.Clicked, At: epoch, LastVisit: 7, Key: "owed"})}))
-		if e, err := s.TakeTurn(ctx, "hook", db.Now().Add(time.Minute)); check(t, err) && e != nil {
+		if e, err := s.LeaseEndpoint(ctx, "hook", db.Now().Add(time.Minute)); check(t, err) && e != nil {
 			turns.Add(1)
 		}
 	})
@@ -90,7 +90,7 @@ func testWebhookRaces(t *testing.T, db *database) {
 	same(t, "five links and one batch of clicks", owed.Load(), 6)
 	same(t, "turns", turns.Load(), 1)
 	db.Clock.Add(time.Minute.Microseconds())
-	same(t, "a dead holder's turn has lapsed", must(s.TakeTurn(ctx, "hook", db.Now().Add(time.Minute)))(t) != nil, true)
+	same(t, "a dead holder's turn has lapsed", must(s.LeaseEndpoint(ctx, "hook", db.Now().Add(time.Minute)))(t) != nil, true)
 }
 
 func testTitleQueue(t *testing.T, db *database) {

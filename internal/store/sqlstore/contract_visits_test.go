@@ -55,7 +55,7 @@ func testBacklog(t *testing.T, db *database) {
 				}
 			}
 			q.Scope, q.Limit = scope, 333
-			total, visits, err := click.Logbook{Store: s}.Visits(t.Context(), q, link.Window{Limit: 1 << 20})
+			total, visits, err := click.VisitLog{Store: s}.Visits(t.Context(), q, link.Window{Limit: 1 << 20})
 			check(t, err)
 			same(t, "count", total, len(want))
 			var listed []*click.Visit

@@ -104,9 +104,9 @@ func (s *Store) withWebhook(ctx context.Context, id string, change func(context.
 	})
 }
 
-// TakeTurn leases an endpoint to the caller until a time, so that one process sends to it. It returns nil
+// LeaseEndpoint leases an endpoint to the caller until a time, so that one process sends to it. It returns nil
 // if the endpoint is disabled, leased or backing off.
-func (s *Store) TakeTurn(ctx context.Context, id string, until time.Time) (taken *webhook.Endpoint, err error) {
+func (s *Store) LeaseEndpoint(ctx context.Context, id string, until time.Time) (taken *webhook.Endpoint, err error) {
 	err = s.withWebhook(ctx, id, func(_ context.Context, _ *sqldb.Tx, e *webhook.Endpoint) error {
 		if taken = nil; !e.Disabled && !e.FreeAt.After(s.db.Now()) {
 			e.FreeAt, taken = until, e
@@ -119,7 +119,7 @@ func (s *Store) TakeTurn(ctx context.Context, id string, until time.Time) (taken
 	return taken, nil
 }
 
-// EndTurn ends the lease that TakeTurn gave. It saves the deliveries in tried, and deletes those in void.
+// EndTurn ends the lease that LeaseEndpoint gave. It saves the deliveries in tried, and deletes those in void.
 func (s *Store) EndTurn(ctx context.Context, held *webhook.Endpoint, until time.Time, tried, void []*webhook.Delivery) error {
 	return s.withWebhook(ctx, held.ID, func(ctx context.Context, tx *sqldb.Tx, e *webhook.Endpoint) error {
 		if e.FreeAt.Equal(until) {

@@ -72,7 +72,7 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, in io.Reader
 		return nil, err
 	}
 	r.Progress(0, r.rows)
-	err = grace.SeeThrough(ctx, func(ctx context.Context) (err error) {
+	err = grace.FinishWrite(ctx, func(ctx context.Context) (err error) {
 		r.progress, err = s.Store.BeginRestore(ctx, r.opening)
 		return err
 	})
@@ -166,7 +166,7 @@ func (r *restoration) restore(ctx context.Context, batch []entry, upTo int64, do
 	for tries := 1; ; tries++ {
 		p, err := r.plan(ctx, batch, done)
 		if err == nil && !done && !r.DryRun {
-			err = grace.SeeThrough(ctx, func(ctx context.Context) error { return r.service.Store.RestoreRows(ctx, r.progress, upTo, p.rows) })
+			err = grace.FinishWrite(ctx, func(ctx context.Context) error { return r.service.Store.RestoreRows(ctx, r.progress, upTo, p.rows) })
 		}
 		if errors.Is(err, link.ErrKeyTaken) && tries < batchRows { // a key was taken after plan looked it up
 			continue

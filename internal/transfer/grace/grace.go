@@ -11,10 +11,10 @@ import (
 // period is how long a write may go on after its import has been interrupted.
 const period = 5 * time.Second
 
-// SeeThrough runs write unless ctx has already ended. If ctx ends meanwhile, write gets a grace
+// FinishWrite runs write unless ctx has already ended. If ctx ends meanwhile, write gets a grace
 // period to finish: a cancelled write may still commit, and the summary would then omit what was
 // stored.
-func SeeThrough(ctx context.Context, write func(context.Context) error) error {
+func FinishWrite(ctx context.Context, write func(context.Context) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ func TestAWriteThatHangsHoldsUpAnInterruptOnlyBriefly(t *testing.T) {
 		ctx, interrupt := context.WithTimeout(t.Context(), time.Hour)
 		defer interrupt()
 		began := time.Now()
-		err := SeeThrough(ctx, func(ctx context.Context) error {
+		err := FinishWrite(ctx, func(ctx context.Context) error {
 			<-ctx.Done()
 			return ctx.Err()
 		})

@@ -103,7 +103,7 @@ func (r *run) commit(ctx context.Context, write func(context.Context) error) err
 	if r.DryRun {
 		return write(ctx)
 	}
-	return grace.SeeThrough(ctx, write)
+	return grace.FinishWrite(ctx, write)
 }
 
 // scratchErr must be checked before each write, since a scratch map that has failed finds nothing.

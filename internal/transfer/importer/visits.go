@@ -18,7 +18,7 @@ import (
 const batchVisits = 200
 
 func (r *run) importVisits(ctx context.Context) error {
-	historian := click.NewHistorian()
+	historian := click.NewLogConverter()
 	var batch []click.PastVisit
 	var read, strays, repeats int
 	flush := func() error {

@@ -42,7 +42,7 @@ func (h *handler) byToken(r *http.Request) Identify {
 	}
 	return func(ctx context.Context) (actor account.Actor, err error) {
 		if anonymous {
-			actor, err = h.Accounts.Stranger()
+			actor, err = h.Accounts.AnonymousActor()
 		} else {
 			actor, err = h.Accounts.Authenticate(ctx, strings.TrimSpace(token))
 		}

@@ -114,7 +114,7 @@ func (h *handler) importBody(w http.ResponseWriter, r *http.Request) (io.Reader,
 	case r.ContentLength > importer.MaxBytes:
 		return nil, newProblem(http.StatusRequestEntityTooLarge, "", fault.From(importer.ErrTooLarge).Message)
 	case r.ContentLength < 0 && actorOf(r.Context()).Can(account.Administer):
-		return upload.Patient(w, r), nil
+		return upload.WithIdleTimeout(w, r), nil
 	}
-	return importer.Bounded(r.Context(), upload.Patient(w, r)), nil
+	return importer.Bounded(r.Context(), upload.WithIdleTimeout(w, r)), nil
 }

@@ -26,7 +26,7 @@ type Options struct {
 	Links    *services.Links
 	Accounts *account.Service
 	Reports  click.Reports
-	Logbook  click.Logbook
+	VisitLog click.VisitLog
 	// From gives a keyed hash of the network that a request came from.
 	From func(*http.Request) uint64
 	// Ready returns an error while the database is not answering.

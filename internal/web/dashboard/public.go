@@ -17,14 +17,14 @@ func publicRoutes() []route {
 type publicView struct{ ShortURL, Destination string }
 
 func (c *request) publicPage() error {
-	if _, closed := c.Accounts.Stranger(); closed != nil {
+	if _, closed := c.Accounts.AnonymousActor(); closed != nil {
 		return c.noRoute()
 	}
 	return c.render("public", publicView{})
 }
 
 func (c *request) publicShorten() error {
-	anonymous, closed := c.Accounts.Stranger()
+	anonymous, closed := c.Accounts.AnonymousActor()
 	if closed != nil {
 		return c.noRoute()
 	}

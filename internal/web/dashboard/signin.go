@@ -50,7 +50,7 @@ func (c *request) signInView() signInView {
 	if c.Provider != nil {
 		v.Provider = c.Provider.Name()
 	}
-	_, closed := c.Accounts.Stranger()
+	_, closed := c.Accounts.AnonymousActor()
 	v.Anonymous = closed == nil
 	v.NeedsSetUp, _ = c.Accounts.NeedsSetUp(c.ctx) // it is only a hint
 	return v

@@ -43,7 +43,7 @@ func (c *request) handleUpload(rt route) error {
 		return refusal{http.StatusServiceUnavailable, c.t("error.uploads", c.text.Number(maxUploads))}
 	}
 	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, rt.upload)
-	c.r.Body = upload.Patient(c.w, c.r)
+	c.r.Body = upload.WithIdleTimeout(c.w, c.r)
 	file, err := scratch.NewFile()
 	if err != nil {
 		return err

@@ -17,9 +17,9 @@ type body struct {
 	ended   bool
 }
 
-// Patient returns r's body with an idle timeout in place of the server's read deadline. It also
+// WithIdleTimeout returns r's body with an idle timeout in place of the server's read deadline. It also
 // clears the write deadline, until the response's writer sets a new one.
-func Patient(w http.ResponseWriter, r *http.Request) io.ReadCloser {
+func WithIdleTimeout(w http.ResponseWriter, r *http.Request) io.ReadCloser {
 	control := http.NewResponseController(w)
 	_ = control.SetWriteDeadline(time.Time{}) // errors here and below only mean an in-process call, which has no deadlines
 	return &body{ReadCloser: r.Body, control: control}

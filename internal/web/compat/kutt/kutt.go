@@ -92,7 +92,7 @@ func (c *call) serve(table []compat.Route[*call]) error {
 	case c.key != "":
 		err = c.Admit(c.key)
 	default:
-		if c.Actor, err = c.Accounts.Stranger(); err != nil || route.Pattern != createRoute {
+		if c.Actor, err = c.Accounts.AnonymousActor(); err != nil || route.Pattern != createRoute {
 			return fault.New(fault.Unauthorized, "", "send a token in the header X-API-KEY")
 		}
 		c.Actor.From = c.From(c.R)

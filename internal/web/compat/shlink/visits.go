@@ -74,7 +74,7 @@ func (c *call) sendVisits(scope click.Scope, scopeErr error) error {
 	if err != nil {
 		return err
 	}
-	total, visits, err := c.Logbook.Visits(c.Ctx, q, p.window())
+	total, visits, err := c.VisitLog.Visits(c.Ctx, q, p.window())
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (c *call) orphans(string) error {
 	case kind != "" && kind != orphanType:
 		return fault.Bad("type", "must be base_url, %s or regular_404", orphanType)
 	}
-	total, misses, err := c.Logbook.Misses(c.Ctx, q, p.window())
+	total, misses, err := c.VisitLog.Misses(c.Ctx, q, p.window())
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (c *call) overview(string) error {
 	if err != nil {
 		return err
 	}
-	misses, _, err := c.Logbook.Misses(c.Ctx, click.VisitQuery{Scope: scope}, link.Window{})
+	misses, _, err := c.VisitLog.Misses(c.Ctx, click.VisitQuery{Scope: scope}, link.Window{})
 	var body struct {
 		Visits struct {
 			NonOrphan summary `json:"nonOrphanVisits"`
@@ -141,10 +141,10 @@ func (c *call) overview(string) error {
 }
 
 func (c *call) eraseLinkVisits(code string) error {
-	return c.erased(c.Logbook.EraseClicks(c.Ctx, c.Links, c.Actor, c.ref(code)))
+	return c.erased(c.VisitLog.EraseClicks(c.Ctx, c.Links, c.Actor, c.ref(code)))
 }
 
-func (c *call) eraseOrphans(string) error { return c.erased(c.Logbook.EraseMisses(c.Ctx, c.Actor)) }
+func (c *call) eraseOrphans(string) error { return c.erased(c.VisitLog.EraseMisses(c.Ctx, c.Actor)) }
 
 func (c *call) erased(n int64, err error) error {
 	return compat.Reply(c.Call, struct {

@@ -143,7 +143,7 @@ func (c *call) stats() (answer, error) {
 	case "last":
 		order.Field = link.ByCreation
 	case "rand", "random":
-		order.Field, limit = link.ByChance, min(limit, link.MaxPage) // one page only, since each query reshuffles
+		order.Field, limit = link.AtRandom, min(limit, link.MaxPage) // one page only, since each query reshuffles
 	}
 	size := 0
 	for l, err := range c.Links.Browse(c.Ctx, c.Actor, link.Selection{}, order, link.Window{Skip: start, Limit: limit}) {

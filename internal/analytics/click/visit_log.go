@@ -10,8 +10,8 @@ import (
 	"pith/internal/link/services"
 )
 
-// LogbookStore is where a Logbook reads and erases.
-type LogbookStore interface {
+// VisitLogStore is where a VisitLog reads and erases.
+type VisitLogStore interface {
 	Records
 	CountVisits(ctx context.Context, q VisitQuery) (int64, error)
 	// EraseClicks removes a link's visits and roll-ups, zeroes its counts, and returns their former
@@ -21,14 +21,14 @@ type LogbookStore interface {
 	EraseMisses(ctx context.Context) (int64, error)
 }
 
-// Logbook lists visits by offset and limit, and erases them.
-type Logbook struct {
-	Store LogbookStore
+// VisitLog lists visits by offset and limit, and erases them.
+type VisitLog struct {
+	Store VisitLogStore
 }
 
 // Visits returns the number of visits that q selects, and an iterator over those in w, newest
 // first. The window may be of any size.
-func (b Logbook) Visits(ctx context.Context, q VisitQuery, w link.Window) (int64, iter.Seq2[*Visit, error], error) {
+func (b VisitLog) Visits(ctx context.Context, q VisitQuery, w link.Window) (int64, iter.Seq2[*Visit, error], error) {
 	total, err := b.Store.CountVisits(ctx, q)
 	return total, func(yield func(*Visit, error) bool) {
 		left := min(w.Limit, total-w.Skip)
@@ -50,7 +50,7 @@ func (b Logbook) Visits(ctx context.Context, q VisitQuery, w link.Window) (int64
 
 // EraseClicks deletes a link's clicks and returns their number. They still count against the link's
 // click limit and in the domain's totals, as after a purge.
-func (b Logbook) EraseClicks(ctx context.Context, links *services.Links, actor account.Actor, ref link.Ref) (int64, error) {
+func (b VisitLog) EraseClicks(ctx context.Context, links *services.Links, actor account.Actor, ref link.Ref) (int64, error) {
 	if err := actor.Need(account.Write); err != nil {
 		return 0, err
 	}
@@ -65,7 +65,7 @@ func (b Logbook) EraseClicks(ctx context.Context, links *services.Links, actor a
 }
 
 // EraseMisses deletes the visits to unknown keys, on every domain, and returns their number.
-func (b Logbook) EraseMisses(ctx context.Context, actor account.Actor) (int64, error) {
+func (b VisitLog) EraseMisses(ctx context.Context, actor account.Actor) (int64, error) {
 	if err := actor.Need(account.Administer); err != nil {
 		return 0, err
 	}
