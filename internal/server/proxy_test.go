@@ -10,7 +10,7 @@ import (
 	"pith/internal/testkit/testserver"
 )
 
-// startWithMenus gives two domains a menu, and sends 127.0.0.3 and 192.0.2.7 from the second one to secretURL.
+// startWithMenus gives two domains a menu, and sends 127.0.0.3 and 192.0.2.7 from the second one to SecretURL.
 func startWithMenus(t *testing.T, flags ...string) *Instance {
 	t.Helper()
 	in := Start(t, flags...)

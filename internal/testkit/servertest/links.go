@@ -116,9 +116,11 @@ func (in *Instance) ExpectSpent(t testing.TB, fields Object) {
 	}
 }
 
-// Everything lists all links, deleted ones too, oldest first.
+// Everything lists all links, deleted ones too, oldest first. It waits for the clicks to be counted,
+// so that two lists differ only by what happened between them.
 func (in *Instance) Everything(t testing.TB) []api.Link {
 	t.Helper()
+	in.Through(in.WithToken(pithtest.Token)).AwaitClicks(t)
 	return in.List(t, "state=any&sort=created_at&limit=1000")
 }
 
