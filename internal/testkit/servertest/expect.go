@@ -30,6 +30,7 @@ func Same[T any](t pithtest.TB, what string, got, want T) {
 	}
 }
 
+// InternalText matches words from a library or from the code, which no message to a user should hold.
 var InternalText = regexp.MustCompile(`(?i:sqlite|\bsql\b)|Go (struct|value)|json: |strconv|huma|\.go:|%!`)
 
 // ExpectProblem expects an RFC 9457 error with the status, which names the field and shows no internal text.

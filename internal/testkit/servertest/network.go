@@ -25,4 +25,7 @@ func NewSite(t testing.TB, prefix string, handler http.HandlerFunc) string {
 }
 
 // Prefixes for NewSite.
-const PublicNetwork, PrivateNetwork = "11.0", "10.0"
+const (
+	PublicNetwork  = "11.0"
+	PrivateNetwork = "10.0"
+)
