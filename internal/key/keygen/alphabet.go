@@ -28,8 +28,9 @@ var namelike = regexp.MustCompile(`(?i)^(base[-_]?\d{1,2}|readable|lower|url[-_]
 
 // alphabet converts between text, digits and numbers. Digits come most significant first.
 type alphabet struct {
-	runes []rune
-	digit map[rune]int
+	runes   []rune
+	digit   map[rune]int
+	oneCase keytext.OneCase
 }
 
 func parseAlphabet(text string) (*alphabet, error) {
@@ -61,11 +62,12 @@ func parseAlphabet(text string) (*alphabet, error) {
 		}
 		a.digit[r] = i
 	}
+	a.oneCase = keytext.OneCaseOf(a.runes)
 	return a, nil
 }
 
 // OneCase returns the alphabet of generated keys, or nil if it mixes upper and lower case.
-func (g *Generator) OneCase() keytext.OneCase { return keytext.OneCaseOf(g.alphabet.runes) }
+func (g *Generator) OneCase() keytext.OneCase { return g.alphabet.oneCase }
 
 func (a *alphabet) size() int { return len(a.runes) }
 
