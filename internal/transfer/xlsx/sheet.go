@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pith/internal/transfer/scratch"
+	"pith/internal/transfer/table"
 )
 
 // Excel's own limits.
@@ -15,9 +16,6 @@ const (
 	maxColumns = 1 << 14
 	maxRows    = 1 << 20
 )
-
-// maxRowBytes matches the row limit for delimited text.
-const maxRowBytes = 1 << 20
 
 // Position is a cell's place. Rows count from 1, as they are shown, and columns from 0.
 type Position struct{ Row, Column int }
@@ -154,11 +152,11 @@ func (s *sheetReader) row(number int) Row {
 		const bytesPerCell = 8 // so that the empty cells before a distant one count towards the limit
 		added := len(cell.Text) + len(cell.Link) + bytesPerCell*(column+1-len(row.Cells))
 		s.fail(cmp.Or(err, s.book.spend(added)))
-		if size += added; size <= maxRowBytes {
+		if size += added; size <= table.MaxRow {
 			row.Cells = append(append(row.Cells, make([]Cell, column-len(row.Cells))...), cell)
 		}
 	}
-	if size > maxRowBytes {
+	if size > table.MaxRow {
 		return Row{Number: number, Long: true}
 	}
 	return row
