@@ -41,7 +41,8 @@ func (n *node) expectBounded(t testing.TB, work func()) {
 	done := make(chan struct{})
 	creations.Go(func() error {
 		for i := 0; ; i++ {
-			if _, err := n.TryCreate(numbered(i)); err != nil {
+			// A flood may close this idle connection just as it is used. The header lets net/http send the request again.
+			if _, err := n.TryCreate(numbered(i), "Idempotency-Key", fmt.Sprint("steady-", i)); err != nil {
 				return err
 			}
 			select {
