@@ -115,15 +115,22 @@ type follower struct {
 	caughtUpAt atomic.Pointer[time.Time]
 }
 
-// newFollower starts from the feed's present end.
-func newFollower(ctx context.Context, feed Feed, l listener, log *slog.Logger) (*follower, error) {
+func newFollower(feed Feed, l listener, log *slog.Logger) *follower {
 	f := &follower{feed: feed, listener: l, log: log, started: time.Now(), wanted: make(chan struct{}, 1), crowded: make(chan struct{}, 1)}
 	f.next.Store(&poll{done: make(chan struct{})})
-	heads, err := feed.FeedHeads(ctx)
+	return f
+}
+
+// start takes the feed's present end as the position, and has the listener load what it mirrors.
+func (f *follower) start(ctx context.Context) error {
+	heads, err := f.feed.FeedHeads(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return f, f.jumpTo(ctx, heads)
+	if err := f.jumpTo(ctx, heads); err != nil {
+		return err
+	}
+	return f.listener.reloadStale(ctx)
 }
 
 // jumpTo skips ahead to heads. It still delivers the last few commits of each lane, because a

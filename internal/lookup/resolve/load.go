@@ -42,7 +42,7 @@ func (r *Resolver) runLoad(f *pendingLoad) {
 		at := r.cache.stamp()
 		t, err := r.query(ctx, f.key, !r.guards.effective() && r.cache.link(f.key) == nil)
 		if err == nil && r.cache.finishLoad(f, t, r.now()) {
-			if _, _, isList := link.SplitSpellingsAddress(f.key); !isList {
+			if t != nil && !isSpellings(f.key) {
 				r.shared.offer(t, at)
 			}
 			return
@@ -57,7 +57,7 @@ func (r *Resolver) runLoad(f *pendingLoad) {
 	}
 }
 
-// query asks the database. If paced, a look-up that finds nothing counts against the miss rate.
+// query asks the database. If limited, a look-up that finds nothing counts against the miss rate.
 func (r *Resolver) query(ctx context.Context, key string, limited bool) (*link.Target, error) {
 	if limited {
 		if err := r.missLimiter.take(ctx); err != nil {

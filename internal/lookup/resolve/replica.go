@@ -98,27 +98,3 @@ func (p *replica) read(ctx context.Context, key string) (*link.Target, error) {
 func (p *replica) trusts(partition int, h *Holding) bool {
 	return h != nil && h.Generation != 0 && h.Generation == p.generations[partition].Load() && !p.doubted.Load()
 }
-
-// lookUp is the tier's look-up while the database answers. sure is false if the database must be asked.
-func (s *sharedTier) lookUp(ctx context.Context, key string) (t *link.Target, sure bool) {
-	if s == nil {
-		return nil, false
-	}
-	if s.replica == nil {
-		if _, _, isList := link.SplitSpellingsAddress(key); !isList { // a Tier holds only links
-			t = s.get(ctx, key)
-		}
-		return t, t != nil
-	}
-	reachable := &s.reachable[PartitionOf(key)]
-	if !reachable.Load() || s.follower.behind.Load() {
-		return nil, false
-	}
-	ctx, cancel := context.WithTimeout(ctx, tierGetTimeout)
-	defer cancel()
-	t, err := s.replica.read(ctx, key)
-	if err != nil && !errors.Is(err, errNotHeld) {
-		reachable.Store(false) // until the keeper next reaches the partition
-	}
-	return t, err == nil
-}

@@ -44,7 +44,7 @@ type Fill struct {
 
 // filler is the state of the loop that copies the database into the Replica, and vouches for the result.
 type filler struct {
-	*sharedTier
+	*sharedReplica
 	// expected is the progress as this node last saw or left it. Any other means that another node is filling.
 	expected  [Partitions]Progress
 	renewedAt time.Time
@@ -62,7 +62,7 @@ func (f *filler) run(ctx context.Context) {
 		failed = err != nil
 		pause := surveyEvery/2 + rand.N(surveyEvery) // so that nodes do not take up a fill at the same moment
 		if more {
-			pause = time.Since(began) // which leaves the database idle half of the time
+			pause = time.Since(began) // leaves the database idle half of the time
 		}
 		if delay.For(ctx, pause) != nil {
 			return

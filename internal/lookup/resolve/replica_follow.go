@@ -8,12 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"pith/internal/base/delay"
 	"pith/internal/link"
 )
 
 const (
-	// replicaChangesPerRound bounds the rows that one round reads, apart from the rest of its last commit.
 	replicaChangesPerRound = 2000
 	// replicaTimeout bounds each step that moves many rows.
 	replicaTimeout = 10 * time.Second
@@ -21,9 +19,38 @@ const (
 
 var errFeedChanged = errors.New("the database may have lost commits while its rows were read")
 
+func (s *sharedReplica) round(ctx context.Context) {
+	states, err := s.readStates(ctx)
+	s.recheck()
+	s.logHealth(ctx, errors.Join(err, s.advance(ctx, states, s.planWithRows)))
+	s.admit()
+}
+
+func planStore(a *TierAdvance, c Change) (movesFence bool) {
+	if !c.isReplicated() {
+		return false
+	}
+	a.changes = append(a.changes, c)
+	return c.replacesEntry()
+}
+
+func (s *sharedReplica) planWithRows(ctx context.Context, states [Partitions]*TierState) ([]TierAdvance, error) {
+	if s.follower.failing.Load() {
+		return nil, nil
+	}
+	advances, err := s.plan(ctx, states)
+	if err == nil {
+		err = s.addRows(ctx, advances)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return advances, nil
+}
+
 // recheck has the generations verified again after this node has lost track of the feed. Emptying them, as
 // for a Tier, would let one node that was away for a while cause a copy of the whole database.
-func (s *sharedTier) recheck() {
+func (s *sharedReplica) recheck() {
 	if s.replica.doubted.Load() {
 		clear(s.verified[:])
 		s.admit()
@@ -32,7 +59,7 @@ func (s *sharedTier) recheck() {
 }
 
 // admit lets look-ups read the verified generations.
-func (s *sharedTier) admit() {
+func (s *sharedReplica) admit() {
 	for partition, generation := range s.verified {
 		if s.suspect[partition].Load() || !s.trusts(partition, generation) {
 			generation = 0
@@ -42,7 +69,7 @@ func (s *sharedTier) admit() {
 }
 
 // addRows gives each advance the present rows of the keys that its commits changed.
-func (s *sharedTier) addRows(ctx context.Context, advances []TierAdvance) error {
+func (s *sharedReplica) addRows(ctx context.Context, advances []TierAdvance) error {
 	since := s.cache.stamp()
 	if err := s.rewindRestarts(ctx, advances); err != nil {
 		return err
@@ -71,11 +98,11 @@ func (s *sharedTier) addRows(ctx context.Context, advances []TierAdvance) error 
 
 // rewindRestarts starts each new generation a few commits back, because a sharded database may not show
 // their rows to the fill yet. It also has the domains and the policy stored, which the fill does not read.
-func (s *sharedTier) rewindRestarts(ctx context.Context, advances []TierAdvance) (err error) {
+func (s *sharedReplica) rewindRestarts(ctx context.Context, advances []TierAdvance) (err error) {
 	var start *Heads
 	for i := range advances {
 		a := &advances[i]
-		if a.From.Generation == a.To.Generation {
+		if !a.restarts() {
 			continue
 		}
 		if start == nil {
@@ -94,7 +121,7 @@ func (s *sharedTier) rewindRestarts(ctx context.Context, advances []TierAdvance)
 	return nil
 }
 
-func (s *sharedTier) recentHeads(ctx context.Context) (*Heads, error) {
+func (s *sharedReplica) recentHeads(ctx context.Context) (*Heads, error) {
 	at := s.follower.position.Load()
 	heads := &Heads{at.cursors, at.marks}
 	for lane, head := range at.cursors {
@@ -113,7 +140,7 @@ func (s *sharedTier) recentHeads(ctx context.Context) (*Heads, error) {
 }
 
 // readRows returns an entry for each key, of at least the given version.
-func (s *sharedTier) readRows(ctx context.Context, versions map[string]int64) (map[string]*link.Target, error) {
+func (s *sharedReplica) readRows(ctx context.Context, versions map[string]int64) (map[string]*link.Target, error) {
 	keys := slices.DeleteFunc(slices.Collect(maps.Keys(versions)), func(key string) bool { return Change{Key: key}.IsNotice() })
 	rows, err := s.replica.Source.TargetsAt(ctx, keys)
 	if _, changed := versions[DomainsKey]; changed && err == nil {
@@ -135,7 +162,7 @@ func (s *sharedTier) readRows(ctx context.Context, versions map[string]int64) (m
 
 // seeCommitsSince waits for a poll. Rows that were just read may come from commits beyond the watermark, and
 // only a node that has seen those commits notices if the database loses them.
-func (s *sharedTier) seeCommitsSince(ctx context.Context, since stamp) error {
+func (s *sharedReplica) seeCommitsSince(ctx context.Context, since stamp) error {
 	if _, err := s.follower.sync(ctx, 1); err != nil {
 		return err
 	}
@@ -143,21 +170,4 @@ func (s *sharedTier) seeCommitsSince(ctx context.Context, since stamp) error {
 		return errFeedChanged
 	}
 	return nil
-}
-
-// settle gives the keeper a moment to store the last changes, since there may be no other node to do so.
-func (s *sharedTier) settle(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
-	defer cancel()
-	if _, err := s.follower.sync(ctx, crowd); err != nil {
-		return
-	}
-	goal := s.follower.position.Load().cursors
-	behind := func(state *TierState) bool { return !state.Watermark.covers(goal) }
-	for ok := true; ok; ok = delay.For(ctx, tierGap) == nil {
-		if states, err := s.partitions.States(ctx); err != nil || !slices.ContainsFunc(states[:], behind) {
-			return
-		}
-		s.wakeKeeper()
-	}
 }

@@ -69,8 +69,8 @@ type Resolver struct {
 	guards      *guards
 	feed        *follower
 	missLimiter *missLimiter
-	shared      *sharedTier // nil without a Tier or a Replica
-	replica     *replica    // nil without one
+	shared      sharedStore
+	replica     *replica // answers during an outage; may be nil
 
 	defaultHost string
 	// missedChanges wakes rereadAfterGaps.
@@ -91,26 +91,18 @@ type Resolver struct {
 func Start(ctx context.Context, o Options) (*Resolver, error) {
 	r := &Resolver{source: o.Source, alphabet: o.Alphabet, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), missLimiter: newMissLimiter(o.MissRate)}
 	r.replica, r.missedChanges = newReplica(o), make(chan struct{}, 1)
+	r.feed = newFollower(o.Source, r, o.Log)
+	r.shared = newSharedStore(o, r)
 	// Read the feed's position before loading the filter, so that every later commit arrives by the
 	// feed.
-	var err error
-	if r.feed, err = newFollower(ctx, o.Source, r, o.Log); err == nil {
-		err = r.reloadStale(ctx)
-	}
-	if err != nil {
+	if err := r.feed.start(ctx); err != nil {
 		r.cache.close()
 		return nil, err
 	}
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
-	r.shared = newSharedTier(o, r)
 	r.workers.Go(func() { r.feed.run(r.life) })
-	if r.shared != nil {
-		r.shared.round(ctx, nil)
-		r.workers.Go(func() { r.shared.keep(r.life) })
-	}
-	if r.replica != nil {
-		r.workers.Go(func() { (&filler{sharedTier: r.shared}).run(r.life) })
-	}
+	r.shared.round(ctx)
+	r.workers.Go(func() { r.shared.run(r.life) })
 	r.workers.Go(func() { r.guards.run(r.life) })
 	r.workers.Go(func() { r.rereadAfterGaps(r.life) })
 	return r, nil
@@ -118,9 +110,7 @@ func Start(ctx context.Context, o Options) (*Resolver, error) {
 
 // Close stops the background work. No look-up may run during or after the call.
 func (r *Resolver) Close() {
-	if r.replica != nil && !r.feed.failing.Load() && r.life.Err() == nil {
-		r.shared.settle(r.life)
-	}
+	r.shared.drain(r.life)
 	r.stop()
 	r.workers.Wait()
 	r.cache.close()
@@ -160,27 +150,23 @@ func (r *Resolver) Publish(targets []*link.Target) {
 		// Edits are not offered: the tier would evict them again on reaching them in the feed.
 		if !(Change{Version: t.Version}).isEdit() {
 			r.shared.offer(t, at)
-		} else if r.replica != nil {
-			signal(r.feed.wanted) // so that a takedown reaches the replica without waiting for the next poll
+		} else {
+			r.shared.edited()
 		}
 	}
 }
 
 func (r *Resolver) committed(lane int, commit Commit) {
-	if r.replica != nil {
-		r.replica.see(lane, commit)
-		defer r.shared.wakeKeeper()
-	}
+	needsRound := r.shared.committed(lane, commit)
 	for _, c := range commit.Changes {
 		r.changed(c)
 	}
-}
-
-func (r *Resolver) skipped(heads Cursors) {
-	if r.replica != nil {
-		r.replica.skip(heads)
+	if needsRound {
+		r.shared.wakeKeeper()
 	}
 }
+
+func (r *Resolver) skipped(heads Cursors) { r.shared.skipped(heads) }
 
 func (r *Resolver) changed(c Change) {
 	if c.IsNotice() {
@@ -189,9 +175,6 @@ func (r *Resolver) changed(c Change) {
 	}
 	r.guards.add(c.Key)
 	r.cache.announce(c)
-	if c.isEdit() {
-		r.shared.wakeKeeper()
-	}
 }
 
 func (r *Resolver) fellBehind() { r.cache.markStale() }
@@ -199,12 +182,7 @@ func (r *Resolver) fellBehind() { r.cache.markStale() }
 func (r *Resolver) lostTrack(rewound bool) {
 	r.guards.reset()
 	r.cache.forget()
-	if r.replica == nil || rewound {
-		r.shared.markStale()
-	}
-	if r.replica != nil {
-		r.replica.doubted.Store(true)
-	}
+	r.shared.lostTrack(rewound)
 	r.notice(DomainsKey, PolicyKey, AccountsKey)
 	signal(r.missedChanges)
 }
@@ -232,11 +210,7 @@ func (r *Resolver) Stats() Stats {
 		Polls: r.feed.polls.Load(), FeedLag: time.Since(*cmp.Or(r.feed.caughtUpAt.Load(), &r.feed.started)), FeedFailing: r.feed.failing.Load(),
 		CachedLinks: r.cache.links.EstimatedSize(), CachedMisses: r.cache.misses.EstimatedSize(),
 	}
-	if r.replica != nil {
-		s.TierHits, s.Fill = r.replica.hits.Load(), r.replica.fill.Load()
-	} else if r.shared != nil {
-		s.TierHits = r.shared.hits.Load()
-	}
+	s.TierHits, s.Fill = r.shared.stats()
 	s.Filter, s.FilterBytes = r.guards.filterState()
 	return s
 }

@@ -10,21 +10,21 @@ type commitID struct {
 
 // verify records each generation whose watermark matches commits in this database. Each generation
 // is checked only until it passes: the follower detects any later rollback of the database.
-func (s *sharedTier) verify(ctx context.Context, states [Partitions]*TierState, known ...Heads) error {
+func (k *keeper) verify(ctx context.Context, states [Partitions]*TierState, known ...Heads) error {
 	var marks map[commitID]int64 // made only in the rare round that needs it
 	for partition, state := range states {
-		if state == nil || state.Generation == 0 || state.Generation == s.verified[partition] {
+		if state == nil || state.Generation == 0 || state.Generation == k.verified[partition] {
 			continue
 		}
 		if marks == nil {
 			marks = marksOf(known)
 		}
-		genuine, err := s.hasCommits(ctx, state, marks)
+		genuine, err := k.hasCommits(ctx, state, marks)
 		if err != nil {
 			return err
 		}
 		if genuine {
-			s.verified[partition] = state.Generation
+			k.verified[partition] = state.Generation
 		}
 	}
 	return nil
@@ -42,11 +42,11 @@ func marksOf(known []Heads) map[commitID]int64 {
 
 // hasCommits reports whether state's marks match the feed's. It caches the marks that it reads in
 // marks.
-func (s *sharedTier) hasCommits(ctx context.Context, state *TierState, marks map[commitID]int64) (bool, error) {
+func (k *keeper) hasCommits(ctx context.Context, state *TierState, marks map[commitID]int64) (bool, error) {
 	for lane, seq := range state.Watermark {
 		id := commitID{lane, seq}
 		if _, read := marks[id]; !read {
-			next, err := s.source.FeedCommits(ctx, lane, seq, 1)
+			next, err := k.source.FeedCommits(ctx, lane, seq, 1)
 			if err != nil {
 				return false, err
 			}
