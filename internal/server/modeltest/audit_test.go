@@ -2,10 +2,13 @@ package modeltest
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
+	"pith/internal/base/weburl"
 	"pith/internal/testkit/servertest"
 	"pith/internal/web/api"
 )
@@ -74,11 +77,40 @@ func (w *world) auditCounts(l *ledger, stored *api.Link) {
 	w.check(exactLimits, stored.ClicksLeft != nil, "%q has lost its limit", stored.Key)
 	spent := l.limit - int(*stored.ClicksLeft)
 	w.check(exactLimits, l.admitted <= spent && spent <= l.admitted+l.wasted, "%q has spent %d clicks on %d redirects and %d faults", stored.Key, spent, l.admitted, l.wasted)
+	w.check(exactLimits, !l.usedUp || spent == l.limit, "%q turned a visitor away, and has spent %d of %d clicks", stored.Key, spent, l.limit)
 	l.wasted = spent - l.admitted
+}
+
+// auditReport compares the counters that an audit has just checked with a report, which is stored apart from
+// them. Every other seed adds a filter, so that the report reads the visits and not their sums.
+func (w *world) auditReport(p *process) {
+	const margin = 100 * 24 * time.Hour // more than the clock can have jumped
+	path := "/stats/links?limit=1000&from=" + w.now().Add(-margin).Format(time.DateOnly) + "&to=" + w.now().Add(margin).Format(time.DateOnly)
+	if w.plan.seed%2 == 0 {
+		path += "&browser=Chrome"
+	}
+	reported := map[*ledger]int{}
+	for _, row := range servertest.Decode[api.Ranking](w.t, p.expect(http.MethodGet, path, nil).Body).Links {
+		reported[w.byURL[row.URL]] = int(row.Clicks)
+	}
+	for _, key := range w.keys {
+		if s, _ := w.certain(key); s.present() {
+			w.check(clicksAddUp, reported[s.link] == s.link.least, "%q has %d clicks, and %d in a report", key, s.link.least, reported[s.link])
+		}
+	}
+}
+
+// overstep sends input that is past a limit.
+func (w *world) overstep(p *process) {
+	a := p.call(w.memberToken, http.MethodPost, "/links", servertest.Object{"url": servertest.SomeURL + strings.Repeat("a", weburl.MaxLength)})
+	named := a.Status == http.StatusUnprocessableEntity && strings.Contains(a.Problem().Detail, fmt.Sprint(weburl.MaxLength>>10, " KiB"))
+	w.check(bounded, named, "a destination past the limit got %d", a.Status)
 }
 
 func (w *world) lastAudit() {
 	w.audit(durable)
+	w.auditReport(w.running()[0])
+	w.overstep(w.running()[0])
 	for _, p := range w.running() {
 		c := servertest.Decode[api.Status](w.t, p.expect(http.MethodGet, "/status", nil).Body).Clicks
 		w.check(clicksAddUp, c.Accepted == c.Stored && c.Queued == 0 && c.Dropped == 0, "%s counts %+v", p.name, c)
@@ -89,7 +121,7 @@ func (w *world) lastAudit() {
 	w.judgeVisits()
 
 	stored := w.db.contents()
-	w.check(private, !hasAddress(stored), "a visitor's address is in the database")
+	w.check(private, !hasAddress(stored) && !w.sentAddress.Load(), "a visitor's address has reached the database")
 	w.check(private, !hasAddress([]byte(w.traced())), "a visitor's address is in the log")
 	if w.plan.redis {
 		w.check(private, !w.redis.sawAddress.Swap(false), "a visitor's address was sent to Redis")

@@ -35,7 +35,7 @@ func (w *world) account(v visit) {
 		if v.Status == 0 {
 			l.most++
 		}
-		if v.unknown() || w.writes.since(v.asked.at) {
+		if v.unknown() || w.writes.lastedPast(v.asked.at) {
 			l.wasted++
 		}
 	}
@@ -47,6 +47,8 @@ func (w *world) account(v visit) {
 		l.admitted++
 		l.known[v.visitor] = true
 		w.check(exactLimits, l.admitted <= l.limit, "%q has admitted %d with a limit of %d", v.key, l.admitted, l.limit)
+		// With once, a visit that a fault cut off may have got its visitor a place.
+		w.check(exactLimits, !l.usedUp || l.once, "%q has admitted a visitor after it was said to be used up", v.key)
 	}
 }
 
@@ -76,12 +78,16 @@ func (w *world) judge(v visit) {
 		if v.Status != http.StatusFound && v.asked.tick > f.until.tick && (f.unused() || f.until.tick <= h.created && f.link.unlimited()) {
 			return false // such an answer is checked against the feed, so a creation must show at once
 		}
-		return v.fits(f.state, true)
+		// A link that has been purged has no clicks to give.
+		return v.fits(f.state) || v.Status == http.StatusGone && !f.link.unlimited() && h.mayHaveLost(f.link)
 	})
-	fitting := slices.DeleteFunc(slices.Clone(h.maybe), func(s state) bool { return !v.fits(s, false) })
+	fitting := slices.DeleteFunc(slices.Clone(h.maybe), func(s state) bool { return !v.fits(s) })
 	w.check(h.promiseFor(v), stale || len(fitting) > 0, "%s answered %q with %d %s, but it holds one of %v", v.from.name, v.key, v.Status, v.Location(), h.maybe)
 	if !stale {
 		w.narrow(h, fitting)
+		if len(fitting) == 1 && v.turnedAwayByLimit(fitting[0]) {
+			fitting[0].link.usedUp = true
+		}
 	} else if len(fitting) == 0 {
 		w.count("outcomes: a stale answer in time")
 	}
@@ -89,10 +95,20 @@ func (w *world) judge(v visit) {
 
 func (l *ledger) unlimited() bool { return l == nil || l.limit == 0 }
 
+// mayHaveLost reports whether l may have been deleted, or have given up the key.
+func (h *history) mayHaveLost(l *ledger) bool {
+	return slices.ContainsFunc(h.maybe, func(s state) bool { return s.link != l || s.deleted })
+}
+
+// turnedAwayByLimit reports whether nothing in s but its limit could explain the answer.
+func (v visit) turnedAwayByLimit(s state) bool {
+	return v.Status == http.StatusGone && s.present() && !s.link.unlimited() && !s.disabled && !s.expired(v.came.clock)
+}
+
 // promiseFor returns the promise that a visit bears on most.
 func (h *history) promiseFor(v visit) string {
-	switch s := h.maybe[0]; {
-	case v.Status == http.StatusGone && s.present() && !s.link.unlimited() && !s.disabled && !s.expired(v.came.clock):
+	switch {
+	case v.turnedAwayByLimit(h.maybe[0]):
 		return exactLimits
 	case len(h.past) > 0 && h.past[len(h.past)-1].until.tick < v.from.born:
 		return durable
@@ -121,7 +137,7 @@ func (h *history) cachedFor(v visit) (allowed []former) {
 }
 
 // fits reports whether a node that believed in s could have given the answer.
-func (v visit) fits(s state, stale bool) bool {
+func (v visit) fits(s state) bool {
 	switch l := s.link; {
 	case s.unused():
 		return v.Status == http.StatusNotFound
@@ -133,8 +149,6 @@ func (v visit) fits(s state, stale bool) bool {
 		return false
 	case s.expired(v.came.clock):
 		return true
-	case stale: // a link that has been purged has no clicks to give
-		return l.limit > 0
 	default:
 		return l.limit > 0 && l.admitted+l.wasted >= l.limit && (!l.once || !l.known[v.visitor])
 	}

@@ -30,10 +30,13 @@ func (t *trouble) begin() (end func()) {
 }
 
 // since reports whether there has been a fault, or its aftermath, at any moment from then to now.
-func (t *trouble) since(then time.Time) bool {
+func (t *trouble) since(then time.Time) bool { return t.lastedPast(then.Add(-aftermath)) }
+
+// lastedPast is since without the aftermath.
+func (t *trouble) lastedPast(then time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.active > 0 || then.Before(t.ended.Add(aftermath))
+	return t.active > 0 || then.Before(t.ended)
 }
 
 // calmUntil returns when the present spell began, or the time now if there is none.

@@ -31,6 +31,9 @@ import (
 // maxFailures ends a run early, since one fault in the product tends to fail many schedules.
 const maxFailures = 3
 
+// enoughForEveryFault is a number of schedules in which even the rarest fault is expected some ten times.
+const enoughForEveryFault = 100
+
 // The promises, by the README's names.
 const (
 	durable         = "Durable"
@@ -84,6 +87,9 @@ func TestNodesKeepThePromisesUnderSeededFaults(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { r.run(t, first, count) })
 			if engine.server == nil && first == 1 && count >= engine.schedules {
 				r.expectEveryPromiseChecked(t)
+			}
+			if r.counts["schedules"] >= enoughForEveryFault {
+				r.expectEveryFaultFired(t)
 			}
 		})
 	}
@@ -145,6 +151,28 @@ func (r *rig) expectEveryPromiseChecked(t *testing.T) {
 	}
 	if r.counts[recycled] == 0 {
 		t.Error("no key was recycled, so the model's hardest rule went untested")
+	}
+}
+
+func (r *rig) expectEveryFaultFired(t *testing.T) {
+	faults := []string{"clean stop", "clock jump", "clock skew", "feed trimmed", "restore", "move to an empty instance"}
+	if r.db.remote() {
+		faults = append(faults, "database is down", "database stalls", "failover")
+	} else {
+		faults = append(faults, "full disk")
+	}
+	if r.redis != nil {
+		faults = append(faults, "Redis")
+	}
+	for _, a := range ambushKinds() {
+		if a.on.include(r.db.remote()) {
+			faults = append(faults, string(a.kind))
+		}
+	}
+	for _, fault := range faults {
+		if !strings.Contains(r.summary(), "fault: "+fault) {
+			t.Errorf("the fault %q never fired", fault)
+		}
 	}
 }
 

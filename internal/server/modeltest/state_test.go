@@ -47,7 +47,8 @@ type counts struct {
 	// admitted is how much of the limit has led to a redirect. Faults may have used up wasted more.
 	admitted, wasted int
 	known            [visitors]bool // who has been admitted
-	purged           bool
+	// usedUp is set once a visitor has been turned away by the limit, which no fault may pretend.
+	usedUp, purged bool
 }
 
 // state is what the database holds for a key. The zero state is that of a key which was never used.

@@ -21,8 +21,9 @@ const (
 	visitorNetwork = "2001:db8:5ec2:"
 )
 
+// hasAddress looks for the visitors' network as text and as bytes.
 func hasAddress(data []byte) bool {
-	return bytes.Contains(data, []byte(visitorNetwork)) || bytes.Contains(data, net.ParseIP(visitorNetwork + ":")[:6])
+	return bytes.Contains(data, []byte(visitorNetwork)) || bytes.Contains(data, []byte("\x20\x01\x0d\xb8\x5e\xc2"))
 }
 
 type visit struct {

@@ -99,7 +99,17 @@ func (c *faultyConn) ResetSession(ctx context.Context) error {
 	return nil
 }
 
+func (c *faultyConn) watchForAddresses(args []driver.NamedValue) {
+	for _, arg := range args {
+		data, _ := arg.Value.([]byte)
+		if text, _ := arg.Value.(string); hasAddress(data) || strings.Contains(text, visitorNetwork) {
+			c.p.w.sentAddress.Store(true)
+		}
+	}
+}
+
 func (c *faultyConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	c.watchForAddresses(args)
 	if err := c.reach(ctx); err != nil {
 		return nil, err
 	}
@@ -107,6 +117,7 @@ func (c *faultyConn) ExecContext(ctx context.Context, query string, args []drive
 }
 
 func (c *faultyConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	c.watchForAddresses(args)
 	if err := c.reach(ctx); err != nil {
 		return nil, err
 	}

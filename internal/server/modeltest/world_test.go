@@ -35,6 +35,8 @@ type world struct {
 	restore func()
 	// redisLost is set once Redis has had a fault.
 	redisLost bool
+	// sentAddress is set once a statement has carried a visitor's address, which may be gone by the last audit.
+	sentAddress atomic.Bool
 
 	// writeTurns lets a slow commit keep other transactions from beginning. They would otherwise wait for its
 	// locks in the database server, which stops the bubble's clock.
