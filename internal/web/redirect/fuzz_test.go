@@ -21,7 +21,7 @@ func FuzzVisit(f *testing.F) {
 	for _, query := range []string{"own=2", "a=%", "a#b", "a=%0D%0ALocation:+x", "\xff=\"<>", "&&=&?", "%6Fwn&own"} {
 		f.Add("menu", query)
 	}
-	for _, path := range []string{"/menu", "./menu", "docs/../menu", "docs%2Fapi", "menu%", "menu\xe2\x80", "-/static/%2e%2e", "api//v1", strings.Repeat("a.", 500)} {
+	for _, path := range []string{"/menu", "./menu", "docs/../menu", "docs%2Fapi", "menu%", "menu\xe2\x80", "-", "-/static/%2e%2e", "api//v1", strings.Repeat("a.", 500)} {
 		f.Add(path, "")
 	}
 	in := Start(f)
@@ -54,6 +54,7 @@ func FuzzVisit(f *testing.F) {
 					t.Fatalf("the query was changed: %v", r)
 				}
 			}
+		case r.Status == http.StatusSeeOther && first == "-" && strings.HasPrefix(r.Location(), "/-/"): // the dashboard's own
 		case exact >= 0 || r.Location() != "":
 			t.Fatalf("got %v", r)
 		case r.Status == http.StatusNotFound:
