@@ -32,8 +32,8 @@ func CleanEntry(field, text string) (string, error) {
 	if scheme, rest, _ := strings.Cut(entry, "://"); strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http") {
 		entry = rest
 	}
-	if _, bad := netip.ParsePrefix(entry); bad == nil {
-		return "", fault.Bad(field, "%.100q is a range of addresses; list each address by itself", text)
+	if err := checkNoRange(field, text, entry); err != nil {
+		return "", err
 	}
 	if strings.ContainsAny(entry, "?#") {
 		return "", fault.Bad(field, "%.100q has a query or a fragment, which the lists do not compare; leave it out to list the whole path", text)
@@ -50,5 +50,16 @@ func CleanEntry(field, text string) (string, error) {
 	if entry = host + weburl.PathReadings("https://host" + path)[0]; len(entry) > link.MaxEntry {
 		return "", fault.Bad(field, "%.100q is longer than the limit of %d characters; list the first parts of its path", text, link.MaxEntry)
 	}
+	if err := checkNoRange(field, text, entry); err != nil { // as from 192.0.2.0/24/
+		return "", err
+	}
 	return entry, nil
+}
+
+// checkNoRange refuses a range of addresses, which would be listed as one address with a path.
+func checkNoRange(field, text, entry string) error {
+	if _, bad := netip.ParsePrefix(entry); bad == nil {
+		return fault.Bad(field, "%.100q is a range of addresses; list each address by itself", text)
+	}
+	return nil
 }

@@ -79,7 +79,7 @@ func Count(text string) (int64, error) {
 		text = Word(m[1])
 	}
 	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	if err != nil || !decimal.MatchString(text) || n != math.Trunc(n) || n > maxCount {
+	if err != nil || !decimal.MatchString(text) || n != math.Trunc(n) || n >= maxCount { // the next number is rounded to maxCount
 		return 0, errCount
 	}
 	return int64(n), nil
