@@ -294,6 +294,17 @@ func FuzzOpen(f *testing.F) {
 		sample, _ := os.ReadFile(name)
 		f.Add(string(sample))
 	}
+	// The samples leave out most of these formats' syntax, and mutations would not find its keywords.
+	for _, seed := range []string{
+		"RewriteEngine On\nRewriteBase /go\nRewriteCond %{HTTP_HOST} ^(www\\.)?a\\.example$ [NC]\nRewriteRule ^menu/?$ \"https\\://b.example/?\" [R=301,QSA,S=1]\n" +
+			"RewriteRule ^docs/(.*)$ /d/$1 [R,C]\n<If \"x\">\nRedirect gone /old\n</If>\nRedirectMatch permanent ^/(a|b)$ \\\n https://b.example/%1 # note\n",
+		"/docs/* https://b.example/:splat 301!\n/a id=:id /b/:id 302 Country=de # note\nhttps://a.example/c/:name /docs 200\n",
+		"---\nbase: &b {tags: [a, 'b'], expires: 2030-01-31}\nlinks:\n  - <<: *b\n    key: !!str 007\n    url: >-\n      https://b.example/\n    notes: |\n      x\n---\n? k\n: \"https://b.example/\\u00e9\"\n",
+		`{"shortUrls":{"data":[{"shortCode":"a","longUrl":"https://b.example/","meta":{"validUntil":null,"maxVisits":3},"tags":["t"],"visitsSummary":{"total":1}}]}}`,
+		encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "key\turl\né\thttps://b.example/\n"),
+	} {
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, file string) {
 		if _, err := read(t, file, Options{}); err != nil && !fault.Is(err, fault.Invalid) {
 			t.Fatal(err)
