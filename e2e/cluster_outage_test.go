@@ -83,10 +83,10 @@ func expectServiceInOutage(t *testing.T, n *node) {
 	n.As("Accept-Language", "de").ExpectRedirect(t, "ruled", pageURL("rule", 0))
 	n.As("Host", outageDomain).ExpectRedirect(t, "menu", pageURL("other", 0))
 	n.As("Host", outageDomain).ExpectRedirect(t, "", pageURL("root", 0))
-	for _, key := range []string{"scam", "blocked", "owned", "purged"} {
+	for _, key := range []string{"scam", "blocked", "owned"} {
 		n.ExpectStatus(t, key, http.StatusGone)
 	}
-	for _, path := range []string{"unknown", "menu/x", "-/ready"} {
+	for _, path := range []string{"unknown", "purged", "menu/x", "-/ready"} {
 		n.ExpectStatus(t, path, http.StatusServiceUnavailable)
 	}
 	n.ExpectStatus(t, "-/health", http.StatusOK)

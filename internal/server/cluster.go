@@ -65,7 +65,7 @@ func instanceOf(ctx context.Context, store *sqlstore.Store) (string, error) {
 // resolverOptions lack the database and Redis.
 func (s *Server) resolverOptions(keys *keygen.Generator) resolve.Options {
 	return resolve.Options{
-		Counter: keys, Alphabet: keys.OneCase(), DefaultHost: s.base.Host(), Now: s.Now, Log: s.Log,
+		Counter: keys, Alphabet: keys.OneCase(), Recycles: s.RecycleAfter > 0, DefaultHost: s.base.Host(), Now: s.Now, Log: s.Log,
 		CacheEntries: s.serve.CacheEntries, CacheBytes: s.serve.CacheMiB << 20, CacheAge: s.serve.CacheAge,
 		FilterBytes: s.serve.FilterMiB << 20, MissRate: s.serve.MissRate,
 	}

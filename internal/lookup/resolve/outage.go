@@ -26,10 +26,19 @@ func (r *Resolver) resolveInReplica(ctx context.Context, found link.Found, path,
 			err = errMayBeNew
 		}
 	}
+	if err == nil && found.Target != nil && r.mayHaveNewLink(found.Target, now) {
+		err = errMayBeNew
+	}
 	if err != nil {
 		return found, errUnavailable(err)
 	}
 	return found, nil
+}
+
+// mayHaveNewLink reports whether t would get 410 although a creation could have taken its key since.
+func (r *Resolver) mayHaveNewLink(t *link.Target, now time.Time) bool {
+	recyclable := r.recycles && !t.Custom && !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt)
+	return (t.Deleted || recyclable) && !t.TakenDown() && t.Fallback() == ""
 }
 
 // findInReplica asks neither the guards nor the cache of misses, since nodes that still reach the database

@@ -128,6 +128,7 @@ func TestTheReplica(t *testing.T) {
 		"is filled on from where a node stopped":        testReplicaFillResumes,
 		"keeps an edit that overtakes the fill":         testReplicaKeepsAnEditThatOvertakesTheFill,
 		"is not believed about a change that it missed": testReplicaIsNotBelievedAboutAMissedChange,
+		"never says that a key taken again is gone":     testReplicaDoubtsKeysThatCanBeTakenAgain,
 		"is emptied when the database is restored":      testReplicaIsEmptiedAfterARestore,
 		"outlasts a node that missed a trimmed commit":  testReplicaOutlastsANodeThatWasAway,
 	} {
@@ -170,6 +171,31 @@ func testReplicaIsFilledAndFollows(t *testing.T, r *tierRig) {
 			t.Errorf("/%s leads to %s, want %s", path, got, want)
 		} else {
 			r.expectFresh(path, got)
+		}
+	}
+}
+
+func testReplicaDoubtsKeysThatCanBeTakenAgain(t *testing.T, r *tierRig) {
+	for key, end := range map[string]func(*link.Link){
+		"deleted": func(l *link.Link) { l.DeletedAt = r.now() },
+		"scam":    func(l *link.Link) { l.DeletedAt, l.TakenDown = r.now(), true },
+		"chosen":  func(l *link.Link) { l.ExpiresAt = r.now().Add(-time.Hour) },
+	} {
+		r.create(key, key)
+		r.change(key, end)
+	}
+	generated := r.draft("generated", "generated")
+	generated.Link.Origin, generated.Link.ExpiresAt = link.Hashed, r.now().Add(-time.Hour)
+	r.insert(generated)
+	for recycles, expired := range map[bool]string{false: gone, true: unavailable} {
+		n := r.start(noFilter, func(o *resolve.Options) {
+			o.Replica, o.Recycles = &resolve.ReplicaOptions{Replica: r.newReplica(), Source: r.store}, recycles
+		})
+		n.awaitFull()
+		n.expect("deleted", gone)
+		n.loseDatabase()
+		for key, want := range map[string]string{"deleted": unavailable, "scam": gone, "chosen": gone, "generated": expired} {
+			n.expect(key, want)
 		}
 	}
 }

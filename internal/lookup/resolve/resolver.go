@@ -47,6 +47,8 @@ type Options struct {
 	CacheEntries int64
 	CacheBytes   int64
 	CacheAge     time.Duration
+	// Recycles is whether the generated key of an expired link may be given to a new link.
+	Recycles bool
 	// DefaultHost is the host name of the default domain.
 	DefaultHost string
 	// FilterBytes caps the Bloom filter; 0 turns it off.
@@ -64,6 +66,7 @@ type Options struct {
 type Resolver struct {
 	source      Source
 	alphabet    keytext.OneCase
+	recycles    bool
 	now         func() time.Time
 	cache       *cache
 	guards      *guards
@@ -89,7 +92,7 @@ type Resolver struct {
 
 // Start returns a Resolver that works at once, and loads its filter in the background.
 func Start(ctx context.Context, o Options) (*Resolver, error) {
-	r := &Resolver{source: o.Source, alphabet: o.Alphabet, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), missLimiter: newMissLimiter(o.MissRate)}
+	r := &Resolver{source: o.Source, alphabet: o.Alphabet, recycles: o.Recycles, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), missLimiter: newMissLimiter(o.MissRate)}
 	r.replica, r.missedChanges = newReplica(o), make(chan struct{}, 1)
 	r.feed = newFollower(o.Source, r, o.Log)
 	r.shared = newSharedStore(o, r)

@@ -27,7 +27,7 @@ type standby struct {
 // policy. Only Resolve, Domains, Probe, Knowledge and Close may be called.
 func StartStandby(ctx context.Context, o Options, known *Knowledge) (*Resolver, error) {
 	o.CacheAge = min(o.CacheAge, standbyCacheAge)
-	r := &Resolver{alphabet: o.Alphabet, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), replica: newReplica(o), feed: &follower{}, shared: noSharedStore{}}
+	r := &Resolver{alphabet: o.Alphabet, recycles: o.Recycles, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), replica: newReplica(o), feed: &follower{}, shared: noSharedStore{}}
 	r.feed.failing.Store(true)
 	r.replica.heard = *known
 	s := &standby{Resolver: r, loaded: map[string]TierFence{}}
