@@ -72,6 +72,32 @@ func TestReplaceSkipsAndNamesALinkThatAnEditWouldRefuse(t *testing.T) {
 	Same(t, "changes", len(RecentChanges(t, in.Client)), 0)
 }
 
+func TestReplaceNeitherLosesNorDoublesASlash(t *testing.T) {
+	t.Parallel()
+	in := Start(t)
+	const old = "https://old.example/blog/post/?a=1"
+	in.Create(t, Object{"key": "post", "url": old})
+	for _, c := range []struct{ find, with, want string }{
+		{"https://old.example/", "https://new.example", ""},
+		{"https://old.example/", "new.example", ""},
+		{"/blog/", "/2031", ""},
+		{"https://old.example", "https://new.example/", ""},
+		{"/post/", "/post.html", "https://old.example/blog/post.html?a=1"},
+		{"/blog/", "/blog-", "https://old.example/blog-post/?a=1"},
+		{"blog/", "", "https://old.example/post/?a=1"},
+		{"?a=1", "all/", "https://old.example/blog/post/all/"},
+	} {
+		r := in.Bulk(t, replacing(c.find, c.with))
+		if c.want != "" {
+			in.ExpectRedirect(t, "post", c.want)
+			Undo(t, in.Client, r.ChangeID)
+		} else if r.Skipped != 1 || !strings.Contains(r.SkippedLinks[0].Reason, "end both texts with a slash") {
+			t.Errorf("%q to %q: got %+v", c.find, c.with, r)
+		}
+		in.ExpectRedirect(t, "post", old)
+	}
+}
+
 func TestRepeatingAReplacementDoesNotApplyItTwice(t *testing.T) {
 	t.Parallel()
 	in := Start(t)

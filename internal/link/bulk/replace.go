@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"pith/internal/base/fault"
@@ -76,11 +77,26 @@ func (r *replacer) added(url string) int {
 	return strings.Count(url, r.find) * max(0, len(r.with)-len(r.find))
 }
 
+// upsetsSlash reports whether a final slash on only one of the texts would run two parts of url together, as in
+// new.examplemenu, or double a slash. Either result is a valid URL, so no later check would refuse it.
+func (r *replacer) upsetsSlash(url string) bool {
+	last, _ := utf8.DecodeLastRuneInString(r.with)
+	if !strings.HasSuffix(r.find, "/") {
+		return last == '/' && strings.Contains(url, r.find+"/")
+	}
+	runsOn := func(rest string) bool { return rest != "" && !strings.ContainsAny(rest[:1], "/?#&") }
+	return (unicode.IsLetter(last) || unicode.IsDigit(last)) && slices.ContainsFunc(strings.Split(url, r.find)[1:], runsOn)
+}
+
 // apply replaces the text in l, and checks the result as any edit is checked.
 func (r *replacer) apply(ctx context.Context, l *link.Link) (_ link.Verdict, err error) {
 	f := l.RewriteDestinations(func(field, url string) string {
 		if len(url)+r.added(url) > weburl.MaxLength { // before it is built, since it could take a hundred megabytes
 			err = fault.Bad(field, "would be longer than the limit of %d KiB", weburl.MaxLength>>10)
+			return url
+		}
+		if r.upsetsSlash(url) {
+			err = fault.Bad(field, "would lose a slash or get two in a row; end both texts with a slash, or neither")
 			return url
 		}
 		return strings.ReplaceAll(url, r.find, r.with)
