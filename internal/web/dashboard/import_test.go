@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"testing"
+
+	"pith/internal/transfer/source"
 )
 
 func TestOnlyFlagsAreGivenTheNamesOfControls(t *testing.T) {
@@ -17,6 +19,16 @@ func TestOnlyFlagsAreGivenTheNamesOfControls(t *testing.T) {
 	} {
 		if got := c.labelFlags(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestEveryFieldOfAnImportHasALabel(t *testing.T) {
+	t.Parallel()
+	c := newTestRequest(t)
+	for _, field := range source.Fields() {
+		if c.fieldLabel(field) == field {
+			t.Errorf("text/en/import.json lacks import.field.%s", field)
 		}
 	}
 }
