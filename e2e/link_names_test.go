@@ -19,6 +19,10 @@ func TestAShortURLWithNoSchemeNamesALinkUnlessItIsAKey(t *testing.T) {
 	same(t, "the key's destination", c.run(t, "expand", "cafe.test/menu"), numberedURL(2))
 	c.run(t, "delete", "cafe.test/menu")
 	c.fails(t, 1, "deleted", "delete", "cafe.test/menu")
+
+	c.run(t, "domain", "add", "go")
+	c.run(t, "shorten", numberedURL(3), "--key", "menu", "--domain", "go")
+	same(t, "a go-link's destination", c.run(t, "expand", "go/menu"), numberedURL(3))
 }
 
 func TestListShowsTheVariantsThatVisitorsGet(t *testing.T) {

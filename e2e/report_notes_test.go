@@ -24,7 +24,10 @@ func TestReportCommandsDoNotSilentlyAnswerAnotherQuestion(t *testing.T) {
 		"--utm-source \"a,b\" is taken as one value; repeat the filter for several.\n":                                  {"stats", "--utm-source", "a,b"},
 		"Cities need a file of them: pith serve --geoip FILE.\n":                                                        {"stats", "--by", "city"},
 		"": {"stats", "sale-ig", "--used-key", "sale-ig"},
+		"Queued 0 links.\nNo link has the tag \"sprng\".\n0 broken, 0 failing, 0 unknown, 0 ok.\n": {"check", "--tag", "sprng"},
+		"pith: no links match, so the export is empty\n":                                           {"export", "--tag", "sprng", "--format", "csv"},
 	} {
 		same(t, args[0]+" "+args[len(args)-1], c.try(t, args...).stderr, want)
 	}
+	same(t, "an export of one link", c.try(t, "export", "--tag", "Spring", "--format", "csv").stderr, "")
 }

@@ -103,6 +103,11 @@ func (c *checkCommand) checkMatching(in *invocation, client *client) error {
 			return overLimit(receipt)
 		}
 	}
+	if receipt.Queued == 0 && c.Health == "" { // that no link has a health is a result, and not a slip
+		if err := noteIfNoLinks(in, client, c.filter()); err != nil {
+			return err
+		}
+	}
 	summary, err := c.await(in, client, receipt.Queued)
 	if err == nil {
 		err = c.printFindings(in, client)

@@ -38,7 +38,10 @@ func (c *exportCommand) Run(in *invocation) error {
 	query.Set("format", format)
 	return in.withClient(existing, func(client *client) error {
 		var last tail
-		write := func(w io.Writer) error { return client.copy(io.MultiWriter(w, &last), withQuery("/export", query)) }
+		var lines lineCount
+		write := func(w io.Writer) error {
+			return client.copy(io.MultiWriter(w, &last, &lines), withQuery("/export", query))
+		}
 		if zipped {
 			write = withGzip(write)
 		}
@@ -52,7 +55,7 @@ func (c *exportCommand) Run(in *invocation) error {
 		if _, counts, found := bytes.Cut(last, []byte("\n"+archive.NginxEnd)); found && format == "nginx" {
 			fmt.Fprintln(in.stderr, "pith:", printable(strings.TrimSpace(string(counts))))
 		}
-		if bytes.HasSuffix(last, []byte(archive.EmptyEnd)) {
+		if bytes.HasSuffix(last, []byte(archive.EmptyEnd)) || format == "csv" && lines == 1 {
 			fmt.Fprintln(in.stderr, "pith: no links match, so the export is empty")
 		}
 		return nil
@@ -72,6 +75,14 @@ func (t *tail) Write(p []byte) (int, error) {
 	const keep = 256
 	*t = append(*t, p[max(0, len(p)-keep):]...)
 	*t = (*t)[max(0, len(*t)-keep):]
+	return len(p), nil
+}
+
+// lineCount counts the lines that are written to it.
+type lineCount int
+
+func (n *lineCount) Write(p []byte) (int, error) {
+	*n += lineCount(bytes.Count(p, []byte("\n")))
 	return len(p), nil
 }
 

@@ -52,7 +52,7 @@ func (c *client) ref(text, domain string) (linkRef, error) {
 		return c.refOfURL(text)
 	}
 	key := linkRef{text, domain}
-	if host, _, found := strings.Cut(text, "/"); !found || domain != "" || !strings.ContainsAny(host, ".:") {
+	if !strings.Contains(text, "/") || domain != "" {
 		return key, nil
 	}
 	// The text may be a short URL with no scheme, but a key can look like one too, and then the key wins.
