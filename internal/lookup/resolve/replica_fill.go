@@ -15,6 +15,7 @@ const (
 	fillPage    = 2000
 	surveyEvery = 500 * time.Millisecond
 	renewEvery  = 10 * time.Second
+	warnEvery   = time.Minute
 )
 
 // Progress is how far the fill of a partition has come.
@@ -50,6 +51,9 @@ type filler struct {
 	renewedAt time.Time
 	// earlier is what the node knew at the last survey, which a partition that keeps up has applied by now.
 	earlier Knowledge
+	// generations are the last that the surveys have found, and warnedAt is when one was last found replaced.
+	generations [Partitions]uint64
+	warnedAt    time.Time
 }
 
 func (f *filler) run(ctx context.Context) {
@@ -83,6 +87,7 @@ func (f *filler) step(ctx context.Context) (more bool, err error) {
 		p.forgetHeard()
 	}
 	f.measure(holdings)
+	f.logLosses(holdings)
 	err = errors.Join(err, p.vouch(ctx, holdings, isDue(&f.renewedAt)))
 	if down {
 		return false, err
@@ -110,6 +115,20 @@ func (f *filler) measure(holdings [Partitions]*Holding) {
 	}
 	fill.Keys /= Partitions
 	f.replica.fill.Store(&fill)
+}
+
+// logLosses tells of evictions, which cause no error, though each one has every key read again.
+func (f *filler) logLosses(holdings [Partitions]*Holding) {
+	for partition, h := range holdings {
+		if h == nil {
+			continue
+		}
+		if was := f.generations[partition]; was != 0 && was != h.Generation && time.Since(f.warnedAt) >= warnEvery {
+			f.warnedAt = time.Now()
+			f.log.Warn("Redis has lost keys, so they will be copied again; if this repeats, raise its maxmemory")
+		}
+		f.generations[partition] = h.Generation
+	}
 }
 
 // copyPage copies the next page for the partitions that are furthest behind. Partitions whose own place is

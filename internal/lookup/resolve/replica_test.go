@@ -325,6 +325,31 @@ func TestAnEvictedPartitionGivesNoWrongAnswerAndIsFilledAgain(t *testing.T) {
 	r.awaitFresh("docs/other", "docs")
 }
 
+func TestARedisThatRefusesWritesBringsNoTakedownBack(t *testing.T) {
+	t.Parallel()
+	for cause, c := range map[string]struct{ setting, want string }{
+		"it is full":             {"maxmemory", "503 fine"},
+		"it has lost a follower": {"min-replicas-to-write", "503 503"},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			server := testserver.Redis(t)
+			r := newTierRig(t, server.URL)
+			r.create("scam", "scam")
+			r.create("fine", "fine")
+			n, _ := r.keeper()
+			server.Do(t, "CONFIG", "SET", c.setting, "1")
+			r.takeDownScam()
+			n.sync()
+			n.loseDatabase()
+			pithtest.Eventually(t, "a new node answers "+c.want, func() bool { return r.ask(resolve.Knowledge{}, "scam", "fine") == c.want })
+			server.Do(t, "CONFIG", "SET", c.setting, "0")
+			n.down.Store(false)
+			r.awaitFresh("scam", gone)
+		})
+	}
+}
+
 func TestAnOldSnapshotBringsNoTakedownBack(t *testing.T) {
 	t.Parallel()
 	server := testserver.Redis(t)

@@ -56,7 +56,7 @@ func (s *standby) review(ctx context.Context) error {
 		}
 	}
 	p.hear(holdings, Cursors{})
-	_ = p.vouch(ctx, holdings, isDue(&s.renewedAt)) // a Redis that is full can still be read
+	vouchErr := p.vouch(ctx, holdings, isDue(&s.renewedAt))
 	for _, key := range []string{DomainsKey, PolicyKey} {
 		if h := holdings[PartitionOf(key)]; h != nil && h.TierFence != s.loaded[key] {
 			s.notice(key)
@@ -64,10 +64,13 @@ func (s *standby) review(ctx context.Context) error {
 		}
 	}
 	err := errors.Join(s.domains.reloadStale(ctx, p.domains), s.policy.reloadStale(ctx, p.policy))
-	if err != nil && surveyErr != nil {
+	switch {
+	case err != nil && surveyErr != nil:
 		return fmt.Errorf("reading Redis: %w", surveyErr)
-	} else if errors.Is(err, errNotHeld) {
+	case errors.Is(err, errNotHeld):
 		return errors.New("what Redis holds may be out of date: it is empty, has missed changes, or has restarted since a node last checked it")
+	case vouchErr != nil:
+		return fmt.Errorf("what Redis holds may be out of date: it refuses writes, so no node can record what it has missed: %w", vouchErr)
 	}
 	return err
 }

@@ -46,7 +46,10 @@ return 1`
 const readRunID = `local run = string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
 `
 
-const vouchScript = ifSameGeneration + readRunID + `redis.call('HSET', KEYS[1], '\nrun', run, '\nknown', ARGV[2])
+// vouchScript must work on a Redis that is full, since that Redis misses changes. Past maxmemory, Redis refuses a
+// script only at its first write, and never for a deletion.
+const vouchScript = ifSameGeneration + readRunID + `redis.call('HDEL', KEYS[1], '\nknown')
+redis.call('HSET', KEYS[1], '\nrun', run, '\nknown', ARGV[2])
 redis.call('EXPIRE', KEYS[1], ` + replicaSeconds + `)
 return 1`
 
