@@ -1,12 +1,10 @@
 package e2e_test
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -27,17 +25,6 @@ func followGuide(t *testing.T, heading, dir string) {
 	}
 }
 
-// fieldsOf returns the name of every field in an export, at any depth.
-func fieldsOf(t *testing.T, file string) (names []string) {
-	t.Helper()
-	const query = `[inputs | del(.generator.counters) | .. | objects | keys[]] | unique`
-	output, err := exec.Command(pithtest.Program(t, "jq", "jq"), "-n", query, file).Output()
-	succeed(t, err)
-	succeed(t, json.Unmarshal(output, &names))
-	return names
-}
-
-// The earlier version refuses a field that it does not know, so a new one must be added to the guide's filter.
 func TestTheGuidesFilterTurnsAnExportIntoFormat1(t *testing.T) {
 	t.Parallel()
 	pithtest.Program(t, "jq", "jq")
@@ -62,12 +49,6 @@ func TestTheGuidesFilterTurnsAnExportIntoFormat1(t *testing.T) {
 	followGuide(t, "Carrying the data back", dir)
 
 	file := filepath.Join(dir, "format-1.jsonl")
-	known := fieldsOf(t, "../testdata/export-1.jsonl")
-	for _, name := range fieldsOf(t, file) {
-		if !slices.Contains(known, name) {
-			t.Errorf("format 1 has no field %q", name)
-		}
-	}
 	back := local(newSQLite(t))
 	back.run(t, "import", file)
 	same(t, "that a webhook keeps a new event", strings.Contains(back.run(t, "webhook", "--json"), "link.broken"), false)

@@ -18,6 +18,7 @@ func TestAnInstanceMovesBetweenEnginesUnchanged(t *testing.T) {
 	file, copied := Move(t, f.db, f.clock, ""), NewDatabase(t)
 	SameExport(t, "SQLite's export", Move(t, copied, f.clock, file), file)
 	t.Run("the archive has every column", func(t *testing.T) { compareTables(t, f.db, copied) })
+	t.Run("the guide's filter turns it into format 1", func(t *testing.T) { expectWayBack(t, file) })
 
 	want := f.behaviour(t, f.db)
 	SameFile(t, "SQLite's behaviour", f.behaviour(t, copied), want)
