@@ -128,6 +128,7 @@ func checkOutage(t *testing.T, c *cluster) {
 	person.ExpectStatus(t, "limited", http.StatusServiceUnavailable)
 	_, clickID, _ := strings.Cut(person.Visit(t, "tracked").Location(), "pith_id=")
 	same(t, "the API's answer", fresh.Do(t, http.MethodGet, pithtest.LinkPath("menu"), nil).Problem().Status, http.StatusServiceUnavailable)
+	remote(fresh).awaitStatus(t, 4, "FAILING database .* the server is running")
 
 	visit := func(n *node, times int) {
 		visitor := n.From(visitorAddress)
@@ -206,6 +207,9 @@ func TestANodeWithoutTheDatabaseRefusesARedisThatMayBeOld(t *testing.T) {
 	fresh.awaitReady(t)
 	fresh.ExpectStatus(t, "scam", http.StatusGone)
 	pithtest.Eventually(t, "the purge is repeated", func() bool { return !held(pageURL("purged", 0)) })
+	fresh.awaitFill(t)
+	redis.Flush(t)
+	pithtest.Eventually(t, "the loss is logged", func() bool { return strings.Contains(fresh.log.String(), "Redis has lost keys") })
 }
 
 func TestANodeStartsWhileTheDatabaseStallsAndRedisHasFailedOver(t *testing.T) {

@@ -76,7 +76,7 @@ func TestStatusOfACluster(t *testing.T) {
 	first.ExpectStatus(t, "unknown", 503)
 	remote(first).awaitStatus(t, 4, "FAILING database", "FAILING cache", "WARNING redirects .* got an error", "unknown backlog")
 	stored.awaitStatus(t, 4, "FAILING database .* the server is running", "unknown cache")
-	local(c.db).awaitStatus(t, 4, "FAILING database", "unknown servers")
+	local(c.db).awaitStatus(t, 4, `FAILING database [^\x{FFFD}\n]*$`, "unknown servers")
 	c.expectNoPassword(t, local(c.db).try(t, "status").stdout)
 }
 

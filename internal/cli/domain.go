@@ -34,9 +34,9 @@ type domainFlags struct {
 	DefaultKeys *bool   `negatable:"" help:"Answer the first domain's keys where this domain has none of its own."`
 
 	Directory     *bool     `negatable:"" help:"Let the domain's members find and read each other's links."`
-	DirectoryTeam *string   `placeholder:"TEAM" help:"Make only this team's users members; '' makes every user one."`
-	IOSApps       *[]string `name:"ios-app" placeholder:"APP_ID" help:"The iOS apps that open the domain's links, such as ABCDE12345.com.example.app; '' for none."`
-	AndroidApps   []string  `name:"android-app" sep:"none" placeholder:"PACKAGE=SHA256,…" help:"An Android app that opens them, with its certificates' fingerprints. Repeat it for each app; '' for none."`
+	DirectoryTeam *string   `placeholder:"TEAM" help:"Make only this team's users members; an empty value makes every user one."`
+	IOSApps       *[]string `name:"ios-app" placeholder:"APP_ID" help:"The iOS apps that open the domain's links, such as ABCDE12345.com.example.app; empty for none."`
+	AndroidApps   []string  `name:"android-app" sep:"none" placeholder:"PACKAGE=SHA256,…" help:"An Android app that opens them, with its certificates' fingerprints. Repeat it for each app; empty for none."`
 }
 
 func (f domainFlags) changes() api.DomainChanges {

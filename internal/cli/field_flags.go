@@ -49,7 +49,7 @@ type fieldFlags struct {
 	CardDescription *string `group:"Card" placeholder:"TEXT"`
 	CardImage       *string `group:"Card" placeholder:"URL"`
 
-	UTMSource   *string `group:"UTM tags" placeholder:"TEXT" help:"Set utm_source in the destination, and in each rule and variant; '' removes it."`
+	UTMSource   *string `group:"UTM tags" placeholder:"TEXT" help:"Set utm_source in the destination, and in each rule and variant; an empty value removes it."`
 	UTMMedium   *string `group:"UTM tags" placeholder:"TEXT" help:"Likewise for utm_medium."`
 	UTMCampaign *string `group:"UTM tags" placeholder:"TEXT" help:"Likewise for utm_campaign."`
 	UTMTerm     *string `group:"UTM tags" placeholder:"TEXT" help:"Likewise for utm_term."`

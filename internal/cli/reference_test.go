@@ -43,6 +43,9 @@ func TestReferenceIsCurrent(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	if strings.Contains(page.String(), "''") {
+		t.Error("a help text has two apostrophes, which --help prints as one curly quote")
+	}
 	if stored, err := os.ReadFile(path); string(stored) != page.String() {
 		t.Errorf("docs/reference/options.md is stale; run go generate ./internal/cli (reading it: %v)", err)
 	}

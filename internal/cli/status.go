@@ -119,7 +119,8 @@ func printStatus(w io.Writer, r api.StatusReport) error {
 		if counts[status.State(state)]++; state == string(status.Warning) || state == string(status.Failing) {
 			state = strings.ToUpper(state)
 		}
-		t.row(fmt.Sprintf("%-7s", state), fmt.Sprintf("%-12s", c.Name), c.Summary) // padded, so that the nodes' tables line up
+		summary := strings.Join(strings.Fields(c.Summary), " ")                  // a driver's error has a line for each attempt
+		t.row(fmt.Sprintf("%-7s", state), fmt.Sprintf("%-12s", c.Name), summary) // padded, so that the nodes' tables line up
 		if c.Advice != nil {
 			t.row("", "", "→ "+*c.Advice)
 		}

@@ -65,7 +65,7 @@ func newProblem(status int, field, message string) *Problem {
 
 // Unavailable is the body of a 503, for a node that cannot start its API yet.
 func Unavailable(message string) *Problem {
-	return newProblem(http.StatusServiceUnavailable, "", message)
+	return problemOf(http.StatusServiceUnavailable, &fault.Error{Code: fault.Unavailable, Message: message})
 }
 
 func problemOf(status int, f *fault.Error) *Problem {
