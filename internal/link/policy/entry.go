@@ -29,7 +29,7 @@ func cleanEntries(field string, raw []string) (entries []string, err error) {
 // CleanEntry returns a host, or a host and a path, as the lists hold it. The text may be a pasted web address.
 func CleanEntry(field, text string) (string, error) {
 	entry := strings.TrimSpace(text)
-	if scheme, rest, _ := strings.Cut(entry, "://"); strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http") {
+	if scheme, rest, found := strings.Cut(entry, "://"); found && (strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http")) {
 		entry = rest
 	}
 	if err := checkNoRange(field, text, entry); err != nil {

@@ -12,7 +12,7 @@ import (
 func FuzzAnEntryIsStableAndBlocksWhatWasPasted(f *testing.F) {
 	for _, seed := range []string{
 		"*.Example.COM.", " https://bücher.example/Forms/1/* ", "http://0x7f.1/a;b/../c%2Fd", "https://a.example/a/..;/b", "https://[::ffff:192.0.2.1]/É",
-		"2001:DB8::1", "192.0.2.0/24", "192.0.2.0/24/", "a.example/%2a%25%ff", "https://a.example:8080/go/", "a.example/a?b",
+		"2001:DB8::1", "192.0.2.0/24", "192.0.2.0/24/", "a.example/%2a%25%ff", "https://a.example:8080/go/", "a.example/a?b", "http.", "https。",
 	} {
 		f.Add(seed)
 	}
