@@ -30,6 +30,7 @@ func FuzzAppendPathStaysUnderTheDestination(f *testing.F) {
 			f.Add(destination, rest)
 		}
 	}
+	f.Add("0.http", "/b.example") // the result looks like two URLs, which does not stop a browser
 	policy := newPolicy(f)
 	f.Fuzz(func(t *testing.T, raw, rest string) {
 		destination, err := policy.Normalize(raw)
@@ -40,7 +41,7 @@ func FuzzAppendPathStaysUnderTheDestination(f *testing.F) {
 		if !ok {
 			return
 		}
-		landed, err := policy.Normalize(url) // as a browser reads it
+		landed, err := policy.NormalizeStored(url) // as a browser reads it
 		before, after := split(destination), split(landed)
 		under := after.path == before.path || strings.HasPrefix(after.path, strings.TrimSuffix(before.path, "/")+"/")
 		if after.path = before.path; err != nil || !under || after != before || strings.ContainsAny(url, "\r\n\x00") {
