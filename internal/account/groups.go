@@ -86,13 +86,6 @@ func (s *Service) roleFor(u *User, id Identity) Role {
 	return "" // not viewer: a viewer reads every link, which is more than a member may
 }
 
-func isLastAdmin(ctx context.Context, r Reader, u *User) (bool, error) {
-	users, err := r.Users(ctx)
-	return !slices.ContainsFunc(users, func(other *User) bool {
-		return other.Name != u.Name && other.Role == AdminRole && !other.Disabled && !other.Invited()
-	}), err
-}
-
 // followGroups stores the role and the teams that the identity's groups give. If the user may not sign in,
 // it returns refused, and the transaction must still commit, so that what the user has lost stays lost.
 func (s *Service) followGroups(ctx context.Context, tx Tx, u *User, id Identity) (refused, err error) {
@@ -100,7 +93,7 @@ func (s *Service) followGroups(ctx context.Context, tx Tx, u *User, id Identity)
 		return nil, nil
 	}
 	role := s.roleFor(u, id)
-	if u.Role == AdminRole && role != AdminRole {
+	if role != AdminRole {
 		if last, err := isLastAdmin(ctx, tx, u); err != nil {
 			return nil, err
 		} else if last {

@@ -196,13 +196,10 @@ func (s *Service) editUser(ctx context.Context, actor Actor, name string, f User
 		if unlinked {
 			u.Subject = ""
 		}
-		switch err = f.save(ctx, tx, u); {
-		case err != nil:
-		case u.Name == actor.Owner && u.Disabled:
-			err = fault.Bad("disabled", "you cannot disable yourself; ask another admin")
-		case u.Name == actor.Owner && u.Role != AdminRole:
-			err = fault.Bad("role", "you cannot give up being an admin; ask another one")
-		case hash != "" || u.Disabled || unlinked:
+		if err = f.save(ctx, tx, u); err == nil {
+			err = checkDemotion(ctx, tx, actor, &before, u)
+		}
+		if err == nil && (hash != "" || u.Disabled || unlinked) {
 			err = signOut(ctx, tx, u.Name, actor.Session)
 		}
 		if e := withChanges(actor.Did(audit.UserEdit), before, u); err == nil && len(e.Details) > 0 {

@@ -3,7 +3,6 @@ package account
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"pith/internal/account/audit"
 	"pith/internal/base/fault"
@@ -97,17 +96,11 @@ func planRemoval(ctx context.Context, r Reader, actor Actor, name, heir string, 
 }
 
 func checkRemovable(ctx context.Context, r Reader, actor Actor, u *User) error {
-	switch {
-	case u.Name == Operator:
+	switch u.Name {
+	case Operator:
 		return fault.New(fault.Conflict, "", "the user %q owns what the admin token makes; clear its e-mail address and change its password instead", Operator)
-	case u.Name == actor.Owner:
+	case actor.Owner:
 		return fault.New(fault.Conflict, "", "you cannot remove yourself; ask another admin")
-	case u.Role != AdminRole || u.Disabled:
-		return nil
 	}
-	users, err := r.Users(ctx)
-	if err == nil && !slices.ContainsFunc(users, func(o *User) bool { return o.Name != u.Name && o.Role == AdminRole && !o.Disabled }) {
-		return fault.New(fault.Conflict, "", "%q is the last admin; make someone else an admin first", u.Name)
-	}
-	return err
+	return refuseLastAdmin(ctx, r, u)
 }
