@@ -64,12 +64,12 @@ func (p *plan) carryOut(ctx context.Context) (link.ChangeID, error) {
 
 // take makes the steps, and returns the first refusal as an error.
 func (r *run) take(ctx context.Context, action link.Action, steps []edit.Step) error {
-	refusals, err := r.Editor.In(r.change).ChangeAll(ctx, r.actor, action, steps)
-	for i, refusal := range refusals {
-		if refusal == nil {
+	outcomes, err := r.Editor.In(r.change).ChangeAll(ctx, r.actor, action, steps)
+	for i, o := range outcomes {
+		if o.Refusal == nil {
 			r.changed++
 		} else if err == nil {
-			err = about(steps[i].Link.Key, refusal)
+			err = about(steps[i].Link.Key, o.Refusal)
 		}
 	}
 	return err

@@ -175,9 +175,9 @@ func (p *plan) checkSteps(ctx context.Context) error {
 			steps[i] = p.stepOf(it)
 			steps[i].Fields.Rename, steps[i].Fields.Aliases = nil, new(link.Amend(it.after.Keys(), nil, it.taken))
 		}
-		refusals, err := p.Editor.TryAll(ctx, p.actor, steps)
-		for i := 0; i < len(refusals) && err == nil; i++ {
-			err = items[i].fail(refusals[i])
+		outcomes, err := p.Editor.TryAll(ctx, p.actor, steps)
+		for i := 0; i < len(outcomes) && err == nil; i++ {
+			err = items[i].fail(outcomes[i].Refusal)
 		}
 		if err != nil {
 			return err

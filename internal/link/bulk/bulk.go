@@ -12,7 +12,6 @@ import (
 	"pith/internal/link"
 	"pith/internal/link/edit"
 	"pith/internal/link/find"
-	"pith/internal/link/keyrights"
 )
 
 // Store finds the links to change.
@@ -33,7 +32,6 @@ type Options struct {
 	Validator *link.Validator
 	Finder    *find.Finder
 	Editor    *edit.Editor
-	KeyRights *keyrights.Checker
 	// Now returns the time at the precision that the store keeps.
 	Now func() time.Time
 }
@@ -81,13 +79,10 @@ type job struct {
 	Request
 	actor  account.Actor
 	editor *edit.Editor
-	// choose returns the listed links that are to be changed, and accounts for the others.
+	// choose, if set, returns those of the listed links that are to be changed.
 	choose func(context.Context, []*link.Link) ([]*link.Link, error)
-	change func(*link.Link) (link.Verdict, error)
-	// write changes some links in one transaction.
-	write func(context.Context, []*link.Link) error
-	// growth is about the bytes that change adds to a link.
-	growth func(*link.Link) int
+	// step plans the change to a listed link.
+	step   func(*link.Link) edit.Step
 	result Result
 }
 
@@ -122,8 +117,7 @@ func (s *Changer) newJob(ctx context.Context, actor account.Actor, b Request) (_
 	if b.Filter, err = s.Finder.FilterToChange(ctx, actor, b.Filter, b.All); err != nil {
 		return nil, err
 	}
-	j := &job{Changer: s, Request: b, actor: actor, editor: s.Editor, growth: func(*link.Link) int { return 0 }, result: Result{DryRun: b.DryRun}}
-	j.choose, j.write = j.withoutCaptures, j.changeChunk
+	j := &job{Changer: s, Request: b, actor: actor, editor: s.Editor, result: Result{DryRun: b.DryRun}}
 	switch {
 	case b.Action != link.EditAction && !b.Changes.Empty():
 		return nil, fault.Bad("changes", `goes only with the action "edit"`)
@@ -138,27 +132,17 @@ func (s *Changer) newJob(ctx context.Context, actor account.Actor, b Request) (_
 	case link.ReplaceAction:
 		err = j.prepareReplace(ctx)
 	case link.DeleteAction:
-		j.change = func(l *link.Link) (link.Verdict, error) {
-			if !l.Deleted() {
-				l.TakeDownBy(actor)
-			}
-			return l.Delete(s.Now()), nil
-		}
+		j.step = j.deletion
 	case link.RestoreAction:
 		err = j.prepareRestore()
 	case link.PurgeAction:
 		if j.Filter.State == "" {
 			j.Filter.State = link.AnyState // what was deleted earlier must be erased too
 		}
-		j.change = func(l *link.Link) (link.Verdict, error) {
-			l.TakeDownBy(actor)
-			l.Delete(s.Now())
-			return link.Erase, nil
-		}
+		j.step = j.purge
 	default:
 		err = fault.Bad("action", "must be edit, replace, delete, restore or purge")
 	}
-	j.change = link.Permitted(actor, j.change)
 	return j, err
 }
 
@@ -173,12 +157,14 @@ func (j *job) prepareEdit(ctx context.Context) (err error) {
 		return fault.Within("changes", err)
 	}
 	added := j.Changes.AddedSize()
-	j.growth = func(*link.Link) int { return added }
-	j.change = func(l *link.Link) (link.Verdict, error) {
+	change := func(l *link.Link) (link.Verdict, error) {
 		if l.Deleted() {
 			return link.Keep, nil
 		}
 		return l.EditBy(j.actor, j.Changes, j.Now())
+	}
+	j.step = func(l *link.Link) edit.Step {
+		return edit.Step{Link: l, Fields: j.Changes, Change: change, Added: added}
 	}
 	return nil
 }

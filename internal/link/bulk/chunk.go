@@ -2,9 +2,8 @@ package bulk
 
 import (
 	"context"
+	"errors"
 	"iter"
-	"maps"
-	"slices"
 
 	"pith/internal/base/fault"
 	"pith/internal/link"
@@ -16,10 +15,8 @@ const maxTries = 20
 
 func (j *job) run(ctx context.Context) error {
 	for links, err := range j.chunks(ctx, j.Filter) {
-		for len(links) > 0 && err == nil {
-			n := j.perTransaction(links)
-			err = j.write(ctx, links[:n])
-			links = links[n:]
+		if err == nil {
+			err = j.changeChunk(ctx, links)
 		}
 		if err == nil && j.Action == link.PurgeAction {
 			err = j.Store.SweepVisits(ctx)
@@ -42,6 +39,8 @@ func (j *job) chunks(ctx context.Context, f link.Filter) iter.Seq2[[]*link.Link,
 			}
 			if err == nil {
 				q.After = q.Sort.PositionOf(links[len(links)-1])
+			}
+			if err == nil && j.choose != nil {
 				links, err = j.choose(ctx, links)
 			}
 			if !yield(links, err) || err != nil {
@@ -51,33 +50,7 @@ func (j *job) chunks(ctx context.Context, f link.Filter) iter.Seq2[[]*link.Link,
 	}
 }
 
-// perTransaction returns how many of the links can be rewritten without holding creations up for long.
-func (j *job) perTransaction(links []*link.Link) (n int) {
-	for size := 0; n < len(links) && size < link.MaxPageBytes; n++ {
-		size += links[n].Size() + j.growth(links[n])
-	}
-	return n
-}
-
-// withoutCaptures leaves out the links that the change would make capture another owner's visits, and counts
-// them as skipped.
-func (j *job) withoutCaptures(ctx context.Context, links []*link.Link) (allowed []*link.Link, err error) {
-	check := j.KeyRights.NewCheck(j.actor)
-	for _, l := range links {
-		switch err := check.Forwarding(ctx, l, j.Changes); {
-		case fault.Is(err, fault.Conflict):
-			j.result.Matched++
-			j.result.Skip(l, err)
-		case err != nil:
-			return nil, err
-		default:
-			allowed = append(allowed, l)
-		}
-	}
-	return allowed, nil
-}
-
-// changeChunk changes the links in one transaction. A link that was edited after it was listed is matched
+// changeChunk changes the links. A link that was edited after it was listed is matched
 // against the filter again, and then retried.
 func (j *job) changeChunk(ctx context.Context, links []*link.Link) error {
 	for tries := 0; len(links) > 0; tries++ {
@@ -102,38 +75,26 @@ func (j *job) changeChunk(ctx context.Context, links []*link.Link) error {
 
 // changeListed changes the links that are still as they were listed, and returns the others.
 func (j *job) changeListed(ctx context.Context, links []*link.Link) (edited []link.ID, err error) {
-	type outcome struct {
-		edited, takenDown bool
-		refusal           error
+	steps := make([]edit.Step, len(links))
+	for i, l := range links {
+		steps[i] = j.step(l)
 	}
-	listed, outcomes := make(map[link.ID]int64, len(links)), make(map[link.ID]outcome, len(links))
-	for _, l := range links {
-		listed[l.ID] = l.Version
-	}
-	revisions, err := j.editor.Modify(ctx, slices.Collect(maps.Keys(listed)), link.EditOf(j.actor, j.Action), func(l *link.Link) link.Verdict {
-		if l.Version != listed[l.ID] {
-			outcomes[l.ID] = outcome{edited: true}
-			return link.Keep
+	outcomes, err := j.editor.ChangeAll(ctx, j.actor, j.Action, steps)
+	for i, o := range outcomes {
+		if errors.Is(o.Refusal, edit.ErrStale) {
+			edited = append(edited, links[i].ID)
+			continue
 		}
-		wasDown := l.TakenDown
-		verdict, err := j.change(l)
-		outcomes[l.ID] = outcome{takenDown: l.TakenDown && !wasDown, refusal: err}
-		return verdict
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, l := range links {
-		switch o := outcomes[l.ID]; {
-		case o.edited:
-			edited = append(edited, l.ID)
-		case o.refusal != nil:
-			j.result.Skip(l, o.refusal)
-		case o.takenDown:
+		j.result.Matched++
+		if o.Refusal != nil {
+			j.result.Skip(links[i], o.Refusal)
+		}
+		if o.Changed {
+			j.result.Changed++
+		}
+		if o.TakenDown {
 			j.result.TakenDown++
 		}
 	}
-	j.result.Matched += int64(len(links) - len(edited))
-	j.result.Changed += int64(len(revisions))
-	return edited, nil
+	return edited, err
 }

@@ -12,6 +12,7 @@ import (
 	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
+	"pith/internal/link/edit"
 )
 
 const (
@@ -48,12 +49,14 @@ func (j *job) prepareReplace(ctx context.Context) (err error) {
 		return err
 	}
 	r := &replacer{job: j, find: percentEncoded(j.Find), with: *j.Replace}
-	j.choose, j.change = r.withText, func(l *link.Link) (link.Verdict, error) { return r.apply(ctx, l) }
-	j.growth = func(l *link.Link) (size int) {
+	change := func(l *link.Link) (link.Verdict, error) { return r.apply(ctx, l) }
+	j.choose = r.withText
+	j.step = func(l *link.Link) edit.Step {
+		step := edit.Step{Link: l, Change: change}
 		for _, url := range l.Destinations() {
-			size += r.added(url)
+			step.Added += r.added(url)
 		}
-		return size
+		return step
 	}
 	r.validation, err = j.Validator.Begin(ctx, j.actor)
 	return err
@@ -149,7 +152,7 @@ func (j *job) previewReplace(ctx context.Context) error {
 		r.Matched += int64(len(links))
 		for _, l := range links {
 			after := l.Clone()
-			if _, err := j.change(after); err != nil {
+			if _, err := link.Permitted(j.actor, j.step(l).Change)(after); err != nil {
 				r.Skip(l, err)
 			} else if len(r.Preview) < maxPreview && size < maxPreviewBytes {
 				for _, c := range replacements(l, after) {

@@ -86,7 +86,7 @@ func (s *Editor) Delete(ctx context.Context, actor account.Actor, ref link.Ref) 
 func (s *Editor) Change(ctx context.Context, actor account.Actor, l *link.Link, f link.Fields, action link.Action, change func(*link.Link) (link.Verdict, error)) (*link.Link, error) {
 	// The keys are checked before the transaction, and again if another link has taken one meanwhile.
 	for range 5 {
-		takes, err := s.KeyRights.CheckEdit(ctx, actor, l, f)
+		takes, err := s.KeyRights.NewCheck(actor).Edit(ctx, l, f)
 		if err != nil {
 			return nil, err
 		}

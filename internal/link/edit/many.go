@@ -38,63 +38,72 @@ type Step struct {
 }
 
 func (s Step) size() int {
-	if s.Added > 0 {
+	if s.Added > 0 || s.Fields.Empty() {
 		return s.Link.Size() + s.Added
 	}
 	return s.Link.Size() + s.Fields.AddedSize()
 }
 
-// TryAll returns the refusals that ChangeAll would, if no step depended on another. It changes nothing.
-func (s *Editor) TryAll(ctx context.Context, actor account.Actor, steps []Step) (refusals []error, err error) {
-	refusals = make([]error, len(steps))
-	if _, err := s.checkKeys(ctx, actor, steps, refusals); err != nil {
+// Outcome is what became of a Step.
+type Outcome struct {
+	// Refusal says why the link was left alone, and is nil if the step was taken.
+	Refusal error
+	// Changed is false if the link was already as the step asks. TakenDown means that the step took it down.
+	Changed, TakenDown bool
+}
+
+// apply makes the change on l, if the actor may.
+func (s Step) apply(actor account.Actor, l *link.Link) (link.Verdict, Outcome) {
+	verdict, err := link.Permitted(actor, s.Change)(l)
+	if err != nil {
+		return link.Keep, Outcome{Refusal: err}
+	}
+	return verdict, Outcome{Changed: verdict != link.Keep, TakenDown: l.TakenDown && !s.Link.TakenDown}
+}
+
+// TryAll returns the outcomes that ChangeAll would, if no step depended on another. It changes nothing.
+func (s *Editor) TryAll(ctx context.Context, actor account.Actor, steps []Step) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(steps))
+	if _, err := s.checkKeys(ctx, actor, steps, outcomes); err != nil {
 		return nil, err
 	}
 	for i, step := range steps {
-		if refusals[i] == nil {
-			_, refusals[i] = link.Permitted(actor, step.Change)(step.Link.Clone())
+		if outcomes[i].Refusal == nil {
+			_, outcomes[i] = step.apply(actor, step.Link.Clone())
 		}
 	}
-	return refusals, nil
+	return outcomes, nil
 }
 
-// ChangeAll is Change for many different links, in few transactions. It returns, for each step, why it was
-// refused, or nil. After an error, it returns that only for the steps that were done.
-func (s *Editor) ChangeAll(ctx context.Context, actor account.Actor, action link.Action, steps []Step) (refusals []error, err error) {
-	refusals = make([]error, len(steps))
+// ChangeAll is Change for many different links, in few transactions. After an error, it returns outcomes only
+// for the steps that were done.
+func (s *Editor) ChangeAll(ctx context.Context, actor account.Actor, action link.Action, steps []Step) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(steps))
 	for done := 0; done < len(steps); {
 		end := done
 		for size := 0; end < len(steps) && end-done < ChunkSize && size < link.MaxPageBytes; end++ {
 			size += steps[end].size()
 		}
-		err := s.changeTogether(ctx, actor, action, steps[done:end], refusals[done:end])
-		if errors.Is(err, link.ErrKeyTaken) { // two steps want one key, or another request has just taken it
-			for err = nil; done < end && err == nil; done++ {
-				if err = s.changeAlone(ctx, actor, action, steps[done], &refusals[done]); err != nil {
-					break
-				}
+		if err := s.changeTogether(ctx, actor, action, steps[done:end], outcomes[done:end]); err == nil {
+			done = end
+		} else if !errors.Is(err, link.ErrKeyTaken) {
+			return outcomes[:done], err
+		}
+		// If two steps want one key, or another request has just taken it, each step gets its own transaction.
+		for ; done < end; done++ {
+			if err := s.changeTogether(ctx, actor, action, steps[done:done+1], outcomes[done:done+1]); errors.Is(err, link.ErrKeyTaken) {
+				outcomes[done] = Outcome{Refusal: errKeysContended}
+			} else if err != nil {
+				return outcomes[:done], err
 			}
 		}
-		if err != nil {
-			return refusals[:done], err
-		}
-		done = end
 	}
-	return refusals, nil
+	return outcomes, nil
 }
 
-func (s *Editor) changeAlone(ctx context.Context, actor account.Actor, action link.Action, step Step, refusal *error) error {
-	refusals := []error{nil}
-	err := s.changeTogether(ctx, actor, action, []Step{step}, refusals)
-	if *refusal = refusals[0]; errors.Is(err, link.ErrKeyTaken) {
-		*refusal, err = errKeysContended, nil
-	}
-	return err
-}
-
-// checkKeys fills in the refusals of the steps whose links may not have their keys, and returns the tombstones
-// that the others would take.
-func (s *Editor) checkKeys(ctx context.Context, actor account.Actor, steps []Step, refusals []error) (map[link.ID]link.Takes, error) {
+// checkKeys resets the outcomes, refuses the steps whose links may not have their keys, and returns the
+// tombstones that the others would take.
+func (s *Editor) checkKeys(ctx context.Context, actor account.Actor, steps []Step, outcomes []Outcome) (map[link.ID]link.Takes, error) {
 	var addresses []string
 	for _, step := range steps {
 		for _, key := range step.Fields.GivenKeys() {
@@ -105,26 +114,27 @@ func (s *Editor) checkKeys(ctx context.Context, actor account.Actor, steps []Ste
 	if err != nil {
 		return nil, err
 	}
-	takes := make(map[link.ID]link.Takes, len(steps))
+	takes, check := make(map[link.ID]link.Takes, len(steps)), rights.NewCheck(actor)
 	for i, step := range steps {
-		if takes[step.Link.ID], refusals[i] = rights.CheckEdit(ctx, actor, step.Link, step.Fields); refusals[i] != nil && !fault.Is(refusals[i], fault.Conflict) {
-			return nil, refusals[i]
+		if takes[step.Link.ID], err = check.Edit(ctx, step.Link, step.Fields); err != nil && !fault.Is(err, fault.Conflict) {
+			return nil, err
 		}
+		outcomes[i] = Outcome{Refusal: err}
 	}
 	return takes, nil
 }
 
-// changeTogether takes the steps in one transaction, and fills in refusals.
-func (s *Editor) changeTogether(ctx context.Context, actor account.Actor, action link.Action, steps []Step, refusals []error) (err error) {
+// changeTogether takes the steps in one transaction, and fills in their outcomes.
+func (s *Editor) changeTogether(ctx context.Context, actor account.Actor, action link.Action, steps []Step, outcomes []Outcome) (err error) {
 	how := link.EditOf(actor, action)
-	if how.Takes, err = s.checkKeys(ctx, actor, steps, refusals); err != nil {
+	if how.Takes, err = s.checkKeys(ctx, actor, steps, outcomes); err != nil {
 		return err
 	}
 	var ids []link.ID
 	stepOf := make(map[link.ID]int, len(steps))
 	for i, step := range steps {
-		if id := step.Link.ID; refusals[i] == nil {
-			ids, stepOf[id], refusals[i] = append(ids, id), i, ErrStale // unless Modify finds the link as it was read
+		if id := step.Link.ID; outcomes[i].Refusal == nil {
+			ids, stepOf[id], outcomes[i].Refusal = append(ids, id), i, ErrStale // unless Modify finds the link as it was read
 		}
 	}
 	if len(ids) == 0 {
@@ -132,8 +142,8 @@ func (s *Editor) changeTogether(ctx context.Context, actor account.Actor, action
 	}
 	_, err = s.Modify(ctx, ids, how, func(l *link.Link) (verdict link.Verdict) {
 		i := stepOf[l.ID]
-		if refusals[i] = ErrStale; l.Version == steps[i].Link.Version {
-			verdict, refusals[i] = link.Permitted(actor, steps[i].Change)(l)
+		if outcomes[i] = (Outcome{Refusal: ErrStale}); l.Version == steps[i].Link.Version {
+			verdict, outcomes[i] = steps[i].apply(actor, l)
 		}
 		return verdict
 	})

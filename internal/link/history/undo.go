@@ -166,11 +166,11 @@ func (u *undoing) revert(ctx context.Context, links []link.ChangedLink) error {
 			steps, deletes = append(steps, step), append(deletes, former.Deleted)
 		}
 	}
-	refusals, err := u.take(ctx, steps)
-	for i, refusal := range refusals {
-		if refusal != nil {
-			u.Skip(steps[i].Link, refusal)
-			u.contended = u.contended || fault.Is(refusal, fault.Conflict)
+	outcomes, err := u.take(ctx, steps)
+	for i, o := range outcomes {
+		if o.Refusal != nil {
+			u.Skip(steps[i].Link, o.Refusal)
+			u.contended = u.contended || fault.Is(o.Refusal, fault.Conflict)
 		} else if u.Changed++; deletes[i] {
 			u.Deleted++
 		}
@@ -178,7 +178,7 @@ func (u *undoing) revert(ctx context.Context, links []link.ChangedLink) error {
 	return err
 }
 
-func (u *undoing) take(ctx context.Context, steps []edit.Step) (refusals []error, err error) {
+func (u *undoing) take(ctx context.Context, steps []edit.Step) ([]edit.Outcome, error) {
 	if u.dryRun {
 		return u.editor.TryAll(ctx, u.actor, steps)
 	}

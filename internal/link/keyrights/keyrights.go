@@ -52,33 +52,33 @@ type Check struct {
 // NewCheck returns a Check for one request by actor.
 func (s *Checker) NewCheck(actor account.Actor) *Check { return &Check{checker: s, actor: actor} }
 
-// CheckEdit checks that an existing link may have the keys in f, and returns the tombstones that it would take.
-func (s *Checker) CheckEdit(ctx context.Context, actor account.Actor, l *link.Link, f link.Fields) (link.Takes, error) {
-	takes, check, forwards := link.Takes{}, s.NewCheck(actor), f.PathControls(l).TakesPaths()
+// Edit checks that an existing link may have the keys in f, and returns the tombstones that it would take.
+func (c *Check) Edit(ctx context.Context, l *link.Link, f link.Fields) (link.Takes, error) {
+	takes, forwards := link.Takes{}, f.PathControls(l).TakesPaths()
 	for _, key := range f.GivenKeys() {
 		field := "aliases"
 		if f.Rename != nil && key == *f.Rename {
 			field = "key"
 		}
-		holder, err := s.Store.Target(ctx, link.Address(l.Domain, key))
+		holder, err := c.checker.Store.Target(ctx, link.Address(l.Domain, key))
 		switch {
 		case err != nil:
 		case holder == nil:
-			err = check.FreeKey(ctx, l, field, key)
+			err = c.FreeKey(ctx, l, field, key)
 		case holder.Deleted || holder.LinkID != l.ID:
-			if takes[key], err = holder.Version, check.Replace(ctx, l, field, holder); err == nil && forwards {
-				err = check.PathsUnder(ctx, l, field, key)
+			if takes[key], err = holder.Version, c.Replace(ctx, l, field, holder); err == nil && forwards {
+				err = c.PathsUnder(ctx, l, field, key)
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return takes, check.Forwarding(ctx, l, f)
+	return takes, c.forwarding(ctx, l, f)
 }
 
-// Forwarding returns a Conflict if the edit f would make l take paths that another owner's link takes today.
-func (c *Check) Forwarding(ctx context.Context, l *link.Link, f link.Fields) error {
+// forwarding returns a Conflict if the edit f would make l take paths that another owner's link takes today.
+func (c *Check) forwarding(ctx context.Context, l *link.Link, f link.Fields) error {
 	after := f.PathControls(l)
 	if !after.TakesPaths() || l.TakesPaths() {
 		return nil

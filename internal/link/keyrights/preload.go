@@ -6,14 +6,10 @@ import (
 	"pith/internal/link"
 )
 
-// Preload returns a copy for the edits of many links. It has read the keys at the addresses in a few
-// queries, and its index has caught up with other processes once for all of its checks.
+// Preload returns a copy for the edits of many links, which has read the keys at the addresses in a few queries.
 func (s *Checker) Preload(ctx context.Context, addresses []string) (*Checker, error) {
 	if len(addresses) == 0 {
 		return s, nil
-	}
-	if err := s.Index.Sync(ctx); err != nil {
-		return nil, err
 	}
 	found, err := s.Store.Targets(ctx, addresses)
 	if err != nil {
@@ -24,7 +20,7 @@ func (s *Checker) Preload(ctx context.Context, addresses []string) (*Checker, er
 		store.targets[address] = found[address]
 	}
 	o := s.Options
-	o.Store, o.Index = store, syncedIndex{s.Index}
+	o.Store = store
 	return &Checker{o}, nil
 }
 
@@ -39,7 +35,3 @@ func (s preloadedStore) Target(ctx context.Context, address string) (*link.Targe
 	}
 	return s.Store.Target(ctx, address)
 }
-
-type syncedIndex struct{ link.Index }
-
-func (syncedIndex) Sync(context.Context) error { return nil }

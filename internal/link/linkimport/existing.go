@@ -127,7 +127,7 @@ func (b *batch) update(ctx context.Context, row *pendingRow, l *link.Link, free 
 	switch {
 	case verdict != link.Save || err != nil:
 	case b.mode.DryRun:
-		_, err = b.Editor.KeyRights.CheckEdit(ctx, b.actor, l, changes(l))
+		_, err = b.Editor.KeyRights.NewCheck(b.actor).Edit(ctx, l, changes(l))
 	default:
 		_, err = b.Editor.Change(ctx, b.actor, l, changes(l), link.EditAction, change)
 	}

@@ -92,7 +92,7 @@ func New(o Options) *Links {
 	s.Editor = &edit.Editor{Options: edit.Options{Store: store, Index: index, Validator: validator, Finder: s.Finder, KeyRights: s.Checker, Now: now}}
 	s.Versions = &history.Versions{Options: history.Options{Store: store, Validator: validator, Finder: s.Finder, Editor: s.Editor, Home: o.Home, Now: now}}
 	s.Changer = &bulk.Changer{Options: bulk.Options{
-		Store: store, Index: index, Validator: validator, Finder: s.Finder, Editor: s.Editor, KeyRights: s.Checker, Now: now,
+		Store: store, Index: index, Validator: validator, Finder: s.Finder, Editor: s.Editor, Now: now,
 	}}
 	s.Creator = create.New(create.Options{
 		Store: store, Index: index, Validator: validator, Domains: s.Registry, KeyRights: s.Checker, Editor: s.Editor,
