@@ -23,6 +23,18 @@ func (l *Link) Edit(fields Fields, now time.Time) (Verdict, error) {
 	return Save, nil
 }
 
+// EditOrRestore is Edit that also brings the link back if it is deleted.
+func (l *Link) EditOrRestore(fields Fields, now time.Time) (Verdict, error) {
+	wasDeleted := l.Deleted()
+	l.DeletedAt = time.Time{}
+	verdict, err := l.Edit(fields, now)
+	if wasDeleted && err == nil {
+		l.restartEnding(now)
+		return Save, nil
+	}
+	return verdict, err
+}
+
 // Delete marks l as deleted, and says whether there is a change to save.
 func (l *Link) Delete(now time.Time) Verdict {
 	if l.Deleted() {

@@ -28,6 +28,16 @@ func (l *Link) RewriteDestinations(rewrite func(field, url string) string) (f Fi
 	return f
 }
 
+// rewriteInPlace makes the edit that RewriteDestinations returns.
+func (l *Link) rewriteInPlace(rewrite func(field, url string) string) {
+	f := l.RewriteDestinations(rewrite)
+	for i := range Table {
+		Table[i].Kind.toLink(&f, l)
+	}
+	assign(&l.Rules, f.Rules)
+	assign(&l.Variants, f.Variants)
+}
+
 // copyOnce gives an edit its own copy of a link's list, which other links and the redirect's cache may share.
 func copyOnce[T any](edited **[]T, list []T) []T {
 	if *edited == nil {

@@ -69,16 +69,14 @@ func (f *Fields) Apply(l *Link, now time.Time) error {
 
 	l.Aliases = Amend(l.Aliases, f.AddAliases, f.RemoveAliases)
 	if f.Rename != nil && *f.Rename != l.Key {
-		if l.Origin != Custom {
-			l.Generated = cmp.Or(l.Generated, l.Key)
-		}
-		l.Key, l.Aliases = *f.Rename, Amend(l.Aliases, []string{l.Key}, nil)
+		l.Aliases = Amend(l.Aliases, []string{l.Key}, nil)
+		l.SetMainKey(*f.Rename)
 		l.leaveScope()
 	}
 	l.Aliases = Amend(l.Aliases, nil, []string{l.Key})
 
 	if !l.lastUse().Equal(ended) {
-		l.RestartEnding(now)
+		l.restartEnding(now)
 	}
 	return cmp.Or(f.applyUTM(l, former), l.CheckWhole())
 }
@@ -103,8 +101,8 @@ func (l *Link) lastUse() time.Time {
 	return l.ExpiresAt
 }
 
-// RestartEnding recomputes EndsAt from the link's expiry, but never to a time before now.
-func (l *Link) RestartEnding(now time.Time) {
+// restartEnding recomputes EndsAt from the link's expiry, but never to a time before now.
+func (l *Link) restartEnding(now time.Time) {
 	if l.EndsAt = l.lastUse(); !l.EndsAt.IsZero() && l.EndsAt.Before(now) {
 		l.EndsAt = now
 	}

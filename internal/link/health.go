@@ -111,6 +111,19 @@ type Place struct{ Field, URL string }
 // limit or a confirmation may work only once, and a template's are not whole URLs.
 func (l *Link) Fetchable() bool { return !l.Guarded() && !l.Confirm && !l.Template }
 
+// IsPageURL reports whether a stored URL is one that the server may request: http or https, with no user name.
+func IsPageURL(url string) bool {
+	scheme, authority, _ := strings.Cut(OriginOf(url), "://")
+	return (scheme == "https" || scheme == "http") && !strings.Contains(authority, "@")
+}
+
+// OriginOf returns a stored URL without its path and all that follows.
+func OriginOf(url string) string {
+	scheme, rest, _ := strings.Cut(url, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + authority
+}
+
 // PlacesInUse returns the destinations that a check covers: those that visitors are sent to at now, and
 // the fallback of a link that has not ended yet. A page for later may well not be published yet.
 func (l *Link) PlacesInUse(now time.Time) (places []Place) {

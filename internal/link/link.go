@@ -97,6 +97,14 @@ func (l *Link) Keys() []string {
 	return append([]string{l.Key}, l.Aliases...)
 }
 
+// SetMainKey replaces Key, and remembers in Generated the key that was generated for the link, if one was.
+func (l *Link) SetMainKey(key string) {
+	if key != l.Key && l.Origin != Custom {
+		l.Generated = cmp.Or(l.Generated, l.Key)
+	}
+	l.Key = key
+}
+
 func (l *Link) isCustom(key string) bool {
 	return l.Origin == Custom || key != cmp.Or(l.Generated, l.Key)
 }

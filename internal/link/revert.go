@@ -2,7 +2,6 @@ package link
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"time"
 
@@ -118,10 +117,8 @@ func (l *Link) Revert(s *Snapshot, now time.Time) Verdict {
 		return Keep
 	}
 	before := *l
-	if l.Key != s.Key && l.Origin != Custom {
-		l.Generated = cmp.Or(l.Generated, l.Key)
-	}
-	l.Key, l.Aliases, l.Title, l.Notes, l.Owner, l.Team, l.Settings = s.Key, s.Aliases, s.Title, s.Notes, s.Owner, s.Team, s.Settings
+	l.SetMainKey(s.Key)
+	l.Aliases, l.Title, l.Notes, l.Owner, l.Team, l.Settings = s.Aliases, s.Title, s.Notes, s.Owner, s.Team, s.Settings
 	if l.Scope != "" && (l.Key != before.Key || !bytes.Equal(l.Identity(), before.Identity())) {
 		l.leaveScope()
 	}
@@ -130,7 +127,7 @@ func (l *Link) Revert(s *Snapshot, now time.Time) Verdict {
 		l.Delete(now)
 	case before.Deleted() || !l.lastUse().Equal(before.lastUse()):
 		l.DeletedAt = time.Time{}
-		l.RestartEnding(now)
+		l.restartEnding(now)
 	}
 	return Save
 }

@@ -42,9 +42,6 @@ type Target struct {
 // Address names the target's key.
 func (t *Target) Address() string { return Address(t.Domain, t.Key) }
 
-// Live reports whether the target is Active at now.
-func (t *Target) Live(now time.Time) bool { return t.State(now) == Active }
-
 // Fallback returns where visitors go once the link has ended, or "".
 func (t *Target) Fallback() string {
 	if t.Controls == nil {

@@ -30,17 +30,12 @@ func (f *Fields) PathControls(l *Link) *Controls {
 // spellParameters stores a template's destinations with readable braces, and any other link's as they are normalised.
 // So turning Template on or off gives the same link as making it that way.
 func (l *Link) spellParameters() {
-	f := l.RewriteDestinations(func(_, url string) string {
+	l.rewriteInPlace(func(_, url string) string {
 		if l.Template {
 			return string(weburl.AsTemplate(url))
 		}
 		return weburl.Template(url).Literal()
 	})
-	for i := range Table {
-		Table[i].Kind.toLink(&f, l)
-	}
-	assign(&l.Rules, f.Rules)
-	assign(&l.Variants, f.Variants)
 }
 
 func (l *Link) checkTemplate() error {

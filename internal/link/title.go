@@ -1,10 +1,6 @@
 package link
 
-import (
-	"strings"
-
-	"pith/internal/account"
-)
+import "pith/internal/account"
 
 // TitleFetcher is the actor in the history for a title that was fetched. No user can have this name.
 const TitleFetcher = "(title fetcher)"
@@ -18,10 +14,7 @@ type TitleJob struct {
 // WantsTitle reports whether the link has no title and one may be fetched. A guarded link's title would give
 // its destination away. Anonymous callers must not be able to make the server send requests.
 func (l *Link) WantsTitle() bool {
-	scheme, rest, _ := strings.Cut(l.URL, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	return l.Title == "" && (scheme == "https" || scheme == "http") && !strings.Contains(authority, "@") &&
-		l.Fetchable() && !l.Disabled && !l.Deleted() && l.Owner != account.Public
+	return l.Title == "" && IsPageURL(l.URL) && l.Fetchable() && !l.Disabled && !l.Deleted() && l.Owner != account.Public
 }
 
 // NeedsTitleAfter reports whether a change from old, which is nil for a creation, calls for a fetch.

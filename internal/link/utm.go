@@ -165,7 +165,7 @@ func (l *Link) escapeUTM(value string) string {
 
 // retag passes each destination that takes tags through tag. Tags change no host, so the result needs no cleaning.
 func (l *Link) retag(tag func(field, destination string) string) (err error) {
-	f := l.RewriteDestinations(func(field, destination string) string {
+	l.rewriteInPlace(func(field, destination string) string {
 		if !takesUTM(field, destination) {
 			return destination
 		}
@@ -174,8 +174,5 @@ func (l *Link) retag(tag func(field, destination string) string) (err error) {
 		}
 		return destination
 	})
-	assign(&l.URL, f.URL)
-	assign(&l.Rules, f.Rules)
-	assign(&l.Variants, f.Variants)
 	return err
 }

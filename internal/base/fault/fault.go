@@ -160,6 +160,10 @@ func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
 }
 
+// IsFailure reports whether err is Pith's own failure and no refusal of the input, so that a job of many rows
+// must stop rather than skip one.
+func IsFailure(err error) bool { return Is(err, Internal) || Is(err, Unavailable) }
+
 // Within names err's field as a part of object.
 func Within(object string, err error) error {
 	if err == nil {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"pith/internal/account"
 	"pith/internal/account/passhash"
@@ -133,16 +132,7 @@ func (p *plan) checkOwner(ctx context.Context, it *item) error {
 
 // changeOf returns the edit that makes a link as the item has it.
 func (p *plan) changeOf(it *item) func(*link.Link) (link.Verdict, error) {
-	return func(l *link.Link) (link.Verdict, error) {
-		revived := l.Deleted()
-		l.DeletedAt = time.Time{}
-		verdict, err := l.Edit(it.fields, p.Now())
-		if revived && err == nil {
-			l.RestartEnding(p.Now())
-			return link.Save, nil
-		}
-		return verdict, err
-	}
+	return func(l *link.Link) (link.Verdict, error) { return l.EditOrRestore(it.fields, p.Now()) }
 }
 
 // hasPassword reports whether l has that password already. Hashing it again would look like a change.

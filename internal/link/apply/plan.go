@@ -60,7 +60,7 @@ func (it *item) address(key string) string { return link.Address(it.domain, key)
 
 // fail notes err as the item's, unless it is no fault of the entry.
 func (it *item) fail(err error) error {
-	if fault.Is(err, fault.Internal) || fault.Is(err, fault.Unavailable) {
+	if fault.IsFailure(err) {
 		return err
 	}
 	if it.Err == nil {

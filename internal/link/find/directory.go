@@ -8,7 +8,6 @@ import (
 
 	"pith/internal/account"
 	"pith/internal/base/fault"
-	"pith/internal/base/limit"
 	"pith/internal/link"
 )
 
@@ -95,21 +94,14 @@ func (s *Finder) Directory(ctx context.Context, actor account.Actor, d Directory
 	if q.Filter, err = (link.Filter{Domain: &domain, Search: d.Search}).Clean(); err != nil {
 		return nil, "", err
 	}
-	if q.Sort, err = parseSort(cmp.Or(d.Sort, string(link.ByKey))); err == nil && d.Cursor != "" {
-		q.After, err = q.Sort.ParseCursor(d.Cursor)
-	}
-	if err != nil {
+	if q.Sort, q.After, err = parsePosition(cmp.Or(d.Sort, string(link.ByKey)), d.Cursor); err != nil {
 		return nil, "", err
 	}
 	found, err := s.listFor(ctx, actor, q)
 	if err != nil {
 		return nil, "", err
 	}
-	links, size := link.CutPage(found, d.Rows)
-	if len(links) < len(found) {
-		next = q.Sort.CursorAfter(links[len(links)-1])
-	}
-	return links, next, limit.ReserveAnswer(ctx, actor.Owner, size)
+	return pageOf(ctx, actor, found, q.Sort, d.Rows)
 }
 
 // listFor is Store.List for a member of the directory. The store's search also looks through what is concealed,

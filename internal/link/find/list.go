@@ -66,26 +66,34 @@ func (s *Finder) List(ctx context.Context, actor account.Actor, filter link.Filt
 	if q.Filter, err = s.FilterFor(ctx, actor, filter); err != nil {
 		return nil, "", err
 	}
-	if q.Sort, err = parseSort(sort); err != nil {
+	if q.Sort, q.After, err = parsePosition(sort, cursor); err != nil {
 		return nil, "", err
-	}
-	if cursor != "" {
-		if q.After, err = q.Sort.ParseCursor(cursor); err != nil {
-			return nil, "", err
-		}
 	}
 	found, err := s.Store.List(ctx, q)
-	if err != nil {
+	if err = cmp.Or(err, link.MarkBlocked(ctx, s.Index, found...)); err != nil {
 		return nil, "", err
 	}
+	return pageOf(ctx, actor, found, q.Sort, rows)
+}
+
+// pageOf returns the first of the links that were found, and the cursor of the next page if there are more.
+func pageOf(ctx context.Context, actor account.Actor, found []*link.Link, order link.Sort, rows int) (links []*link.Link, next string, err error) {
 	links, size := link.CutPage(found, rows)
-	if err := cmp.Or(limit.ReserveAnswer(ctx, actor.Owner, size), link.MarkBlocked(ctx, s.Index, links...)); err != nil {
+	if err := limit.ReserveAnswer(ctx, actor.Owner, size); err != nil {
 		return nil, "", err
 	}
-	if len(links) == len(found) {
-		return links, "", nil
+	if len(links) < len(found) {
+		next = order.CursorAfter(links[len(links)-1])
 	}
-	return links, q.Sort.CursorAfter(links[len(links)-1]), nil
+	return links, next, nil
+}
+
+// parsePosition reads an order, and the cursor of a page in it. after is nil for the first page.
+func parsePosition(sort, cursor string) (order link.Sort, after *link.Position, err error) {
+	if order, err = parseSort(sort); err == nil && cursor != "" {
+		after, err = order.ParseCursor(cursor)
+	}
+	return order, after, err
 }
 
 // Count returns how many of the links that the actor may read match. Unlike a page, it may read every link.

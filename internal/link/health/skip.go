@@ -57,16 +57,14 @@ func (s *Service) scope(ctx context.Context) (sc scope, err error) {
 
 // skipURL returns "" for a URL that may be fetched, as a destination or after a redirect.
 func (sc scope) skipURL(url string) Skip {
-	scheme, rest, _ := strings.Cut(url, "://")
-	authority, _, _ := strings.Cut(rest, "/")
 	switch {
-	case scheme != "http" && scheme != "https", strings.Contains(authority, "@"):
+	case !link.IsPageURL(url):
 		return SkipNotWeb
 	case sc.policy.Bars(url):
 		return SkipBlocked
 	case sc.isOwn(url): // a request would count as a click, and the link is checked in its own right
 		return SkipOwn
-	case sc.service.Client.Check(scheme+"://"+authority) != nil:
+	case sc.service.Client.Check(link.OriginOf(url)) != nil:
 		return SkipPrivate
 	}
 	return ""

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"pith/internal/base/delay"
@@ -97,7 +96,7 @@ func (t *turn) settle(ctx context.Context, jobs []Job) error {
 		t.answers[digest] = Answer{Problem: HostBusy}
 		return nil
 	}
-	if answer, known := t.dead[originOf(url)]; known && !answer.At.Before(notBefore) {
+	if answer, known := t.dead[link.OriginOf(url)]; known && !answer.At.Before(notBefore) {
 		t.answers[digest] = answer
 		return nil
 	}
@@ -140,7 +139,7 @@ func (t *turn) request(ctx context.Context, sc scope, url string, id link.ID) (A
 	if f.reached {
 		h.AnsweredAt, h.AnsweredLink = f.At, id
 	} else if f.Problem != Timeout && f.Problem != Connection {
-		t.dead[originOf(url)] = f.Answer
+		t.dead[link.OriginOf(url)] = f.Answer
 	}
 	wait := min(f.wait, maxQuiet)
 	if f.Problem != Timeout && !f.slowDown() {
@@ -185,10 +184,4 @@ func (t *turn) save(ctx context.Context) error {
 	t.done, t.fetched = nil, nil
 	clear(t.answers)
 	return err
-}
-
-func originOf(url string) string {
-	scheme, rest, _ := strings.Cut(url, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + authority
 }

@@ -77,7 +77,7 @@ func (s *Service) originAt(ctx context.Context, sc scope, h *Host) (string, erro
 		urls, _ := sc.urls(l)
 		for _, url := range urls {
 			if link.DigestOf(hostOf(url)) == h.ID {
-				return originOf(url), nil
+				return link.OriginOf(url), nil
 			}
 		}
 	}

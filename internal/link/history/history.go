@@ -115,17 +115,10 @@ func (s *Versions) Restore(ctx context.Context, actor account.Actor, ref link.Re
 		fields.AddAliases = link.Amend(fields.AddAliases, append([]string{l.Key}, l.Aliases...), nil)
 	}
 	restored, err := s.Editor.Change(ctx, actor, l, fields, link.RestoreAction, func(l *link.Link) (link.Verdict, error) {
-		revived := l.Deleted()
-		l.DeletedAt = time.Time{}
 		if actor.Role == account.AdminRole {
 			l.TakenDown = old.TakenDown
 		}
-		verdict, err := l.Edit(fields, s.Now())
-		if revived && err == nil {
-			l.RestartEnding(s.Now())
-			return link.Save, nil
-		}
-		return verdict, err
+		return l.EditOrRestore(fields, s.Now())
 	})
 	if fault.Is(err, fault.Conflict) {
 		err = s.pointToHolder(ctx, actor, l, fields.GivenKeys(), err)

@@ -108,11 +108,6 @@ func (u *undoing) eachPage(ctx context.Context, id link.ChangeID, visit func(con
 	return nil
 }
 
-// isFailure reports whether err ends the undo, and is no reason to skip one link.
-func isFailure(err error) bool {
-	return fault.Is(err, fault.Internal) || fault.Is(err, fault.Unavailable)
-}
-
 // former returns what the undo makes of a link that is not back yet, or why it leaves the link alone.
 func (u *undoing) former(ctx context.Context, c link.ChangedLink) (*link.Snapshot, error) {
 	switch {
@@ -151,7 +146,7 @@ func (u *undoing) revert(ctx context.Context, links []link.ChangedLink) error {
 			u.Unchanged++
 		default:
 			former, err := u.former(ctx, c)
-			if isFailure(err) {
+			if fault.IsFailure(err) {
 				return err
 			} else if err != nil {
 				u.Skip(c.Now, err)

@@ -57,7 +57,7 @@ func (u *undoing) findMoves(ctx context.Context, id link.ChangeID) error {
 			for _, key := range link.Amend(c.Now.Keys(), nil, c.KeysBefore()) {
 				held[link.Address(c.Now.Domain, key)] = c.Link
 			}
-			if _, err := u.former(ctx, c); isFailure(err) {
+			if _, err := u.former(ctx, c); fault.IsFailure(err) {
 				return err
 			} else if err != nil {
 				staying = append(staying, c.Link)

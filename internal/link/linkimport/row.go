@@ -28,7 +28,7 @@ type outcome struct {
 // fail records err as the row's result if the row is at fault. It returns any other error, which ends the
 // import.
 func (row *outcome) fail(err error) error {
-	if fault.Is(err, fault.Internal) || fault.Is(err, fault.Unavailable) {
+	if fault.IsFailure(err) {
 		return err
 	}
 	row.Err = err

@@ -255,7 +255,7 @@ func (n *node) visit(path string) string {
 		return unavailable
 	case t == nil:
 		return unknown
-	case !t.Live(now):
+	case t.State(now) != link.Active:
 		return gone
 	default:
 		return t.URL

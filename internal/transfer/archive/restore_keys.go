@@ -124,12 +124,10 @@ func (p *plan) add(e entry, l *link.Link, keys []string) {
 	}
 	if len(keys) > 0 {
 		if keys[0] != l.Key {
-			if l.Origin != link.Custom && l.Generated == "" {
-				l.Generated = l.Key
-			}
 			note(fault.Phrasef("its key is taken, so it comes in under its alias %q", keys[0]))
 		}
-		l.Key, l.Aliases = keys[0], slices.Clone(keys[1:])
+		l.SetMainKey(keys[0])
+		l.Aliases = slices.Clone(keys[1:])
 	}
 	if e.withheld && !l.Deleted() {
 		note(fault.Phrasef("the export does not have its password, so it comes in disabled; set one, and enable it"))

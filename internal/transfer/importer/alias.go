@@ -99,7 +99,7 @@ func (r *run) nextStep(row int, rec *source.Record) (at string, ok bool) {
 // links.
 func (r *run) isSeparateLink(ctx context.Context, p place, next string) (bool, error) {
 	l, err := r.Links.Get(ctx, r.actor, link.Ref{Name: p.keys[0].Name, Domain: p.domain})
-	if isFailure(err) {
+	if fault.IsFailure(err) {
 		return false, err
 	}
 	_, nextKey := link.SplitAddress(next)

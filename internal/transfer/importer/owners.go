@@ -48,7 +48,7 @@ func (r *run) refusalOf(ctx context.Context, a assignment, f link.Fields) (*faul
 	if known {
 		return refusal, nil
 	}
-	if err := r.Links.CheckFields(ctx, r.actor, f); isFailure(err) {
+	if err := r.Links.CheckFields(ctx, r.actor, f); fault.IsFailure(err) {
 		return nil, err
 	} else if err != nil {
 		refusal = fault.PhraseOf(err)
@@ -57,9 +57,4 @@ func (r *run) refusalOf(ctx context.Context, a assignment, f link.Fields) (*faul
 		r.refusals[a] = refusal
 	}
 	return refusal, nil
-}
-
-// isFailure reports whether err should stop the import, rather than fail one row.
-func isFailure(err error) bool {
-	return fault.Is(err, fault.Internal) || fault.Is(err, fault.Unavailable)
 }
