@@ -21,20 +21,36 @@ func (d *decision) controlled(ctx context.Context) Answer {
 	if c.Varies() {
 		destination, variant = d.choose(client)
 	}
-	if d.Policy.Bars(destination) {
-		return notice(http.StatusGone)
-	}
-	location, ok := d.withPath(destination)
+	to, refusal, ok := d.locate(destination, variant)
 	if !ok { // before a click is spent on it
-		return d.refusePath()
+		return refusal
 	}
 	if gated {
-		return d.guarded(ctx, client, destination, variant)
+		return d.guarded(ctx, client, to)
 	}
 	if tags := d.tags(); tags != nil {
-		return Answer{Status: http.StatusOK, Page: pages.Page{Kind: pages.Card, Tags: tags, Destination: location}}
+		return Answer{Status: http.StatusOK, Page: pages.Page{Kind: pages.Card, Tags: tags, Destination: to.location}}
 	}
-	return d.send(destination, variant)
+	return d.send(to)
+}
+
+// choice is where a visitor is sent.
+type choice struct {
+	destination, variant string
+	// location is the destination with the visitor's path, if the link takes one.
+	location string
+}
+
+// locate checks a destination against the host lists, and adds the visitor's path to it.
+func (d *decision) locate(destination, variant string) (_ choice, refusal Answer, ok bool) {
+	if d.Policy.Bars(destination) {
+		return choice{}, notice(http.StatusGone), false
+	}
+	location, ok := d.withPath(destination)
+	if !ok {
+		return choice{}, d.refusePath(), false
+	}
+	return choice{destination, variant, location}, Answer{}, true
 }
 
 // choose applies the link's rules and variants to this visitor.

@@ -144,7 +144,7 @@ func (r *Redirector) Decide(ctx context.Context, v Visit) Answer {
 	case d.Policy.Bars(d.Target.URL):
 		return notice(http.StatusGone)
 	}
-	return d.send(d.Target.URL, "")
+	return d.send(choice{destination: d.Target.URL, location: d.Target.URL})
 }
 
 func (d *decision) reads() bool { return d.Method == http.MethodGet || d.Method == http.MethodHead }
@@ -161,32 +161,26 @@ func (d *decision) preview(destination string) Answer {
 	return Answer{Status: http.StatusOK, Page: page}
 }
 
-// send redirects to the destination that was chosen, with the visitor's path and query if the link takes them.
-func (d *decision) send(destination, variant string) Answer {
+// send redirects to the location that was chosen, with the visitor's query if the link takes it.
+func (d *decision) send(to choice) Answer {
 	if d.Use == keytext.Preview {
-		return d.preview(destination)
+		return d.preview(to.destination)
 	}
 	t := d.Target
-	answer := Answer{Status: t.Status, Location: destination, CacheControl: d.cacheControl(), HasCard: d.hasCard()}
+	answer := Answer{Status: t.Status, Location: to.location, CacheControl: d.cacheControl(), HasCard: d.hasCard()}
 	switch {
 	case d.Submitted: // a 307 would hand the password on
 		answer.Status, answer.CacheControl = http.StatusSeeOther, noStore
 	case !d.reads() && !carriesBody(t.Status, d.Method):
 		return notice(http.StatusMethodNotAllowed)
 	}
-	if t.Controls.TakesPaths() {
-		var ok bool
-		if answer.Location, ok = d.withPath(destination); !ok {
-			return d.refusePath()
-		}
-	}
 	if t.ForwardQuery {
 		answer.Location = weburl.MergeQuery(answer.Location, d.forwarded)
 	}
 	if t.Controls != nil && t.Controls.TrackConversions {
-		answer.Location = weburl.ReplaceParameter(answer.Location, conversion.Parameter, d.clickID(variant))
+		answer.Location = weburl.ReplaceParameter(answer.Location, conversion.Parameter, d.clickID(to.variant))
 	}
-	d.record(destination, variant)
+	d.record(to.destination, to.variant)
 	return answer
 }
 

@@ -14,18 +14,18 @@ import (
 
 // guarded answers for a live link with a password, a limit or a confirmation. A limited click is used up last,
 // when nothing else can stop the redirect.
-func (d *decision) guarded(ctx context.Context, client agent.Agent, destination, variant string) Answer {
+func (d *decision) guarded(ctx context.Context, client agent.Agent, to choice) Answer {
 	c := d.Target.Controls
 	posted := d.Method == http.MethodPost
 	if !posted && !d.reads() {
 		return notice(http.StatusMethodNotAllowed)
 	}
 	d.Submitted = posted && (d.Submitted || d.Password != "" || !client.Bot)
-	entry := link.Entry{Ticket: gate.NewTicket(d.Nonce, d.Address, d.UserAgent, d.Path, d.Query, destination)}
+	entry := link.Entry{Ticket: gate.NewTicket(d.Nonce, d.Address, d.UserAgent, d.Path, d.Query, to.destination)}
 	var who visitor
 	if c.OncePerVisitor {
 		who = d.identify()
-		entry.Visitor, entry.Choice = who.pseudonyms(), d.Target.ChoiceOf(destination, variant)
+		entry.Visitor, entry.Choice = who.pseudonyms(), d.Target.ChoiceOf(to.destination, to.variant)
 	}
 
 	attempting := d.Submitted || d.Method == http.MethodGet && !d.Prefetch && !client.Bot && !d.asksEveryone()
@@ -35,7 +35,7 @@ func (d *decision) guarded(ctx context.Context, client agent.Agent, destination,
 		case !admission.Granted:
 			return refusal
 		case d.Use == keytext.Preview:
-			return d.preview(destination)
+			return d.preview(to.destination)
 		case !attempting:
 			return d.form(http.StatusOK, admission.Returning)
 		}
@@ -50,18 +50,17 @@ func (d *decision) guarded(ctx context.Context, client agent.Agent, destination,
 		return refusal
 	}
 	if admission.Returning {
-		if url, name, found := d.Target.Chosen(admission.Choice); found {
-			destination, variant = url, name
-		}
-		if d.Policy.Bars(destination) {
-			return notice(http.StatusGone)
+		if url, name, ok := d.Target.Chosen(admission.Choice); ok {
+			if to, refusal, ok = d.locate(url, name); !ok {
+				return refusal
+			}
 		}
 	}
 	d.flags, d.Prefetch = d.flags|click.Confirmed, false
 	if c.MaxClicks > 0 {
 		d.flags |= click.Limited
 	}
-	answer := d.send(destination, variant)
+	answer := d.send(to)
 	if c.OncePerVisitor {
 		answer.SetCookie = d.cookieFor(who)
 	}
