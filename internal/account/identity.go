@@ -122,7 +122,7 @@ func (s *Service) findOrCreateUser(ctx context.Context, tx Tx, id Identity, subj
 		return nil, fault.New(fault.Forbidden, "", "the account for %s belongs to another identity at your provider; ask an admin to clear its address, and then to enter it again", email)
 	case u != nil:
 		u.Subject = subject
-		if _, err := revoke(ctx, tx, InvitationKind, u.Name, func(*Credential) bool { return true }); err != nil {
+		if err := revokeAll(ctx, tx, u.Name, InvitationKind); err != nil {
 			return nil, err
 		}
 		if err := tx.SaveUser(ctx, u); err != nil {

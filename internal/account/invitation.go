@@ -71,7 +71,7 @@ func (s *Service) Invite(ctx context.Context, actor Actor, name string) (invitat
 		} else if u.Disabled {
 			return fault.New(fault.Conflict, "", "%q is disabled; enable the user first", u.Name)
 		}
-		if _, err := revoke(ctx, tx, InvitationKind, u.Name, func(*Credential) bool { return true }); err != nil {
+		if err := revokeAll(ctx, tx, u.Name, InvitationKind); err != nil {
 			return err
 		}
 		u.SecondFactor.forgetGuesses()

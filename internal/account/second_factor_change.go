@@ -79,7 +79,7 @@ func (s *Service) ResetSecondFactor(ctx context.Context, actor Actor, name strin
 		if actor.Session != "" && u.Name == actor.Owner {
 			return fault.New(fault.Forbidden, "", "turn your own second factor off in your account's settings, or ask another admin")
 		}
-		if _, err := revoke(ctx, tx, SessionKind, u.Name, func(*Credential) bool { return true }); err != nil {
+		if err := revokeAll(ctx, tx, u.Name, SessionKind); err != nil {
 			return err
 		}
 		return removeFactor(ctx, tx, actor, u)

@@ -139,10 +139,5 @@ func (s *Service) DropDraft(ctx context.Context, actor Actor) error {
 }
 
 func dropDrafts(ctx context.Context, tx Tx, user string) error {
-	for _, kind := range draftKinds() {
-		if _, err := revoke(ctx, tx, kind, user, func(*Credential) bool { return true }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return revokeAll(ctx, tx, user, draftKinds()...)
 }

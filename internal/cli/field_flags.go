@@ -175,13 +175,3 @@ func (in *invocation) password(text string) (*string, error) {
 	}
 	return &line, nil
 }
-
-// errNotText rejects invalid UTF-8, which JSON encoding would silently replace with U+FFFD.
-var errNotText = errors.New("is not UTF-8 text")
-
-func checkArguments(args []string) error {
-	if i := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
-		return fmt.Errorf("the argument %.100q %w", args[i], errNotText)
-	}
-	return nil
-}

@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 
 	"pith/internal/base/partial"
+	"pith/internal/server"
 	"pith/internal/web/api"
 )
 
@@ -62,4 +66,46 @@ func (in *invocation) withClientOrStandIn(dryRun bool, work func(*client) error)
 		defer forget()
 	}
 	return in.withClient(creating, work)
+}
+
+// standInDatabase gives a dry run a temporary empty database, if --db does not exist yet.
+func (in *invocation) standInDatabase() (forget func(), err error) {
+	options := in.Options
+	local, err := server.OpenLocal(in.ctx, &options, false, func() {})
+	if err == nil {
+		return func() {}, local.Close()
+	} else if !errors.Is(err, server.ErrNoDatabase) {
+		return func() {}, nil // withClient reports the error, if it persists with the user's options
+	}
+	trial, err := partial.Create(filepath.Join(os.TempDir(), "pith.db"))
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintln(in.stderr, "pith: there is no database yet, so this is a trial against an empty one")
+	in.DB = trial.Path
+	options = in.Options
+	if local, err = server.OpenLocal(in.ctx, &options, true, func() {}); err == nil {
+		err = local.Close()
+	}
+	if forget = trial.Discard; err != nil {
+		forget()
+	}
+	return forget, err
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+// readingFlags say how to read a file whose columns or fields are named.
+type readingFlags struct {
+	Format   string `group:"Reading the file" placeholder:"FORMAT" help:"table, json or yaml (default: detected)."`
+	Encoding string `group:"Reading the file" placeholder:"NAME" help:"Such as windows-1252 (default: UTF-8, or what a byte order mark says)."`
+	Quotes   string `group:"Reading the file" placeholder:"STYLE" help:"none if quotes in a table are ordinary characters, or csv if they enclose cells."`
+	Table    string `group:"Reading the file" placeholder:"NAME" help:"The sheet of a workbook, or the list in a document that has several."`
+}
+
+func (f readingFlags) query(dryRun bool) url.Values {
+	return url.Values{"format": {f.Format}, "encoding": {f.Encoding}, "quotes": {f.Quotes}, "table": {f.Table}, "dry_run": {strconv.FormatBool(dryRun)}}
 }

@@ -3,42 +3,12 @@ package cli
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"pith/internal/base/partial"
-	"pith/internal/server"
 	"pith/internal/transfer/pull"
 	"pith/internal/transfer/scratch"
 )
-
-// standInDatabase gives a dry run a temporary empty database, if --db does not exist yet.
-func (in *invocation) standInDatabase() (forget func(), err error) {
-	options := in.Options
-	local, err := server.OpenLocal(in.ctx, &options, false, func() {})
-	if err == nil {
-		return func() {}, local.Close()
-	} else if !errors.Is(err, server.ErrNoDatabase) {
-		return func() {}, nil // withClient reports the error, if it persists with the user's options
-	}
-	trial, err := partial.Create(filepath.Join(os.TempDir(), "pith.db"))
-	if err != nil {
-		return nil, err
-	}
-	fmt.Fprintln(in.stderr, "pith: there is no database yet, so this is a trial against an empty one")
-	in.DB = trial.Path
-	options = in.Options
-	if local, err = server.OpenLocal(in.ctx, &options, true, func() {}); err == nil {
-		err = local.Close()
-	}
-	if forget = trial.Discard; err != nil {
-		forget()
-	}
-	return forget, err
-}
 
 // open returns what is to be imported, with its size if that is known.
 func (cmd *importCommand) open(in *invocation, bar *progressBar) (_ io.ReadCloser, size, warnings int64, err error) {
@@ -52,11 +22,6 @@ func (cmd *importCommand) open(in *invocation, bar *progressBar) (_ io.ReadClose
 	}
 	file, size, err := in.openFile(cmd.File)
 	return file, size, 0, err
-}
-
-type readCloser struct {
-	io.Reader
-	io.Closer
 }
 
 // pull downloads everything from the old service before importing, so that a failure half-way

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -117,4 +118,14 @@ func (r interruptible) Read(p []byte) (int, error) {
 	case <-r.ctx.Done():
 		return 0, context.Cause(r.ctx)
 	}
+}
+
+// errNotText rejects invalid UTF-8, which JSON encoding would silently replace with U+FFFD.
+var errNotText = errors.New("is not UTF-8 text")
+
+func checkArguments(args []string) error {
+	if i := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
+		return fmt.Errorf("the argument %.100q %w", args[i], errNotText)
+	}
+	return nil
 }

@@ -125,3 +125,8 @@ func printPages[Page, T any](in *invocation, c *client, route string, limit int,
 		cursor = *next
 	}
 }
+
+// note tells the user why an answer may not be what they meant to ask for.
+func (in *invocation) note(format string, args ...any) {
+	fmt.Fprintln(in.stderr, printable(fmt.Sprintf(format, args...)))
+}

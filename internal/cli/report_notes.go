@@ -11,11 +11,6 @@ import (
 	"pith/internal/web/api"
 )
 
-// note tells the user why an answer may not be what they meant to ask for.
-func (in *invocation) note(format string, args ...any) {
-	fmt.Fprintln(in.stderr, printable(fmt.Sprintf(format, args...)))
-}
-
 // noteIfNoLinks says so if no link matches, since a mistyped tag would look like one without clicks.
 func noteIfNoLinks(in *invocation, c *client, f api.Filter) error {
 	query := f.Query()

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"pith/internal/base/calendar"
 	"pith/internal/link"
@@ -31,13 +30,6 @@ func (shareListCommand) Run(in *invocation) error {
 		}
 		return []string{s.ID, s.Name, s.User, cmp.Or(links, "all"), in.timeOrNever(s.ExpiresAt), in.timeOrNever(s.LastUsedAt)}
 	})
-}
-
-func (in *invocation) timeOrNever(t *time.Time) string {
-	if t == nil {
-		return "never"
-	}
-	return in.localTime(*t)
 }
 
 type shareAddCommand struct {

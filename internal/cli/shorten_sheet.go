@@ -9,23 +9,10 @@ import (
 	"math"
 	"mime/multipart"
 	"net/http"
-	"net/url"
 	"strconv"
 
 	"pith/internal/web/api"
 )
-
-// readingFlags say how to read a file whose columns or fields are named.
-type readingFlags struct {
-	Format   string `group:"Reading the file" placeholder:"FORMAT" help:"table, json or yaml (default: detected)."`
-	Encoding string `group:"Reading the file" placeholder:"NAME" help:"Such as windows-1252 (default: UTF-8, or what a byte order mark says)."`
-	Quotes   string `group:"Reading the file" placeholder:"STYLE" help:"none if quotes in a table are ordinary characters, or csv if they enclose cells."`
-	Table    string `group:"Reading the file" placeholder:"NAME" help:"The sheet of a workbook, or the list in a document that has several."`
-}
-
-func (f readingFlags) query(dryRun bool) url.Values {
-	return url.Values{"format": {f.Format}, "encoding": {f.Encoding}, "quotes": {f.Quotes}, "table": {f.Table}, "dry_run": {strconv.FormatBool(dryRun)}}
-}
 
 // checkSheet refuses flags that need --from, and arguments that do not go with it.
 func (c *shortenCommand) checkSheet(in *invocation) error {

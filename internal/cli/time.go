@@ -55,3 +55,10 @@ func isClockChange(err error) bool {
 func (in *invocation) localTime(t time.Time) string {
 	return t.In(in.localZone()).Format("2006-01-02 15:04")
 }
+
+func (in *invocation) timeOrNever(t *time.Time) string {
+	if t == nil {
+		return "never"
+	}
+	return in.localTime(*t)
+}
