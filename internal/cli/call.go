@@ -18,6 +18,17 @@ func call[Out, In any](in *invocation, mode access, method, route string, body I
 	})
 }
 
+// fetch is call for a route that is only read.
+func fetch[Out any](in *invocation, route string, line func(Out) string) error {
+	return in.withClient(existing, func(client *client) error {
+		out, err := get[Out](client, route)
+		if err != nil {
+			return err
+		}
+		return printResult(in, out, line(out))
+	})
+}
+
 // listRows fetches and prints a list that is not paginated.
 func listRows[All, T any](in *invocation, route string, open func(All) []T, header []string, cells func(T) []string) error {
 	return in.withClient(existing, func(client *client) error {

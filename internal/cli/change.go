@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"reflect"
 
-	"pith/internal/base/fault"
 	"pith/internal/link"
 	"pith/internal/web/api"
 )
@@ -186,7 +185,7 @@ func purge(in *invocation, client *client, ref linkRef) error {
 	l, err := get[api.Link](client, ref.route("", nil))
 	if err == nil {
 		where.Key, where.Domain = l.Key, l.Domain
-	} else if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != fault.NotFound {
+	} else if !isNotFound(err) {
 		return err
 	}
 	// Purge even if the link was not found, since it may be a deleted one.

@@ -13,6 +13,7 @@ import (
 
 	json "github.com/goccy/go-json"
 
+	"pith/internal/base/fault"
 	"pith/internal/server"
 	"pith/internal/store/engine"
 	"pith/internal/web/api"
@@ -83,6 +84,12 @@ func (in *invocation) remote() (*client, error) {
 		return nil, errors.New("--server needs --token, or PITH_TOKEN")
 	}
 	return &client{ctx: in.ctx, transport: http.DefaultTransport, base: strings.TrimRight(in.Server, "/"), token: in.Token}, nil
+}
+
+// isNotFound reports whether the API answered that something does not exist.
+func isNotFound(err error) bool {
+	problem, ok := errors.AsType[*api.Problem](err)
+	return ok && problem.Code == fault.NotFound
 }
 
 // none is the type of an absent request or response body.

@@ -98,12 +98,12 @@ type readCloser struct {
 	io.Closer
 }
 
-// readingFlags say how to read a file whose columns or fields are named.
+// readingFlags say how to read a file. A command that takes more kinds of file sets the variables in their help.
 type readingFlags struct {
-	Format   string `group:"Reading the file" placeholder:"FORMAT" help:"table, json or yaml (default: detected)."`
+	Format   string `group:"Reading the file" placeholder:"FORMAT" help:"${formats=table, json or yaml} (default: detected)."`
 	Encoding string `group:"Reading the file" placeholder:"NAME" help:"Such as windows-1252 (default: UTF-8, or what a byte order mark says)."`
 	Quotes   string `group:"Reading the file" placeholder:"STYLE" help:"none if quotes in a table are ordinary characters, or csv if they enclose cells."`
-	Table    string `group:"Reading the file" placeholder:"NAME" help:"The sheet of a workbook, or the list in a document that has several."`
+	Table    string `group:"Reading the file" placeholder:"NAME" help:"The sheet of a workbook, or ${table=the list in a document that has several}."`
 }
 
 func (f readingFlags) query(dryRun bool) url.Values {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -24,12 +25,9 @@ type importCommand struct {
 	Team        string   `placeholder:"TEAM" help:"The team of every link."`
 	Tag         []string `sep:"none" placeholder:"TAG" help:"Add a tag to every link; may be repeated."`
 
-	Map       []string `sep:"none" placeholder:"FIELD=COLUMN" help:"Say which column holds a field, by name or number, such as url=Ziel; may be repeated."`
-	Format    string   `placeholder:"FORMAT" help:"table, list, json, yaml, sql, netlify or htaccess (default: detected)."`
-	Encoding  string   `placeholder:"NAME" help:"Such as windows-1252 (default: UTF-8, or what a byte order mark says)."`
-	Quotes    string   `placeholder:"STYLE" help:"none if quotes in a table are ordinary characters, or csv if they enclose cells."`
-	DateOrder string   `placeholder:"ORDER" help:"mdy, dmy or ymd, for dates such as 03/04/2025."`
-	Table     string   `placeholder:"NAME" help:"The sheet of a workbook, or the table of links in a dump."`
+	readingFlags `embed:"" set:"formats=table, list, json, yaml, sql, netlify or htaccess" set:"table=the table of links in a dump"`
+	Map          []string `group:"Reading the file" sep:"none" placeholder:"FIELD=COLUMN" help:"Say which column holds a field, by name or number, such as url=Ziel; may be repeated."`
+	DateOrder    string   `group:"Reading the file" placeholder:"ORDER" help:"mdy, dmy or ymd, for dates such as 03/04/2025."`
 
 	From   string `placeholder:"SERVICE" help:"Read a running shlink or kutt in place of a file."`
 	URL    string `name:"url" placeholder:"URL" help:"The address of that service."`
@@ -45,7 +43,7 @@ func (cmd *importCommand) Run(in *invocation) error {
 	}
 	defer file.Close()
 	return in.withClientOrStandIn(cmd.DryRun, func(c *client) error {
-		answer, err := c.open(http.MethodPost, "/import?"+cmd.query(in.TZ).Encode(), io.NopCloser(bar.reader("Reading", file, size)))
+		answer, err := c.open(http.MethodPost, cmd.route(in.TZ), io.NopCloser(bar.reader("Reading", file, size)))
 		if err != nil && in.ctx.Err() != nil {
 			return errors.New("interrupted")
 		} else if err != nil {
@@ -77,18 +75,15 @@ func (cmd *importCommand) Run(in *invocation) error {
 	})
 }
 
-func (cmd *importCommand) query(zone string) url.Values {
-	query := url.Values{"stream": {"true"}, "map": cmd.Map, "tag": cmd.Tag}
-	for name, value := range map[string]string{
-		"format": cmd.Format, "encoding": cmd.Encoding, "quotes": cmd.Quotes, "date_order": cmd.DateOrder, "tz": zone, "table": cmd.Table, "owner": cmd.Owner, "team": cmd.Team,
-		"keep_domains": strconv.FormatBool(cmd.KeepDomains), "overwrite": strconv.FormatBool(cmd.Overwrite), "dry_run": strconv.FormatBool(cmd.DryRun),
-		"partial": strconv.FormatBool(cmd.Partial), "default_keys": strconv.FormatBool(strings.EqualFold(cmd.From, "shlink")),
-	} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	return query
+func (cmd *importCommand) route(zone string) string {
+	query := cmd.query(cmd.DryRun)
+	maps.Copy(query, url.Values{
+		"stream": {"true"}, "date_order": {cmd.DateOrder}, "tz": {zone}, "owner": {cmd.Owner}, "team": {cmd.Team},
+		"keep_domains": {strconv.FormatBool(cmd.KeepDomains)}, "overwrite": {strconv.FormatBool(cmd.Overwrite)},
+		"partial": {strconv.FormatBool(cmd.Partial)}, "default_keys": {strconv.FormatBool(strings.EqualFold(cmd.From, "shlink"))},
+	})
+	// Unlike the others, an empty --tag or --map is sent, for the API to refuse.
+	return withQuery("/import", query) + "&" + url.Values{"map": cmd.Map, "tag": cmd.Tag}.Encode()
 }
 
 func (cmd *importCommand) name() string {

@@ -126,7 +126,7 @@ func printPages[Page, T any](in *invocation, c *client, route string, limit int,
 	}
 }
 
-// note tells the user why an answer may not be what they meant to ask for.
+// note prints a line on standard error.
 func (in *invocation) note(format string, args ...any) {
 	fmt.Fprintln(in.stderr, printable(fmt.Sprintf(format, args...)))
 }

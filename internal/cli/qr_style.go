@@ -43,13 +43,7 @@ func (c *domainQRStyleCommand) Run(in *invocation) error {
 	}
 	route := c.path() + "/qr-style"
 	if c.qrStyleFlags == (qrStyleFlags{}) && !c.Reset {
-		return in.withClient(existing, func(client *client) error {
-			style, err := get[api.QRStyle](client, route)
-			if err != nil {
-				return err
-			}
-			return printResult(in, style, describeQRStyle(style))
-		})
+		return fetch(in, route, describeQRStyle)
 	}
 	field := func(flag *string) api.Optional[string] {
 		if c.Reset {

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"strings"
 
-	"pith/internal/base/fault"
 	"pith/internal/base/weburl"
 	"pith/internal/key/keytext"
 	"pith/internal/web/api"
@@ -70,7 +69,7 @@ func (c *client) ref(text, domain string) (linkRef, error) {
 // hasKey reports whether a link has the key, or had it as its main key when it was deleted.
 func (c *client) hasKey(ref linkRef) (bool, error) {
 	_, err := get[api.Link](c, ref.route("", nil))
-	if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != fault.NotFound {
+	if !isNotFound(err) {
 		return err == nil, err
 	}
 	page, err := get[api.Page](c, withQuery("/links", api.Filter{Key: ref.key, State: "deleted"}.Query()))
@@ -125,7 +124,7 @@ func (in *invocation) forEach(c *client, texts []string, domain string, work fun
 			err = work(ref)
 		}
 		if err != nil {
-			if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != fault.NotFound {
+			if !isNotFound(err) {
 				return err
 			}
 			in.complain(err)

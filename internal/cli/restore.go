@@ -70,21 +70,20 @@ type tally struct {
 
 // explain tells the operator what a restore has kept and undone.
 func (in *invocation) explain(r restore.Reconciled) {
-	say := func(format string, args ...any) { fmt.Fprintln(in.stderr, printable(fmt.Sprintf(format, args...))) }
 	list := func(title string, rows ...tally) {
 		for _, row := range rows {
 			if row.n == 0 {
 				continue
 			}
 			if title != "" {
-				say("%s", title)
+				in.note("%s", title)
 			}
-			say("%11s  %s", number(row.n), row.what)
+			in.note("%11s  %s", number(row.n), row.what)
 			title = ""
 		}
 	}
 	if r.Damage != "" {
-		say("The replaced database could not be read in full, so the counts below may be too low: %s", r.Damage)
+		in.note("The replaced database could not be read in full, so the counts below may be too low: %s", r.Damage)
 	}
 	u := r.Undone
 	list("Kept safe:",
@@ -121,7 +120,7 @@ func (in *invocation) explain(r restore.Reconciled) {
 			what += fmt.Sprintf(" (only %d are named)", restore.MaxNames)
 		}
 		if len(names) > 0 {
-			say("%s: %s", what, strings.Join(names, " "))
+			in.note("%s: %s", what, strings.Join(names, " "))
 		}
 	}
 	redo("Purge these links again", r.Redo.Purges)
@@ -131,10 +130,10 @@ func (in *invocation) explain(r restore.Reconciled) {
 	redo("Take the admin role from these users again", r.Redo.AdminsDemoted)
 	redo("Block these hosts again", r.Redo.BlockedHosts)
 	if !r.CountersKept {
-		say("No database says which keys were issued after the backup, so the counters have moved on by %s.", count(r.IDsSkipped, "ID"))
+		in.note("No database says which keys were issued after the backup, so the counters have moved on by %s.", count(r.IDsSkipped, "ID"))
 	}
 	if !r.Complete {
-		say("Custom and random keys made since the backup may be free again, later takedowns may be lifted, and tokens revoked since may work: check pith token list.")
-		say("If the lost database turns up, run pith reconcile --replaced with it.")
+		in.note("Custom and random keys made since the backup may be free again, later takedowns may be lifted, and tokens revoked since may work: check pith token list.")
+		in.note("If the lost database turns up, run pith reconcile --replaced with it.")
 	}
 }

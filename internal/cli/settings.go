@@ -14,13 +14,7 @@ func (c *settingsCommand) Run(in *invocation) error {
 	if c.TimeZone != nil {
 		return call(in, creating, http.MethodPatch, "/settings", api.InstanceChanges{TimeZone: api.Set(c.TimeZone)}, describeSettings)
 	}
-	return in.withClient(existing, func(client *client) error {
-		settings, err := get[api.InstanceSettings](client, "/settings")
-		if err != nil {
-			return err
-		}
-		return printResult(in, settings, describeSettings(settings))
-	})
+	return fetch(in, "/settings", describeSettings)
 }
 
 func describeSettings(s api.InstanceSettings) string {

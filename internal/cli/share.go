@@ -3,12 +3,10 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"pith/internal/base/calendar"
 	"pith/internal/link"
 	"pith/internal/web/api"
 )
@@ -35,20 +33,20 @@ func (shareListCommand) Run(in *invocation) error {
 type shareAddCommand struct {
 	Link string `arg:"" optional:"" help:"A key or a short URL. Without one, the filters choose the links."`
 	filterFlags
-	All       bool   `help:"Share the report on every link that you can see."`
-	Name      string `placeholder:"TEXT" help:"The page's heading."`
-	ExpiresAt string `default:"never" placeholder:"WHEN" help:"An RFC 3339 time, a date, or a span such as 90d."`
+	All  bool   `help:"Share the report on every link that you can see."`
+	Name string `placeholder:"TEXT" help:"The page's heading."`
+	expiryFlag
 }
 
 func (c *shareAddCommand) Run(in *invocation) error {
-	expires, err := parseWhen(c.ExpiresAt, "never", calendar.EndOfDay, in.localNow())
+	expires, err := c.expiry(in)
 	if err != nil {
-		return fmt.Errorf("--expires-at: %w", err)
+		return err
 	}
 	if err := in.refuseEmptyFilters("domain"); err != nil {
 		return err
 	}
-	wanted := api.NewSharedReport{Name: c.Name, Filter: c.filter(), All: c.All, ExpiresAt: *cmp.Or(expires, new(""))}
+	wanted := api.NewSharedReport{Name: c.Name, Filter: c.filter(), All: c.All, ExpiresAt: expires}
 	if c.Link != "" {
 		wanted.Filter.Domain = "" // it says where the key is
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -44,6 +45,20 @@ func parseWhen(text, unset string, edge calendar.Edge, now time.Time) (*string, 
 		return nil, fmt.Errorf("%q must be like '2030-01-31 18:00', 2030-01-31T18:00:00Z, 2030-01-31, 12h, 30d or %s", text, unset)
 	}
 	return new(t.Format(time.RFC3339Nano)), nil
+}
+
+// expiryFlag is for a token or a share.
+type expiryFlag struct {
+	ExpiresAt string `default:"never" placeholder:"WHEN" help:"An RFC 3339 time, a date, or a span such as 90d."`
+}
+
+// expiry returns the time in RFC 3339, or "" for never.
+func (f expiryFlag) expiry(in *invocation) (string, error) {
+	at, err := parseWhen(f.ExpiresAt, "never", calendar.EndOfDay, in.localNow())
+	if err != nil {
+		return "", fmt.Errorf("--expires-at: %w", err)
+	}
+	return *cmp.Or(at, new("")), nil
 }
 
 func isClockChange(err error) bool {

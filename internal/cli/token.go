@@ -3,12 +3,10 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"pith/internal/base/calendar"
 	"pith/internal/web/api"
 )
 
@@ -31,13 +29,13 @@ func (tokenListCommand) Run(in *invocation) error {
 }
 
 type tokenAddCommand struct {
-	Name      string   `arg:"" help:"What it is for."`
-	Scope     []string `default:"write" help:"read, create, write (which includes both) or admin."`
-	User      string   `placeholder:"USER" help:"Whom it acts as (default: you, or admin on --db)."`
-	Domain    string   `placeholder:"HOST" help:"The only domain that it works on."`
-	ExpiresAt string   `default:"never" placeholder:"WHEN" help:"An RFC 3339 time, a date, or a span such as 90d."`
-	Adopt     bool     `help:"Read an old service's key from stdin, and use it as the secret. It works in the Shlink, YOURLS and Kutt APIs only."`
-	Signing   bool     `help:"Store the secret readably, so that it can make YOURLS's time-limited signatures."`
+	Name   string   `arg:"" help:"What it is for."`
+	Scope  []string `default:"write" help:"read, create, write (which includes both) or admin."`
+	User   string   `placeholder:"USER" help:"Whom it acts as (default: you, or admin on --db)."`
+	Domain string   `placeholder:"HOST" help:"The only domain that it works on."`
+	expiryFlag
+	Adopt   bool `help:"Read an old service's key from stdin, and use it as the secret. It works in the Shlink, YOURLS and Kutt APIs only."`
+	Signing bool `help:"Store the secret readably, so that it can make YOURLS's time-limited signatures."`
 }
 
 // oldKey reads the key from stdin, since a flag's value would show in the process list.
@@ -50,11 +48,11 @@ func (in *invocation) oldKey() (string, error) {
 }
 
 func (c *tokenAddCommand) Run(in *invocation) error {
-	expires, err := parseWhen(c.ExpiresAt, "never", calendar.EndOfDay, in.localNow())
+	expires, err := c.expiry(in)
 	if err != nil {
-		return fmt.Errorf("--expires-at: %w", err)
+		return err
 	}
-	wanted := api.NewToken{Name: c.Name, Scopes: c.Scope, User: c.User, Domain: c.Domain, ExpiresAt: *cmp.Or(expires, new("")), Signing: c.Signing}
+	wanted := api.NewToken{Name: c.Name, Scopes: c.Scope, User: c.User, Domain: c.Domain, ExpiresAt: expires, Signing: c.Signing}
 	if c.Adopt {
 		if wanted.Secret, err = in.oldKey(); err != nil {
 			return err

@@ -77,9 +77,7 @@ type webhookEditCommand struct {
 
 func (c *webhookEditCommand) Run(in *invocation) error {
 	f := c.fields(c.URL)
-	if c.Disabled != nil {
-		f.Disabled = api.Set(c.Disabled)
-	}
+	f.Disabled = given(c.Disabled)
 	if c.NewSecret {
 		f.Secret = api.Set[string](nil)
 	}
@@ -120,13 +118,7 @@ func (c *webhookLogCommand) Run(in *invocation) error {
 type webhookRetryCommand struct{ webhookID }
 
 func (c *webhookRetryCommand) Run(in *invocation) error {
-	return in.withClient(existing, func(client *client) error {
-		w, err := exchange[api.Webhook](client, http.MethodPost, c.path()+"/retry", nil)
-		if err != nil {
-			return err
-		}
-		return printResult(in, w, "Due now: "+number(w.Backlog))
-	})
+	return call(in, existing, http.MethodPost, c.path()+"/retry", none{}, func(w api.Webhook) string { return "Due now: " + number(w.Backlog) })
 }
 
 type webhookRemoveCommand struct{ webhookID }

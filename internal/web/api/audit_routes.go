@@ -11,7 +11,6 @@ import (
 	"pith/internal/account/audit"
 	"pith/internal/account/auditlog"
 	"pith/internal/analytics/reports"
-	"pith/internal/transfer/archive"
 	"pith/internal/transfer/export"
 	"pith/internal/web/wire"
 )
@@ -69,7 +68,7 @@ func (h *handler) auditRoutes() {
 		}
 		f := auditlog.Filter{Actor: in.Actor, Token: in.Token, Actions: in.Actions, User: in.User, Subject: in.Subject, From: in.From, To: in.To, Zone: zone}
 		if in.csv() {
-			file, err := h.Exports.AuditCSV(ctx, archive.Who(ctx.Value(identifyKey{}).(Identify)), f)
+			file, err := h.Exports.AuditCSV(ctx, identifyOf(ctx), f)
 			return h.download(file), err
 		}
 		entries, next, err := h.Audit.Entries(ctx, actorOf(ctx), f, in.Cursor, in.Limit)

@@ -85,7 +85,7 @@ func (h *handler) changeLinks(ctx context.Context, in *bulkInput) (*reply[BulkRe
 	}
 	change := bulk.Request{All: body.All, Action: link.Action(body.Action), Find: body.Find, Replace: body.Replace, DryRun: body.DryRun}
 	if change.Filter, err = decodeFilter(body.Filter); err != nil {
-		return nil, fault.Within("filter", err)
+		return nil, err
 	}
 	if change.Changes, err = body.Changes.fields(); err != nil {
 		return nil, fault.Within("changes", err)

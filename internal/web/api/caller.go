@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pith/internal/account"
+	"pith/internal/transfer/archive"
 )
 
 // Identify returns the caller. A stream calls it repeatedly, since rights can be revoked.
@@ -55,10 +56,15 @@ func (h *handler) byToken(r *http.Request) Identify {
 	}
 }
 
+// identifyOf returns the caller's Identify, for a download that checks their rights as it goes.
+func identifyOf(ctx context.Context) archive.Who {
+	return archive.Who(ctx.Value(identifyKey{}).(Identify))
+}
+
 func actorOf(ctx context.Context) account.Actor { return ctx.Value(actorKey{}).(account.Actor) }
 
 // reauthenticate identifies the caller again, and returns ctx with their current rights.
 func reauthenticate(ctx context.Context) (context.Context, error) {
-	actor, err := ctx.Value(identifyKey{}).(Identify)(ctx)
+	actor, err := identifyOf(ctx)(ctx)
 	return context.WithValue(ctx, actorKey{}, actor), err
 }

@@ -52,7 +52,7 @@ func (h *handler) startCheck(ctx context.Context, in *startCheckInput) (*reply[C
 	}
 	wanted := health.Request{Personal: body.Personal}
 	if wanted.Filter, err = decodeFilter(body.Filter); err != nil {
-		return nil, fault.Within("filter", err)
+		return nil, err
 	}
 	if body.OlderThan != "" {
 		if wanted.OlderThan, err = calendar.ParseSpan(body.OlderThan); err != nil {

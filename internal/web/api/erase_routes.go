@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"pith/internal/analytics/reports"
-	"pith/internal/base/fault"
 )
 
 // Erasure asks to erase the visits of every link that a filter matches.
@@ -62,7 +61,7 @@ func (h *handler) eraseVisits(ctx context.Context, in *eraseInput) (*reply[Erase
 	}
 	wanted := reports.Erasure{All: body.All, DryRun: body.DryRun}
 	if wanted.Filter, err = decodeFilter(body.Filter); err != nil {
-		return nil, fault.Within("filter", err)
+		return nil, err
 	}
 	done, err := h.Reports.EraseVisitsOf(ctx, h.Links, actorOf(ctx), wanted)
 	return &reply[Erased]{Erased{done.Matched, done.Skipped, done.Visits, body.DryRun}}, err

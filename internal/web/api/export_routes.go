@@ -6,7 +6,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"pith/internal/transfer/archive"
 	"pith/internal/transfer/export"
 )
 
@@ -28,7 +27,7 @@ func (h *handler) exportRoutes() {
 		if err != nil {
 			return nil, err
 		}
-		file, err := h.Exports.LinksFile(ctx, archive.Who(ctx.Value(identifyKey{}).(Identify)), f, in.Format)
+		file, err := h.Exports.LinksFile(ctx, identifyOf(ctx), f, in.Format)
 		return h.download(file), err
 	})
 }

@@ -24,8 +24,9 @@ func (h *handler) showFilter(f link.Filter) Filter { return Filter(linkfilter.Sh
 // Query returns the filter as query parameters.
 func (f Filter) Query() url.Values { return linkfilter.Filter(f).Query() }
 
-// decodeFilter reads a Filter from JSON, where tag may be one string or an array.
-func decodeFilter(raw json.RawMessage) (link.Filter, error) {
+// decodeFilter reads a body's member filter, in which tag may be one string or an array.
+func decodeFilter(raw json.RawMessage) (_ link.Filter, err error) {
+	defer func() { err = fault.Within("filter", err) }()
 	var f struct {
 		Filter
 		Tags oneOrMany `json:"tag"`

@@ -10,7 +10,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"pith/internal/link/qrstyle"
-	"pith/internal/transfer/archive"
 	"pith/internal/transfer/export"
 	"pith/internal/web/qr/qrfile"
 	"pith/internal/web/stream"
@@ -85,7 +84,7 @@ func (h *handler) qrRoutes() {
 		options := in.options(in.Format)
 		options.Image = in.Image
 		return h.sendQR(options, func(ctx context.Context, o qrfile.Options) (export.File, error) {
-			return printer.Many(ctx, archive.Who(ctx.Value(identifyKey{}).(Identify)), filter, in.Sort, o)
+			return printer.Many(ctx, identifyOf(ctx), filter, in.Sort, o)
 		}), err
 	})
 	h.qrStyleRoutes()

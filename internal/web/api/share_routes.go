@@ -9,7 +9,6 @@ import (
 	"pith/internal/account"
 	"pith/internal/analytics/sharing"
 	"pith/internal/base/calendar"
-	"pith/internal/base/fault"
 	"pith/internal/link"
 	"pith/internal/web/wire"
 )
@@ -83,7 +82,7 @@ func (h *handler) addShare(ctx context.Context, in *addShareInput) (*reply[Share
 		wanted.Link = &link.Ref{Name: link.IDPrefix + body.LinkID}
 	}
 	if wanted.Filter, err = decodeFilter(body.Filter); err != nil {
-		return nil, fault.Within("filter", err)
+		return nil, err
 	}
 	if wanted.ExpiresAt, err = calendar.ParseTime("expires_at", body.ExpiresAt); err != nil {
 		return nil, err
