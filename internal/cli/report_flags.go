@@ -28,7 +28,7 @@ type scopeFlags struct {
 	visitFilterFlags
 }
 
-// visitFilterFlags declares a flag for each dimension. The server parses their values, and describeFilters
+// visitFilterFlags declares a flag for each dimension. The server parses their values, and describeFilter
 // gives them their help.
 type visitFilterFlags struct {
 	Channel, Referrer, Country, City, Device, Browser, System, Language, Source, Variant, Destination, UsedKey, Outcome,

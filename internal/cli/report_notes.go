@@ -87,7 +87,7 @@ func noteIfAlias(in *invocation, c *client, ref linkRef) {
 	}
 }
 
-// noteCommas speaks up where the server cannot refuse a list, because a comma may be part of the value.
+// noteCommas warns of a value that looks like a list. The server cannot refuse it, since a comma may be part of a value.
 func noteCommas(in *invocation, filter map[string][]string) {
 	for d := range click.DimensionCount {
 		for _, value := range filter[d.String()] {

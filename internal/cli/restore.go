@@ -35,7 +35,7 @@ func (c *restoreCommand) Run(in *invocation) error {
 	} else if err != nil {
 		return err
 	}
-	in.explain(restored.Reconciled)
+	in.printReconciled(restored.Reconciled)
 	return printResult(in, restored, fmt.Sprintf("Restored %s to %s.", count(restored.Links, "link"), restored.File))
 }
 
@@ -59,7 +59,7 @@ func (c *reconcileCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	in.explain(done)
+	in.printReconciled(done)
 	return printResult(in, done, "The database is ready to be served.")
 }
 
@@ -68,8 +68,8 @@ type tally struct {
 	what string
 }
 
-// explain tells the operator what a restore has kept and undone.
-func (in *invocation) explain(r restore.Reconciled) {
+// printReconciled tells the operator what a restore has kept and undone.
+func (in *invocation) printReconciled(r restore.Reconciled) {
 	list := func(title string, rows ...tally) {
 		for _, row := range rows {
 			if row.n == 0 {

@@ -84,13 +84,13 @@ func (c *userAddCommand) Run(in *invocation) error {
 	}
 	return call(in, creating, http.MethodPost, "/users", api.NewUser{Name: c.Name, UserChanges: changes}, func(u api.User) string {
 		if u.Invitation != nil {
-			return in.handOver(*u.Invitation)
+			return in.invitationLine(*u.Invitation)
 		}
 		return userLine(u)
 	})
 }
 
-func (in *invocation) handOver(i api.Invitation) string {
+func (in *invocation) invitationLine(i api.Invitation) string {
 	fmt.Fprintf(in.stderr, "Pass this link on. It works once, until %s.\n", in.localTime(i.ExpiresAt))
 	return i.URL
 }
@@ -123,7 +123,7 @@ func (c *userRenameCommand) Run(in *invocation) error {
 type userResetCommand struct{ userName }
 
 func (c *userResetCommand) Run(in *invocation) error {
-	return call(in, existing, http.MethodPost, c.path()+"/invitation", none{}, in.handOver)
+	return call(in, existing, http.MethodPost, c.path()+"/invitation", none{}, in.invitationLine)
 }
 
 type userResetFactorCommand struct{ userName }

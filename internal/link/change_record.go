@@ -56,9 +56,9 @@ func (c *Change) Begin(actor account.Actor, now time.Time) {
 	c.Entry = actor.Did(action).On(string(c.ID)).From(now)
 }
 
-// NewLastingChange begins a change that cannot be undone, such as a purge. It has no ID and no record, but
+// NewIrreversibleChange begins a change that cannot be undone, such as a purge. It has no ID and no record, but
 // only an entry in the audit log.
-func NewLastingChange(actor account.Actor, action audit.Action, now time.Time) *Change {
+func NewIrreversibleChange(actor account.Actor, action audit.Action, now time.Time) *Change {
 	return &Change{Entry: actor.Did(action).From(now)}
 }
 

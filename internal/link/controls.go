@@ -93,7 +93,7 @@ func (l *Link) CheckWhole() error {
 	return l.checkCombinations()
 }
 
-// checkCombinations refuses controls that make no sense together. No version of Pith has stored such a link.
+// checkCombinations refuses controls that make no sense together. It holds for restored links too.
 func (l *Link) checkCombinations() error {
 	switch {
 	case l.OncePerVisitor && l.MaxClicks == 0:

@@ -145,7 +145,7 @@ func (c Validation) url(field, raw string) (string, error) {
 		return "", fault.Bad(field, "is a short link of this instance; give its destination instead")
 	}
 	if c.Policy.Bars(url) {
-		return "", fault.Bad(field, "leads to %s, which this instance does not allow", c.Policy.Judged(url))
+		return "", fault.Bad(field, "leads to %s, which this instance does not allow", c.Policy.ComparedPart(url))
 	}
 	return url, nil
 }

@@ -29,7 +29,7 @@ func Healths() []Health { return []Health{Broken, Failing, HealthUnknown, Health
 // Fails reports whether h rests on a definite failure.
 func (h Health) Fails() bool { return h == Failing || h == Broken }
 
-// Digest stands for a URL or a host in the records of checks, which so hold none of a link's text.
+// Digest stands for a URL or a host in the records of checks, so that they hold none of a link's text.
 type Digest int64
 
 // DigestOf leaves out a URL's fragment, which is never sent.

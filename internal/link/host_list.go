@@ -65,8 +65,8 @@ func (p *Policy) Bars(url string) bool {
 	return p.bars(host, readings[0]) || readings[1] != readings[0] && p.bars(host, readings[1])
 }
 
-// Judged returns the part of a URL that Bars goes by, for a message.
-func (p *Policy) Judged(url string) string {
+// ComparedPart returns the part of a URL that Bars compares with the lists, for a message.
+func (p *Policy) ComparedPart(url string) string {
 	if host := ListedHost(url); p.listsPathsOn(host) && !p.Block.Covers(host, "") {
 		path := weburl.PathReadings(url)[0]
 		return host + path[:min(len(path), MaxEntry)]

@@ -29,7 +29,7 @@ const (
 // Link is a short link, live or not.
 type Link struct {
 	ID      ID
-	Domain  string // "" is the default domain, whatever its name is at present
+	Domain  string // "" is the first domain, whatever its name is at present
 	Key     string
 	Aliases []string
 	Origin  Origin

@@ -6,10 +6,10 @@ import (
 	"pith/internal/account"
 )
 
-// Lose marks as deleted a link that is missing from a restored backup. It returns the link's only
+// MarkLost marks as deleted a link that is missing from a restored backup. It returns the link's only
 // history entry, from which the link can be restored. The link's visits are gone, but still count
 // against its click limit.
-func (l *Link) Lose(now time.Time) Event {
+func (l *Link) MarkLost(now time.Time) Event {
 	before := l.Snapshot()
 	before.Deleted = false
 	l.Version++

@@ -57,7 +57,7 @@ type Search struct {
 	Alphabet keytext.OneCase
 	// Read returns nil for an address that was never used.
 	Read func(address string) (*Target, error)
-	// DefaultKeys falls back to the default domain when none of the domain's own keys fits a match.
+	// DefaultKeys falls back to the first domain when none of the domain's own keys fits a match.
 	DefaultKeys bool
 
 	seen map[string]*Target

@@ -61,9 +61,9 @@ func (t *Target) Choose(v *Visitor) (url, variant string) {
 	}
 	// Scaling the hash, unlike taking a remainder, keeps most visitors on their variant when the
 	// weights change.
-	ticket := int64(visitorHash(t.LinkID, v.Address, v.UserAgent) * uint64(total) >> 32)
+	draw := int64(visitorHash(t.LinkID, v.Address, v.UserAgent) * uint64(total) >> 32)
 	for _, arm := range t.Controls.Variants {
-		if ticket -= arm.Weight; ticket < 0 {
+		if draw -= arm.Weight; draw < 0 {
 			return arm.URL, arm.Name
 		}
 	}

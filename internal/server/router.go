@@ -47,7 +47,7 @@ func (s *Server) newLinksRouter(linksOnly bool, guard *gate.Gate) (*router, erro
 			Redirector: &redirect.Redirector{
 				Resolver: s.resolver, Gate: guard, Recorder: click.Recorder{Queue: s.clicks, Visitors: s.visitors},
 				ClickIDs: s.clickIDs, Geo: s.places, Base: s.base, Home: s.home, MaxAge: s.serve.RedirectMaxAge, Now: s.Now,
-				Abuse:  s.abuse.Desk(s.limiter, s.serve.ReportLimit),
+				Abuse:  s.abuse.NewReceiver(s.limiter, s.serve.ReportLimit),
 				Misses: redirect.MissLimit{Limiter: s.limiter, Rate: s.serve.UnknownKeyLimit},
 			},
 		},

@@ -77,7 +77,7 @@ func (p *Provider) identify(ctx context.Context, provider *oidc.Provider, tokens
 			c = more
 		}
 	}
-	id.Email, id.EmailErr = c.Email, p.doubt(c)
+	id.Email, id.EmailErr = c.Email, p.checkEmail(c)
 	return id, nil
 }
 
@@ -96,9 +96,9 @@ func userInfo(ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token
 	return c, err
 }
 
-// doubt returns why the e-mail address cannot be trusted and how to fix that, or nil if it can be
+// checkEmail returns why the e-mail address cannot be trusted and how to fix that, or nil if it can be
 // trusted.
-func (p *Provider) doubt(c claims) error {
+func (p *Provider) checkEmail(c claims) error {
 	orTrust := fault.Phrasef("If people cannot choose their addresses there, an admin can instead start Pith with --oidc-trust-email")
 	var why *fault.Phrase
 	switch verdict := c.verdict(); {

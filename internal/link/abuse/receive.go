@@ -28,18 +28,20 @@ type Sender struct {
 	Network, Block uint64
 }
 
-// Desk takes visitors' reports.
-type Desk struct {
+// Receiver takes visitors' reports.
+type Receiver struct {
 	*Service
 	limiter *limit.Limiter
 	rate    limit.Rate
 }
 
-// Desk returns a Desk that takes reports from one network at rate.
-func (s *Service) Desk(limiter *limit.Limiter, rate limit.Rate) Desk { return Desk{s, limiter, rate} }
+// NewReceiver returns a Receiver that takes reports from one network at rate.
+func (s *Service) NewReceiver(limiter *limit.Limiter, rate limit.Rate) Receiver {
+	return Receiver{s, limiter, rate}
+}
 
 // Receive queues a visitor's report. The same report from the same network counts once, as after a double click.
-func (s Desk) Receive(ctx context.Context, from Sender, id link.ID, r Report) error {
+func (s Receiver) Receive(ctx context.Context, from Sender, id link.ID, r Report) error {
 	r.At, r.Details, r.Destination = link.StoredTime(s.Now()), plainText(r.Details), r.Destination[:min(len(r.Destination), maxDestination)]
 	if err := r.check(); err != nil {
 		return err

@@ -69,13 +69,13 @@ func (r *run) take(ctx context.Context, action link.Action, steps []edit.Step) e
 		if o.Refusal == nil {
 			r.changed++
 		} else if err == nil {
-			err = about(steps[i].Link.Key, o.Refusal)
+			err = withKeyNamed(steps[i].Link.Key, o.Refusal)
 		}
 	}
 	return err
 }
 
-func about(key string, err error) error {
+func withKeyNamed(key string, err error) error {
 	f := fault.From(err)
 	return f.In("").Saying(fault.Phrasef("%q: %s", key, f.Phrase()))
 }
@@ -134,7 +134,7 @@ func (r *run) create(ctx context.Context) error {
 			if made.Err == nil {
 				r.changed++
 			} else if err == nil {
-				err = about(items[i].Key, made.Err)
+				err = withKeyNamed(items[i].Key, made.Err)
 			}
 		}
 		if err != nil {

@@ -89,18 +89,18 @@ func (p *plan) checkEdit(ctx context.Context, it *item) (err error) {
 	if it.fields, err = p.validation.Clean(ctx, f); err != nil {
 		return err
 	}
-	if err := p.foresee(it); err != nil || it.Title != nil || l.Title == "" || it.after.URL != l.URL {
+	if err := p.simulate(it); err != nil || it.Title != nil || l.Title == "" || it.after.URL != l.URL {
 		return err
 	}
 	if fetched, err := p.titleWasFetched(ctx, l); err != nil || !fetched {
 		return err
 	}
 	it.fields.Title = nil
-	return p.foresee(it)
+	return p.simulate(it)
 }
 
-// foresee makes the item's edit on a copy of its link.
-func (p *plan) foresee(it *item) error {
+// simulate makes the item's edit on a copy of its link.
+func (p *plan) simulate(it *item) error {
 	l := it.link
 	it.after = l.Clone()
 	verdict, err := link.Permitted(p.actor, p.changeOf(it))(it.after)

@@ -97,7 +97,7 @@ func (s *Changer) Bulk(ctx context.Context, actor account.Actor, b Request) (Res
 	case b.DryRun:
 		err = j.dryRun(ctx)
 	case b.Action == link.PurgeAction:
-		j.editor = s.Editor.In(link.NewLastingChange(actor, audit.PurgeLinks, s.Now()))
+		j.editor = s.Editor.In(link.NewIrreversibleChange(actor, audit.PurgeLinks, s.Now()))
 		if err = j.run(ctx); err == nil {
 			err = s.Store.SweepVisits(ctx) // an interrupted purge may have left visits behind
 		}

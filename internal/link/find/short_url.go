@@ -10,7 +10,7 @@ import (
 )
 
 // linksNamedIn returns Filter.Named for a search. Short URLs are looked up rather than stored with
-// the links, since the default domain's name can change.
+// the links, since the first domain's name can change.
 func (s *Finder) linksNamedIn(ctx context.Context, search string) (map[string][]link.ID, error) {
 	named := map[string][]link.ID{}
 	for word := range strings.FieldsSeq(search) {

@@ -28,11 +28,11 @@ func TestOnlyAMissingPublicNameIsADefiniteFailureOfDNS(t *testing.T) {
 	}
 }
 
-func TestAWitnessMustShareWhatMayHaveFailedOnOurSide(t *testing.T) {
+func TestACanaryMustShareWhatMayHaveFailedOnOurSide(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		problem Problem
-		witness string
+		canary  string
 		want    bool
 	}{
 		{NoServer, "http://127.0.0.1", true},
@@ -42,8 +42,8 @@ func TestAWitnessMustShareWhatMayHaveFailedOnOurSide(t *testing.T) {
 		{BadCertificate, "http://other.example", false},
 		{BadCertificate, "https://other.example", true},
 	} {
-		if got := canWitness(c.witness, fetched{Answer: Answer{Problem: c.problem}, last: "https://shop.example/"}); got != c.want {
-			t.Errorf("%s as a witness of %s: got %v", c.witness, c.problem, got)
+		if got := isUsefulCanary(c.canary, fetched{Answer: Answer{Problem: c.problem}, last: "https://shop.example/"}); got != c.want {
+			t.Errorf("%s as a canary of %s: got %v", c.canary, c.problem, got)
 		}
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"pith/internal/link/find"
 )
 
-// Memory is how long an answer serves the other links with its URL, and so how long an unfinished check can be resumed.
-const Memory = 24 * time.Hour
+// AnswerLife is how long an answer serves the other links with its URL, and so how long an unfinished check can be resumed.
+const AnswerLife = 24 * time.Hour
 
 // Job is one destination of one link, waiting for its check.
 type Job struct {
@@ -107,8 +107,8 @@ type Options struct {
 // Service takes requests for checks, carries them out, and reports on them.
 type Service struct {
 	Options
-	pace      pacer
-	witnesses witnesses
+	pace     pacer
+	canaries canaries
 }
 
 func (s *Service) now() time.Time { return link.StoredTime(s.Now()) }

@@ -69,7 +69,7 @@ func (s *Service) Check(ctx context.Context, actor account.Actor, r Request) (Re
 		return Receipt{}, err
 	}
 	o := &order{priority: -now.UnixMicro(), notBefore: now.Add(-r.OlderThan), personal: r.Personal}
-	if o.Resumed = backlog.Links > 0 && now.Sub(backlog.Since) < Memory; o.Resumed && backlog.Since.Before(o.notBefore) {
+	if o.Resumed = backlog.Links > 0 && now.Sub(backlog.Since) < AnswerLife; o.Resumed && backlog.Since.Before(o.notBefore) {
 		o.notBefore = backlog.Since
 	}
 	o.again = !o.Resumed && r.OlderThan == 0

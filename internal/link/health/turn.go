@@ -14,14 +14,14 @@ const (
 	// A turn starts no request after turnLength, so that other hosts and newer requests get in.
 	turnLength = 3 * time.Second
 	turnJobs   = 200
-	// A host that earns maxStrikes is left alone for rest. Each strike but a time-out also earns strikePause.
-	maxStrikes  = 5
-	rest        = 5 * time.Minute
-	strikePause = 5 * time.Second
-	// A pause of up to patience is waited out. During a longer one the host's jobs end as HostBusy, so
+	// A host that earns maxStrikes is left alone for strikeBackoff. Each strike but a time-out also earns strikePause.
+	maxStrikes    = 5
+	strikeBackoff = 5 * time.Minute
+	strikePause   = 5 * time.Second
+	// A pause of up to maxWaitedPause is waited out. During a longer one the host's jobs end as HostBusy, so
 	// that every check comes to an end.
-	patience = time.Minute
-	maxQuiet = 24 * time.Hour
+	maxWaitedPause = time.Minute
+	maxQuiet       = 24 * time.Hour
 )
 
 // turn is one process's exclusive use of a host.
@@ -44,10 +44,10 @@ func (s *Service) takeTurn(ctx context.Context, h *Host, until time.Time) error 
 	if t.name != "" {
 		_ = delay.For(ctx, s.pace.left(t.name)) // the next turn may be another process's; a stop need not wait
 	}
-	if h.FreeAt = s.now(); t.quiet() > 0 && t.quiet() <= patience {
+	if h.FreeAt = s.now(); t.quiet() > 0 && t.quiet() <= maxWaitedPause {
 		h.FreeAt = h.QuietUntil
 	}
-	ctx, cancel := lingering(ctx)
+	ctx, cancel := withStopGrace(ctx)
 	defer cancel()
 	return cmp.Or(err, s.Store.ReleaseHost(ctx, h, until))
 }
@@ -59,7 +59,7 @@ func (t *turn) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for began := time.Now(); len(jobs) > 0 && time.Since(began) < turnLength && (t.quiet() <= 0 || t.quiet() > patience); {
+	for began := time.Now(); len(jobs) > 0 && time.Since(began) < turnLength && (t.quiet() <= 0 || t.quiet() > maxWaitedPause); {
 		n := slices.IndexFunc(jobs, func(j Job) bool { return j.URL != jobs[0].URL })
 		if n < 0 {
 			n = len(jobs)
@@ -145,7 +145,7 @@ func (t *turn) request(ctx context.Context, sc scope, url string, id link.ID) (A
 	if f.Problem != Timeout && !f.slowDown() {
 		h.Strikes = 0
 	} else if h.Strikes++; h.Strikes >= maxStrikes {
-		h.Strikes, wait = 0, max(wait, rest)
+		h.Strikes, wait = 0, max(wait, strikeBackoff)
 	} else if f.slowDown() {
 		wait = cmp.Or(wait, strikePause)
 	}
@@ -159,7 +159,7 @@ func (t *turn) save(ctx context.Context) error {
 	if len(t.done) == 0 {
 		return nil
 	}
-	ctx, cancel := lingering(ctx)
+	ctx, cancel := withStopGrace(ctx)
 	defer cancel()
 	sc, err := t.scope(ctx)
 	if err != nil {

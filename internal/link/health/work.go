@@ -9,7 +9,7 @@ import (
 const (
 	// maxTurns is how many hosts one process works on at once.
 	maxTurns = 32
-	// lease outlasts the longest turn: turnLength, and then one URL with its witnesses and the pause.
+	// lease outlasts the longest turn: turnLength, and then one URL with its canaries and the pause.
 	lease = time.Minute
 	// lookEvery is how often a process with turns under way looks for more.
 	lookEvery = 200 * time.Millisecond
@@ -26,7 +26,7 @@ func (s *Service) Work(ctx context.Context) (failure error) {
 		if failure == nil && ctx.Err() == nil && busy < maxTurns {
 			until := s.now().Add(lease)
 			var hosts []*Host
-			leasing, cancel := lingering(ctx) // or a lease stored as ctx ended would keep its hosts from the next process
+			leasing, cancel := withStopGrace(ctx) // or a lease stored as ctx ended would keep its hosts from the next process
 			hosts, failure = s.Store.LeaseHosts(leasing, maxTurns-busy, until)
 			cancel()
 			for _, h := range hosts {
@@ -48,9 +48,9 @@ func (s *Service) Work(ctx context.Context) (failure error) {
 	}
 }
 
-// lingering returns a context for a write that must not be lost at a stop. It outlasts ctx by stopGrace, and
+// withStopGrace returns a context for a write that must not be lost at a stop. It outlasts ctx by stopGrace, and
 // never outlasts a lease.
-func lingering(ctx context.Context) (context.Context, context.CancelFunc) {
+func withStopGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	longer, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease)
 	forget := context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })
 	return longer, func() {

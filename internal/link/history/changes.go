@@ -11,8 +11,8 @@ import (
 	"pith/internal/link"
 )
 
-// whose returns the user whose changes the actor may see, or "" for everybody's.
-func whose(actor account.Actor) string {
+// onlyChangesOf returns the user whose changes the actor may see, or "" for everybody's.
+func onlyChangesOf(actor account.Actor) string {
 	if actor.Reach() == nil && actor.Domain == nil {
 		return ""
 	}
@@ -25,7 +25,7 @@ func (s *Versions) FindChange(ctx context.Context, actor account.Actor, need acc
 	if err = actor.Need(need); err == nil && id.Valid() {
 		c, err = s.Store.BulkChange(ctx, id)
 	}
-	if err == nil && (c == nil || whose(actor) != "" && c.Actor != actor.Owner) {
+	if err == nil && (c == nil || onlyChangesOf(actor) != "" && c.Actor != actor.Owner) {
 		return nil, fault.New(fault.NotFound, "", "there is no change %.40q", id)
 	}
 	return c, err
@@ -36,7 +36,7 @@ func (s *Versions) RecentChanges(ctx context.Context, actor account.Actor, curso
 	if err = actor.Need(account.Read); err == nil {
 		err = link.CheckPage(rows)
 	}
-	q := link.ChangeQuery{Actor: whose(actor), Limit: rows + 1}
+	q := link.ChangeQuery{Actor: onlyChangesOf(actor), Limit: rows + 1}
 	if err == nil && cursor != "" {
 		if q.After, err = s.FindChange(ctx, actor, account.Read, link.ChangeID(cursor)); fault.Is(err, fault.NotFound) {
 			err = link.ErrCursor

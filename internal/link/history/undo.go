@@ -189,7 +189,7 @@ func (u *undoing) check(ctx context.Context, l *link.Link, former *link.Snapshot
 	if policy := u.validation.Policy; !former.Deleted && !l.AnyDestination(policy.Bars) {
 		for field, url := range former.Link().Destinations() {
 			if policy.Bars(url) {
-				return fault.Bad(field, "led to %s, which this instance no longer allows", policy.Judged(url))
+				return fault.Bad(field, "led to %s, which this instance no longer allows", policy.ComparedPart(url))
 			}
 		}
 	}

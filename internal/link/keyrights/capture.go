@@ -23,7 +23,7 @@ func (s *Checker) CapturedBy(ctx context.Context, owner, domain, key string) (*l
 		switch {
 		case err != nil:
 			return nil, err
-		case t == nil, domain == "" && name != "" && t.Key == key: // a domain's own key wins over the default domain's, so it loses no visits
+		case t == nil, domain == "" && name != "" && t.Key == key: // a domain's own key wins over the first domain's, so it loses no visits
 		case t.Owner != owner:
 			return t, nil
 		case captured == nil || t.Key == key:
@@ -33,7 +33,7 @@ func (s *Checker) CapturedBy(ctx context.Context, owner, domain, key string) (*l
 	if captured == nil || captured.Key != key {
 		return captured, nil
 	}
-	// The owner's own key on the default domain must not hide another owner's that fits too.
+	// The owner's own key on the first domain must not hide another owner's that fits too.
 	if t, err := s.capturedOn(ctx, owner, "", key, false); err != nil || t != nil && t.Owner != owner {
 		return t, err
 	}

@@ -9,11 +9,11 @@ import (
 
 // Replace is MayReplace, with a Conflict that leads a member of a directory to the link in the way.
 func (c *Check) Replace(ctx context.Context, l *link.Link, field string, holder *link.Target) error {
-	return c.leadTo(ctx, holder, MayReplace(c.actor, l, field, holder))
+	return c.pointToDirectory(ctx, holder, MayReplace(c.actor, l, field, holder))
 }
 
-// leadTo adds to a refusal where the actor can read the link that caused it, if that is in one of their directories.
-func (c *Check) leadTo(ctx context.Context, holder *link.Target, refusal error) error {
+// pointToDirectory adds to a refusal where the actor can read the link that caused it, if that is in one of their directories.
+func (c *Check) pointToDirectory(ctx context.Context, holder *link.Target, refusal error) error {
 	if refusal == nil || holder.Deleted {
 		return refusal
 	}

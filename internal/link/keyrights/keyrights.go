@@ -113,7 +113,7 @@ func (c *Check) path(ctx context.Context, l *link.Link, field, key, path string)
 	if err != nil {
 		return err
 	}
-	return c.leadTo(ctx, captured, MayCapture(c.actor, l, field, key, captured))
+	return c.pointToDirectory(ctx, captured, MayCapture(c.actor, l, field, key, captured))
 }
 
 // MayReplace returns a Conflict unless l may have the key that holder has, or had.

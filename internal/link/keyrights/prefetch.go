@@ -18,8 +18,8 @@ type Prefetched struct {
 	link.Index
 	checker *Checker
 	domains link.Domains
-	// doubts holds the keys that are not Clear, and targets what was found, without URLs.
-	doubts  link.Set
+	// unclear holds the keys that are not Clear, and targets what was found, without URLs.
+	unclear link.Set
 	targets map[string]*link.Target
 
 	// reads are the addresses to read next, and readers the key that each is read for.
@@ -52,7 +52,7 @@ func (p *Prefetched) load(ctx context.Context, addresses []string, readOwn bool)
 			case address != own || readOwn:
 				p.reads, p.readers = append(p.reads, address), append(p.readers, own)
 			case presence == link.Probable:
-				p.doubt(own)
+				p.markUnclear(own)
 			}
 			if len(p.reads) == readsAtOnce {
 				if err := p.read(ctx); err != nil {
@@ -64,7 +64,7 @@ func (p *Prefetched) load(ctx context.Context, addresses []string, readOwn bool)
 	if err := p.read(ctx); err != nil {
 		return err
 	}
-	for own := range p.doubts {
+	for own := range p.unclear {
 		for _, address := range p.appendRelated(related[:0], own) {
 			if _, known := p.targets[address]; !known && (address != own || readOwn) {
 				p.targets[address] = nil
@@ -94,7 +94,7 @@ func (p *Prefetched) read(ctx context.Context) error {
 	found, err := p.checker.Store.Targets(ctx, p.reads)
 	for i, address := range p.reads {
 		if t := found[address]; t != nil {
-			p.doubt(p.readers[i])
+			p.markUnclear(p.readers[i])
 			t.URL, p.targets[address] = "", t
 		}
 	}
@@ -102,15 +102,15 @@ func (p *Prefetched) read(ctx context.Context) error {
 	return err
 }
 
-func (p *Prefetched) doubt(own string) {
-	if p.doubts == nil {
-		p.doubts, p.targets = link.Set{}, map[string]*link.Target{}
+func (p *Prefetched) markUnclear(own string) {
+	if p.unclear == nil {
+		p.unclear, p.targets = link.Set{}, map[string]*link.Target{}
 	}
-	p.doubts[own] = true
+	p.unclear[own] = true
 }
 
 // Clear reports whether a loaded key is unused, and captures no visits.
-func (p *Prefetched) Clear(address string) bool { return !p.doubts[address] }
+func (p *Prefetched) Clear(address string) bool { return !p.unclear[address] }
 
 // Target returns what Load found at a key's address, without its URL, or nil.
 func (p *Prefetched) Target(address string) *link.Target { return p.targets[address] }

@@ -25,7 +25,7 @@ func New(db *sqldb.DB) *Store { return &Store{db: db} }
 // DeleteExpired removes old answers, and the idle hosts of which nothing is worth remembering.
 func (s *Store) DeleteExpired(ctx context.Context, now time.Time) error {
 	return errors.Join(
-		sqldb.DeleteBefore[int64](ctx, s.db, "check_answers", "url_digest", "checked_at", now.Add(-health.Memory)),
+		sqldb.DeleteBefore[int64](ctx, s.db, "check_answers", "url_digest", "checked_at", now.Add(-health.AnswerLife)),
 		sqldb.DeleteWhere[int64](ctx, s.db, "check_hosts", "host",
 			"priority IS NULL AND free_at <= ? AND COALESCE(quiet_until, 0) <= ? AND COALESCE(answered_at, 0) < ?",
 			now.UnixMicro(), now.UnixMicro(), now.Add(-hostRetention).UnixMicro()),

@@ -154,7 +154,7 @@ func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link, t
 			spenders = append(spenders, h)
 		}
 		l.Owner, l.Team = r.ownerFor(l.Owner), "" // the backup may lack the team
-		e := l.Lose(r.now)
+		e := l.MarkLost(r.now)
 		rows, history = append(rows, archive.Row{Link: l}), append(history, linkstore.HistoryRow(l.ID, e))
 		for _, key := range append([]string{l.Key}, l.Aliases...) {
 			rows = append(rows, r.tombstoneRow(l.Record(key, r.now)))

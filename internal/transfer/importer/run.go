@@ -74,7 +74,7 @@ func (r *run) importFile(ctx context.Context) (*Summary, error) {
 	}
 	r.accepted = true
 	r.advance(0)
-	r.change = link.NewLastingChange(r.actor, audit.ImportLinks, r.Now())
+	r.change = link.NewIrreversibleChange(r.actor, audit.ImportLinks, r.Now())
 	if r.Overwrite && !r.DryRun {
 		r.change = link.NewChange(r.actor, link.ImportAction, link.StoredTime(r.Now()))
 	}

@@ -13,6 +13,6 @@ import (
 // as much of the temporary folder.
 func (t *Turn) ShortenSheet(ctx context.Context, file io.Reader, o sheet.Options) (*sheet.Result, error) {
 	return untilStopping(ctx, t, func(ctx context.Context) (*sheet.Result, error) {
-		return sheet.Shorten(ctx, t.Links.Creator.In(link.NewLastingChange(t.actor, audit.ImportSheet, t.Now())), t.Base, t.actor, file, o)
+		return sheet.Shorten(ctx, t.Links.Creator.In(link.NewIrreversibleChange(t.actor, audit.ImportSheet, t.Now())), t.Base, t.actor, file, o)
 	})
 }

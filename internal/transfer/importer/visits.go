@@ -19,13 +19,13 @@ import (
 const batchVisits = 200
 
 func (r *run) importVisits(ctx context.Context) error {
-	historian := click.NewLogConverter()
+	converter := click.NewLogConverter()
 	var batch []click.PastVisit
 	var read, strays, repeats int
 	flush := func() error {
 		err := cmp.Or(ctx.Err(), r.scratchErr())
 		if err == nil && len(batch) > 0 {
-			err = r.commit(ctx, func(ctx context.Context) error { return r.storeVisits(ctx, historian.Read(batch), len(batch)) })
+			err = r.commit(ctx, func(ctx context.Context) error { return r.storeVisits(ctx, converter.Read(batch), len(batch)) })
 		}
 		r.advance(read)
 		batch, read = batch[:0], 0

@@ -21,12 +21,12 @@ type ListedLink struct {
 	Fields
 }
 
-// typing turns a file's values into JSON of the types that the API's schemas give them, since YAML and tables
+// jsonConverter turns a file's values into JSON of the types that the API's schemas give them, since YAML and tables
 // do not say whether 404 is a title or a number.
-type typing struct{ huma.Registry }
+type jsonConverter struct{ huma.Registry }
 
 // entry returns an item as an entry, with any fault in its Err.
-func (t typing) entry(item source.Item, schema *huma.Schema) apply.Entry {
+func (t jsonConverter) entry(item source.Item, schema *huma.Schema) apply.Entry {
 	e := apply.Entry{Line: item.Line, Err: item.Err}
 	var raw []byte
 	var listed ListedLink
@@ -44,7 +44,7 @@ func (t typing) entry(item source.Item, schema *huma.Schema) apply.Entry {
 	return e
 }
 
-func (t typing) appendValue(b []byte, v source.Value, schema *huma.Schema, path string) ([]byte, error) {
+func (t jsonConverter) appendValue(b []byte, v source.Value, schema *huma.Schema, path string) ([]byte, error) {
 	if schema.Ref != "" {
 		schema = t.SchemaFromRef(schema.Ref)
 	}
@@ -68,7 +68,7 @@ func errExpected(path string, schema *huma.Schema) error {
 	}[schema.Type])
 }
 
-func (t typing) appendObject(b []byte, members []source.Value, schema *huma.Schema, path string) (_ []byte, err error) {
+func (t jsonConverter) appendObject(b []byte, members []source.Value, schema *huma.Schema, path string) (_ []byte, err error) {
 	b = append(b, '{')
 	seen := map[string]bool{}
 	for i, member := range members {
@@ -89,7 +89,7 @@ func (t typing) appendObject(b []byte, members []source.Value, schema *huma.Sche
 	return append(b, '}'), nil
 }
 
-func (t typing) appendList(b []byte, items []source.Value, schema *huma.Schema, path string) (_ []byte, err error) {
+func (t jsonConverter) appendList(b []byte, items []source.Value, schema *huma.Schema, path string) (_ []byte, err error) {
 	b = append(b, '[')
 	for i, item := range items {
 		if i > 0 {
@@ -103,7 +103,7 @@ func (t typing) appendList(b []byte, items []source.Value, schema *huma.Schema, 
 }
 
 // appendScalar also reads a list or an object from one text, as a table's cell has it.
-func (t typing) appendScalar(b []byte, text string, schema *huma.Schema, path string) ([]byte, error) {
+func (t jsonConverter) appendScalar(b []byte, text string, schema *huma.Schema, path string) ([]byte, error) {
 	switch {
 	case schema.Type == huma.TypeString:
 		if schema.Format == "date-time" { // YAML also has a space between the date and the time

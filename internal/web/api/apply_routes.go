@@ -47,7 +47,7 @@ type applyInput struct {
 	Prune  bool   `query:"prune" doc:"Delete the set's links that the file does not list."`
 	Adopt  bool   `query:"adopt" doc:"Take listed links into the set that exist outside it. Without this, such a link is an error."`
 	DryRun bool   `query:"dry_run" doc:"Give the differences, and change nothing."`
-	OwnFile
+	FileOptions
 }
 
 func (h *handler) applyRoutes() {
@@ -90,9 +90,9 @@ func (h *handler) applyFile(w http.ResponseWriter, r *http.Request, in *applyInp
 	if err != nil {
 		return nil, err
 	}
-	request, types := apply.Request{Set: in.Set, Prune: in.Prune, Adopt: in.Adopt, DryRun: in.DryRun}, typing{h.huma.OpenAPI().Components.Schemas}
+	request, converter := apply.Request{Set: in.Set, Prune: in.Prune, Adopt: in.Adopt, DryRun: in.DryRun}, jsonConverter{h.huma.OpenAPI().Components.Schemas}
 	err = source.EachItem(ctx, file, in.reading(), []string{"key", "url"}, func(item source.Item) error {
-		if request.Entries = append(request.Entries, types.entry(item, listed)); len(request.Entries) > apply.MaxLinks {
+		if request.Entries = append(request.Entries, converter.entry(item, listed)); len(request.Entries) > apply.MaxLinks {
 			return fault.Bad("", "the file has more than the limit of %d links; split it into several sets", apply.MaxLinks)
 		}
 		return nil

@@ -36,20 +36,20 @@ const (
 	TypoRisk       = "Typo-Risk"
 )
 
-// OwnFile says how to read a file whose columns or fields are named.
-type OwnFile struct {
+// FileOptions says how to read a file whose columns or fields are named.
+type FileOptions struct {
 	Format   string `query:"format" doc:"table, json or yaml. By default it is detected."`
 	Encoding string `query:"encoding" doc:"Such as windows-1252. By default UTF-8, or what a byte order mark says."`
 	Quotes   string `query:"quotes" doc:"none if quotes in a table are ordinary characters, or csv if they enclose cells."`
 	Table    string `query:"table" doc:"The sheet of a workbook, or the list in a document that has several."`
 }
 
-func (o OwnFile) reading() importer.Reading {
+func (o FileOptions) reading() importer.Reading {
 	return importer.Reading{Format: o.Format, Encoding: o.Encoding, Quotes: o.Quotes, Table: o.Table}
 }
 
 type sheetInput struct {
-	OwnFile
+	FileOptions
 	DryRun bool   `query:"dry_run" doc:"Make no link, and add the column destination_url in place of short_url."`
 	Output string `query:"output" enum:"sheet,jsonl" doc:"With jsonl, the answer has an object for each link, with line, short_url, url and external_id."`
 }

@@ -10,8 +10,8 @@ import (
 	"pith/internal/link"
 )
 
-// Shape holds a report's period, interval and list length.
-type Shape struct {
+// ReportOptions holds a report's period, interval and list length.
+type ReportOptions struct {
 	Span
 	Interval string `query:"interval" doc:"hour, day, week or month. The default is day, or month for more than a year."`
 	Limit    int    `query:"limit" default:"100" doc:"The most values in a list, up to 1,000. The rest are added up as (other)."`
@@ -19,36 +19,36 @@ type Shape struct {
 
 type linkStatsInput struct {
 	LinkPath
-	Shape
+	ReportOptions
 }
 
 type statsInput struct {
 	Group
-	Shape
+	ReportOptions
 }
 
 func (h *handler) statsRoutes() {
 	r := route{method: http.MethodGet, filtered: true}
 	r.path, r.id, r.summary, r.description = "/links/{key}/stats", "link-stats", "Report on a link", "By default, on its whole life."
 	register(h, r, func(ctx context.Context, in *linkStatsInput) (*reply[Stats], error) {
-		return h.stats(ctx, in.LinkPath, in.Shape)
+		return h.stats(ctx, in.LinkPath, in.ReportOptions)
 	})
 	r.path, r.id, r.summary, r.description = "/stats", "stats", "Report on many links", "By default, on the last 30 days."
 	register(h, r, func(ctx context.Context, in *statsInput) (*reply[Stats], error) {
-		return h.stats(ctx, in.Group, in.Shape)
+		return h.stats(ctx, in.Group, in.ReportOptions)
 	})
 	h.breakdownRoutes()
 }
 
-func (h *handler) stats(ctx context.Context, who scoper, shape Shape) (*reply[Stats], error) {
-	q, err := shape.read(ctx, h.Links, who)
+func (h *handler) stats(ctx context.Context, who scoper, options ReportOptions) (*reply[Stats], error) {
+	q, err := options.read(ctx, h.Links, who)
 	if err == nil {
-		err = link.CheckPage(shape.Limit)
+		err = link.CheckPage(options.Limit)
 	}
 	if err != nil {
 		return nil, err
 	}
-	q.Interval, q.Limit = reports.Interval(shape.Interval), shape.Limit
+	q.Interval, q.Limit = reports.Interval(options.Interval), options.Limit
 	r, err := h.Reports.Report(ctx, q)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ type Redirector struct {
 	Base     weburl.Base
 	Home     weburl.Base // the prefix of the dashboard's URLs
 	Misses   MissLimit
-	Abuse    abuse.Desk
+	Abuse    abuse.Receiver
 	// MaxAge is the longest that a browser may keep a permanent redirect.
 	MaxAge time.Duration
 	Now    func() time.Time

@@ -20,7 +20,7 @@ type File struct {
 	Body      []byte
 }
 
-// Find returns a domain's file at a path, if it has one. base is that of the default domain.
+// Find returns a domain's file at a path, if it has one. base is that of the first domain.
 func Find(path string, base weburl.Base, d *link.Domain) (file File, found bool) {
 	switch {
 	case path == ApplePath && len(d.Apps.IOS) > 0:

@@ -72,7 +72,7 @@ func (j *job) writeZip(ctx context.Context, w io.Writer, each codes) error {
 type names map[string]int
 
 // next returns a name for a key that is safe on any system, and in a spreadsheet's cell. The keys of a domain other
-// than the default one are in a folder.
+// than the first one are in a folder.
 func (n names) next(domain, key string) string {
 	name := strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.L, unicode.N, unicode.M, unicode.So) || strings.ContainsRune("-_.", r) {

@@ -11,16 +11,17 @@ import (
 )
 
 const (
-	// Up to maxWitnesses of the last witnessPool hosts to answer are tried.
-	maxWitnesses = 3
-	witnessPool  = 20
-	// witnessMemory is how long the result of a try is used, and witnessTimeout bounds the try.
-	witnessMemory  = 30 * time.Second
-	witnessTimeout = 4 * time.Second
+	// Up to maxCanaries of the last canaryPool hosts to answer are tried.
+	maxCanaries = 3
+	canaryPool  = 20
+	// canaryResultLife is how long the result of a try is used, and canaryTimeout bounds the try.
+	canaryResultLife = 30 * time.Second
+	canaryTimeout    = 4 * time.Second
 )
 
-// witnesses remembers which hosts could be connected to lately. The zero value is ready for use.
-type witnesses struct {
+// canaries remembers which of the hosts that test our own network could be connected to lately.
+// The zero value is ready for use.
+type canaries struct {
 	mu    sync.Mutex
 	since time.Time
 	tries map[string]func() bool // by origin
@@ -30,7 +31,7 @@ type witnesses struct {
 // that have answered before. Pith has no outside service to ask. If they all fail too, the answer becomes
 // Offline. If there are none, it stands, but does not count towards broken.
 func (s *Service) confirm(ctx context.Context, sc scope, f *fetched) error {
-	hosts, err := s.Store.AnsweringHosts(ctx, witnessPool)
+	hosts, err := s.Store.AnsweringHosts(ctx, canaryPool)
 	if err != nil {
 		return err
 	}
@@ -40,13 +41,13 @@ func (s *Service) confirm(ctx context.Context, sc scope, f *fetched) error {
 		if err != nil {
 			return err
 		}
-		if !canWitness(origin, *f) {
+		if !isUsefulCanary(origin, *f) {
 			continue
 		}
 		if s.reaches(ctx, origin) {
 			return nil
 		}
-		if tried++; tried == maxWitnesses {
+		if tried++; tried == maxCanaries {
 			break
 		}
 	}
@@ -56,9 +57,9 @@ func (s *Service) confirm(ctx context.Context, sc scope, f *fetched) error {
 	return nil
 }
 
-// canWitness reports whether reaching origin would show that a failure is not our own. An address shows nothing
+// isUsefulCanary reports whether reaching origin would show that a failure is not our own. An address shows nothing
 // about DNS. Plain HTTP shows nothing about a wrong clock, or a portal that answers for every host.
-func canWitness(origin string, f fetched) bool {
+func isUsefulCanary(origin string, f fetched) bool {
 	switch name := hostOf(origin); {
 	case origin == "", siteOf(name) == siteOf(hostOf(f.last)):
 		return false
@@ -84,17 +85,17 @@ func (s *Service) originAt(ctx context.Context, sc scope, h *Host) (string, erro
 	return "", err
 }
 
-// reaches shares one connection among all the turns that ask within witnessMemory.
+// reaches shares one connection among all the turns that ask within canaryResultLife.
 func (s *Service) reaches(ctx context.Context, origin string) bool {
-	w, now := &s.witnesses, s.now()
+	w, now := &s.canaries, s.now()
 	w.mu.Lock()
-	if w.tries == nil || now.Sub(w.since) >= witnessMemory {
+	if w.tries == nil || now.Sub(w.since) >= canaryResultLife {
 		w.since, w.tries = now, map[string]func() bool{}
 	}
 	try := w.tries[origin]
 	if try == nil {
 		try = sync.OnceValue(func() bool {
-			ctx, cancel := context.WithTimeout(ctx, witnessTimeout)
+			ctx, cancel := context.WithTimeout(ctx, canaryTimeout)
 			defer cancel()
 			return s.Client.Reach(ctx, origin) == nil
 		})
