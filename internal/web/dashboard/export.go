@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"pith/internal/account"
+	"pith/internal/transfer/export"
 	"pith/internal/web/stream"
 )
 
@@ -26,6 +27,13 @@ func (c *request) actorNow(ctx context.Context) (account.Actor, error) {
 // export sends the links that the list's filter matches.
 func (c *request) export() error {
 	file, err := c.Exports.LinksFile(c.ctx, c.actorNow, c.filter(), c.form.Get("format"))
+	if err != nil {
+		return err
+	}
+	return stream.Download(c.w, c.r, c.Log, file)
+}
+
+func (c *request) download(file export.File, err error) error {
 	if err != nil {
 		return err
 	}

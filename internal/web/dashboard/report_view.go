@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"pith/internal/analytics/reports"
-	"pith/internal/transfer/export"
-	"pith/internal/web/stream"
 )
 
 // view says what a report is about, and who reads it. The caller has checked the reader's rights.
@@ -141,10 +139,3 @@ func (r *report) Narrowed(name string) string {
 }
 
 func (c *request) wantsFile() bool { return c.form.Get("format") == "csv" }
-
-func (c *request) download(file export.File, err error) error {
-	if err != nil {
-		return err
-	}
-	return stream.Download(c.w, c.r, c.Log, file)
-}

@@ -2,30 +2,14 @@ package dashboard
 
 import (
 	"context"
-	"encoding/base64"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"pith/internal/analytics/reports"
-	"pith/internal/link"
 	"pith/internal/transfer/scratch"
 	"pith/internal/web/i18n"
-)
-
-const (
-	// The page's script sets these two cookies.
-	zoneCookie  = "pith_zone"
-	themeCookie = "pith_theme"
-
-	flashCookie = "pith_flash"
-	maxFlash    = 2000 // bytes
-	failureMark = "!"
-
-	// maxCookie bounds a cookie's value. Browsers drop a cookie whose name and value exceed 4,096
-	// bytes.
-	maxCookie = 4000
 )
 
 // request is one request and who made it. Handlers are its methods.
@@ -125,52 +109,6 @@ func (c *request) goTo(page string) {
 	c.w.WriteHeader(http.StatusSeeOther)
 }
 
-// done redirects to page, which shows message once as a flash message.
-func (c *request) done(page, message string) error { return c.doneWithUndo(page, message, "") }
-
-// doneWithUndo is done with a button in the message that undoes a change, unless change is "".
-func (c *request) doneWithUndo(page, message string, change link.ChangeID) error {
-	return c.goWithFlash(page, message, string(change))
-}
-
-// notDone is done for a message that tells of a failure.
-func (c *request) notDone(page, message string) error {
-	return c.goWithFlash(page, message, failureMark)
-}
-
-// goWithFlash puts the message in a cookie, with a mark that is a change's ID, failureMark or "".
-func (c *request) goWithFlash(page, message, mark string) error {
-	if message != "" {
-		value := base64.RawURLEncoding.EncodeToString([]byte(message[:min(len(message), maxFlash)])) + "." + mark
-		c.setCookie(flashCookie, strings.TrimSuffix(value, "."), time.Minute)
-	}
-	c.goTo(page)
-	return nil
-}
-
-// flash is the message of done.
-type flash struct {
-	Text string
-	Bad  bool
-	// Undo is the change that the message offers to undo, and Back the page to show afterwards.
-	Undo link.ChangeID
-	Back string
-}
-
-func (c *request) takeFlash() flash {
-	encoded, mark, _ := strings.Cut(c.cookie(flashCookie), ".")
-	message, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || len(message) == 0 {
-		return flash{}
-	}
-	c.clearCookie(flashCookie)
-	f := flash{Text: strings.ToValidUTF8(string(message), ""), Bad: mark == failureMark}
-	if link.ChangeID(mark).Valid() {
-		f.Undo, f.Back = link.ChangeID(mark), c.Base.Path()+c.r.URL.RequestURI()
-	}
-	return f
-}
-
 // pageIn returns the dashboard page for an untrusted address, such as ?next=. The result is safe to
 // redirect to: any address outside the dashboard gives "/".
 func (c *request) pageIn(address string) string {
@@ -180,28 +118,4 @@ func (c *request) pageIn(address string) string {
 		return "/"
 	}
 	return u.RequestURI()
-}
-
-func (c *request) cookie(name string) string {
-	if cookie, err := c.r.Cookie(name); err == nil {
-		return cookie.Value
-	}
-	return ""
-}
-
-// setCookie sets an HttpOnly cookie that is limited to the dashboard's path. It is Secure unless
-// the browser is on plain HTTP, where a Secure cookie would be rejected.
-func (c *request) setCookie(name, value string, age time.Duration) {
-	origin := c.r.Header.Get("Origin")
-	if !strings.HasPrefix(origin, "http") {
-		origin = c.Home.String()
-	}
-	http.SetCookie(c.w, &http.Cookie{
-		Name: name, Value: value, Path: c.path("/"), MaxAge: int(age / time.Second),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.r.TLS != nil || strings.HasPrefix(origin, "https:"),
-	})
-}
-
-func (c *request) clearCookie(name string) {
-	http.SetCookie(c.w, &http.Cookie{Name: name, Path: c.path("/"), MaxAge: -1, HttpOnly: true, SameSite: http.SameSiteLaxMode})
 }
