@@ -26,11 +26,7 @@ func (c *request) actorNow(ctx context.Context) (account.Actor, error) {
 
 // export sends the links that the list's filter matches.
 func (c *request) export() error {
-	file, err := c.Exports.LinksFile(c.ctx, c.actorNow, c.filter(), c.form.Get("format"))
-	if err != nil {
-		return err
-	}
-	return stream.Download(c.w, c.r, c.Log, file)
+	return c.download(c.Exports.LinksFile(c.ctx, c.actorNow, c.filter(), c.form.Get("format")))
 }
 
 func (c *request) download(file export.File, err error) error {

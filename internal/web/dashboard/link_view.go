@@ -30,7 +30,7 @@ type shownLink struct {
 
 func (c *request) show(l *link.Link) shownLink {
 	shown := shownLink{
-		Link: l, ShortURL: c.Base.On(l.Domain).ShortURL(l.Key), Prefix: withoutScheme(c.Base.On(l.Domain).String()) + "/",
+		Link: l, ShortURL: c.shortURL(l), Prefix: withoutScheme(c.Base.On(l.Domain).String()) + "/",
 		Page: pageOf(l), Destinations: destinations(l), Status: l.State(c.now()),
 	}
 	if shown.Destination = strings.Join(wire.List(shown.Destinations, readable), ", "); len(shown.Destinations) > 1 {
@@ -43,6 +43,8 @@ func (c *request) show(l *link.Link) shownLink {
 func readable(url string) string { return withoutScheme(weburl.Readable(url)) }
 
 func pageOf(l *link.Link) string { return "/links/" + l.ID.String() }
+
+func (c *request) shortURL(l *link.Link) string { return c.Base.On(l.Domain).ShortURL(l.Key) }
 
 func withoutScheme(url string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://"), "/")
@@ -141,9 +143,8 @@ func (c *request) choices(owner, team string) (all choices, err error) {
 		}
 		owners = append(owners, wire.List(users, func(u *account.User) string { return u.Name })...)
 	}
-	named := func(name string) option { return option{name, name} }
-	all.Domains = wire.List(domains, func(d *link.Domain) option { return named(c.Links.HostOf(d.Name)) })
-	all.Tags, all.Owners, all.Teams = distinct(all.Tags), wire.List(distinct(owners), named), wire.List(distinct(teamNames), named)
+	all.Domains = wire.List(domains, func(d *link.Domain) option { return plainOption(c.Links.HostOf(d.Name)) })
+	all.Tags, all.Owners, all.Teams = distinct(all.Tags), wire.List(distinct(owners), plainOption), wire.List(distinct(teamNames), plainOption)
 	return all, nil
 }
 
@@ -152,6 +153,9 @@ func distinct(names []string) []string {
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
+
+// plainOption returns an option that is labelled with its value.
+func plainOption(value string) option { return option{value, value} }
 
 // labelled returns an option for each value, labelled with the catalogue text prefix+value.
 func (c *request) labelled(prefix string, values ...string) []option {

@@ -54,10 +54,16 @@ func (c *request) changeLinks() error {
 	message := c.n("bulk.done."+action, result.Changed)
 	if result.Skipped > 0 && action == "restore" {
 		return c.showUnrestored(message, result)
-	} else if result.Skipped > 0 {
+	}
+	return c.doneInBulk(c.listPage(), message, result)
+}
+
+// doneInBulk is doneWithUndo with a note on any links that were skipped.
+func (c *request) doneInBulk(page, message string, result bulk.Result) error {
+	if result.Skipped > 0 {
 		message += " " + c.n("bulk.skipped", result.Skipped) + " " + c.phrase(result.SkippedBecause) + c.t("error.full_stop")
 	}
-	return c.doneWithUndo(c.listPage(), message, result.ChangeID)
+	return c.doneWithUndo(page, message, result.ChangeID)
 }
 
 func (c *request) readBulk(action string) (bulk.Request, error) {

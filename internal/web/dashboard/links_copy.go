@@ -31,7 +31,7 @@ func (c *request) copyLinks() error {
 			return err
 		}
 		for _, l := range links {
-			urls = append(urls, c.Base.On(l.Domain).ShortURL(l.Key))
+			urls = append(urls, c.shortURL(l))
 		}
 		if cursor = next; len(urls) > maxCopied || len(urls) == maxCopied && cursor != "" {
 			return fault.Bad("", "more than %d links match; narrow the filter, or export them as CSV", maxCopied)

@@ -37,5 +37,5 @@ func (c *request) publicShorten() error {
 		return c.reject(err, "public", publicView{})
 	}
 	c.posted = false
-	return c.render("public", publicView{c.Base.On(made[0].Link.Domain).ShortURL(made[0].Link.Key), made[0].Link.URL})
+	return c.render("public", publicView{c.shortURL(made[0].Link), made[0].Link.URL})
 }

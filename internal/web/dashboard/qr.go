@@ -146,10 +146,7 @@ func (c *request) qrOptions() (o qrfile.Options, err error) {
 }
 
 func (c *request) downloadQR() error {
-	file, err := c.qrFile()
-	if err == nil {
-		err = stream.Download(c.w, c.r, c.Log, file)
-	}
+	err := c.download(c.qrFile())
 	if fault.Is(err, fault.Invalid) {
 		return c.showQR(err)
 	}

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"net/http"
 	"slices"
 
 	"pith/internal/analytics/reports"
@@ -109,8 +108,7 @@ func (c *request) leaveFilterMenu(r *report) bool {
 	if !c.form.Has("by") {
 		return false
 	}
-	c.w.Header().Set("Location", c.withTypedFilter(r.Address).String())
-	c.w.WriteHeader(http.StatusSeeOther)
+	c.seeOther(c.withTypedFilter(r.Address).String())
 	return true
 }
 

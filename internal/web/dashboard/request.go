@@ -105,7 +105,11 @@ func (c *request) goTo(page string) {
 		c.w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	c.w.Header().Set("Location", c.path(page))
+	c.seeOther(c.path(page))
+}
+
+func (c *request) seeOther(address string) {
+	c.w.Header().Set("Location", address)
 	c.w.WriteHeader(http.StatusSeeOther)
 }
 

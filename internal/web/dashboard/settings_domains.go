@@ -51,7 +51,7 @@ func (c *request) domainsPage(refused error) error {
 	return c.showForm("settings-domains", wire.List(domains, func(d *link.Domain) domainRow {
 		// The domain's own team is always a choice, so that saving the form cannot open its directory to everyone.
 		choices := distinct(append([]string{d.DirectoryTeam}, names...))
-		return domainRow{d, c.Links.HostOf(d.Name), c.Links.HostOf(""), d == domains[0], wire.List(choices, func(name string) option { return option{name, name} })}
+		return domainRow{d, c.Links.HostOf(d.Name), c.Links.HostOf(""), d == domains[0], wire.List(choices, plainOption)}
 	}), refused)
 }
 

@@ -65,7 +65,7 @@ func (c *request) describeLinks(one *link.Ref, f link.Filter) (phrases []string,
 		} else if err != nil {
 			return nil, err
 		}
-		return []string{c.Base.On(l.Domain).ShortURL(l.Key)}, nil
+		return []string{c.shortURL(l)}, nil
 	}
 	add := func(key, value string) {
 		if value != "" {

@@ -94,8 +94,7 @@ func (c *request) leaveForProvider() error {
 		begun.Del("next") // an oversized cookie would be dropped, and the secret with it
 	}
 	c.setCookie(providerCookie, begun.Encode(), providerTimeout)
-	c.w.Header().Set("Location", address)
-	c.w.WriteHeader(http.StatusSeeOther)
+	c.seeOther(address)
 	return nil
 }
 

@@ -1,16 +1,12 @@
 package dashboard
 
-import (
-	"strings"
-
-	"pith/internal/link/bulk"
-)
+import "strings"
 
 func (c *request) renameTag() error {
 	name := strings.TrimSpace(c.form.Get("name"))
 	result, refused := c.Links.RenameTag(c.ctx, c.user.Actor, c.formTag(), name)
 	if refused == nil {
-		return c.retagged(tagAddress(name), c.n("tag.renamed", result.Changed), result)
+		return c.doneInBulk(tagAddress(name), c.n("tag.renamed", result.Changed), result)
 	}
 	if !c.onTagPage() {
 		return refused
@@ -30,12 +26,5 @@ func (c *request) deleteTag() error {
 	if err != nil {
 		return err
 	}
-	return c.retagged("/tags", c.n("tag.deleted", result.Changed), result)
-}
-
-func (c *request) retagged(page, message string, result bulk.Result) error {
-	if result.Skipped > 0 {
-		message += " " + c.n("bulk.skipped", result.Skipped) + " " + c.phrase(result.SkippedBecause) + c.t("error.full_stop")
-	}
-	return c.doneWithUndo(page, message, result.ChangeID)
+	return c.doneInBulk("/tags", c.n("tag.deleted", result.Changed), result)
 }
