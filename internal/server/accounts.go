@@ -88,7 +88,7 @@ func (s *Server) startAccounts(ctx context.Context) error {
 }
 
 // provider returns nil if there is none.
-func (s *Server) provider() dashboard.Provider {
+func (s *Server) provider() *openid.Provider {
 	o := s.serve
 	if o.OIDCIssuer == "" {
 		return nil

@@ -17,6 +17,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/account/auditlog"
 	"pith/internal/account/once"
+	"pith/internal/account/openid"
 	"pith/internal/analytics/reports"
 	"pith/internal/analytics/sharing"
 	"pith/internal/analytics/timezone"
@@ -58,7 +59,7 @@ type Options struct {
 	Checks   *health.Service
 	Abuse    *abuse.Service
 	Vitals   *status.Service
-	Provider Provider // may be nil
+	Provider *openid.Provider // may be nil
 	// Submissions detects a resubmitted form. Limiter bounds how many anonymous forms it records,
 	// and how often shared reports are read.
 	Submissions once.Ledger

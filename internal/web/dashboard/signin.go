@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"context"
 	"crypto/rand"
 	"net/http"
 	"net/url"
@@ -21,13 +20,6 @@ const (
 	// providerTimeout is how long a user may take to sign in at the provider.
 	providerTimeout = 15 * time.Minute
 )
-
-// Provider is an OpenID Connect provider. secret ties a sign-in to the browser that began it.
-type Provider interface {
-	Name() string
-	Begin(ctx context.Context, secret string) (address string, err error)
-	Finish(ctx context.Context, secret string, query url.Values) (account.Identity, error)
-}
 
 func signInRoutes() []route {
 	return []route{
