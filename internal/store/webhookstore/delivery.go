@@ -58,7 +58,7 @@ func (s *Store) Deliveries(ctx context.Context, endpoint string, state webhook.S
 		where.Add("state = ?", string(state))
 	}
 	list, err := sqldb.Collect(ctx, s.db.Reader, scanDelivery,
-		"SELECT "+deliveryColumns+" FROM webhook_deliveries"+where.SQL()+" ORDER BY changed_at DESC LIMIT ?", append(where.Args, limit)...)
+		"SELECT "+deliveryColumns+" FROM webhook_deliveries"+where.SQL()+" ORDER BY changed_at DESC, version DESC, id DESC LIMIT ?", append(where.Args, limit)...)
 	return list, s.db.Failure(err)
 }
 
