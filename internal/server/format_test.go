@@ -12,12 +12,11 @@ import (
 	"testing"
 	"time"
 
-	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
-
 	"pith/internal/analytics/reports"
 	"pith/internal/analytics/rollup"
 	"pith/internal/link"
 	"pith/internal/testkit/pithtest"
+	"pith/internal/testkit/release"
 	. "pith/internal/testkit/servertest"
 	"pith/internal/web/api"
 )
@@ -39,41 +38,55 @@ const keptImport = `{"pith_export":1,"scope":"links"}
 {"end":{"records":1}}
 `
 
-func TestFormat1StillOpens(t *testing.T) {
+func TestEveryFormatStillOpens(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ name, db, file string }{{"database", KeptDatabase(t), ""}, {"export", NewDatabase(t), KeptExport()}} {
-		t.Run(c.name, func(t *testing.T) {
-			clock := NewClock()
-			clock.Advance(3*time.Hour + time.Minute)
-			expectKeptRecords(t, Move(t, c.db, clock, c.file), c.file == "")
-			if c.file == "" {
-				expectKeptChores(t, c.db, clock)
-			}
-			in := StartOn(t, c.db, clock)
-			in.AwaitClicks(t)
-			expectKeptReports(t, in)
-			expectKeptAnswers(t, in)
-			expectKeptSecrets(t, in)
-			if c.file == "" {
-				expectWhatNoExportHolds(t, in)
-			}
-		})
+	release.OnEachEngine(t, func(t *testing.T, e release.Engine) {
+		if e.Server == nil { // package schema upgrades the servers' databases of format 1
+			t.Run("database 1", func(t *testing.T) {
+				t.Run("schema", func(t *testing.T) { expectTheSchemaOfANewDatabase(t, e, KeptDatabase(t)) })
+				expectFormat1(t, KeptDatabase(t), "")
+			})
+		}
+		t.Run("export 1", func(t *testing.T) { expectFormat1(t, e.Empty(t), KeptExport()) })
+		t.Run("database 2", func(t *testing.T) { expectDatabase(t, e.InFormat(2)) })
+		t.Run("export 2", func(t *testing.T) { expectExport(t, e.Empty(t), release.SQLite().InFormat(2)) })
+	})
+}
+
+// expectFormat1 imports the file, if there is one.
+func expectFormat1(t *testing.T, db, file string) {
+	clock := NewClock()
+	clock.Advance(3*time.Hour + time.Minute)
+	expectKeptRecords(t, Move(t, db, clock, file), KeptExport(), file == "")
+	if file == "" {
+		expectKeptChores(t, db, clock)
+	}
+	in := StartOn(t, db, clock)
+	in.AwaitClicks(t)
+	expectKeptReports(t, in)
+	expectKeptAnswers(t, in)
+	expectKeptSecrets(t, in, release.Secrets{Token: keptToken, Invitation: keptInvitation, SigningKey: keptSigningKey})
+	if file == "" {
+		expectWhatNoExportHolds(t, in)
 	}
 }
 
-// expectKeptRecords lets a later version add fields and records, but not lose or change any. The
-// upgrade of a database folds its journal, which has clicks of link 94. expectKeptReports checks those figures.
-func expectKeptRecords(t *testing.T, exported string, folded bool) {
+// expectKeptRecords lets a later version add fields and records, but not lose or change any. The upgrade of the
+// database of format 1 folds its journal, which has clicks of link 94. expectKeptReports checks those figures.
+func expectKeptRecords(t *testing.T, exported, keptExport string, folded bool) {
 	foldChanges := regexp.MustCompile(`^\{"(pending_\w+":|(day|quarter|domain_total)":\{("link":94,|"domain":""))`)
 	foldRaises := regexp.MustCompile(`"last_visit_id":\d+,|^(\{"link":\{"id":94,.*?),"clicks":.*"last_click_at":"[^"]*"`)
 	rest := slices.Collect(strings.Lines(exported))
-	for _, kept := range slices.Collect(strings.Lines(KeptExport()))[1:] {
+	for _, kept := range slices.Collect(strings.Lines(pithtest.WithoutMoves(keptExport)))[1:] {
 		if folded && foldChanges.MatchString(kept) || strings.HasPrefix(kept, `{"end":`) {
 			continue
 		} else if folded {
 			kept = foldRaises.ReplaceAllString(kept, "$1")
 		}
-		at := slices.IndexFunc(rest, func(line string) bool { return holds([]byte(line), []byte(kept)) })
+		at := slices.Index(rest, kept) // much quicker, for a record that has gained nothing
+		if at < 0 {
+			at = slices.IndexFunc(rest, func(line string) bool { return holds([]byte(line), []byte(kept)) })
+		}
 		if at < 0 {
 			t.Fatalf("this record is lost or has changed: %s", kept)
 		}
@@ -172,26 +185,39 @@ func expectKeptAnswers(t *testing.T, in *Instance) {
 	Same(t, "the counter's next key", in.Create(t, Object{"url": SomeURL, "strategy": "counter"}).Key, keptNextKey)
 }
 
-func expectKeptSecrets(t *testing.T, in *Instance) {
+func expectKeptSecrets(t *testing.T, in *Instance, kept release.Secrets) {
 	Same(t, "the link's password", in.Submit(t, "locked", "password", LinkPassword).Status, http.StatusSeeOther)
 	Same(t, "signing in", NewPerson(in.Client).SignIn(t, "seller", UserPassword).Status, http.StatusSeeOther)
-	Same(t, "the invitation", NewPerson(in.Client).Get(t, keptInvitation).Status, http.StatusOK)
+	Same(t, "the invitation", NewPerson(in.Client).Get(t, kept.Invitation).Status, http.StatusOK)
 	now := in.Clock.Now().Unix()
-	signed := fmt.Sprintf("/yourls-api.php?action=version&timestamp=%d&signature=%x", now, md5.Sum(fmt.Appendf(nil, "%d%s", now, keptSigningKey)))
+	signed := fmt.Sprintf("/yourls-api.php?action=version&timestamp=%d&signature=%x", now, md5.Sum(fmt.Appendf(nil, "%d%s", now, kept.SigningKey)))
 	Same(t, "a signature", NewPerson(in.Client).Get(t, signed).Status, http.StatusOK)
-	Same(t, "the token's user", Call[api.Link](t, in.WithToken(keptToken), http.MethodGet, "/links/menu", nil).Owner, "seller")
+	Same(t, "the token's user", Call[api.Link](t, in.WithToken(kept.Token), http.MethodGet, "/links/menu", nil).Owner, "seller")
 }
 
-// This fails when a released migration is edited, since a database that has had it never sees the edit.
-func TestAMigratedDatabaseHasTheSchemaOfANewOne(t *testing.T) {
-	t.Parallel()
-	schema := func(path string) string {
-		Move(t, path, NewClock(), "")
-		db := Must(sqlitedriver.Open("file:" + path + "?mode=ro"))
-		defer db.Close()
-		return strings.Join(QueryTexts(t, db, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY name"), "\n")
+// schemaQueries describe each table, column and index in a line.
+var schemaQueries = map[string][]string{
+	"sqlite": {"SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL"},
+	"postgres": {
+		"SELECT concat_ws(' ', table_name, column_name, data_type, character_maximum_length, collation_name, is_nullable, column_default) FROM information_schema.columns WHERE table_schema = 'public'",
+		"SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'",
+	},
+	"mysql": {
+		"SELECT concat_ws(' ', table_name, column_name, data_type, character_maximum_length, is_nullable, column_default) FROM information_schema.columns WHERE table_schema = database()",
+		"SELECT concat_ws(' ', table_name, index_name, seq_in_index, column_name, non_unique) FROM information_schema.statistics WHERE table_schema = database()",
+	},
+}
+
+// expectTheSchemaOfANewDatabase fails when a released migration is edited, since a database that has had it never sees the edit.
+func expectTheSchemaOfANewDatabase(t *testing.T, e release.Engine, kept string) {
+	schema := func(db string) string {
+		OnDatabase(t, db, NewClock(), func(http.Handler) {})
+		var lines []string
+		for _, query := range schemaQueries[e.Name] {
+			lines = append(lines, Each(t, QueryTexts(t, e.Open(t, db), query))...)
+		}
+		slices.Sort(lines)
+		return strings.Join(lines, "\n")
 	}
-	made := NewDatabase(t)
-	OpenStore(t, made, NewClock())
-	SameFile(t, "the schema", schema(KeptDatabase(t)), schema(made))
+	SameFile(t, "the fixture's schema, beside a new database's", schema(kept), schema(e.Empty(t)))
 }

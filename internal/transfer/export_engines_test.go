@@ -1,7 +1,6 @@
 package transfer_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +13,7 @@ import (
 
 func TestAnInstanceMovesBetweenEnginesUnchanged(t *testing.T) {
 	t.Parallel()
-	f := furnish(t)
+	f := furnish(t, NewDatabase(t))
 	file, copied := Move(t, f.db, f.clock, ""), NewDatabase(t)
 	SameExport(t, "SQLite's export", Move(t, copied, f.clock, file), file)
 	t.Run("the archive has every column", func(t *testing.T) { compareTables(t, f.db, copied) })
@@ -105,14 +104,14 @@ func compareTables(t *testing.T, original, restored string) {
 	defer db.Close()
 	other := Must(sqlitedriver.Open("file:" + restored + "?mode=ro"))
 	defer other.Close()
-	for _, table := range QueryTexts(t, db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%'") {
+	for _, table := range TablesOf(t, db) {
 		if notArchived[table] != "" {
 			continue
 		}
 		from := " FROM " + table + " WHERE " + map[bool]string{true: "TRUE", false: archivedRows[table]}[archivedRows[table] == ""]
-		columns := slices.DeleteFunc(QueryTexts(t, db, "SELECT name FROM pragma_table_info('"+table+"')"), func(name string) bool { return notArchived[table+"."+name] != "" })
+		columns := slices.DeleteFunc(ColumnsOf(t, db, table), func(name string) bool { return notArchived[table+"."+name] != "" })
 		for i, column := range columns {
-			if len(QueryTexts(t, db, fmt.Sprintf("SELECT 1%s AND %s NOT IN ('', 0)", from, column))) == 0 {
+			if !HasValue(t, db, from, column) {
 				t.Errorf("%s.%s: carry it in the archive and have furnish give it a value, or name it in notArchived", table, column)
 			}
 			columns[i] = "quote(" + column + ")"

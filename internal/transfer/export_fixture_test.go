@@ -32,9 +32,9 @@ type furnished struct {
 	token, invitation string
 }
 
-// furnish gives every column that an archive carries some value.
-func furnish(t testing.TB) furnished {
-	in := Start(t)
+// furnish gives every column that an archive carries some value, in an empty database.
+func furnish(t testing.TB, db string) furnished {
+	in := StartOn(t, db, NewClock())
 	Must(account.NewService(account.Options{Store: OpenStore(t, in.DB, in.Clock), Now: in.Clock.Now}).FirstToken(t.Context()))
 	f := furnished{db: in.DB, clock: in.Clock}
 	in.AddTeam(t, "Sales")

@@ -1,23 +1,30 @@
-// Package release has databases that the release with format 1 wrote, one for each engine, and the answers
+// Package release has databases that the release of each format wrote, one for each engine, and the answers
 // that it gave from them. They stand for what people have kept, and so are never to be made anew.
 package release
 
 import (
 	"compress/gzip"
 	"database/sql"
+	"fmt"
 	"io"
 	"os"
 	"strings"
 	"testing"
 
+	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
+
+	"pith/internal/account"
 	"pith/internal/testkit/servertest"
 	"pith/internal/testkit/testserver"
 )
 
-func unpack(t testing.TB, name string) []byte {
-	t.Helper()
-	file := servertest.Must(os.Open(servertest.Testdata("release-1/" + name + ".gz")))
+// Read returns a file, unpacked.
+func Read(path string) []byte {
+	file := servertest.Must(os.Open(path))
 	defer file.Close()
+	if !strings.HasSuffix(path, ".gz") {
+		return servertest.Must(io.ReadAll(file))
+	}
 	return servertest.Must(io.ReadAll(servertest.Must(gzip.NewReader(file))))
 }
 
@@ -27,7 +34,42 @@ type Engine struct {
 	Name string
 	// Server is nil for SQLite.
 	Server *testserver.SQL
+
+	format int // 0 stands for 1
 }
+
+// InFormat returns the engine with the files of another release than the first.
+func (e Engine) InFormat(format int) Engine {
+	e.format = format
+	return e
+}
+
+// File returns the path of a file in the release's folder.
+func (e Engine) File(name string) string {
+	return servertest.Testdata(fmt.Sprint("release-", max(e.format, 1), "/", name))
+}
+
+// DatabaseFile returns the path of the SQLite file, or of a server's dump.
+func (e Engine) DatabaseFile() string {
+	switch {
+	case e.Name != "sqlite":
+		return e.File(e.Name + ".sql.gz")
+	case e.format > 1:
+		return servertest.Testdata(fmt.Sprint("database-", e.format, ".sqlite.gz"))
+	}
+	return e.File("database.sqlite.gz")
+}
+
+// ExportFile returns the path of the database's export. The first release has none.
+func (e Engine) ExportFile() string {
+	if e.Name != "sqlite" {
+		return e.File(e.Name + "-export.jsonl.gz")
+	}
+	return servertest.Testdata(fmt.Sprint("export-", e.format, ".jsonl"))
+}
+
+// AnswersFile returns the path of the Recording.
+func (e Engine) AnswersFile() string { return e.File(e.Name + "-answers.json.gz") }
 
 // SQLite needs no server.
 func SQLite() Engine { return Engine{Name: "sqlite"} }
@@ -51,17 +93,47 @@ func OnEachServer(t *testing.T, test func(*testing.T, Engine)) {
 	}
 }
 
+// Empty returns the --db of a database with no tables.
+func (e Engine) Empty(t testing.TB) string {
+	t.Helper()
+	if e.Server == nil {
+		return servertest.NewDatabase(t)
+	}
+	return e.Server.NewDatabase(t)
+}
+
 // Database returns the --db of a new copy.
 func (e Engine) Database(t testing.TB) string {
 	t.Helper()
+	db := e.Empty(t)
 	if e.Server == nil {
-		db := servertest.NewDatabase(t)
-		servertest.Same(t, "copying", os.WriteFile(db, unpack(t, "database.sqlite"), 0o600), nil)
-		return db
+		servertest.Same(t, "copying", os.WriteFile(db, Read(e.DatabaseFile()), 0o600), nil)
+	} else {
+		e.Load(t, e.Server.Open(t, db))
 	}
-	db := e.Server.NewDatabase(t)
-	e.Load(t, e.Server.Open(t, db))
 	return db
+}
+
+// Open connects to a database past Pith, until the test ends.
+func (e Engine) Open(t testing.TB, db string) *sql.DB {
+	t.Helper()
+	if e.Server != nil {
+		return e.Server.Open(t, db)
+	}
+	file := servertest.Must(sqlitedriver.Open("file:" + db + "?mode=ro"))
+	t.Cleanup(func() { file.Close() })
+	return file
+}
+
+// Export returns a database's export. It first finishes hand-overs, during which an export is refused, and
+// purges, whose visits an export would not count for their domain.
+func Export(t testing.TB, db string, clock *servertest.Clock) string {
+	t.Helper()
+	store := servertest.OpenStore(t, db, clock)
+	accounts := account.NewService(account.Options{Store: store, Now: clock.Now})
+	servertest.Same(t, "finishing hand-overs", accounts.ResumeHandOvers(t.Context()), nil)
+	servertest.Same(t, "finishing purges", store.SweepVisits(t.Context()), nil)
+	return servertest.Move(t, db, clock, "")
 }
 
 // Load fills an empty database on a server.
@@ -70,7 +142,7 @@ func (e Engine) Load(t testing.TB, db *sql.DB) {
 	conn := servertest.Must(db.Conn(t.Context()))
 	defer conn.Close()
 	// No text in the dumps has a semicolon at the end of a line.
-	for statement := range strings.SplitSeq(strings.TrimSpace(string(unpack(t, e.Name+".sql"))), ";\n") {
+	for statement := range strings.SplitSeq(strings.TrimSpace(string(Read(e.DatabaseFile()))), ";\n") {
 		if _, err := conn.ExecContext(t.Context(), statement); err != nil {
 			t.Fatalf("%.200s: %v", statement, err)
 		}

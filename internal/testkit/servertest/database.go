@@ -26,6 +26,21 @@ func QueryTexts(t *testing.T, db *sql.DB, query string) (all []string) {
 	return all
 }
 
+// TablesOf lists the tables of a SQLite database.
+func TablesOf(t *testing.T, db *sql.DB) []string {
+	return Each(t, QueryTexts(t, db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"))
+}
+
+// ColumnsOf lists the columns of a SQLite table.
+func ColumnsOf(t *testing.T, db *sql.DB, table string) []string {
+	return QueryTexts(t, db, "SELECT name FROM pragma_table_info('"+table+"')")
+}
+
+// HasValue reports whether a column is neither null, empty nor zero in some row of from, which is a FROM clause with a WHERE.
+func HasValue(t *testing.T, db *sql.DB, from, column string) bool {
+	return len(QueryTexts(t, db, "SELECT 1"+from+" AND "+column+" NOT IN ('', 0, zeroblob(length("+column+"))) LIMIT 1")) > 0
+}
+
 // OnDatabase opens a database as a command does, so that no background job changes it.
 func OnDatabase(t testing.TB, db string, clock *Clock, work func(local http.Handler)) {
 	t.Helper()

@@ -24,6 +24,13 @@ func NewSite(t testing.TB, prefix string, handler http.HandlerFunc) string {
 	return "http://" + host
 }
 
+// NewNamedSite is NewSite for a URL that is stored in a fixture, where a numbered name would lead to another test's site.
+func NewNamedSite(t testing.TB, host string, handler http.HandlerFunc) string {
+	n := sites.Add(1)
+	network.Serve(t, host, fmt.Sprintf("%s.%d.%d", PublicNetwork, n/256, n%256), handler)
+	return "http://" + host
+}
+
 // Prefixes for NewSite.
 const (
 	PublicNetwork  = "11.0"
