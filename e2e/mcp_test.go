@@ -165,3 +165,16 @@ func TestAMalformedLineGetsAnErrorAndTheSessionGoesOn(t *testing.T) {
 	same(t, "the errors", codes, []int{-32700, -32600})
 	db.withStdin(strings.Repeat("x", api.MaxBody+1)).fails(t, 1, "limit of 8 MiB", "mcp")
 }
+
+func TestCallsUnderWayAreAnsweredWhenTheInputEnds(t *testing.T) {
+	t.Parallel()
+	db := local(newSQLite(t))
+	db.run(t, "migrate")
+	input := `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"sh","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"create_link","arguments":{"url":"https://example.com/","key":"first"}}}
+{"jsonrpc":"2.0","id":"2","method":"tools/call","params":{"name":"create_link","arguments":{"url":"https://example.com/","key":"second"}}}`
+	answers := db.withStdin(input).run(t, "mcp")
+	contains(t, answers, `"id":0,"result"`, `"id":1,"result"`, `"id":"2","result"`, "/first", "/second")
+	same(t, "the link", db.run(t, "expand", "second"), "https://example.com/")
+}

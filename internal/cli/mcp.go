@@ -43,7 +43,7 @@ func (mcpCommand) Run(in *invocation) error {
 		return err
 	}
 	stream := newMCPStream(in.stdin, in.stdout)
-	err = server.Run(in.ctx, &mcp.IOTransport{Reader: stream, Writer: stream, MaxLineLength: api.MaxBody})
+	err = server.Run(in.ctx, patientTransport{&mcp.IOTransport{Reader: stream, Writer: stream, MaxLineLength: api.MaxBody}})
 	if errors.Is(err, context.Canceled) { // a signal is how many clients end their servers
 		return nil
 	}

@@ -50,7 +50,7 @@ func (s *mcpStream) Read(p []byte) (int, error) {
 	return s.unread.Read(p)
 }
 
-// checkMessage returns a code of 0 for a line to pass on. Whether a batch is allowed is for the SDK to say.
+// checkMessage returns a code of 0 for a line to pass on. A batch is for the SDK to check.
 func checkMessage(line []byte) (code int, message string) {
 	if !json.Valid(line) {
 		return jsonrpc.CodeParseError, "the line is not JSON; send each message on one line"
