@@ -113,7 +113,7 @@ func TestAnAdminReadsTheStatusAndChangesTheDefaultDomain(t *testing.T) {
 	b.do(chromedp.Navigate(n.Base+"/-/settings"), press(`.tabs [href$="/status"]`))
 	b.sees("#verdict", "No check finds a fault")
 	b.sees("[data-check=redirects]", "Unknown")
-	for range 5 {
+	for range 25 {
 		n.As("X-Forwarded-For", "203.0.113.9").ExpectRedirect(t, printed.Key, printed.URL)
 	}
 	b.do(press("#verdict a"))

@@ -122,8 +122,10 @@ func TestStatusFindsAProxyThatHidesVisitors(t *testing.T) {
 	} {
 		in := Start(t, "--public-url", "https://sho.example", "--trusted-proxy", c.trusted)
 		l := in.Create(t, Numbered(0))
-		for range 25 {
-			in.As(c.header, c.address).ExpectRedirect(t, l.Key, l.URL)
+		for i := range 25 {
+			if in.As(c.header, c.address).ExpectRedirect(t, l.Key, l.URL); i == 2 { // as when the operator tries a link with curl
+				expectFinding(t, statusOf(t, in), "proxy", "(ok|unknown)")
+			}
 		}
 		expectFinding(t, statusOf(t, in), "proxy", c.want)
 		in.Stop()

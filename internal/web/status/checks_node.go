@@ -85,8 +85,17 @@ func checkRedis(n Node) Finding {
 	return Finding{OK, fault.Phrasef("Redis answers."), nil}
 }
 
-// checkProxy goes by most of the visits, since any one visitor can send any header.
+// checkProxy does not warn of a few visits, which may be the operator's own, from the same machine.
 func checkProxy(n Node) Finding {
+	found := judgeAddresses(n)
+	if found.State == Warning && n.Recent[Visits] < leastVisits {
+		return Finding{Unknown, fault.Phrasef("There have been too few visits in the last 15 minutes to tell."), nil}
+	}
+	return found
+}
+
+// judgeAddresses goes by most of the visits, since any one visitor can send any header.
+func judgeAddresses(n Node) Finding {
 	c := &n.Recent
 	switch {
 	case c[Visits] == 0:
@@ -108,7 +117,7 @@ func checkProxy(n Node) Finding {
 			Warning, fault.Phrasef("Visitors appear with Cloudflare’s addresses."),
 			fault.Phrasef("Add cloudflare to --trusted-proxy, and have any proxy in between keep X-Forwarded-For."),
 		}
-	case c[Visits] >= leastVisits && c[SamePrivateAddress]*10 >= c[Visits]*9:
+	case c[SamePrivateAddress]*10 >= c[Visits]*9:
 		return Finding{
 			Warning, fault.Phrasef("Nearly all visits come from one private address."),
 			fault.Phrasef("If that is a proxy or a load balancer, have it set X-Forwarded-For, and add it to --trusted-proxy."),
