@@ -81,10 +81,19 @@ func (s *Store) eraseInDay(ctx context.Context, id int64, links block.Links, upT
 			})
 		})
 	}
+	// Running sums may be stored at any moment, and nothing else would remove them before the day is over.
+	staleWithoutSums := func(ctx context.Context, tx *sqldb.Tx) error {
+		if err := stale(ctx, tx); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, "DELETE FROM visit_rollups WHERE kind IN (?) AND start_quarter = ? AND day_id = ?",
+			sqldb.Int64s([]kind{runningSums, runningByLink}), int64(days[0].Start), id)
+		return err
+	}
 	// The roll-ups go first, since nothing leads a second try to this day once its blocks have lost the links.
 	err = dropRollups()
 	for i := 0; i < len(found) && err == nil; i++ {
-		err = s.rewrite(ctx, days[0].Day, found[i:i+1], func(t *block.Table) bool { return t.Erase(links, upTo) }, stale)
+		err = s.rewrite(ctx, days[0].Day, found[i:i+1], func(t *block.Table) bool { return t.Erase(links, upTo) }, staleWithoutSums)
 	}
 	if err != nil {
 		return err

@@ -1,7 +1,11 @@
 package sqlstore_test
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"runtime/debug"
+	"sync"
 	"testing"
 	"time"
 
@@ -60,4 +64,47 @@ func testEraseByFilter(t *testing.T, db *database) {
 		}
 		same(t, "the report on "+tag, must(reports.Service{Records: s, Now: db.Now}.Report(ctx, q))(t).Clicks, want)
 	}
+}
+
+// meddling is a context that calls step whenever its user is about to wait, as before each transaction.
+type meddling struct {
+	context.Context
+	mu   sync.Mutex
+	step func()
+}
+
+func (m *meddling) Done() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.step()
+	return m.Context.Done()
+}
+
+func testErasureCutOffLeavesNoRunningSums(t *testing.T, db *database) {
+	s, other, d := db.Open(t), clickstore.New(db.Open(t).DB), db.Draft("key")
+	other.RunningLimits = runningLimits
+	insert(t, s, d)
+	queue := click.NewQueue(s, 100)
+	for range 10 {
+		queue.Add(person(d.Link.ID, epoch))
+	}
+	check(t, queue.Flush(t.Context()))
+	check(t, s.FoldJournal(t.Context()))
+	has := func(query string) bool { return len(storetest.Query(t, s, query, int64(d.Link.ID))) > 0 }
+	const sums = "SELECT kind FROM visit_rollups WHERE link_id = ?"
+
+	// Another node stores the sums just before the block is rewritten, and this one is killed just after.
+	ctx, kill := context.WithCancel(t.Context())
+	defer kill()
+	stored := false
+	_, err := s.EraseClicks(&meddling{Context: ctx, step: func() {
+		if !stored && bytes.Contains(debug.Stack(), []byte(".rewrite(")) {
+			check(t, other.CompactVisits(t.Context()))
+			stored = has(sums)
+		} else if stored && ctx.Err() == nil && !has("SELECT run FROM visit_blocks WHERE last_link = ?") {
+			kill()
+		}
+	}}, d.Link.ID)
+	same(t, "the erasure is cut off", err != nil, true)
+	same(t, "the link has running sums afterwards", has(sums), false)
 }

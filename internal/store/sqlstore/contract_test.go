@@ -65,6 +65,7 @@ var contract = []struct {
 	{"lists page by offset, and add up", testBrowse},
 	{"erasing visits spares the rest", testEraseVisits},
 	{"erasing by filter leaves no link on a visit, and few blocks", testEraseByFilter},
+	{"an erasure that is cut off leaves no running sums", testErasureCutOffLeavesNoRunningSums},
 	{"reports agree with a naive count", testReportsAgreeWithANaiveCount},
 	{"running sums notice lost commits", testRunningSumsNoticeLostCommits},
 	{"only a signing token can be read back", testSigningKeys},
