@@ -2,7 +2,6 @@ package clickstore
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
@@ -11,20 +10,12 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-const (
-	// writerRetention is far longer than a process goes on sending one batch of clicks.
-	writerRetention = 30 * 24 * time.Hour
-	// sweepLinks is how many purged links are looked for in one pass over the blocks.
-	sweepLinks = 50_000
-)
+// sweepLinks is how many purged links are looked for in one pass over the blocks.
+const sweepLinks = 50_000
 
-// DeleteExpired removes the visits of purged links, and writers that have long stopped.
-func (s *Store) DeleteExpired(ctx context.Context, now time.Time) error {
-	return errors.Join(
-		s.SweepVisits(ctx),
-		sqldb.DeleteBefore[int64](ctx, s.db, "click_writers", "writer", "seen_at", now.Add(-writerRetention)),
-	)
-}
+// DeleteExpired removes the visits of purged links. The row that each process has in click_writers stays for
+// good, since its spool may be adopted at any later time, with batches that are stored already.
+func (s *Store) DeleteExpired(ctx context.Context, _ time.Time) error { return s.SweepVisits(ctx) }
 
 // SweepVisits removes the visits and roll-ups of the links that have been purged.
 func (s *Store) SweepVisits(ctx context.Context) error {

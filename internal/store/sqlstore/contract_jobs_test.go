@@ -157,11 +157,18 @@ func testClicks(t *testing.T, db *database) {
 			check(t, queue.Flush(t.Context()))
 		}
 	})
+	late := click.NewQueue(&lostReplies{Store: s}, 1000) // as from a spool that lay unused for years
+	late.Add(person(b.Link.ID, epoch))
+	same(t, "the reply is lost", late.Flush(t.Context()) != nil, true)
+	check(t, fold.All(t.Context(), s))
+	db.Clock.Add((1000 * click.DayWidth).Microseconds())
+	check(t, s.DeleteExpired(t.Context()))
+	check(t, late.Flush(t.Context()))
 	check(t, fold.All(t.Context(), s))
 
 	l := must(s.Link(t.Context(), a.Link.ID))(t)
 	same(t, "counter", []any{l.Clicks, l.FirstClickAt, l.LastClickAt}, []any{nodes * rounds, epoch, epoch.Add(4 * time.Hour)})
-	same(t, "buckets", []int64{clicksOf(t, s, a.Link.ID), clicksOf(t, s, b.Link.ID)}, []int{nodes * rounds, nodes * rounds})
+	same(t, "buckets", []int64{clicksOf(t, s, a.Link.ID), clicksOf(t, s, b.Link.ID)}, []int{nodes * rounds, nodes*rounds + 1})
 	same(t, "backlog", must(s.ClickBacklog(t.Context()))(t), 0)
 }
 
