@@ -3,6 +3,7 @@ package link_test
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -180,6 +181,34 @@ func TestPublicURLCanNameAnAddedDomain(t *testing.T) {
 			Same(t, "an old link after a move", in.Get(t, "old").ShortURL, "https://old.example/old")
 		})
 	}
+}
+
+func TestAnExportIsImportedUnderItsAddedDomainWhereNoLinkWouldMove(t *testing.T) {
+	t.Parallel()
+	in := startWithPrintedLinks(t)
+	load := func(db, file string, earlier ...string) (status int) {
+		OnDatabase(t, db, in.Clock, func(local http.Handler) {
+			for _, body := range append(earlier, file) {
+				w := httptest.NewRecorder()
+				local.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodPost, ImportPath, strings.NewReader(body)))
+				status = w.Code
+			}
+		}, publicAt(newHost)...)
+		return status
+	}
+	Same(t, "if the export has no name for its first domain", load(NewDatabase(t), in.Export(t, "")), 422)
+	makeDefault(t, in, newHost)
+	file, running := in.Export(t, ""), Start(t, publicAt(newHost)...)
+	Same(t, "beside links that were made for the host", load(NewDatabase(t), file, "url\n"+SomeURL), 422)
+	Same(t, "beside a server whose first domain has the host", load(running.DB, file), 422)
+	ExpectProblem(t, running.Do(t, http.MethodPost, ImportPath, file), 422, "")
+
+	moved := NewDatabase(t)
+	Same(t, "into a new database, and again", []int{load(moved, file), load(moved, file)}, []int{200, 200})
+	in = StartOn(t, moved, in.Clock, publicAt(newHost)...)
+	expectPrintedLinks(t, in)
+	expectDefault(t, in, newHost)
+	Same(t, "an old link", in.Get(t, "old").ShortURL, "https://old.example/old")
 }
 
 func TestAFormerHostOfPublicURLKeepsItsLinksWhenItIsAdded(t *testing.T) {

@@ -66,6 +66,7 @@ func OpenLocal(ctx context.Context, o *Options, mayCreate bool, override func())
 	if err := c.startRules(ctx, index, create.Limits{}, account.Options{}); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
+	c.archives.Unserved = c.earlierHost == ""
 	options := c.apiOptions()
 	options.Vitals = c.statusService(nil)
 	options.Imports = c.newImporter(context.WithoutCancel(ctx))

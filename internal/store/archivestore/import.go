@@ -76,8 +76,12 @@ func openRestore(ctx context.Context, tx *sqldb.Tx, o archive.Opening) (p archiv
 	if err != nil {
 		return p, err
 	}
+	additions, err := o.Additions(here, p.Exact)
+	if err != nil {
+		return p, err
+	}
 	pending := linkstore.ChangeSet{Keys: []resolve.Change{{Key: resolve.DomainsKey}, {Key: resolve.PolicyKey}, {Key: resolve.AccountsKey}}}
-	if err := addInstance(ctx, tx, o.Additions(here, p.Exact), &pending); err != nil {
+	if err := addInstance(ctx, tx, additions, &pending); err != nil {
 		return p, err
 	}
 	if err := auditstore.Write(ctx, tx, o.Entry); err != nil {

@@ -42,9 +42,9 @@ func HasValue(t *testing.T, db *sql.DB, from, column string) bool {
 }
 
 // OnDatabase opens a database as a command does, so that no background job changes it.
-func OnDatabase(t testing.TB, db string, clock *Clock, work func(local http.Handler)) {
+func OnDatabase(t testing.TB, db string, clock *Clock, work func(local http.Handler), flags ...string) {
 	t.Helper()
-	options, _ := ParseFlags(t, "--db", db)
+	options, _ := ParseFlags(t, append([]string{"--db", db}, flags...)...)
 	options.Now, options.Log = clock.Now, slog.New(slog.DiscardHandler)
 	Must(server.Migrate(t.Context(), options, false))
 	local := Must(server.OpenLocal(t.Context(), &options, true, func() {}))

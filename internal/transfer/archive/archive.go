@@ -139,7 +139,7 @@ type Opening struct {
 	LinkIDs, VisitIDs int64
 	// Additions returns what to add to this instance, whose current data is here. The store raises
 	// its counters to those of the returned Generator, and adds the key counts.
-	Additions func(here *Instance, exact bool) *Instance
+	Additions func(here *Instance, exact bool) (*Instance, error)
 	// Entry is the import's own, for the audit log.
 	Entry  audit.Entry
 	DryRun bool
@@ -169,6 +169,9 @@ type Options struct {
 // Service exports and restores.
 type Service struct {
 	Options
+	// Unserved means that no server has run with Base's host as the first domain's, this process included.
+	Unserved bool
+
 	admins, others chan struct{}
 }
 

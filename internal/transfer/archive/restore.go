@@ -74,7 +74,6 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, in io.Reader
 	if err := r.survey(ctx, in, file); err != nil {
 		return nil, err
 	}
-	r.Progress(0, r.rows)
 	r.opening.Entry = actor.Did(audit.ImportArchive).From(s.Now())
 	err = grace.FinishWrite(ctx, func(ctx context.Context) (err error) {
 		r.progress, err = s.Store.BeginRestore(ctx, r.opening)
@@ -83,6 +82,7 @@ func (s *Service) Restore(ctx context.Context, actor account.Actor, in io.Reader
 	if err != nil {
 		return nil, err
 	}
+	r.Progress(0, r.rows)
 	if r.progress.Done > 0 {
 		r.Notes = append(r.Notes, fault.Phrasef("This file has been imported before, in whole or in part; what came in then counts as unchanged."))
 	}
@@ -119,16 +119,17 @@ func (r *restoration) survey(ctx context.Context, in io.Reader, keep io.Writer) 
 			o.LinkIDs = max(o.LinkIDs, int64(*id))
 		}
 	}
-	if host := r.service.Base.Host(); file.named["domain "+host] {
-		return fault.Bad("", "the export has %s as a domain with its own keys, and here it is the host of --public-url; import with the --public-url that the exporting instance began with, and change it afterwards", host)
-	}
 	if g := file.Generator; g != nil {
 		o.LinkIDs, o.VisitIDs = max(o.LinkIDs, g.LastLinkID), max(o.VisitIDs, g.LastVisitID)
 	}
 	o.File = hex.EncodeToString(digest.Sum(nil))
-	o.Additions = func(here *Instance, exact bool) (add *Instance) {
+	o.Additions = func(here *Instance, exact bool) (add *Instance, _ error) {
 		add, r.Notes = file.additions(here, exact)
-		return add
+		// A server learns only at its start that its host has become an added domain's.
+		if host := r.service.Base.Host(); file.named["domain "+host] && (!r.service.Unserved || !add.namesFirstDomain()) {
+			return nil, fault.Bad("", "the export has %s as a domain with its own keys, and here it is the host of --public-url; import with the --public-url that the exporting instance began with, and change it afterwards", host)
+		}
+		return add, nil
 	}
 	r.opening = o
 	return nil

@@ -53,6 +53,17 @@ func (in *Instance) additions(here *Instance, exact bool) (add *Instance, notes 
 	return add, append(notes, in.addAccounts(add, here, exact)...)
 }
 
+// namesFirstDomain reports whether the first domain has a history, by which its links keep a host of their own
+// when --public-url names an added domain.
+func (in *Instance) namesFirstDomain() bool {
+	domains := link.Domains{"": {}}
+	for _, d := range in.Domains {
+		domains[d.Name] = &d
+	}
+	history := domains[""].History
+	return len(history.Defaults) > 0 || slices.ContainsFunc(history.Hosts, func(host string) bool { return domains[host] == nil })
+}
+
 func (in *Instance) addAccounts(add, here *Instance, exact bool) (notes []*fault.Phrase) {
 	users, emails, subjects, added := map[string]*account.User{}, link.Set{}, link.Set{}, link.Set{}
 	for _, u := range here.Users {
