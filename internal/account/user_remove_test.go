@@ -303,3 +303,30 @@ func TestARemovedAdminsTokenIsNotNamedOnTheLinksThatItMadeForOthers(t *testing.T
 	Same(t, "a trace in the export", hasAny([]byte(in.Export(t, "")), traces), false)
 	Same(t, "the token in the history", *in.History(t, "menu", 1)[0].Token, *in.Audit(t, "action=token.add")[0].Subject)
 }
+
+func TestANewUserOfAFreedNameIsNotAnsweredWithTheFormerOnesLinks(t *testing.T) {
+	t.Parallel()
+	onEveryEngine(t, func(t *testing.T, in *Instance, _ func(...string) []string) {
+		in.AddUser(t, "bob", "member")
+		ask := func(ann *pithtest.Client) (key, imported string) {
+			return ann.Create(t, Numbered(0), "Idempotency-Key", "1").Key, OutcomeOf(in.Through(ann).Load(t, "url\n"+NumberedURL(1), ""))
+		}
+		keys := map[string]bool{}
+		for _, freeName := range []func(){
+			func() { Call[api.User](t, in.Client, http.MethodPatch, "/users/ann", Object{"name": "ann.lee"}) },
+			func() { removeUser(t, in, "ann", "heir=bob") },
+			func() {},
+		} {
+			ann := in.Member(t, "ann")
+			key, imported := ask(ann)
+			Same(t, "the key is an earlier Ann's", keys[key], false)
+			Same(t, "the import", imported, "1 added")
+			keys[key] = true
+
+			in.Patch(t, key, Object{"owner": "bob"})
+			again, imported := ask(ann)
+			Same(t, "her own repeat, though the link has been handed over", []string{again, imported}, []string{key, "1 unchanged"})
+			freeName()
+		}
+	})
+}

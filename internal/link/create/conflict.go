@@ -65,9 +65,15 @@ func (b *Batch) claimHeld(ctx context.Context, it *Item, claim *link.Claim, hold
 		return errOtherRequest
 	}
 	l, err := b.creator.Store.Link(ctx, link.ID(max(holder, -holder)))
+	namesakes := false
+	if err == nil && claim.Kind == link.ItemClaim {
+		namesakes, err = b.IsNamesakes(ctx, l, it.draft.Link.Owner)
+	}
 	switch {
 	case err != nil:
 		return err
+	case namesakes:
+		claim.Evict = holder
 	case claim.Kind == link.RowClaim:
 		return b.rowHeld(ctx, it, link.ID(holder), l)
 	case claim.Kind == link.ItemClaim && (l == nil || l.Deleted()):
@@ -80,6 +86,17 @@ func (b *Batch) claimHeld(ctx context.Context, it *Item, claim *link.Claim, hold
 		claim.Evict = holder
 	}
 	return nil
+}
+
+// IsNamesakes reports whether a link that holds a claim on an owner's name was made for an earlier user of that
+// name. A removal or a rename takes the name out of the link and its history, which a mere change of owner does
+// not. l may be nil.
+func (b *Batch) IsNamesakes(ctx context.Context, l *link.Link, owner string) (bool, error) {
+	if l == nil || l.Owner == owner {
+		return false, nil
+	}
+	had, err := b.creator.Store.HadOwner(ctx, l.ID, owner)
+	return !had, err
 }
 
 // replay answers with the link that the same request made before. The request's fingerprint is a fast hash,

@@ -30,6 +30,8 @@ type Store interface {
 	Links(ctx context.Context, ids []link.ID) ([]*link.Link, error)
 	// Link returns nil if there is no such link. It does return a deleted one.
 	Link(ctx context.Context, id link.ID) (*link.Link, error)
+	// HadOwner reports whether an earlier version of a link has that owner.
+	HadOwner(ctx context.Context, id link.ID, owner string) (bool, error)
 	// Target returns nil if the key was never used.
 	Target(ctx context.Context, address string) (*link.Target, error)
 	// Recyclable returns generated keys that ended no later than before, oldest first.

@@ -67,10 +67,14 @@ func (b *batch) plan(ctx context.Context, row *pendingRow) error {
 
 func (b *batch) planKeyless(ctx context.Context, row *pendingRow) error {
 	holder := b.known.holders[row.claim.Hash]
-	switch l := b.known.links[link.ID(holder)]; {
-	case l != nil && !l.Deleted() && l.VisibleTo(b.actor):
+	l := b.known.links[link.ID(holder)]
+	switch namesakes, err := b.creation.IsNamesakes(ctx, l, row.want.Owner); {
+	case err != nil:
+		return err
+	case l == nil || namesakes:
+	case !l.Deleted() && l.VisibleTo(b.actor):
 		return b.update(ctx, row, l, nil)
-	case l != nil && !b.mode.Overwrite:
+	case !b.mode.Overwrite:
 		return fault.New(fault.Conflict, "", "came in before as %q, and has been deleted or handed over since; to make it again, pass --overwrite", l.Key)
 	}
 	row.claim.Evict = holder

@@ -3,13 +3,13 @@ package handoverstore
 import (
 	"context"
 
+	"pith/internal/store/linkstore"
 	"pith/internal/store/sqldb"
 )
 
 // rewriteHistories replaces the name where it is an edit's actor, and where it is an earlier version's owner.
 func (j job) rewriteHistories(ctx context.Context) error {
-	// A snapshot has no other member of this name, and a quote within any of its texts is escaped.
-	owner := func(name string) string { return `"owner":"` + name + `"` }
+	owner := linkstore.StoredOwner
 	owned := "%" + owner(j.Name) + "%"
 	in := search{
 		table: "link_history", key: "link_id", size: "LENGTH(previous)",

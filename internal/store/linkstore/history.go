@@ -33,6 +33,17 @@ func (s *Store) Events(ctx context.Context, id link.ID, after, upTo int64, oldes
 	return events, s.db.Failure(err)
 }
 
+// StoredOwner returns the text by which a stored snapshot names its owner. A snapshot has no other member of that
+// name, a quote within any of its texts is escaped, and JSON escapes nothing in a user's name.
+func StoredOwner(name string) string { return `"owner":"` + name + `"` }
+
+// HadOwner reports whether an earlier version of a link has that owner.
+func (s *Store) HadOwner(ctx context.Context, id link.ID, owner string) (bool, error) {
+	n, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int], "SELECT 1 FROM link_history WHERE link_id = ? AND REPLACE(previous, ?, '') <> previous LIMIT 1",
+		int64(id), StoredOwner(owner))
+	return n == 1, s.db.Failure(err)
+}
+
 // ScanHistory scans the columns of HistoryTable.
 func ScanHistory(rows *sql.Rows) (archive.Row, error) {
 	c, before := &archive.Change{}, ""
