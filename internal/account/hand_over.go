@@ -3,11 +3,9 @@ package account
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"time"
 
-	"pith/internal/account/audit"
 	"pith/internal/base/fault"
 )
 
@@ -80,43 +78,15 @@ func (s *Service) beginHandOver(ctx context.Context, tx Tx, actor Actor, h *Hand
 			return fault.New(fault.Conflict, "", "links are still being handed to %q; try again shortly", h.Name)
 		}
 	}
-	if err := redirectShares(ctx, tx, actor, h); err != nil {
+	newName := "" // a removal ends the shares, since the heir's own links were never chosen for them
+	if h.Renamed {
+		newName = h.Heir
+	}
+	if err := renameInShares(ctx, tx, actor, "owner", h.Name, newName); err != nil {
 		return err
 	}
 	h.ID, h.Actor, h.Token, h.WorkedAt = rand.Text(), actor.Owner, actor.TokenName, s.now()
 	return tx.BeginHandOver(ctx, h)
-}
-
-// redirectShares is for everybody's shares that select links by h.Name. They follow a rename, and end with a
-// removal, since the heir's own links were never chosen for them.
-func redirectShares(ctx context.Context, tx Tx, actor Actor, h *HandOver) error {
-	shares, err := tx.Credentials(ctx, ShareKind, "")
-	if err != nil {
-		return err
-	}
-	quote := func(name string) string { return `"` + name + `"` } // JSON escapes nothing in a user's name
-	for _, c := range shares {
-		var conditions map[string]json.RawMessage
-		if err := json.Unmarshal(c.Terms.Links, &conditions); err != nil {
-			return err
-		}
-		if string(conditions["owner"]) != quote(h.Name) {
-			continue
-		}
-		conditions["owner"] = json.RawMessage(quote(h.Heir))
-		if c.Terms.Links, err = json.Marshal(conditions); err == nil {
-			err = tx.RemoveCredential(ctx, c.Hash)
-		}
-		if err == nil && h.Renamed {
-			err = tx.AddCredential(ctx, c)
-		} else if err == nil {
-			err = recordOn(ctx, tx, actor.Did(audit.ShareEnd), c)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (s *Service) finishHandOver(ctx context.Context, h *HandOver) error {

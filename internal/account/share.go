@@ -127,10 +127,23 @@ func (s *Service) OpenShare(ctx context.Context, secret string) (*Credential, Ac
 	if err != nil {
 		return nil, Actor{}, err
 	}
-	reader := c.holder.actor()
+	return c.Credential, c.readerFor(c.holder), nil
+}
+
+// ShareReader returns the actor that OpenShare would, even while the share's maker is disabled.
+func (s *Service) ShareReader(ctx context.Context, c *Credential) (Actor, error) {
+	maker, err := Owner(ctx, s.read, c.User)
+	if maker == nil {
+		return Actor{}, err
+	}
+	return c.readerFor(maker), err
+}
+
+func (c *Credential) readerFor(maker *User) Actor {
+	reader := maker.actor()
 	reader.Domain, reader.Scopes = c.Domain, reader.Scopes&Read
 	if !c.Terms.AnyOwner {
 		reader.Role = MemberRole
 	}
-	return c.Credential, reader, nil
+	return reader
 }

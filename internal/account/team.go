@@ -140,6 +140,9 @@ func (s *Service) RemoveTeam(ctx context.Context, actor Actor, raw string) error
 		if err := tx.Record(ctx, actor.Did(audit.TeamRemove).On(name)); err != nil {
 			return err
 		}
+		if err := renameInShares(ctx, tx, actor, "team", name, ""); err != nil {
+			return err
+		}
 		users, err := tx.Users(ctx)
 		for _, u := range users {
 			if i := slices.Index(u.Teams, name); i >= 0 && err == nil {

@@ -70,6 +70,7 @@ type core struct {
 	ids      *keygen.Sequence
 	links    *services.Links
 	accounts *account.Service
+	shares   sharing.Service
 	abuse    *abuse.Service
 	archives *archive.Service
 	client   *outbound.Client
@@ -118,6 +119,8 @@ func (c *core) startRules(ctx context.Context, index link.Index, limits create.L
 	})
 	accounts.Store, accounts.KnownDomain, accounts.Now = c.store, c.links.KnownDomain, c.Now
 	c.accounts = account.NewService(accounts)
+	c.shares = sharing.Service{Accounts: c.accounts, Links: c.links}
+	c.links.WatchTags(c.shares.WatchTag)
 	c.abuse = abuse.New(abuse.Options{Store: c.store, Links: c.links, Accounts: c.accounts, Now: c.Now})
 	c.archives = archive.NewService(archive.Options{Store: c.store, Links: c.links, Base: c.base, Now: c.Now})
 	c.startWebhooks()
@@ -135,7 +138,7 @@ func (c *core) apiOptions() api.Options {
 		Links: c.links, Accounts: c.accounts, Webhooks: c.webhooks, Checks: c.checks, Reports: reporter, TimeZone: c.timeZone,
 		Abuse:       c.abuse,
 		Conversions: conversion.Service{Signer: c.clickIDs, Links: c.links.Finder, Store: c.store, Now: c.Now},
-		Shares:      sharing.Service{Accounts: c.accounts, Links: c.links},
+		Shares:      c.shares,
 		Exports:     export.Exporter{Links: c.links, Archives: c.archives, Reports: reporter, Audit: log, Base: c.base},
 		Audit:       log,
 		Base:        c.base, Home: c.home, Version: c.Version, Log: c.Log,

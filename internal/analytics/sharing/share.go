@@ -124,10 +124,13 @@ func (s Service) Open(ctx context.Context, secret string) (share Share, scope re
 	default:
 		scope, err = reports.FilterScope(ctx, s.Links, reader, share.Filter)
 	}
-	for _, code := range []fault.Code{fault.Unauthorized, fault.Forbidden, fault.NotFound, fault.Invalid} {
-		if fault.Is(err, code) {
-			return Share{}, reports.Scope{}, fault.New(fault.NotFound, "", "this report is not shared, or is no longer")
-		}
+	if isRefusal(err) {
+		return Share{}, reports.Scope{}, fault.New(fault.NotFound, "", "this report is not shared, or is no longer")
 	}
 	return share, scope, err
+}
+
+// isRefusal reports whether err means that a share can show nothing.
+func isRefusal(err error) bool {
+	return fault.Is(err, fault.Unauthorized) || fault.Is(err, fault.Forbidden) || fault.Is(err, fault.NotFound) || fault.Is(err, fault.Invalid)
 }

@@ -32,6 +32,7 @@ type Options struct {
 	Validator *link.Validator
 	Finder    *find.Finder
 	Editor    *edit.Editor
+	TagWatch  link.TagWatch
 	// Now returns the time at the precision that the store keeps.
 	Now func() time.Time
 }

@@ -19,7 +19,7 @@ func (s *Changer) RenameTag(ctx context.Context, actor account.Actor, from, to s
 	if err != nil || name[0] == old {
 		return Result{}, err
 	}
-	return s.Bulk(ctx, actor, retagging(old, name...))
+	return s.retag(ctx, actor, link.Retag{From: old, To: name[0]})
 }
 
 // RenameTagApart is RenameTag for Shlink's API, which refuses to merge two tags.
@@ -46,7 +46,7 @@ func (s *Changer) DeleteTag(ctx context.Context, actor account.Actor, tag string
 	if err != nil {
 		return Result{}, err
 	}
-	return s.Bulk(ctx, actor, retagging(tag))
+	return s.retag(ctx, actor, link.Retag{From: tag})
 }
 
 // DeleteTags is DeleteTag for several tags, which need not be in use.
@@ -57,7 +57,7 @@ func (s *Changer) DeleteTags(ctx context.Context, actor account.Actor, tags []st
 	}
 	for _, tag := range tags {
 		if err == nil {
-			_, err = s.Bulk(ctx, actor, retagging(tag))
+			_, err = s.retag(ctx, actor, link.Retag{From: tag})
 		}
 	}
 	return err
@@ -75,6 +75,18 @@ func (s *Changer) usedTag(ctx context.Context, actor account.Actor, tag string) 
 	return tags[0], s.Finder.NeedTag(ctx, actor, tags[0])
 }
 
-func retagging(old string, add ...string) Request {
-	return Request{Filter: link.Filter{Tags: []string{old}}, Action: link.EditAction, Changes: link.Fields{RemoveTags: []string{old}, AddTags: add}}
+func (s *Changer) retag(ctx context.Context, actor account.Actor, r link.Retag) (Result, error) {
+	done, err := s.TagWatch.Begin(ctx, actor, r)
+	if err != nil {
+		return Result{}, err
+	}
+	changes := link.Fields{RemoveTags: []string{r.From}}
+	if r.To != "" {
+		changes.AddTags = []string{r.To}
+	}
+	result, err := s.Bulk(ctx, actor, Request{Filter: link.Filter{Tags: []string{r.From}}, Action: link.EditAction, Changes: changes})
+	if err == nil {
+		err = done()
+	}
+	return result, err
 }

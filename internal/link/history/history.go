@@ -37,6 +37,7 @@ type Options struct {
 	Validator *link.Validator
 	Finder    *find.Finder
 	Editor    *edit.Editor
+	TagWatch  link.TagWatch
 	// Home is the prefix of the dashboard's URLs.
 	Home weburl.Base
 	// Now returns the time at the precision that the store keeps.

@@ -37,6 +37,7 @@ type undoing struct {
 	*Versions
 	Undone
 	moves
+	renaming
 	actor      account.Actor
 	dryRun     bool
 	editor     *edit.Editor
@@ -70,6 +71,9 @@ func (s *Versions) Undo(ctx context.Context, actor account.Actor, id link.Change
 	}
 	if u.Unchanged = max(0, u.Unchanged); err == nil && !dryRun {
 		u.ChangeID, err = s.Editor.EndChange(ctx, record)
+	}
+	if err == nil && u.renamed != nil {
+		err = u.renamed()
 	}
 	if dryRun {
 		return u.Undone, err
@@ -151,6 +155,9 @@ func (u *undoing) revert(ctx context.Context, links []link.ChangedLink) error {
 			} else if err != nil {
 				u.Skip(c.Now, err)
 				continue
+			}
+			if err := u.noteTags(ctx, c.Now.Tags, former.Tags); err != nil {
+				return err
 			}
 			step := edit.Step{Link: c.Now, Added: former.Size(), Change: func(l *link.Link) (link.Verdict, error) {
 				return l.Revert(former, u.Now()), nil

@@ -105,6 +105,9 @@ func New(o Options) *Links {
 	return s
 }
 
+// WatchTags has w told when a tag is renamed or removed. Call it before any operation.
+func (s *Links) WatchTags(w link.TagWatch) { s.Changer.TagWatch, s.Versions.TagWatch = w, w }
+
 // CatchUp makes this process see what was written straight to the store, as the import of an archive does.
 func (s *Links) CatchUp(ctx context.Context) error {
 	return cmp.Or(s.index.Sync(ctx), s.RefreshKeyCounts(ctx))
