@@ -10,6 +10,7 @@ import (
 
 	"pith/internal/analytics/fold"
 	"pith/internal/base/delay"
+	"pith/internal/base/panics"
 )
 
 const (
@@ -159,23 +160,25 @@ func withJobTimeout(job func(context.Context) error) func(context.Context) error
 func (s *Server) repeat(ctx context.Context, name string, period time.Duration, job func(context.Context) error) {
 	tick := time.NewTicker(period)
 	defer tick.Stop()
-	for failing := false; ; {
+	for last := error(nil); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
 		}
-		err := job(ctx)
+		err := panics.Catch(func() error { return job(ctx) })
 		switch {
 		case ctx.Err() != nil, errors.Is(err, errJobTimedOut):
 			continue
-		case err != nil && !failing:
+		case panics.Caused(err) && !panics.Caused(last):
+			s.Log.Error("a background job panicked, and will be tried again", "job", name, "error", err)
+		case err != nil && last == nil:
 			s.Log.Warn("a background job failed, and will be tried again", "job", name, "error", err)
-		case err == nil && failing:
+		case err == nil && last != nil:
 			s.Log.Info("a background job works again", "job", name)
 		}
-		failing = err != nil
-		s.monitor.failing.Store(name, failing)
+		last = err
+		s.monitor.failing.Store(name, err != nil)
 	}
 }
 
@@ -192,10 +195,10 @@ func (s *Server) drainClicks(ctx context.Context) error {
 	if h := &s.holding; h.spool != nil && (s.resolver.Stats().FeedFailing || h.spool.Drain(ctx) != nil) {
 		return nil // closeSpool reports the clicks that are left
 	}
-	if err := fold.All(ctx, s.store); err != nil {
+	if err := panics.Catch(func() error { return fold.All(ctx, s.store) }); err != nil {
 		s.Log.Warn("some stored clicks will be counted after the next start", "error", err)
 	}
-	if err := s.finishPurges(ctx); err != nil {
+	if err := panics.Catch(func() error { return s.finishPurges(ctx) }); err != nil {
 		s.Log.Warn("some purged text will be erased after the next start", "error", err)
 	}
 	return nil

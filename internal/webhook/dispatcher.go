@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+
+	"pith/internal/base/panics"
 )
 
 const (
@@ -71,7 +73,9 @@ func (d *Dispatcher) Dispatch(ctx context.Context) error {
 		if _, has := d.busy.LoadOrStore(e.ID, true); !has {
 			d.workers.Go(func() {
 				defer d.busy.Delete(e.ID)
-				d.work(d.life, e.ID)
+				if err := panics.Catch(func() error { return d.work(d.life, e.ID) }); err != nil && d.life.Err() == nil {
+					d.log.Warn("cannot work on a webhook's events; will try again", "webhook", e.ID, "error", err)
+				}
 			})
 		}
 	}

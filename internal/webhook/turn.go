@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"pith/internal/base/panics"
 )
 
 const (
@@ -26,14 +28,13 @@ const (
 )
 
 // work takes turns at an endpoint for as long as something is due.
-func (d *Dispatcher) work(ctx context.Context, endpoint string) {
+func (d *Dispatcher) work(ctx context.Context, endpoint string) (err error) {
 	for more := true; more && ctx.Err() == nil; {
-		var err error
-		if more, err = d.takeTurn(ctx, endpoint); err != nil && ctx.Err() == nil {
-			d.log.Warn("cannot work on a webhook's events; will try again", "webhook", endpoint, "error", err)
-			return
+		if more, err = d.takeTurn(ctx, endpoint); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // turn is one node's exclusive lease on an endpoint, and the results of the attempts made under it.
@@ -92,7 +93,7 @@ func (t *turn) sendDue(ctx context.Context) error {
 	}
 	var group errgroup.Group
 	for _, share := range shares {
-		group.Go(func() error { return t.send(ctx, share) })
+		group.Go(func() error { return panics.Catch(func() error { return t.send(ctx, share) }) })
 	}
 	return group.Wait()
 }

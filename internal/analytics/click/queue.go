@@ -130,20 +130,25 @@ func (q *Queue) Flush(ctx context.Context) error {
 	if err := q.sendSealed(ctx); err != nil {
 		return err
 	}
-	q.mu.Lock()
-	for _, m := range q.misses {
-		q.pack(m)
-	}
-	clear(q.misses)
-	q.mu.Unlock()
+	q.locked(func() {
+		for _, m := range q.misses {
+			q.pack(m)
+		}
+		clear(q.misses)
+	})
 	task := yield.From(ctx)
 	for i := range q.open {
-		q.mu.Lock()
-		q.seal(&q.open[i])
-		q.mu.Unlock()
+		q.locked(func() { q.seal(&q.open[i]) })
 		task.Yield()
 	}
 	return q.sendSealed(ctx)
+}
+
+// locked unlocks even after a panic, since every redirect needs the lock.
+func (q *Queue) locked(work func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	work()
 }
 
 func (q *Queue) sendSealed(ctx context.Context) error {

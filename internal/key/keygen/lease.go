@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"pith/internal/base/panics"
 )
 
 // leaseTimeout keeps a lost connection from blocking an issuer forever.
@@ -72,7 +74,10 @@ func (s *Sequence) startLease(is *issuer) {
 	size := min(max(2*is.size, 1), s.blockCap)
 	s.leasing.Go(func() {
 		defer close(l.done)
-		l.block, l.err = s.leaseBlock(size)
+		l.err = panics.Catch(func() (err error) {
+			l.block, err = s.leaseBlock(size)
+			return err
+		})
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if l.err != nil {

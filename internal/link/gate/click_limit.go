@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/base/delay"
+	"pith/internal/base/panics"
 	"pith/internal/link"
 )
 
@@ -80,10 +81,12 @@ func (g *Gate) countEarlierClicks(ctx context.Context, id link.ID, addedAt, now 
 		if err := delay.For(ctx, min(limitGrace, addedAt.Add(limitGrace).Sub(now))); err != nil {
 			return nil, err
 		}
-		if err := g.count(ctx, id); err != nil {
-			return nil, err
-		}
-		return nil, g.store.SettleLimit(ctx, id, addedAt)
+		return nil, panics.Catch(func() error {
+			if err := g.count(ctx, id); err != nil {
+				return err
+			}
+			return g.store.SettleLimit(ctx, id, addedAt)
+		})
 	})
 	select {
 	case result := <-done:

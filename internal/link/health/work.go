@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"time"
+
+	"pith/internal/base/panics"
 )
 
 const (
@@ -30,7 +32,7 @@ func (s *Service) Work(ctx context.Context) (failure error) {
 			hosts, failure = s.Store.LeaseHosts(leasing, maxTurns-busy, until)
 			cancel()
 			for _, h := range hosts {
-				go func() { ended <- s.takeTurn(ctx, h, until) }()
+				go func() { ended <- panics.Catch(func() error { return s.takeTurn(ctx, h, until) }) }()
 			}
 			busy += len(hosts)
 		}

@@ -17,6 +17,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/base/fault"
 	"pith/internal/base/outbound"
+	"pith/internal/base/panics"
 	"pith/internal/link"
 	"pith/internal/link/edit"
 	"pith/internal/link/find"
@@ -60,7 +61,7 @@ func (f Fetcher) Fetch(ctx context.Context) error {
 		}
 		var group errgroup.Group
 		for _, j := range jobs {
-			group.Go(func() error { return f.do(ctx, j) })
+			group.Go(func() error { return panics.Catch(func() error { return f.do(ctx, j) }) })
 		}
 		if err := group.Wait(); err != nil {
 			return err

@@ -208,11 +208,14 @@ func (c *cache) finishLoad(f *pendingLoad, t *link.Target, now time.Time) bool {
 	return true
 }
 
+// failLoad does nothing if the load has been completed.
 func (c *cache) failLoad(f *pendingLoad, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f.err = err
-	c.end(f)
+	if c.pending[f.key] == f {
+		f.err = err
+		c.end(f)
+	}
 }
 
 func (c *cache) end(f *pendingLoad) {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pith/internal/base/panics"
 	"pith/internal/link"
 	"pith/internal/lookup/bloom"
 )
@@ -124,7 +125,7 @@ func (g *guards) run(ctx context.Context) {
 	check := time.NewTicker(guardCheck)
 	defer check.Stop()
 	for failed := false; ; {
-		err := g.maintain(ctx)
+		err := panics.Catch(func() error { return g.maintain(ctx) })
 		if err != nil && !failed && ctx.Err() == nil {
 			g.log.Warn("cannot load the filter of keys; will keep trying", "error", err)
 		}

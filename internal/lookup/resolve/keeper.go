@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pith/internal/base/delay"
+	"pith/internal/base/panics"
 )
 
 const (
@@ -85,25 +86,35 @@ func (k *keeper) runRounds(ctx context.Context, round func()) {
 	}
 }
 
-func (k *keeper) readStates(ctx context.Context) ([Partitions]*TierState, error) {
-	ctx, cancel := context.WithTimeout(ctx, partitionsTimeout)
+// roundStep runs a part of a round that reads Redis or the database. The rest of the round must follow even a
+// panic, since it records which partitions may be read.
+func roundStep(ctx context.Context, timeout time.Duration, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return k.partitions.States(ctx)
+	return panics.Catch(func() error { return step(ctx) })
+}
+
+func (k *keeper) readStates(ctx context.Context) (states [Partitions]*TierState, err error) {
+	err = roundStep(ctx, partitionsTimeout, func(ctx context.Context) (err error) {
+		states, err = k.partitions.States(ctx)
+		return err
+	})
+	return states, err
 }
 
 // planner returns the advances that follow from the states. It returns none with an error.
 type planner func(ctx context.Context, states [Partitions]*TierState) ([]TierAdvance, error)
 
 // advance applies what plan returns, and records which partitions may be read.
-func (k *keeper) advance(ctx context.Context, states [Partitions]*TierState, plan planner) (err error) {
-	planCtx, cancel := context.WithTimeout(ctx, k.rules.timeout)
-	// After a database error nothing can be advanced, but the partitions are no staler than the local cache.
-	advances, _ := plan(planCtx, states)
-	cancel()
+func (k *keeper) advance(ctx context.Context, states [Partitions]*TierState, plan planner) error {
+	var advances []TierAdvance
+	err := roundStep(ctx, k.rules.timeout, func(ctx context.Context) error {
+		// After a database error nothing can be advanced, but the partitions are no staler than the local cache.
+		advances, _ = plan(ctx, states)
+		return nil
+	})
 	if len(advances) > 0 {
-		ctx, cancel := context.WithTimeout(ctx, k.rules.timeout)
-		defer cancel()
-		err = k.partitions.Advance(ctx, advances)
+		err = roundStep(ctx, k.rules.timeout, func(ctx context.Context) error { return k.partitions.Advance(ctx, advances) })
 	}
 	for _, a := range advances {
 		if !a.restarts() {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pith/internal/base/delay"
+	"pith/internal/base/panics"
 	"pith/internal/link"
 )
 
@@ -33,10 +34,21 @@ func (r *Resolver) load(ctx context.Context, key string) (*link.Target, error) {
 }
 
 func (r *Resolver) runLoad(f *pendingLoad) {
+	err := panics.Catch(func() error { return r.tryLoad(f) })
+	if panics.Caused(err) {
+		r.log.Error("a look-up panicked", "error", err)
+	}
+	if err != nil {
+		r.cache.failLoad(f, errUnavailable(err))
+	}
+}
+
+// tryLoad completes the load, unless it returns an error.
+func (r *Resolver) tryLoad(f *pendingLoad) error {
 	ctx, cancel := context.WithTimeout(r.life, databaseTimeout)
 	defer cancel()
 	if t, sure := r.shared.lookUp(ctx, f.key); sure && r.cache.finishLoad(f, t, r.now()) {
-		return
+		return nil
 	}
 	for pause := rereadPause; ; pause *= 2 {
 		at := r.cache.stamp()
@@ -45,14 +57,13 @@ func (r *Resolver) runLoad(f *pendingLoad) {
 			if t != nil && !isSpellings(f.key) {
 				r.shared.offer(t, at)
 			}
-			return
+			return nil
 		}
 		if err == nil {
 			err = delay.For(ctx, pause)
 		}
 		if err != nil {
-			r.cache.failLoad(f, errUnavailable(err))
-			return
+			return err
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pith/internal/base/delay"
+	"pith/internal/base/panics"
 )
 
 const (
@@ -73,7 +74,11 @@ func (f *follower) run(ctx context.Context) {
 		runtime.Gosched() // lets visits that arrived together share this poll
 		began := time.Now()
 		p := f.next.Swap(&poll{done: make(chan struct{})})
-		if p.caughtUp, p.err = f.read(ctx); p.caughtUp && p.err == nil {
+		p.err = panics.Catch(func() (err error) {
+			p.caughtUp, err = f.read(ctx)
+			return err
+		})
+		if p.caughtUp && p.err == nil {
 			f.caughtUpAt.Store(&began)
 		}
 		f.note(ctx, p)

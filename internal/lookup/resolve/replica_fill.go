@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pith/internal/base/delay"
+	"pith/internal/base/panics"
 	"pith/internal/link"
 )
 
@@ -59,7 +60,11 @@ type filler struct {
 func (f *filler) run(ctx context.Context) {
 	for failed := false; ; {
 		began := time.Now()
-		more, err := f.step(ctx)
+		more := false
+		err := panics.Catch(func() (err error) {
+			more, err = f.step(ctx)
+			return err
+		})
 		if err != nil && !failed && ctx.Err() == nil {
 			f.log.Warn("cannot copy the keys to Redis; will keep trying", "error", err)
 		}

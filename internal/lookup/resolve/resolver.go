@@ -68,6 +68,7 @@ type Resolver struct {
 	alphabet    keytext.OneCase
 	recycles    bool
 	now         func() time.Time
+	log         *slog.Logger
 	cache       *cache
 	guards      *guards
 	feed        *follower
@@ -92,7 +93,7 @@ type Resolver struct {
 
 // Start returns a Resolver that works at once, and loads its filter in the background.
 func Start(ctx context.Context, o Options) (*Resolver, error) {
-	r := &Resolver{source: o.Source, alphabet: o.Alphabet, recycles: o.Recycles, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), missLimiter: newMissLimiter(o.MissRate)}
+	r := &Resolver{source: o.Source, alphabet: o.Alphabet, recycles: o.Recycles, now: o.Now, log: o.Log, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), missLimiter: newMissLimiter(o.MissRate)}
 	r.replica, r.missedChanges = newReplica(o), make(chan struct{}, 1)
 	r.feed = newFollower(o.Source, r, o.Log)
 	r.shared = newSharedStore(o, r)

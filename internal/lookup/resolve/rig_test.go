@@ -148,6 +148,7 @@ func (g *gate) pass(ctx context.Context) {
 type source struct {
 	*sqlstore.Store
 	down, feedDown                   atomic.Bool
+	panics                           atomic.Bool // in every read of a key or of commits
 	afterRead, afterHeads, afterScan gate
 	// answered counts the reads of a key that reached the database.
 	answered atomic.Int64
@@ -159,7 +160,14 @@ type source struct {
 	heads atomic.Pointer[resolve.Heads]
 }
 
+func (s *source) mayPanic() {
+	if s.panics.Load() {
+		panic("a bad row")
+	}
+}
+
 func (s *source) Target(ctx context.Context, key string) (*link.Target, error) {
+	s.mayPanic()
 	if s.down.Load() {
 		return nil, errDown
 	}
@@ -185,6 +193,7 @@ func (s *source) FeedHeads(ctx context.Context) (resolve.Heads, error) {
 }
 
 func (s *source) FeedCommits(ctx context.Context, lane int, after int64, limit int) ([]resolve.Commit, error) {
+	s.mayPanic()
 	commits, err := s.Store.FeedCommits(ctx, lane, after, limit)
 	if padding := s.padding.Load(); padding != nil {
 		if len(commits) == 0 { // the made-up ones all have the last real one's mark

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pith/internal/base/delay"
+	"pith/internal/base/panics"
 )
 
 // standbyCacheAge is short because a standby has no feed, and other nodes may still be changing links.
@@ -27,7 +28,7 @@ type standby struct {
 // policy. Only Resolve, Domains, Probe, Knowledge and Close may be called.
 func StartStandby(ctx context.Context, o Options, known *Knowledge) (*Resolver, error) {
 	o.CacheAge = min(o.CacheAge, standbyCacheAge)
-	r := &Resolver{alphabet: o.Alphabet, recycles: o.Recycles, now: o.Now, defaultHost: o.DefaultHost, cache: newCache(o), replica: newReplica(o), feed: &follower{}, shared: noSharedStore{}}
+	r := &Resolver{alphabet: o.Alphabet, recycles: o.Recycles, now: o.Now, log: o.Log, defaultHost: o.DefaultHost, cache: newCache(o), replica: newReplica(o), feed: &follower{}, shared: noSharedStore{}}
 	r.feed.failing.Store(true)
 	r.replica.heard = *known
 	s := &standby{Resolver: r, loaded: map[string]TierFence{}}
@@ -38,7 +39,10 @@ func StartStandby(ctx context.Context, o Options, known *Knowledge) (*Resolver, 
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.workers.Go(func() {
 		for delay.For(r.life, surveyEvery) == nil {
-			_ = s.review(r.life) // like a node that has lost the database, it goes on with what it has
+			// After an error it goes on with what it has, like a node that has lost the database.
+			if err := panics.Catch(func() error { return s.review(r.life) }); panics.Caused(err) {
+				r.log.Error("a review of Redis panicked", "error", err)
+			}
 		}
 	})
 	return r, nil

@@ -121,9 +121,7 @@ func (s *sharedTier) round(ctx context.Context) {
 	fills, early := s.fills(states, offers)
 	s.deferred = early[:min(len(early), maxTierQueue/2)]
 	if len(fills) > 0 {
-		fillCtx, cancel := context.WithTimeout(ctx, partitionsTimeout)
-		err = errors.Join(err, s.tier.Fill(fillCtx, fills))
-		cancel()
+		err = errors.Join(err, roundStep(ctx, partitionsTimeout, func(ctx context.Context) error { return s.tier.Fill(ctx, fills) }))
 	}
 	s.logHealth(ctx, errors.Join(err, s.advance(ctx, states, s.plan)))
 }

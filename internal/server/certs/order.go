@@ -9,6 +9,8 @@ import (
 
 	"github.com/caddyserver/certmagic"
 	"github.com/mholt/acmez/v3/acme"
+
+	"pith/internal/base/panics"
 )
 
 const (
@@ -37,7 +39,9 @@ func (m *Manager) order(ctx context.Context, host string) {
 	defer cancel()
 	a := &attempt{host: host, end: cancel}
 	// RenewCertAsync also gets a first certificate. It blocks; the Sync variant would prompt on the terminal.
-	err := m.config.RenewCertAsync(context.WithValue(orderCtx, attemptKey{}, a), host, false)
+	err := panics.Catch(func() error {
+		return m.config.RenewCertAsync(context.WithValue(orderCtx, attemptKey{}, a), host, false)
+	})
 	if err == nil {
 		if stored, err := m.load(ctx, host); err == nil && a.obtained { // after an error, the next check loads it
 			m.Log.Info("got a certificate", "host", host, "expires", stored.Leaf.NotAfter)

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pith/internal/base/panics"
 	"pith/internal/store/sqldb"
 )
 
@@ -36,7 +37,9 @@ func (sc *Scan) readBlocks(ctx context.Context, span Span) error {
 	var group errgroup.Group
 	for i := range readers {
 		if share := take(&numbers, len(numbers)/(len(readers)-i)); len(share) > 0 {
-			group.Go(func() error { return readers[i].read(ctx, &sc.matcher, share, span) })
+			group.Go(func() error {
+				return panics.Catch(func() error { return readers[i].read(ctx, &sc.matcher, share, span) })
+			})
 		}
 	}
 	err := group.Wait()

@@ -118,11 +118,16 @@ func (s *Spool) Adopt(ctx context.Context) error {
 		}
 		other, takeErr := takeSlot(dir)
 		if err = errors.Join(err, takeErr); other != nil {
-			_ = os.Remove(filepath.Join(dir, noteName)) // it may have none
-			err = errors.Join(err, s.drain(ctx, other, new(sync.Mutex), func(clicks int64) { s.adopted.Add(clicks) }), other.close())
+			err = errors.Join(err, s.adopt(ctx, other))
 		}
 	}
 	return err
+}
+
+func (s *Spool) adopt(ctx context.Context, other *slot) (err error) {
+	defer func() { err = errors.Join(err, other.close()) }()
+	_ = os.Remove(filepath.Join(other.dir, noteName)) // it may have none
+	return s.drain(ctx, other, new(sync.Mutex), func(clicks int64) { s.adopted.Add(clicks) })
 }
 
 // drain sends the segments that a slot has now, oldest first. mu guards the slot.

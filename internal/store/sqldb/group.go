@@ -3,9 +3,9 @@ package sqldb
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"time"
+
+	"pith/internal/base/panics"
 )
 
 const (
@@ -88,7 +88,10 @@ func (g *Group[J]) serve(shared bool, commit func(context.Context, []J) error) {
 		if shared {
 			overdue = time.AfterFunc(commitPatience, passTurn)
 		}
-		err := g.run(commit, jobs)
+		err := panics.Catch(func() error { return commit(g.db.lifetime, jobs) })
+		if panics.Caused(err) {
+			g.db.Log.Error("a commit panicked", "error", err)
+		}
 		for _, j := range jobs {
 			j.base().err = err
 			close(j.base().done)
@@ -97,18 +100,6 @@ func (g *Group[J]) serve(shared bool, commit func(context.Context, []J) error) {
 			passTurn()
 		}
 	}
-}
-
-// run turns a panic into the jobs' error, as net/http would have if they had committed in their own
-// goroutines. Otherwise one request could end the process, with every redirect and queued click.
-func (g *Group[J]) run(commit func(context.Context, []J) error, jobs []J) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a commit panicked: %v", cause)
-			g.db.Log.Error("a commit panicked", "cause", cause, "stack", string(debug.Stack()))
-		}
-	}()
-	return commit(g.db.lifetime, jobs)
 }
 
 // next waits for the turn and for a job, and returns the queued jobs, except the abandoned ones.

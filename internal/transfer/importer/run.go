@@ -9,6 +9,7 @@ import (
 	"pith/internal/account"
 	"pith/internal/account/audit"
 	"pith/internal/base/fault"
+	"pith/internal/base/panics"
 	"pith/internal/link"
 	"pith/internal/link/create"
 	"pith/internal/transfer/grace"
@@ -114,10 +115,12 @@ func (r *run) endChange(ctx context.Context, finished bool) (err error) {
 // commit runs a write, and lets it finish even if the import is interrupted. A dry run writes
 // nothing, so it stops at once.
 func (r *run) commit(ctx context.Context, write func(context.Context) error) error {
-	if r.DryRun {
-		return write(ctx)
-	}
-	return grace.FinishWrite(ctx, write)
+	return panics.Catch(func() error { // it may run beside the request, whose own panics net/http catches
+		if r.DryRun {
+			return write(ctx)
+		}
+		return grace.FinishWrite(ctx, write)
+	})
 }
 
 // scratchErr must be checked before each write, since a scratch map that has failed finds nothing.
