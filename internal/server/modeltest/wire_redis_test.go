@@ -47,6 +47,8 @@ func (w *world) loseRedis(s step) {
 		w.fired("Redis is down")
 		w.repairLater(s, func() { r.down.Add(-1) })
 	default:
+		// Keys left from an earlier snapshot would give a mixture that no Redis ever held.
+		r.Do(w.t, "EVAL", "redis.call('SELECT', 1) redis.call('FLUSHDB')", "0")
 		r.Do(w.t, "EVAL", "for _, k in ipairs(redis.call('KEYS', '*')) do redis.call('COPY', k, k, 'DB', 1, 'REPLACE') end", "0")
 		w.repairLater(s, func() {
 			r.restarts.Add(1)
