@@ -21,7 +21,7 @@ func FuzzVisit(f *testing.F) {
 	for _, query := range []string{"own=2", "a=%", "a#b", "a=%0D%0ALocation:+x", "\xff=\"<>", "&&=&?", "%6Fwn&own"} {
 		f.Add("menu", query)
 	}
-	for _, path := range []string{"/menu", "./menu", "docs/../menu", "docs%2Fapi", "menu%", "menu\xe2\x80", "-", "-/static/%2e%2e", "api//v1", strings.Repeat("a.", 500)} {
+	for _, path := range []string{"/menu", "./menu", "docs/../menu", "docs%2Fapi", "menu%", "menu\xe2\x80", "menu+!/", "-", "-/static/%2e%2e", "api//v1", strings.Repeat("a.", 500)} {
 		f.Add(path, "")
 	}
 	in := Start(f)
@@ -61,6 +61,7 @@ func FuzzVisit(f *testing.F) {
 		case r.Status == http.StatusBadRequest && malformed != nil:
 		case r.Status == http.StatusUnauthorized && first == "api":
 		case r.Status == http.StatusOK && (path == "" || slices.Contains([]string{"-", "api", "robots.txt"}, first)):
+		case r.Status == http.StatusOK && strings.Contains(decoded, "+"): // a preview
 		default:
 			t.Fatalf("got %v", r)
 		}
