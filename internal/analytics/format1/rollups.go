@@ -7,6 +7,7 @@ import (
 
 	"pith/internal/analytics/click"
 	"pith/internal/analytics/rollup"
+	"pith/internal/base/varint"
 )
 
 // Lists decodes a roll-up's detail into the form that an export of format 1 has. Each item is the number of
@@ -14,10 +15,10 @@ import (
 func Lists(detail []byte) (map[string][]rollup.ValueCount, error) {
 	names := []string{"referrers", "countries", "cities", "browsers", "systems", "devices", "languages", "variants", "sources", "unknown_keys", "quarters", "bot_quarters"}
 	const firstSeries = 10 // from here on, a value is one byte, the number of a quarter
-	lists, r := map[string][]rollup.ValueCount{}, reader{data: detail}
-	r.failed = r.take(1)[0] != format
-	for len(r.data) > 0 && !r.failed {
-		list, value, n := int(r.take(1)[0]), string(r.take(r.uvarint())), r.uvarint()
+	lists, r := map[string][]rollup.ValueCount{}, reader{Reader: varint.NewReader(detail)}
+	r.Require(r.Byte() == format)
+	for r.More() {
+		list, value, n := int(r.Byte()), string(r.Bytes(r.Uvarint())), r.Uvarint()
 		if list >= len(names) || value == "" {
 			return nil, ErrDamaged
 		} else if list >= firstSeries {

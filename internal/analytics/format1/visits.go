@@ -3,14 +3,12 @@
 package format1
 
 import (
-	"encoding/binary"
 	"errors"
 	"hash/fnv"
 	"time"
 
-	"github.com/klauspost/compress/s2"
-
 	"pith/internal/analytics/click"
+	"pith/internal/base/varint"
 	"pith/internal/link"
 )
 
@@ -35,12 +33,12 @@ func Adopt(v *click.Visit) {
 // Pack decodes a row of visit_packs. Each visit is a byte of flags, a byte that is 1 for a bot, the
 // microseconds since the visit before, and the texts.
 func Pack(data []byte, firstID int64, id link.ID, domain string) (visits []*click.Visit, _ error) {
-	r := reader{data: data}
-	r.failed = r.take(1)[0] != format
-	for at := int64(0); len(r.data) > 0 && !r.failed; {
-		v := &click.Visit{ID: firstID + int64(len(visits)), Click: click.Click{Link: id, Domain: domain, Flags: click.Flags(r.take(1)[0])}}
-		v.Bot = r.take(1)[0] == 1
-		at += r.varint()
+	r := reader{Reader: varint.NewReader(data)}
+	r.Require(r.Byte() == format)
+	for at := int64(0); r.More(); {
+		v := &click.Visit{ID: firstID + int64(len(visits)), Click: click.Click{Link: id, Domain: domain, Flags: click.Flags(r.Byte())}}
+		v.Bot = r.Byte() == 1
+		at += r.Varint()
 		v.At = time.UnixMicro(at).UTC()
 		for _, text := range []*string{&v.Key, &v.Destination, &v.Variant, &v.Referrer, &v.UserAgent, &v.Language, &v.Country, &v.City, &v.Browser, &v.System, &v.Device} {
 			*text = r.text()
@@ -56,19 +54,15 @@ func Batch(data []byte) (records []*click.Click, _ error) {
 	if len(data) == 0 || data[0] != format {
 		return nil, ErrDamaged
 	}
-	if size, err := s2.DecodedLen(data[1:]); err != nil || size > maxBatch {
-		return nil, ErrDamaged
-	}
-	data, err := s2.Decode(nil, data[1:])
-	r := reader{data: data, failed: err != nil}
-	for id, at := link.ID(0), int64(0); len(r.data) > 0 && !r.failed; {
-		c := &click.Click{Flags: click.Flags(r.take(1)[0])}
-		id += link.ID(r.varint())
-		at += r.varint()
-		c.Link, c.At, c.Visitor = id, time.UnixMicro(at).UTC(), binary.LittleEndian.Uint64(r.take(8))
+	r := reader{Reader: varint.Decompress(data[1:], maxBatch, new([]byte))}
+	for id, at := link.ID(0), int64(0); r.More(); {
+		c := &click.Click{Flags: click.Flags(r.Byte())}
+		id += link.ID(r.Varint())
+		at += r.Varint()
+		c.Link, c.At, c.Visitor = id, time.UnixMicro(at).UTC(), r.Uint64()
 		for _, text := range []*string{&c.Domain, &c.Key, &c.Destination, &c.Variant, &c.Referrer, &c.UserAgent, &c.Language, &c.Country, &c.City} {
-			if n := r.uvarint(); n > 0 {
-				*text = click.Storable(string(r.take(n - 1)))
+			if n := r.Uvarint(); n > 0 {
+				*text = click.Storable(string(r.Bytes(n - 1)))
 			} else {
 				*text = r.text()
 			}
@@ -78,51 +72,30 @@ func Batch(data []byte) (records []*click.Click, _ error) {
 	return records, r.err()
 }
 
-// reader decodes values from the front of data. After a failure it returns zeros.
+// reader remembers the texts that later records may repeat.
 type reader struct {
-	data   []byte
-	texts  []string
-	failed bool
+	varint.Reader
+	texts []string
 }
 
 func (r *reader) err() error {
-	if r.failed {
+	if r.Failed() {
 		return ErrDamaged
 	}
 	return nil
 }
 
-func (r *reader) take(n uint64) (taken []byte) {
-	if n > uint64(len(r.data)) {
-		r.data, r.failed = nil, true
-		return make([]byte, 8)
-	}
-	taken, r.data = r.data[:n], r.data[n:]
-	return taken
-}
-
-func (r *reader) uvarint() uint64 {
-	v, n := binary.Uvarint(r.data)
-	r.data, r.failed = r.data[max(n, 0):], r.failed || n <= 0
-	return v
-}
-
-func (r *reader) varint() int64 {
-	v := r.uvarint()
-	return int64(v>>1) ^ -int64(v&1)
-}
-
 // text reads a varint that is 0 for no text, 2n+1 if n new bytes follow, or 2n to repeat the n-th new text.
 func (r *reader) text() string {
-	switch tag := r.uvarint(); {
+	switch tag := r.Uvarint(); {
 	case tag == 0:
 	case tag%2 == 1:
-		r.texts = append(r.texts, click.Storable(string(r.take(tag/2))))
+		r.texts = append(r.texts, click.Storable(string(r.Bytes(tag/2))))
 		return r.texts[len(r.texts)-1]
 	case tag/2 <= uint64(len(r.texts)):
 		return r.texts[tag/2-1]
 	default:
-		r.failed = true
+		r.Require(false)
 	}
 	return ""
 }

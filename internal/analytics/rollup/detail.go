@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"pith/internal/analytics/click"
+	"pith/internal/base/varint"
 )
 
 const (
@@ -102,26 +103,20 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // EachDetail passes on the values of the lists, which are valid only during the call, and the sales.
 func (r *Rollup) EachDetail(value func(list List, value string, n int64), sale func(SaleKey, Sale)) error {
-	size, err := s2.DecodedLen(r.Detail)
-	if err != nil || size > maxDetail {
-		return ErrDamaged
-	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], size)
-	data, err := s2.Decode((*buffer)[:size], r.Detail)
-	in := reader{data: data, failed: err != nil}
-	for len(in.data) > 0 && !in.failed {
-		list := List(in.byte())
+	in := reader{varint.Decompress(r.Detail, maxDetail, buffer)}
+	for in.More() {
+		list := List(in.Byte())
 		if list == saleItem {
-			key := SaleKey{r.Start + Quarter(in.byte()), strings.Clone(in.text()), strings.Clone(in.text()), strings.Clone(in.text())}
-			if sum := (Sale{in.varint(), in.varint()}); !in.failed {
+			key := SaleKey{r.Start + Quarter(in.Byte()), strings.Clone(in.text()), strings.Clone(in.text()), strings.Clone(in.text())}
+			if sum := (Sale{in.Varint(), in.Varint()}); !in.Failed() {
 				sale(key, sum)
 			}
 			continue
 		}
-		text, n := in.text(), int64(in.uvarint())
-		if in.failed = in.failed || list >= click.DimensionCount; !in.failed {
+		text, n := in.text(), int64(in.Uvarint())
+		if in.Require(list < click.DimensionCount); !in.Failed() {
 			value(list, cmp.Or(text, click.Other), n)
 		}
 	}

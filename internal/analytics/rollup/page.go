@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"pith/internal/analytics/click"
+	"pith/internal/base/varint"
 	"pith/internal/link"
 )
 
@@ -36,10 +37,10 @@ func (p *Page) Add(id link.ID, quarters []click.Totals) {
 
 // EachEntry passes on the entries of a Page's Days or Quarters.
 func EachEntry(entries []byte, id link.ID, day Quarter, visit func(link.ID, Quarter, click.Totals)) error {
-	in := reader{data: entries}
-	for len(in.data) > 0 && !in.failed {
-		id += link.ID(in.uvarint())
-		if q, t := day+Quarter(in.byte()), in.totals(); !in.failed {
+	in := reader{Reader: varint.NewReader(entries)}
+	for in.More() {
+		id += link.ID(in.Uvarint())
+		if q, t := day+Quarter(in.Byte()), in.totals(); !in.Failed() {
 			visit(id, q, t)
 		}
 	}

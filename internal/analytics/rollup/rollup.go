@@ -7,9 +7,9 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"pith/internal/analytics/click"
+	"pith/internal/base/varint"
 )
 
 const (
@@ -82,10 +82,10 @@ func (r *Rollup) Set(sums *Sums) {
 
 // EachQuarter passes on the totals of each quarter, in order.
 func (r *Rollup) EachQuarter(visit func(Quarter, click.Totals)) error {
-	in := reader{data: r.Totals}
-	in.failed = in.byte() != format
-	for len(in.data) > 0 && !in.failed {
-		if q, t := r.Start+Quarter(in.byte()), in.totals(); !in.failed {
+	in := reader{Reader: varint.NewReader(r.Totals)}
+	in.Require(in.Byte() == format)
+	for in.More() {
+		if q, t := r.Start+Quarter(in.Byte()), in.totals(); !in.Failed() {
 			visit(q, t)
 		}
 	}
@@ -110,61 +110,22 @@ func (r *Rollup) Edit(change func(*Sums) error) error {
 	return err
 }
 
-// reader decodes values from the front of data. After a failure it returns zeros.
-type reader struct {
-	data   []byte
-	failed bool
-}
+type reader struct{ varint.Reader }
 
 func (r *reader) err() error {
-	if r.failed {
+	if r.Failed() {
 		return ErrDamaged
 	}
 	return nil
 }
 
-func (r *reader) byte() (b byte) {
-	if len(r.data) == 0 {
-		r.failed = true
-		return 0
-	}
-	b, r.data = r.data[0], r.data[1:]
-	return b
-}
-
-func (r *reader) uvarint() uint64 {
-	if len(r.data) > 0 && r.data[0] < 0x80 {
-		return uint64(r.byte())
-	}
-	v, n := binary.Uvarint(r.data)
-	if n <= 0 {
-		r.data, r.failed = nil, true
-		return 0
-	}
-	r.data = r.data[n:]
-	return v
-}
-
-func (r *reader) varint() int64 {
-	v := r.uvarint()
-	return int64(v>>1) ^ -int64(v&1)
-}
-
 // text returns a string that shares the data's memory.
-func (r *reader) text() (text string) {
-	n := r.uvarint()
-	if n > uint64(len(r.data)) {
-		r.data, r.failed = nil, true
-		return ""
-	}
-	text, r.data = unsafe.String(unsafe.SliceData(r.data), n), r.data[n:]
-	return text
-}
+func (r *reader) text() string { return r.Text(r.Uvarint()) }
 
 func (r *reader) totals() (t click.Totals) {
 	all := numbers(&t)
-	for present := r.byte() & (1<<len(all) - 1); present != 0; present &= present - 1 {
-		*all[bits.TrailingZeros8(present)] = r.varint()
+	for present := r.Byte() & (1<<len(all) - 1); present != 0; present &= present - 1 {
+		*all[bits.TrailingZeros8(present)] = r.Varint()
 	}
 	return t
 }

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/binary"
 
+	"pith/internal/base/varint"
 	"pith/internal/lookup/resolve"
 )
 
@@ -27,21 +28,14 @@ func scanCommit(rows *sql.Rows) (commit resolve.Commit, err error) {
 	if err := rows.Scan(&commit.Seq, &commit.Follows, &commit.Mark, &data); err != nil {
 		return commit, err
 	}
-	if len(data) == 0 || data[0] != feedFormat {
-		return commit, errBadFeed
+	r := varint.NewReader(data)
+	for r.Require(r.Byte() == feedFormat); r.More(); {
+		if version, key := r.Uvarint(), r.Bytes(r.Uvarint()); !r.Failed() {
+			commit.Changes = append(commit.Changes, resolve.Change{Key: string(key), Version: int64(version)})
+		}
 	}
-	for data = data[1:]; len(data) > 0; {
-		version, n := binary.Uvarint(data)
-		if n <= 0 {
-			return commit, errBadFeed
-		}
-		length, m := binary.Uvarint(data[n:])
-		if m <= 0 || length > uint64(len(data)-n-m) {
-			return commit, errBadFeed
-		}
-		data = data[n+m:]
-		commit.Changes = append(commit.Changes, resolve.Change{Key: string(data[:length]), Version: int64(version)})
-		data = data[length:]
+	if r.Failed() {
+		return commit, errBadFeed
 	}
 	return commit, nil
 }
