@@ -53,7 +53,7 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 		start("noting the latest changes", flushEvery, func(context.Context) error { return h.note(s.resolver) })
 		start("writing the signpost in Redis", pollEvery, s.writeSignpost)
 	}
-	pace, folder := fold.Pace{Processors: runtime.GOMAXPROCS(0)}, fold.Folder{Ledger: s.store}
+	pace, folder := fold.Pace{Processors: runtime.GOMAXPROCS(0)}, fold.Folder{Store: s.store}
 	start("folding clicks", foldEvery, func(ctx context.Context) error {
 		if !folder.Midway() && !pace.Due(s.clicks.Counts().Accepted, time.Now()) {
 			return nil

@@ -98,8 +98,6 @@ func TestOneLinkIsCountedFromOnePieceOfTheDestinations(t *testing.T) {
 }
 
 func TestVisitorsAreExactWhenTheyDoNotFitAtOnce(t *testing.T) {
-	defer func(slots int) { maxSlots = slots }(maxSlots)
-	maxSlots = 1024
 	visits := variedVisits(10_000)
 	first := map[[2]uint64]rollup.Quarter{}
 	for _, v := range visits {
@@ -114,7 +112,7 @@ func TestVisitorsAreExactWhenTheyDoNotFitAtOnce(t *testing.T) {
 	}
 	blocks, passes, clicks := blocksOf(visits), 0, int64(0)
 	scan := Scan{
-		Day: testDay,
+		Day: testDay, maxSlots: 1024,
 		Blocks: func(visit func(*Reader)) error {
 			passes++
 			return readAll(blocks, visit)

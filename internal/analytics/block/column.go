@@ -20,9 +20,9 @@ type column struct {
 // piece is a part of a dictionary that is compressed apart, so that a few rows cost only a few pieces.
 type piece struct {
 	stored []byte
-	// values are empty until they are decoded. They point into the block or into room.
-	values []string
-	room   []byte
+	// values are empty until they are decoded. They point into the block or into decompressed.
+	values       []string
+	decompressed []byte
 }
 
 // column returns a column with its codes decoded.
@@ -67,7 +67,7 @@ func (r *Reader) value(c *column, code uint16) string {
 	n := min(int(code)/pieceValues, len(c.pieces)-1)
 	p, i := &c.pieces[n], int(code)-n*pieceValues
 	if len(p.values) == 0 && !r.damaged {
-		data, _, ok := r.decompress(p.stored, &p.room)
+		data, _, ok := r.decompress(p.stored, &p.decompressed)
 		for value := []byte(nil); ok && len(data) > 0 && len(p.values) < MaxVisits; {
 			value, data, ok = cutWithLength(data)
 			p.values = append(p.values, unsafe.String(unsafe.SliceData(value), len(value)))

@@ -93,13 +93,13 @@ func cutWithLength(in []byte) (data, rest []byte, ok bool) {
 	return in[n : n+int(size)], in[n+int(size):], true
 }
 
-// decompress undoes appendCompressed at the front of in. The result is part of in or of *room.
-func (c *compressor) decompress(in []byte, room *[]byte) (data, rest []byte, ok bool) {
+// decompress undoes appendCompressed at the front of in. The result is part of in or of *decompressed.
+func (c *compressor) decompress(in []byte, decompressed *[]byte) (data, rest []byte, ok bool) {
 	how, size, data, rest, ok := cutCoded(in)
 	if !ok {
 		return nil, nil, false
 	}
-	into := room
+	into := decompressed
 	if how&usesS2 != 0 {
 		into = &c.buffer
 	}
@@ -120,8 +120,8 @@ func (c *compressor) decompress(in []byte, room *[]byte) (data, rest []byte, ok 
 	if ok && how&usesS2 != 0 {
 		size, err := s2.DecodedLen(data)
 		if err == nil && size <= maxDecoded {
-			*room = slices.Grow((*room)[:0], size)
-			data, err = s2.Decode((*room)[:size], data)
+			*decompressed = slices.Grow((*decompressed)[:0], size)
+			data, err = s2.Decode((*decompressed)[:size], data)
 		}
 		ok = err == nil && size <= maxDecoded
 	}
@@ -150,8 +150,8 @@ func (c *compressor) appendNumbers(out []byte, numbers []uint16) []byte {
 // numbers are a column of 16-bit numbers. Few rows of a block are usually wanted, so the two bytes of each are
 // joined only when it is read.
 type numbers struct {
-	low, high []byte
-	room      [2][]byte
+	low, high    []byte
+	decompressed [2][]byte
 }
 
 var zeros [MaxVisits]byte
@@ -165,7 +165,7 @@ func (c *compressor) readNumbers(in []byte, n *numbers, rows int) bool {
 		if len(in) == 0 {
 			break
 		}
-		data, rest, ok := c.decompress(in, &n.room[i])
+		data, rest, ok := c.decompress(in, &n.decompressed[i])
 		if !ok || len(data) != rows {
 			return false
 		}
@@ -176,7 +176,7 @@ func (c *compressor) readNumbers(in []byte, n *numbers, rows int) bool {
 
 // sum turns differences into the numbers that they lead to.
 func (n *numbers) sum() {
-	low, high := resize(n.room[0], len(n.low)), resize(n.room[1], len(n.low))
+	low, high := resize(n.decompressed[0], len(n.low)), resize(n.decompressed[1], len(n.low))
 	var sum uint16
 	highSteps := n.high[:len(n.low)]
 	low, high = low[:len(n.low)], high[:len(n.low)]
@@ -184,5 +184,5 @@ func (n *numbers) sum() {
 		sum += uint16(step) | uint16(highSteps[row])<<8
 		low[row], high[row] = byte(sum), byte(sum>>8)
 	}
-	n.low, n.high, n.room = low, high, [2][]byte{low, high}
+	n.low, n.high, n.decompressed = low, high, [2][]byte{low, high}
 }

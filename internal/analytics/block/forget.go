@@ -12,7 +12,7 @@ func (l Label) AllErased() bool { return l.LastLink == noLink }
 func (t *Table) Expire(before int64) {
 	for i := range t.rows {
 		if r := &t.rows[i]; r.at < before {
-			t.blur(r, click.Expired)
+			t.anonymize(r, click.Expired)
 		}
 	}
 }
@@ -25,7 +25,7 @@ func (t *Table) Erase(links Links, upTo int64) (found bool) {
 		if r.flags&click.Erased != 0 || r.id > upTo || !links.Has(r.link) {
 			continue
 		}
-		t.blur(r, click.Erased)
+		t.anonymize(r, click.Erased)
 		r.link = noLink
 		for d := range click.Channel {
 			if r.codes[d] != 0 && d.Info().OfLink {
@@ -37,8 +37,8 @@ func (t *Table) Erase(links Links, upTo int64) (found bool) {
 	return found
 }
 
-// blur removes what no report needs: the exact time, the user agent and the referrer's path.
-func (t *Table) blur(r *row, why click.Flags) {
+// anonymize removes what no report needs: the exact time, the user agent and the referrer's path.
+func (t *Table) anonymize(r *row, why click.Flags) {
 	r.flags |= why
 	r.at, r.codes[agentColumn] = int64(quarterAt(r.at))*quarterMicros, 0
 	if host := t.dictionaries[click.Referrer].value(r.codes[click.Referrer]); host != "" {

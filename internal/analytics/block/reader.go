@@ -28,12 +28,12 @@ type Reader struct {
 	ids, times      []int64 // empty until they are decoded
 	damaged         bool
 
-	room     []byte
-	selected []uint16
-	allowed  [MaxVisits]verdict
-	channels click.Channels
-	counts   [MaxVisits]int32 // all zeros between uses
-	counted  []uint16
+	decompressed []byte
+	selected     []uint16
+	allowed      [MaxVisits]verdict
+	channels     click.Channels
+	counts       [MaxVisits]int32 // all zeros between uses
+	counted      []uint16
 }
 
 // run is consecutive rows of one link on one domain.
@@ -92,7 +92,7 @@ func split(data []byte, into [][]byte) (ok bool) {
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func (r *Reader) readRuns() bool {
-	data, _, ok := r.decompress(r.sections[linkSection], &r.room)
+	data, _, ok := r.decompress(r.sections[linkSection], &r.decompressed)
 	last := run{link: r.FirstLink}
 	for ok && len(data) > 0 {
 		step, i := binary.Uvarint(data)
@@ -151,7 +151,7 @@ func (r *Reader) sums(into *[]int64, section int, sum int64) []int64 {
 	if len(*into) > 0 {
 		return *into
 	}
-	data, _, _ := r.decompress(r.sections[section], &r.room)
+	data, _, _ := r.decompress(r.sections[section], &r.decompressed)
 	*into = resize(*into, r.Len())
 	for i := range *into {
 		step, n := binary.Varint(data)

@@ -1,6 +1,8 @@
 package block
 
 import (
+	"cmp"
+
 	"pith/internal/analytics/click"
 	"pith/internal/analytics/rollup"
 	"pith/internal/link"
@@ -22,11 +24,13 @@ type Scan struct {
 	NoVisitors bool
 	// Rows, if set, receives each group's rows, once.
 	Rows func(r *Reader, group int, rows []uint16)
+
+	maxSlots int // of the table of visitors; 0 for the default
 }
 
 // Run does the scan.
 func (s *Scan) Run() error {
-	visitors := newVisitorSet()
+	visitors := newVisitorSet(cmp.Or(s.maxSlots, defaultMaxSlots))
 	defer visitors.release()
 	// With one group, the totals are summed here first, which saves a call for nearly every row.
 	var sums [rollup.MaxDay]click.Totals

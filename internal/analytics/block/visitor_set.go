@@ -10,17 +10,17 @@ import (
 
 const (
 	firstSlots = 1 << 8
+	// defaultMaxSlots bounds a visitorSet to 16 MiB.
+	defaultMaxSlots = 1 << 20
 	// spread is odd, so multiplying by it mixes a key's bits and keeps different keys different.
 	spread = 0x9e3779b97f4a7c15
 )
-
-// maxSlots bounds a visitorSet to 16 MiB. Tests lower it.
-var maxSlots = 1 << 20
 
 // visitorSet finds the first quarter in which each visitor of each group came. It takes only the keys from
 // low to high, and narrows that range when it is full.
 type visitorSet struct {
 	slots     []slot // a hash table; the length is a power of two
+	maxSlots  int
 	used      int
 	low, high uint64
 	task      *yield.Task
@@ -34,9 +34,9 @@ type slot struct {
 
 var visitorSets = sync.Pool{New: func() any { return &visitorSet{slots: make([]slot, firstSlots)} }}
 
-func newVisitorSet() *visitorSet {
+func newVisitorSet(maxSlots int) *visitorSet {
 	s := visitorSets.Get().(*visitorSet)
-	s.low, s.high = 0, math.MaxUint64
+	s.low, s.high, s.maxSlots = 0, math.MaxUint64, maxSlots
 	return s
 }
 
@@ -76,8 +76,8 @@ func (s *visitorSet) put(entry slot) {
 // makeRoom grows the table, or else gives up half of its range.
 func (s *visitorSet) makeRoom() {
 	old := s.slots
-	if len(old) < maxSlots {
-		s.slots = make([]slot, min(4*len(old), maxSlots))
+	if len(old) < s.maxSlots {
+		s.slots = make([]slot, min(4*len(old), s.maxSlots))
 	} else {
 		s.high = s.low + (s.high-s.low)/2
 	}

@@ -133,12 +133,12 @@ func (p *packer) full() bool {
 	return len(p.records) >= batchBytes && (!p.huge || len(p.records) >= 2*batchBytes)
 }
 
-// take returns the batch and resets the packer. The batch's data reuses room if room is large
+// take returns the batch and resets the packer. The batch's data reuses buffer if that is large
 // enough.
-func (p *packer) take(id BatchID, room []byte) Batch {
+func (p *packer) take(id BatchID, buffer []byte) Batch {
 	size := 1 + s2.MaxEncodedLen(len(p.records))
-	room = append(slices.Grow(room[:0], size), batchFormat)
-	b := Batch{p.label, room[:1+len(s2.Encode(room[1:size], p.records))]}
+	buffer = append(slices.Grow(buffer[:0], size), batchFormat)
+	b := Batch{p.label, buffer[:1+len(s2.Encode(buffer[1:size], p.records))]}
 	b.BatchID, *p = id, packer{label: Label{Part: b.Part}, records: p.records[:0], known: p.known}
 	if p.known != nil {
 		clear(p.known[:])

@@ -5,7 +5,7 @@ import "strings"
 // maxChannels bounds the hosts that Channels remember.
 const maxChannels = 10_000
 
-// Channels is ChannelOf with a memory, since finding a host's site is slow. The zero Channels is ready for use.
+// Channels caches ChannelOf, since finding a host's site is slow. The zero Channels is ready for use.
 type Channels struct{ byHost map[string]string }
 
 // Of is ChannelOf. It does not retain host.

@@ -54,8 +54,6 @@ const (
 	EndedOutcome      = "ended"
 )
 
-const maxHost = 253
-
 // DimensionInfo describes a Dimension.
 type DimensionInfo struct {
 	// Name names the filter, and List the list in a report or an export.
@@ -131,7 +129,7 @@ func (v *Visit) Source() string { return cmp.Or(v.Flags.Source(), LinkSource) }
 // ReferrerHost returns a referrer's value in the dimension Referrer.
 func ReferrerHost(referrer string) string {
 	host := weburl.HostOf(referrer)
-	if referrer != "" && (host == "" || len(host) > maxHost) {
+	if referrer != "" && (host == "" || len(host) > weburl.MaxHostname) {
 		return Other
 	}
 	return host

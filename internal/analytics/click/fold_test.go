@@ -36,13 +36,13 @@ func (l *ledger) clicks(links ...*link.Link) (clicks []int64) {
 
 // hurried ends a round after one transaction.
 type hurried struct {
-	fold.Ledger
+	fold.Store
 	end context.CancelFunc
 }
 
 func (h *hurried) FoldClicks(ctx context.Context, load *fold.Load) (bool, error) {
 	defer h.end()
-	return h.Ledger.FoldClicks(ctx, load)
+	return h.Store.FoldClicks(ctx, load)
 }
 
 func TestAFoldThatIsCutShortGoesOnWhereItWas(t *testing.T) {
@@ -50,8 +50,8 @@ func TestAFoldThatIsCutShortGoesOnWhereItWas(t *testing.T) {
 	early, middle, late := l.inLaterPart(), l.inLaterPart(), l.inLaterPart()
 	l.journal(middle, 20_000)
 	l.journal(late, 3)
-	store := &hurried{Ledger: l.Store}
-	folder := fold.Folder{Ledger: store}
+	store := &hurried{Store: l.Store}
+	folder := fold.Folder{Store: store}
 	for _, midway := range []bool{true, false} {
 		var round context.Context
 		round, store.end = context.WithCancel(t.Context())

@@ -51,7 +51,7 @@ type LogConverter struct{ visitors *Visitors }
 func NewLogConverter() LogConverter { return LogConverter{NewVisitors(nil, nil)} }
 
 // Read converts log entries to visits.
-func (h LogConverter) Read(entries []PastVisit) *Past {
+func (lc LogConverter) Read(entries []PastVisit) *Past {
 	past, agents := &Past{}, map[string]agent.Agent{}
 	for _, e := range entries {
 		c := e.Click
@@ -65,7 +65,7 @@ func (h LogConverter) Read(entries []PastVisit) *Past {
 			*text = Storable(*text)
 		}
 		c.UTM = campaign.Tags{}.Resolve(c.Destination)
-		c.Visitor = h.visitors.Hash(e.From, c.UserAgent+c.Country+c.City, c.At)
+		c.Visitor = lc.visitors.Hash(e.From, c.UserAgent+c.Country+c.City, c.At)
 		a, known := agents[c.UserAgent]
 		if !known {
 			a = agent.Parse(c.UserAgent)

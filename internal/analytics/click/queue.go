@@ -112,12 +112,12 @@ func (q *Queue) seal(p *packer) {
 	}
 	q.last.Seq++
 	b := p.take(q.last, q.scratch)
-	var room []byte
+	var buffer []byte
 	if n := len(q.spare) - 1; n >= 0 {
-		room, q.spare[n] = q.spare[n], nil
-		q.spare, q.spareBytes = q.spare[:n], q.spareBytes-cap(room)
+		buffer, q.spare[n] = q.spare[n], nil
+		q.spare, q.spareBytes = q.spare[:n], q.spareBytes-cap(buffer)
 	}
-	q.scratch, b.Data = b.Data, append(room, b.Data...)
+	q.scratch, b.Data = b.Data, append(buffer, b.Data...)
 	q.sealed, q.bytes = append(q.sealed, b), q.bytes+len(b.Data)
 }
 

@@ -47,8 +47,8 @@ type Day struct {
 	Save func([]*rollup.Rollup, *rollup.Page) error
 }
 
-// census is the size of a day, by link, domain and quarter. A load is a number of visits, as GroupVisits counts them.
-type census struct {
+// daySize is the size of a day, by link, domain and quarter. A load is a number of visits, as GroupVisits counts them.
+type daySize struct {
 	links        map[link.ID]size
 	domains      []string
 	quarterLoads [rollup.MaxDay]int
@@ -85,8 +85,8 @@ func (d *Day) RollUp() (everyLink bool, err error) {
 	return least == 0, err
 }
 
-func (d *Day) count() (*census, error) {
-	c, domains := &census{links: map[link.ID]size{}}, map[string]bool{}
+func (d *Day) count() (*daySize, error) {
+	c, domains := &daySize{links: map[link.ID]size{}}, map[string]bool{}
 	err := d.Read(d.Labels, func(r *block.Reader) {
 		load := 1 + int(r.Weight)/max(1, r.Len())/visitBytes
 		for id, rows := range r.ByLink(r.Select(block.Selection{Without: click.Counted})) {
@@ -108,7 +108,7 @@ func (d *Day) count() (*census, error) {
 	return c, err
 }
 
-func (d *Day) rollUpDomains(c *census) error {
+func (d *Day) rollUpDomains(c *daySize) error {
 	g := &group{day: d, labels: d.Labels, selection: block.Selection{Without: click.Counted}, load: c.load}
 	for _, name := range c.domains {
 		g.members = append(g.members, &member{subject: click.DomainSubject(name), rolled: true, fine: c.visits >= d.Fine})
@@ -140,7 +140,7 @@ func (d *Day) rollUpDomains(c *census) error {
 	return d.Save([]*rollup.Rollup{r}, nil)
 }
 
-func (d *Day) rollUpLinks(c *census, links block.Links, least int) error {
+func (d *Day) rollUpLinks(c *daySize, links block.Links, least int) error {
 	g := &group{day: d, selection: block.Selection{Links: links, Without: click.Counted | click.Erased}}
 	for _, l := range d.Labels {
 		if links.Overlaps(l.FirstLink, l.LastLink) {

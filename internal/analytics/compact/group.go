@@ -40,7 +40,7 @@ func (g *group) scan(of func(*block.Reader, link.ID, uint16) int, totals func(in
 }
 
 // rollUp saves the members' roll-ups, and their page if there is one.
-func (g *group) rollUp(c *census, page *rollup.Page) error {
+func (g *group) rollUp(c *daySize, page *rollup.Page) error {
 	d := g.day
 	scan := g.scan(g.of, func(i int, q rollup.Quarter, t click.Totals) { g.members[i].quarters[q-d.Start].Add(t) })
 	scan.Rows = func(r *block.Reader, i int, rows []uint16) {

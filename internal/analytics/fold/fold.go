@@ -17,8 +17,8 @@ const (
 	foldPage = 8
 )
 
-// Ledger is the store that holds the journal and the results of folding it.
-type Ledger interface {
+// Store holds the journal and the results of folding it.
+type Store interface {
 	// JournalLabels lists the journal in the order of writer and number.
 	JournalLabels(ctx context.Context, limit int) ([]click.Label, error)
 	// JournalBatches returns the labelled batches that still exist, in the same order.
@@ -34,13 +34,13 @@ type Ledger interface {
 // of processes may run it at once: a process that finds a batch already folded stops, and leaves
 // the rest to the other. An unreadable batch stays in the journal, and is reported after the rest
 // is folded.
-func All(ctx context.Context, ledger Ledger) error { return (&Folder{Ledger: ledger}).Fold(ctx) }
+func All(ctx context.Context, store Store) error { return (&Folder{Store: store}).Fold(ctx) }
 
 // Folder resumes an interrupted pass. If every pass restarted, a long traffic spike would starve
 // the journal's last parts.
 type Folder struct {
-	Ledger Ledger
-	rest   []click.Label
+	Store Store
+	rest  []click.Label
 }
 
 // Midway reports whether a pass was interrupted.
@@ -49,28 +49,27 @@ func (f *Folder) Midway() bool { return len(f.rest) > 0 }
 // Fold finishes the interrupted pass if there is one, and otherwise makes a new pass.
 func (f *Folder) Fold(ctx context.Context) (unreadable error) {
 	if !f.Midway() {
-		labels, err := f.Ledger.JournalLabels(ctx, passBatches)
+		labels, err := labelsByPart(ctx, f.Store)
 		if err != nil {
 			return err
 		}
-		slices.SortStableFunc(labels, func(a, b click.Label) int { return cmp.Compare(a.Part, b.Part) })
 		f.rest = labels
 	}
 	load := newLoad(yield.From(ctx))
 	defer load.release()
 	load.reserve(f.rest)
 	for page := range slices.Chunk(f.rest, foldPage) {
-		batches, err := f.Ledger.JournalBatches(ctx, page)
+		batches, err := f.Store.JournalBatches(ctx, page)
 		if err != nil {
 			return err
 		}
-		decoded, err := load.decode(ctx, f.Ledger, batches)
+		decoded, err := load.decode(ctx, f.Store, batches)
 		if err != nil {
 			return err
 		}
 		for i, b := range batches {
 			if load.fullBefore(b.Part) {
-				if folded, err := f.store(ctx, load, f.rest[slices.Index(f.rest, b.Label):]); !folded {
+				if folded, err := f.commit(ctx, load, f.rest[slices.Index(f.rest, b.Label):]); !folded {
 					return err
 				}
 			}
@@ -80,14 +79,14 @@ func (f *Folder) Fold(ctx context.Context) (unreadable error) {
 			unreadable = cmp.Or(decoded[i].err, unreadable)
 		}
 	}
-	_, err := f.store(ctx, load, nil)
+	_, err := f.commit(ctx, load, nil)
 	return cmp.Or(err, unreadable)
 }
 
-// store folds the batches gathered in load. On success, rest becomes the remainder of the pass.
-func (f *Folder) store(ctx context.Context, load *Load, rest []click.Label) (folded bool, err error) {
+// commit folds the batches gathered in load. On success, rest becomes the remainder of the pass.
+func (f *Folder) commit(ctx context.Context, load *Load, rest []click.Label) (folded bool, err error) {
 	if len(load.Batches) > 0 {
-		folded, err = f.Ledger.FoldClicks(ctx, load)
+		folded, err = f.Store.FoldClicks(ctx, load)
 		load.reset()
 	}
 	if folded {
@@ -96,4 +95,11 @@ func (f *Folder) store(ctx context.Context, load *Load, rest []click.Label) (fol
 		f.rest = nil
 	}
 	return folded, err
+}
+
+// labelsByPart lists the batches of one pass, in the order in which they are folded.
+func labelsByPart(ctx context.Context, store Store) ([]click.Label, error) {
+	labels, err := store.JournalLabels(ctx, passBatches)
+	slices.SortStableFunc(labels, func(a, b click.Label) int { return cmp.Compare(a.Part, b.Part) })
+	return labels, err
 }

@@ -76,10 +76,10 @@ func (l *Load) fullBefore(part uint8) bool {
 	return l.Visits.Len() >= maxVisits/share || len(l.links) >= maxLinks/share || l.Visits.Weight() >= maxWeight
 }
 
-// decodedBatch is a batch's records, whose texts lie in room.
+// decodedBatch is a batch's records, whose texts lie in buffer.
 type decodedBatch struct {
 	records []click.Click
-	room    []byte
+	buffer  []byte
 	err     error
 }
 
@@ -89,7 +89,7 @@ func (l *Load) decode(ctx context.Context, source URLSource, batches []click.Bat
 	for i := range page {
 		d := &page[i]
 		d.records = d.records[:0]
-		if d.err = batches[i].Each(&d.room, func(c *click.Click) { d.records = append(d.records, *c) }); d.err == nil {
+		if d.err = batches[i].Each(&d.buffer, func(c *click.Click) { d.records = append(d.records, *c) }); d.err == nil {
 			records[i] = d.records
 		}
 		l.task.Yield()

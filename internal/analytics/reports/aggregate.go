@@ -1,4 +1,4 @@
-// Package reports answers questions about visits. Every report stands on one call, Records.Aggregate. Time
+// Package reports answers questions about visits. Every report is built on one call, Records.Aggregate. Time
 // zones, rights, top lists and comparisons stay above that call.
 package reports
 

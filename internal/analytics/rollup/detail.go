@@ -44,15 +44,15 @@ func (r *Rollup) encodeDetail(sums *Sums) []byte {
 			data = binary.AppendUvarint(appendText(append(data, byte(list)), s.Value), uint64(s.Clicks))
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(sums.Sales), CompareSales) {
+	for _, key := range slices.SortedFunc(maps.Keys(sums.Sales), compareSales) {
 		data = appendText(appendText(appendText(append(data, saleItem, byte(key.Quarter-r.Start)), key.Variant), key.Event), key.Currency)
 		data = binary.AppendVarint(binary.AppendVarint(data, sums.Sales[key].Conversions), sums.Sales[key].Amount)
 	}
 	return s2.Encode(nil, data)
 }
 
-// CompareSales orders the keys of sales.
-func CompareSales(a, b SaleKey) int {
+// compareSales orders the keys of sales.
+func compareSales(a, b SaleKey) int {
 	return cmp.Or(cmp.Compare(a.Quarter, b.Quarter), cmp.Compare(a.Variant, b.Variant), cmp.Compare(a.Event, b.Event), cmp.Compare(a.Currency, b.Currency))
 }
 

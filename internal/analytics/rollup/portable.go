@@ -46,8 +46,8 @@ func seriesNames() []string {
 	return []string{"quarters", "visitor_quarters", "bot_quarters", "miss_quarters", "turned_away_quarters", "conversion_quarters"}
 }
 
-// ListName returns a list's name in an export.
-func ListName(list List) string {
+// listName returns a list's name in an export.
+func listName(list List) string {
 	if list == UnknownKeys {
 		return "unknown_keys"
 	}
@@ -61,7 +61,7 @@ func (r *Rollup) Portable() (p Portable, _ error) {
 	t := sums.Total()
 	p = Portable{t.Clicks, t.BotClicks, t.Visitors, t.Misses, t.TurnedAway, t.Conversions, map[string][]ValueCount{}, nil}
 	sums.Lists.Each(func(list List, value string, n int64) {
-		p.Lists[ListName(list)] = append(p.Lists[ListName(list)], ValueCount{value, n})
+		p.Lists[listName(list)] = append(p.Lists[listName(list)], ValueCount{value, n})
 	})
 	for _, q := range slices.Sorted(maps.Keys(sums.Quarters)) {
 		for i, n := range numbers(new(sums.Quarters[q])) {
@@ -70,7 +70,7 @@ func (r *Rollup) Portable() (p Portable, _ error) {
 			}
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(sums.Sales), CompareSales) {
+	for _, key := range slices.SortedFunc(maps.Keys(sums.Sales), compareSales) {
 		p.Sales = append(p.Sales, PortableSale{key.Quarter.Start(), key.Variant, key.Event, key.Currency, sums.Sales[key].Conversions, sums.Sales[key].Amount})
 	}
 	return p, err
@@ -87,7 +87,7 @@ func (r *Rollup) SetPortable(p Portable, format1 bool) error {
 	rest := click.Totals{Clicks: p.Clicks, BotClicks: p.BotClicks, Visitors: p.Visitors, Misses: p.Misses, TurnedAway: p.TurnedAway, Conversions: p.Conversions}
 	for _, name := range slices.Sorted(maps.Keys(p.Lists)) {
 		series, list := slices.Index(seriesNames(), name), List(0)
-		for list < click.DimensionCount && ListName(list) != name {
+		for list < click.DimensionCount && listName(list) != name {
 			list++
 		}
 		if series < 0 && list == click.DimensionCount {

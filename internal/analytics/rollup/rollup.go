@@ -17,15 +17,15 @@ const (
 	MaxDay = 128
 	// UTCDay is the quarters of a day in UTC.
 	UTCDay = Quarter(click.DayWidth / QuarterWidth)
-	// Overlap is the subject whose visitors, which are negative, take back those who were counted on more
+	// Overlap is the subject whose negative count of visitors corrects for those who were counted on more
 	// than one domain.
 	Overlap click.Subject = 0
 
 	format = 1
 )
 
-// ErrDamaged is the error for a roll-up that cannot be decoded.
-var ErrDamaged = errors.New("a roll-up is damaged or from a newer version")
+// errDamaged is the error for a roll-up that cannot be decoded.
+var errDamaged = errors.New("a roll-up is damaged or from a newer version")
 
 // Day is the day that a roll-up belongs to.
 type Day struct {
@@ -114,7 +114,7 @@ type reader struct{ varint.Reader }
 
 func (r *reader) err() error {
 	if r.Failed() {
-		return ErrDamaged
+		return errDamaged
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (s *Sums) Advance(blocks Blocks, remember bool) error {
 	if n := s.visitorCount(); remember && !s.visitors.complete && n < s.limits.Visitors {
 		s.visitors.complete = true
 		s.visitors.first.reserve(n + n/8)
-		if err := a.readCounted(s.rememberVisitors); err != nil {
+		if err := a.readCounted(func(r *block.Reader, id link.ID, rows []uint16) { s.noteArrivals(r, id, rows, true) }); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func (s *Sums) Advance(blocks Blocks, remember bool) error {
 // count adds new rows.
 func (a *advance) count(r *block.Reader, id link.ID, rows []uint16) {
 	r.CountTotals(rows, func(q rollup.Quarter, t click.Totals) { a.add(id, a.place(q), t) })
-	a.countVisitors(r, id, rows)
+	a.noteArrivals(r, id, rows, false)
 	if !a.scope.ByLink {
 		r.CountLists(rows, block.Listing{From: a.day.Start, To: a.day.End}, &a.scratch)
 		a.lists.add(&a.scratch, a.day.ID)
@@ -98,7 +98,7 @@ func (a *advance) settle(labels []block.Label) (err error) {
 		if 4*n < a.limits.Visitors { // most searches will fail, which is quicker in a sparse table
 			a.visitors.first.reserve(4 * n)
 		}
-		err = a.readCounted(a.takeBackVisitors)
+		err = a.readCounted(a.subtractRepeatVisitors)
 	}
 	for _, l := range labels {
 		a.settled[l.ID] = true

@@ -35,8 +35,8 @@ type Entry struct {
 	used         time.Time
 }
 
-// Hold waits for a scope's entry. The caller must call release, and may do so more than once.
-func (c *Cache) Hold(ctx context.Context, scope Scope, now time.Time) (_ *Entry, release func(), _ error) {
+// Acquire waits for a scope's entry. The caller must call release, and may do so more than once.
+func (c *Cache) Acquire(ctx context.Context, scope Scope, now time.Time) (_ *Entry, release func(), _ error) {
 	c.mu.Lock()
 	if c.entries == nil {
 		c.entries = map[Scope]*Entry{}

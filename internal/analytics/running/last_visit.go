@@ -16,7 +16,7 @@ type lastVisit struct {
 	block int64
 }
 
-// NoteLast remembers the visit at the Cursor, for Holds. It takes the snapshot of the last Advance.
+// NoteLast remembers the visit at the Cursor, for StillValid. It takes the snapshot of the last Advance.
 func (s *Sums) NoteLast(blocks Blocks) error {
 	if s.cursor == Start || s.tooVaried || s.last.id == s.cursor {
 		return nil
@@ -32,8 +32,8 @@ func (s *Sums) NoteLast(blocks Blocks) error {
 	return err
 }
 
-// Holds reports whether a later snapshot still has the visit that NoteLast found, and so all those before it.
-func (s *Sums) Holds(blocks Blocks) (bool, error) {
+// StillValid reports whether a later snapshot still has the visit that NoteLast found, and so all those before it.
+func (s *Sums) StillValid(blocks Blocks) (bool, error) {
 	if s.cursor == Start || s.tooVaried {
 		return true, nil
 	}

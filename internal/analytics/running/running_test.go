@@ -83,12 +83,12 @@ func TestSumsHoldAcrossAMergeButNotIfAnotherVisitHasTheirLastID(t *testing.T) {
 			t.Fatal(err)
 		}
 		read := before.read
-		if holds, err := sums.Holds(before.snapshot()); !holds || before.read != read {
-			t.Errorf("with no change: holds %t after reading %d blocks, %v", holds, before.read-read, err)
+		if valid, err := sums.StillValid(before.snapshot()); !valid || before.read != read {
+			t.Errorf("with no change: holds %t after reading %d blocks, %v", valid, before.read-read, err)
 		}
 		after.add(clicks)
-		if holds, err := sums.Holds(after.snapshot()); holds != want || err != nil {
-			t.Errorf("holds %t, want %t; %v", holds, want, err)
+		if valid, err := sums.StillValid(after.snapshot()); valid != want || err != nil {
+			t.Errorf("holds %t, want %t; %v", valid, want, err)
 		}
 	}
 }
@@ -144,7 +144,7 @@ func TestTheCacheDropsWhatIsOldOrTooMuch(t *testing.T) {
 	now := time.Unix(0, 0)
 	use := func(id link.ID) (found bool) {
 		now = now.Add(time.Second)
-		e, release, err := cache.Hold(t.Context(), Scope{Link: id}, now)
+		e, release, err := cache.Acquire(t.Context(), Scope{Link: id}, now)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -168,7 +168,7 @@ func TestAnEntryHasOneHolderAtATime(t *testing.T) {
 	var cache Cache
 	var wg sync.WaitGroup
 	hold := func() int64 {
-		e, release, err := cache.Hold(t.Context(), Scope{}, time.Time{})
+		e, release, err := cache.Acquire(t.Context(), Scope{}, time.Time{})
 		if err != nil {
 			t.Error(err)
 			return 0

@@ -65,7 +65,7 @@ type Sums struct {
 	scope  Scope
 	day    block.Day
 	limits Limits
-	// Version is free for the store to note which state of the day was summed.
+	// Version is set by the store, to the version of the day that was summed.
 	Version int64
 
 	cursor    int64

@@ -8,7 +8,7 @@ import (
 )
 
 // visitors say when each visitor first came, since a visitor counts at their first click of the day. If the table is
-// not complete, it has only those of the newest visits. They are counted as new, and taken back if they turn out to
+// not complete, it has only those of the newest visits. They are counted as new, and subtracted if they turn out to
 // have an earlier visit too.
 type visitors struct {
 	first    table[arrival]
@@ -28,29 +28,23 @@ func (s *Sums) addVisitor(id link.ID, at uint8, n int64) {
 	}
 }
 
-// countVisitors counts the visitors of new rows.
-func (s *Sums) countVisitors(r *block.Reader, id link.ID, rows []uint16) {
+// noteArrivals puts the visitors of some rows into the table. Unless the rows have been counted before, it also
+// counts each visitor at their first click.
+func (s *Sums) noteArrivals(r *block.Reader, id link.ID, rows []uint16, counted bool) {
 	r.EachVisitor(rows, func(visitor uint64, q rollup.Quarter) {
 		if a, at := s.visitors.first.at(visitorKey(id, visitor)), s.place(q)+1; a.recent == 0 || at < a.recent {
-			s.addVisitor(id, a.recent, -1)
-			s.addVisitor(id, at, 1)
+			if !counted {
+				s.addVisitor(id, a.recent, -1)
+				s.addVisitor(id, at, 1)
+			}
 			a.recent = at
 		}
 	})
 }
 
-// rememberVisitors puts the visitors of rows that are counted already into the table.
-func (s *Sums) rememberVisitors(r *block.Reader, id link.ID, rows []uint16) {
-	r.EachVisitor(rows, func(visitor uint64, q rollup.Quarter) {
-		if a, at := s.visitors.first.at(visitorKey(id, visitor)), s.place(q)+1; a.recent == 0 || at < a.recent {
-			a.recent = at
-		}
-	})
-}
-
-// takeBackVisitors takes rows that were counted before the table was begun. A visitor who is in both has been
+// subtractRepeatVisitors takes rows that were counted before the table was begun. A visitor who is in both has been
 // counted twice, and loses the later count.
-func (s *Sums) takeBackVisitors(r *block.Reader, id link.ID, rows []uint16) {
+func (s *Sums) subtractRepeatVisitors(r *block.Reader, id link.ID, rows []uint16) {
 	r.EachVisitor(rows, func(visitor uint64, q rollup.Quarter) {
 		key, at := visitorKey(id, visitor), s.place(q)+1
 		if a := s.visitors.first.get(key); a.recent != 0 && (a.earlier == 0 || at < a.earlier) {

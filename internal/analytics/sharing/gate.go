@@ -15,8 +15,8 @@ const (
 	perShare   = 300
 	// slots is how many shared reports one node works on at once.
 	slots = 2
-	// patience bounds both the wait for a slot and the work on a report.
-	patience = 15 * time.Second
+	// readTimeout bounds both the wait for a slot and the work on a report.
+	readTimeout = 15 * time.Second
 )
 
 // Gate bounds what strangers can cost by reading shared reports.
@@ -38,7 +38,7 @@ func (g *Gate) Run(ctx context.Context, s Share, read func(context.Context) erro
 	if err := g.take(ctx, "share:"+s.ID, perShare); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	select {
 	case g.slots <- struct{}{}:

@@ -23,12 +23,12 @@ func TestAReadingWaitsForASlotOnlyForAWhile(t *testing.T) {
 		synctest.Wait()
 		untilCancelled := func(ctx context.Context) error { <-ctx.Done(); return nil }
 		began := time.Now()
-		if err := gate.Run(t.Context(), share, untilCancelled); !fault.Is(err, fault.Unavailable) || time.Since(began) != patience {
+		if err := gate.Run(t.Context(), share, untilCancelled); !fault.Is(err, fault.Unavailable) || time.Since(began) != readTimeout {
 			t.Errorf("with no free slot: %v after %v", err, time.Since(began))
 		}
 		close(release)
 		began = time.Now()
-		if err := gate.Run(t.Context(), share, untilCancelled); err != nil || time.Since(began) != patience {
+		if err := gate.Run(t.Context(), share, untilCancelled); err != nil || time.Since(began) != readTimeout {
 			t.Errorf("with a free slot: %v, and its context ended after %v", err, time.Since(began))
 		}
 	})

@@ -35,8 +35,8 @@ type aggregation struct {
 	// counted has, for each span, the clicks in the blocks that the kept roll-ups have too.
 	counted []int64
 	// keptUntil is the end of the last day whose kept roll-ups had clicks to leave out.
-	keptUntil rollup.Quarter
-	room      []click.Totals // for into.Links
+	keptUntil   rollup.Quarter
+	spareTotals []click.Totals // for into.Links
 	// sold has the quarters of the last span that have conversions.
 	sold map[rollup.Quarter]bool
 }
@@ -63,7 +63,7 @@ func (s *Store) Aggregate(ctx context.Context, r reports.Request, into *reports.
 	var entry *running.Entry
 	release := func() {}
 	if scope, ok := runningScope(&r); ok {
-		if entry, release, err = s.running.Hold(ctx, scope, s.db.Now()); err != nil {
+		if entry, release, err = s.running.Acquire(ctx, scope, s.db.Now()); err != nil {
 			return s.db.Failure(err)
 		}
 		defer release()
@@ -204,10 +204,10 @@ func (a *aggregation) add(id link.ID, q rollup.Quarter, t click.Totals) {
 	case t.Clicks+t.BotClicks+t.Visitors+t.Conversions > 0:
 		totals := a.into.Links[id]
 		if totals == nil {
-			if len(a.room) < spans {
-				a.room = make([]click.Totals, 64*spans)
+			if len(a.spareTotals) < spans {
+				a.spareTotals = make([]click.Totals, 64*spans)
 			}
-			totals, a.room = a.room[:spans:spans], a.room[spans:]
+			totals, a.spareTotals = a.spareTotals[:spans:spans], a.spareTotals[spans:]
 			a.into.Links[id] = totals
 		}
 		totals[span].Add(click.Totals{Clicks: t.Clicks, BotClicks: t.BotClicks, Visitors: t.Visitors, Conversions: t.Conversions})

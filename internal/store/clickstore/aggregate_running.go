@@ -47,13 +47,13 @@ func (a *aggregation) addOpenDays(ctx context.Context, entry *running.Entry, lim
 	return nil
 }
 
-// catchUp returns a day's sums as of the snapshot. It goes on from sums, unless they are nil or no longer hold.
+// catchUp returns a day's sums as of the snapshot. It goes on from sums, unless they are nil or no longer valid.
 func (a *aggregation) catchUp(ctx context.Context, sums *running.Sums, scope running.Scope, d day, limits running.Limits) (_ *running.Sums, err error) {
-	blocks, holds := blocksOf(ctx, a.Session, d), sums != nil && d.follows(sums.Version)
-	if holds {
-		holds, err = sums.Holds(blocks)
+	blocks, valid := blocksOf(ctx, a.Session, d), sums != nil && d.follows(sums.Version)
+	if valid {
+		valid, err = sums.StillValid(blocks)
 	}
-	if err == nil && !holds {
+	if err == nil && !valid {
 		sums, err = loadRunning(ctx, a.Session, scope, d, limits)
 	}
 	if err == nil {

@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	// restShare is how many times as long as it took to store running sums a process waits before doing it again,
-	// divided by its processors.
-	restShare = 50
+	// After storing running sums, a process waits savePauseFactor times as long as that took, divided by its processors.
+	savePauseFactor = 50
 	// While the journal has backlogClicks, the redirects need the processor more, so that work waits for up to backlogWait.
 	backlogClicks, backlogBatches = 20_000, 500
 	backlogWait                   = 2 * time.Minute
@@ -24,8 +23,8 @@ const (
 	maxRunningBytes = 12 << 20
 )
 
-// A row of running sums has them as its detail. Its totals are a mark.
-type mark struct{ Version, Cursor int64 }
+// checkpoint says how far stored running sums have come. Their row has it as its totals, and the sums as its detail.
+type checkpoint struct{ Version, Cursor int64 }
 
 func runningRow(scope running.Scope, d day) *storedRollup {
 	r := &storedRollup{kind: runningSums, dayID: d.ID}
@@ -35,12 +34,12 @@ func runningRow(scope running.Scope, d day) *storedRollup {
 	return r
 }
 
-// readRunning returns the mark of a scope's stored sums, or that of empty ones if it has none that still hold. It
+// readRunning returns the checkpoint of a scope's stored sums, or that of empty sums if none are still valid. It
 // passes their data to decode, unless that is nil.
-func readRunning(ctx context.Context, s sqldb.Session, scope running.Scope, d day, decode func([]byte)) (mark, error) {
-	found := mark{d.version, running.Start}
+func readRunning(ctx context.Context, s sqldb.Session, scope running.Scope, d day, decode func([]byte)) (checkpoint, error) {
+	found := checkpoint{d.version, running.Start}
 	err := eachRollup(ctx, s, decode != nil, func(r *storedRollup) error {
-		var m mark
+		var m checkpoint
 		if _, unreadable := binary.Decode(r.Totals, binary.LittleEndian, &m); unreadable == nil && d.follows(m.Version) {
 			if found = m; decode != nil {
 				decode(r.Detail)
@@ -99,7 +98,7 @@ func (s *Store) saveToday(ctx context.Context, d day) error {
 	s.backlogSince = time.Time{}
 	defer func() {
 		now := s.db.Now()
-		s.saveAt = now.Add(now.Sub(began) * restShare / time.Duration(runtime.GOMAXPROCS(0)))
+		s.saveAt = now.Add(now.Sub(began) * savePauseFactor / time.Duration(runtime.GOMAXPROCS(0)))
 	}()
 	if _, err := s.saveRunning(ctx, running.Scope{}, d); err != nil {
 		return err
@@ -144,7 +143,7 @@ func (s *Store) saveRunning(ctx context.Context, scope running.Scope, d day) (bu
 		return nil, err
 	}
 	row := runningRow(scope, d)
-	if row.Totals, err = binary.Append(nil, binary.LittleEndian, mark{sums.Version, sums.Cursor()}); err == nil {
+	if row.Totals, err = binary.Append(nil, binary.LittleEndian, checkpoint{sums.Version, sums.Cursor()}); err == nil {
 		row.Detail, err = sums.Encode()
 	}
 	if err != nil || len(row.Detail) > maxRunningBytes {

@@ -1,7 +1,6 @@
 package fold
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,31 +11,30 @@ import (
 
 // Link returns once the link's totals include every click that the journal held at the call. It
 // folds only the link's part of the journal, so it is quick even when there is a backlog.
-func Link(ctx context.Context, ledger Ledger, id link.ID) error {
-	return catchUp(ctx, ledger, func(l click.Label) bool { return l.Part != click.PartOf(id) })
+func Link(ctx context.Context, store Store, id link.ID) error {
+	return catchUp(ctx, store, func(l click.Label) bool { return l.Part != click.PartOf(id) })
 }
 
 // Journal is Link for every link.
-func Journal(ctx context.Context, ledger Ledger) error {
-	return catchUp(ctx, ledger, func(click.Label) bool { return false })
+func Journal(ctx context.Context, store Store) error {
+	return catchUp(ctx, store, func(click.Label) bool { return false })
 }
 
-func catchUp(ctx context.Context, ledger Ledger, skip func(click.Label) bool) error {
-	labels, err := ledger.JournalLabels(ctx, passBatches)
+func catchUp(ctx context.Context, store Store, skip func(click.Label) bool) error {
+	labels, err := labelsByPart(ctx, store)
 	if err != nil {
 		return err
 	}
 	labels = slices.DeleteFunc(labels, skip)
-	slices.SortStableFunc(labels, func(a, b click.Label) int { return cmp.Compare(a.Part, b.Part) })
 	for len(labels) > 0 {
-		folder := Folder{Ledger: ledger, rest: labels}
+		folder := Folder{Store: store, rest: labels}
 		if err := folder.Fold(ctx); errors.Is(err, click.ErrUnreadable) {
 			return nil // the rest is folded, and the regular fold reports this batch
 		} else if err != nil {
 			return err
 		}
 		// A pass ends early if another process folds one of its batches, so some may be left.
-		current, err := ledger.JournalLabels(ctx, passBatches)
+		current, err := store.JournalLabels(ctx, passBatches)
 		if err != nil {
 			return err
 		}
