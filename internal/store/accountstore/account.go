@@ -132,30 +132,3 @@ func (a Reader) Users(ctx context.Context) ([]*account.User, error) {
 	users, err := sqldb.Collect(ctx, a.Session, scanUser, "SELECT "+userColumns+" FROM users ORDER BY name")
 	return users, a.failure(err)
 }
-
-// Teams implements account.Reader.
-func (a Reader) Teams(ctx context.Context) ([]string, error) {
-	teams, err := sqldb.Collect(ctx, a.Session, sqldb.Scalar[string], "SELECT name FROM teams ORDER BY name")
-	return teams, a.failure(err)
-}
-
-// AddTeam implements account.Tx.
-func (a *Tx) AddTeam(ctx context.Context, name string) error {
-	_, err := a.Insert(ctx, sqldb.Table{Name: "teams", Key: "name", Columns: "name"}, "", []sqldb.Value{name})
-	return err
-}
-
-// RemoveTeam implements account.Tx.
-func (a *Tx) RemoveTeam(ctx context.Context, name string) (bool, error) {
-	shared, err := sqldb.First(ctx, a.Session, sqldb.Scalar[int], "SELECT 1 FROM links WHERE team = ? AND deleted_at IS NULL LIMIT 1", name)
-	if shared == 0 && err == nil {
-		shared, err = sqldb.First(ctx, a.Session, sqldb.Scalar[int], "SELECT 1 FROM domains WHERE directory_team = ? LIMIT 1", name)
-	}
-	if shared == 1 || err != nil {
-		return false, err
-	}
-	if _, err = a.Exec(ctx, "UPDATE links SET team = NULL WHERE team = ?", name); err == nil {
-		_, err = a.Exec(ctx, "DELETE FROM teams WHERE name = ?", name)
-	}
-	return true, err
-}

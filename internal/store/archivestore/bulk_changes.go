@@ -42,10 +42,5 @@ func restoreBulkChanges(ctx context.Context, tx *sqldb.Tx, rows []archive.Row) e
 			entries.add(linkstore.ChangeEntryRow(*r.BulkEntry)...)
 		}
 	}
-	for _, t := range []tableRows{changes, entries} {
-		if _, err := tx.Insert(ctx, t.Table, tx.IgnoreConflicts(t.Table), t.rows...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return insertMissing(ctx, tx, changes, entries)
 }

@@ -24,7 +24,7 @@ func restoreRelatedRows(ctx context.Context, tx *sqldb.Tx, p archive.Progress, r
 	if err != nil {
 		return err
 	}
-	history, seconds := tableRows{Table: linkstore.HistoryTable()}, tableRows{Table: sqldb.Table{Name: "imported_visits", Key: "link_id, unix_second", Columns: "link_id, unix_second, visits"}}
+	history, seconds := tableRows{Table: linkstore.HistoryTable()}, tableRows{Table: clickstore.ImportedVisitsTable()}
 	journal := tableRows{Table: clickstore.JournalTable()}
 	var visits []*click.Visit
 	var pending []*click.Click

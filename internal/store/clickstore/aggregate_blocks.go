@@ -78,9 +78,7 @@ func (a *aggregation) addCounted(ctx context.Context, d block.Day) error {
 // addLists counts only the lists from a day's blocks: those of some subjects, or of all if that is nil.
 func (a *aggregation) addLists(ctx context.Context, d block.Day, subjects []click.Subject) error {
 	from, to := a.detailed()
-	where := ofDay(d.ID)
-	where.Add("last_at >= ? AND first_at < ?", from.Start().UnixMicro(), to.Start().UnixMicro())
-	labels, err := readLabels(ctx, a.Session, a.selection.Links, where)
+	labels, err := readLabels(ctx, a.Session, a.selection.Links, ofDayWithin(d.ID, from, to))
 	if err != nil {
 		return err
 	}

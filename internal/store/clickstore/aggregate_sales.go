@@ -40,9 +40,7 @@ func (a *aggregation) splitSales(ctx context.Context) error {
 		if i, _ := slices.BinarySearch(sold, d.Start); i == len(sold) || sold[i] >= d.End {
 			continue
 		}
-		where := ofDay(d.ID)
-		where.Add("last_at >= ? AND first_at < ?", from.Start().UnixMicro(), to.Start().UnixMicro())
-		labels, err := readLabels(ctx, a.Session, selection.Links, where)
+		labels, err := readLabels(ctx, a.Session, selection.Links, ofDayWithin(d.ID, from, to))
 		if err == nil {
 			err = readBlocks(ctx, a.Session, labels, false, func(r *block.Reader) {
 				a.splitRows(r, r.Match(r.Conversions(selection, from, to), a.filter))

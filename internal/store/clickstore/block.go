@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pith/internal/analytics/block"
+	"pith/internal/analytics/rollup"
 	"pith/internal/base/fault"
 	"pith/internal/base/yield"
 	"pith/internal/store/sqldb"
@@ -45,6 +46,11 @@ func readLabels(ctx context.Context, s sqldb.Session, links block.Links, where s
 }
 
 func ofDay(id int64) sqldb.Conditions { return sqldb.Where("day_id = ?", id) }
+
+// ofDayWithin selects a day's blocks that may have visits in the quarters [from, to).
+func ofDayWithin(id int64, from, to rollup.Quarter) sqldb.Conditions {
+	return ofDay(id).And(sqldb.Where("last_at >= ? AND first_at < ?", from.Start().UnixMicro(), to.Start().UnixMicro()))
+}
 
 // readBlocks calls visit for each labelled block, in any order. visit must not use the session.
 func readBlocks(ctx context.Context, s sqldb.Session, labels []block.Label, details bool, visit func(*block.Reader)) error {
@@ -119,10 +125,7 @@ func deleteBlocks(ctx context.Context, tx *sqldb.Tx, labels []block.Label) error
 		for weight := int64(0); len(ids) < min(len(labels), sqldb.MaxInList) && weight < block.MaxVisits*32; {
 			ids, weight = append(ids, labels[len(ids)].ID), weight+labels[len(ids)].Weight
 		}
-		n, err := tx.Exec(ctx, "DELETE FROM visit_blocks WHERE "+tx.InListAndEqual("id", "day_id"), ids, labels[0].Day)
-		if err == nil && n < int64(len(ids)) {
-			err = sqldb.ErrDoneElsewhere
-		}
+		err := tx.ExecExpecting(ctx, len(ids), "DELETE FROM visit_blocks WHERE "+tx.InListAndEqual("id", "day_id"), ids, labels[0].Day)
 		if labels = labels[len(ids):]; err != nil {
 			return err
 		}

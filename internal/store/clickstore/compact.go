@@ -14,11 +14,9 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-const (
-	// quiet is how long a day must be left alone before it is summed. A process that is summing a day touches
-	// it as it goes, which keeps others away.
-	quiet = time.Minute
-)
+// quietPeriod is how long a day must be left alone before it is summed. A process that is summing a day touches
+// it as it goes, which keeps others away.
+const quietPeriod = time.Minute
 
 // CompactVisits merges small blocks, sums the days that are over, and stores the sums of today so far. Any number
 // of processes may run it at once.
@@ -63,7 +61,7 @@ func (s *Store) eachDay(days []day, work func(day) error) (damaged error) {
 
 // finished reports whether a day ended by some time, and has been quiet.
 func (s *Store) finished(d day, by time.Time) bool {
-	return !d.End.Start().After(by) && d.touched <= s.db.Now().Add(-quiet).UnixMicro()
+	return !d.End.Start().After(by) && d.touched <= s.db.Now().Add(-quietPeriod).UnixMicro()
 }
 
 func (s *Store) merge(ctx context.Context, d block.Day, finished bool) error {
@@ -87,10 +85,7 @@ func (s *Store) rollUp(ctx context.Context, d day, final bool) error {
 			if state != open {
 				touched = 0
 			}
-			n, err := tx.Exec(ctx, "UPDATE visit_days SET state = ?, version = version + 1, touched_at = ? WHERE id = ? AND version = ?", int64(state), touched, d.ID, d.version)
-			if err == nil && n == 0 {
-				err = sqldb.ErrDoneElsewhere
-			}
+			err := tx.ExecExpecting(ctx, 1, "UPDATE visit_days SET state = ?, version = version + 1, touched_at = ? WHERE id = ? AND version = ?", int64(state), touched, d.ID, d.version)
 			if err != nil {
 				return err
 			}
@@ -114,7 +109,7 @@ func (s *Store) rollUp(ctx context.Context, d day, final bool) error {
 	sum := compact.Day{Day: d.Day, Limits: s.RollupLimits, Labels: labels, Final: final, Task: yield.From(ctx)}
 	sum.Read = func(labels []block.Label, visit func(*block.Reader)) (err error) {
 		for part := range slices.Chunk(labels, blocksPerQuery) {
-			if err == nil && s.db.Now().Sub(touched) > quiet/4 {
+			if err == nil && s.db.Now().Sub(touched) > quietPeriod/4 {
 				touched, err = s.db.Now(), write(func(context.Context, *sqldb.Tx) error { return nil })
 			}
 			if err == nil {

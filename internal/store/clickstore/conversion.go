@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"pith/internal/analytics/block"
 	"pith/internal/analytics/click"
 	"pith/internal/analytics/fold"
 	"pith/internal/analytics/reports"
@@ -56,4 +57,14 @@ func (s *Store) AddConversion(ctx context.Context, v *click.Visit, claims []link
 		return webhookstore.Enqueue(ctx, tx, []webhook.Event{webhook.ConversionOf(v)})
 	})
 	return added && err == nil, err
+}
+
+// Conversion returns a link's conversion that has an ID, or nil if it has been purged or only its count remains.
+func (s *Store) Conversion(ctx context.Context, of link.ID, id int64) (*click.Visit, error) {
+	selection := block.Selection{Links: block.Links{of}, Without: click.Erased}
+	found, err := s.currentVisitsByID(ctx, selection.Links, id-1, id, func(r *block.Reader) []uint16 { return r.Select(selection) })
+	if len(found) == 0 || err != nil {
+		return nil, s.db.Failure(err)
+	}
+	return found[0], nil
 }

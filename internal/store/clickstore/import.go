@@ -11,6 +11,11 @@ import (
 	"pith/internal/store/sqldb"
 )
 
+// ImportedVisitsTable counts the imported visits of each click.Second.
+func ImportedVisitsTable() sqldb.Table {
+	return sqldb.Table{Name: "imported_visits", Key: "link_id, unix_second", Columns: "link_id, unix_second, visits"}
+}
+
 // ImportedVisits returns how many visits have been imported for each of the seconds that has any.
 func (s *Store) ImportedVisits(ctx context.Context, past *click.Past) (map[click.Second]int64, error) {
 	stored, err := importedVisits(ctx, s.db.Reader, past)
@@ -55,7 +60,7 @@ func (s *Store) ImportVisits(ctx context.Context, past *click.Past, entries ...a
 		for second, n := range raised {
 			rows = append(rows, []sqldb.Value{int64(second.Link), second.At, n})
 		}
-		t := sqldb.Table{Name: "imported_visits", Key: "link_id, unix_second", Columns: "link_id, unix_second, visits"}
+		t := ImportedVisitsTable()
 		if _, err := tx.Insert(ctx, t, tx.Upsert(t, "visits = {new.visits}"), rows...); err != nil {
 			return err
 		}

@@ -109,12 +109,9 @@ func byWriter(labels []click.Label) map[int64][]sqldb.Value {
 func removeBatches(ctx context.Context, tx *sqldb.Tx, labels []click.Label) error {
 	for writer, all := range byWriter(labels) {
 		for list := range slices.Chunk(sqldb.List(all), batchesPerDelete) {
-			n, err := tx.Exec(ctx, "DELETE FROM click_journal WHERE "+tx.InListAndEqual("seq", "writer"), list, writer)
+			err := tx.ExecExpecting(ctx, len(list), "DELETE FROM click_journal WHERE "+tx.InListAndEqual("seq", "writer"), list, writer)
 			if err != nil {
 				return err
-			}
-			if n != int64(len(list)) {
-				return sqldb.ErrDoneElsewhere
 			}
 		}
 	}

@@ -53,11 +53,7 @@ func (s *Store) retire(ctx context.Context, d day) error {
 		if err := LockVisits(ctx, tx); err != nil { // or a fold could add to the day that it has just found
 			return err
 		}
-		n, err := tx.Exec(ctx, "UPDATE visit_days SET state = ?, version = version + 1 WHERE id = ? AND version = ?", int64(retired), d.ID, d.version)
-		if err == nil && n == 0 {
-			err = sqldb.ErrDoneElsewhere
-		}
-		return err
+		return tx.ExecExpecting(ctx, 1, "UPDATE visit_days SET state = ?, version = version + 1 WHERE id = ? AND version = ?", int64(retired), d.ID, d.version)
 	})
 	if err != nil {
 		return err

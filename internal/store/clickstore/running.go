@@ -152,9 +152,9 @@ func (s *Store) saveRunning(ctx context.Context, scope running.Scope, d day) (bu
 	return sums.Busy(), s.db.WriteInBackground(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		// The sums must not bring back text that was erased meanwhile. The new version stops a process that has
 		// begun to sum the day, which would leave this row behind.
-		n, err := tx.Exec(ctx, "UPDATE visit_days SET version = version + 1 WHERE id = ? AND state + 0 = ? AND version < ?", d.ID, int64(open), nextEdition(sums.Version))
-		if err != nil || n == 0 {
-			return cmp.Or(err, sqldb.ErrDoneElsewhere)
+		err := tx.ExecExpecting(ctx, 1, "UPDATE visit_days SET version = version + 1 WHERE id = ? AND state + 0 = ? AND version < ?", d.ID, int64(open), nextEdition(sums.Version))
+		if err != nil {
+			return err
 		}
 		return saveRollups(ctx, tx, []*storedRollup{row})
 	})

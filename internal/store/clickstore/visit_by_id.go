@@ -23,7 +23,7 @@ const (
 
 // LastVisitID returns the highest visit ID given out so far. Every later visit has a higher one.
 func (s *Store) LastVisitID(ctx context.Context) (int64, error) {
-	id, err := sqldb.First(ctx, s.db.Reader, sqldb.Scalar[int64], "SELECT high FROM counters WHERE name = ?", settingstore.VisitCounter)
+	id, err := settingstore.High(ctx, s.db.Reader, settingstore.VisitCounter)
 	return id, s.db.Failure(err)
 }
 
@@ -36,8 +36,8 @@ func (s *Store) VisitsByID(ctx context.Context, scope reports.Scope, f click.Fil
 	}
 	selection.Without |= click.Imported
 	m := newMatch(&f)
-	for tries := 0; tries == 0 && err == nil || moved(err) && tries < maxRereads; tries++ {
-		visits, err = visitsByID(ctx, s.db.Reader, selection.Links, after, upTo, func(r *block.Reader) []uint16 { return m.listed(r, selection) })
+	if err == nil {
+		visits, err = s.currentVisitsByID(ctx, selection.Links, after, upTo, func(r *block.Reader) []uint16 { return m.listed(r, selection) })
 	}
 	if filtersLinks && err == nil && len(visits) > 0 {
 		visited := map[link.ID]bool{}
@@ -48,6 +48,16 @@ func (s *Store) VisitsByID(ctx context.Context, scope reports.Scope, f click.Fil
 		visits = slices.DeleteFunc(visits, func(v *click.Visit) bool { return !selection.Links.Has(v.Link) })
 	}
 	return visits, s.db.Failure(err)
+}
+
+// currentVisitsByID is visitsByID outside a snapshot, where a merge may move the blocks while they are read.
+func (s *Store) currentVisitsByID(ctx context.Context, links block.Links, after, upTo int64, choose func(*block.Reader) []uint16) ([]*click.Visit, error) {
+	for tries := 1; ; tries++ {
+		visits, err := visitsByID(ctx, s.db.Reader, links, after, upTo, choose)
+		if !moved(err) || tries == maxRereads {
+			return visits, err
+		}
+	}
 }
 
 // visitsByID returns the rows with IDs in (after, upTo] that choose returns, in order.

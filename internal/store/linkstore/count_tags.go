@@ -11,20 +11,29 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// Tags returns the tags of the links that match, in any order. It adds them up here, since a join with link_tags
-// would read the links in random order, and each once for every tag that it has.
+// eachTag visits each tag of each link that matches, with the link as totals. They have no clicks unless withClicks
+// is set. A join with link_tags would read the links in random order, and each once for every tag that it has.
+func (s *Store) eachTag(ctx context.Context, f link.Filter, now time.Time, withClicks bool, visit func(tag string, one link.Totals)) error {
+	var joined string
+	one := link.Totals{Links: 1}
+	columns, into := "l.tags", []sqldb.Value{&joined}
+	if withClicks {
+		columns, into = columns+", COALESCE(c.clicks, 0), COALESCE(c.bot_clicks, 0)", append(into, &one.Clicks, &one.BotClicks)
+	}
+	return EachMatch(ctx, s.searchReaders(), link.Selection{Filter: f}, now, columns, func(rows *sql.Rows) error {
+		err := rows.Scan(into...)
+		for _, tag := range sqldb.Lines(joined) {
+			visit(tag, one)
+		}
+		return err
+	})
+}
+
+// Tags returns the tags of the links that match, in any order.
 func (s *Store) Tags(ctx context.Context, f link.Filter, now time.Time) (tags []link.TagUse, err error) {
-	const columns = "l.tags, COALESCE(c.clicks, 0), COALESCE(c.bot_clicks, 0)"
 	totals := map[string]link.Totals{}
 	err = s.inTurn(ctx, func() error {
-		return EachMatch(ctx, s.searchReaders(), link.Selection{Filter: f}, now, columns, func(rows *sql.Rows) error {
-			joined, one := "", link.Totals{Links: 1}
-			err := rows.Scan(&joined, &one.Clicks, &one.BotClicks)
-			for _, tag := range sqldb.Lines(joined) {
-				totals[tag] = totals[tag].Plus(one)
-			}
-			return err
-		})
+		return s.eachTag(ctx, f, now, true, func(tag string, one link.Totals) { totals[tag] = totals[tag].Plus(one) })
 	})
 	for tag, total := range totals {
 		tags = append(tags, link.TagUse{Tag: tag, Totals: total})
@@ -73,27 +82,23 @@ func (s *Store) tagsInOrder(ctx context.Context, q link.TagQuery) (tags []link.T
 
 // tagsOfLinks reads a member's links, which may be few among millions. It holds at most two pages of tags.
 func (s *Store) tagsOfLinks(ctx context.Context, q link.TagQuery) (tags []link.TagCount, err error) {
-	counts, tooLate := map[string]int64{}, ""
+	counts, pastPage := map[string]int64{}, ""
 	trim := func() []string {
 		names := slices.Sorted(maps.Keys(counts))
 		if len(names) <= q.Limit {
 			return names
 		}
-		tooLate = names[q.Limit]
-		maps.DeleteFunc(counts, func(name string, _ int64) bool { return name >= tooLate })
+		pastPage = names[q.Limit]
+		maps.DeleteFunc(counts, func(name string, _ int64) bool { return name >= pastPage })
 		return names[:q.Limit]
 	}
-	err = EachMatch(ctx, s.searchReaders(), link.Selection{Filter: q.Links}, time.Time{}, "l.tags", func(rows *sql.Rows) error {
-		joined, err := sqldb.Scalar[string](rows)
-		for _, tag := range sqldb.Lines(joined) {
-			if (tooLate == "" || tag < tooLate) && q.Wants(tag) {
-				counts[tag]++
-			}
+	err = s.eachTag(ctx, q.Links, time.Time{}, false, func(tag string, _ link.Totals) {
+		if (pastPage == "" || tag < pastPage) && q.Wants(tag) {
+			counts[tag]++
 		}
 		if len(counts) > 2*q.Limit {
 			trim()
 		}
-		return err
 	})
 	for _, name := range trim() {
 		tags = append(tags, link.TagCount{Name: name, Links: counts[name]})

@@ -110,13 +110,12 @@ func (s *Store) RemoveDomain(ctx context.Context, name string, entries ...audit.
 	})
 }
 
-// UseDomains marks the drafts' domains as having keys, and returns the domains that have been removed
+// UseDomains marks domains as having keys, and returns the domains that have been removed
 // meanwhile. Setting the mark locks the row, so a concurrent RemoveDomain either comes first or sees the
 // mark.
-func UseDomains(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft) (gone map[string]bool, err error) {
+func UseDomains(ctx context.Context, tx *sqldb.Tx, names []string) (gone map[string]bool, err error) {
 	gone = map[string]bool{}
-	for _, d := range drafts {
-		name := d.Link.Domain
+	for _, name := range names {
 		if _, done := gone[name]; done || name == "" {
 			continue
 		}

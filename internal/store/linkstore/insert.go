@@ -27,7 +27,7 @@ func insertLinks(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft) ([]lin
 	if err != nil {
 		return nil, err
 	}
-	gone, err := UseDomains(ctx, tx, drafts)
+	gone, err := UseDomains(ctx, tx, domainsOf(drafts))
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +70,14 @@ func insertLinks(ctx context.Context, tx *sqldb.Tx, drafts []*link.Draft) ([]lin
 		}
 	}
 	return outcomes, addLinks(ctx, tx, stored, pending)
+}
+
+func domainsOf(drafts []*link.Draft) []string {
+	names := make([]string, len(drafts))
+	for i, d := range drafts {
+		names[i] = d.Link.Domain
+	}
+	return names
 }
 
 // claimsOf returns the drafts' claims that need a row.

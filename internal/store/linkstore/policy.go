@@ -34,18 +34,13 @@ func (s *Store) Policy(ctx context.Context) (*link.Policy, error) {
 
 // EditHosts removes hosts from a list, and then adds others.
 func (s *Store) EditHosts(ctx context.Context, list link.HostList, add, remove []string, entries ...audit.Entry) error {
-	rows := make([][]sqldb.Value, len(add))
-	for i, host := range add {
-		rows[i] = []sqldb.Value{string(list), host}
-	}
 	return s.db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {
 		for _, host := range remove {
 			if _, err := tx.Exec(ctx, "DELETE FROM listed_hosts WHERE list = ? AND host = ?", string(list), host); err != nil {
 				return err
 			}
 		}
-		t := sqldb.Table{Name: "listed_hosts", Key: "list, host", Columns: "list, host"}
-		if _, err := tx.Insert(ctx, t, tx.IgnoreConflicts(t), rows...); err != nil {
+		if err := AddHosts(ctx, tx, list, add); err != nil {
 			return err
 		}
 		if err := auditstore.Write(ctx, tx, entries...); err != nil {
@@ -54,6 +49,17 @@ func (s *Store) EditHosts(ctx context.Context, list link.HostList, add, remove [
 		_, err := changefeed.Append(ctx, tx, []resolve.Change{{Key: resolve.PolicyKey}})
 		return err
 	})
+}
+
+// AddHosts adds to a list the hosts that it lacks. The caller announces the change to the policy.
+func AddHosts(ctx context.Context, tx *sqldb.Tx, list link.HostList, hosts []string) error {
+	rows := make([][]sqldb.Value, len(hosts))
+	for i, host := range hosts {
+		rows[i] = []sqldb.Value{string(list), host}
+	}
+	t := sqldb.Table{Name: "listed_hosts", Key: "list, host", Columns: "list, host"}
+	_, err := tx.Insert(ctx, t, tx.IgnoreConflicts(t), rows...)
+	return err
 }
 
 // ScanDestinations visits each link that is not deleted, with only its ID, owner and destinations.

@@ -42,11 +42,16 @@ func appendLink(to *[]*link.Link) func(*sql.Rows) error {
 
 // KeyCounts returns the number of keys by scheme and length, from running totals.
 func (s *Store) KeyCounts(ctx context.Context) (link.KeyCounts, error) {
-	counts, err := sqldb.Collect(ctx, s.db.Reader, func(rows *sql.Rows) (c link.KeyCount, err error) {
+	counts, err := ReadKeyCounts(ctx, s.db.Reader)
+	return counts, s.db.Failure(err)
+}
+
+// ReadKeyCounts is Store.KeyCounts on any session.
+func ReadKeyCounts(ctx context.Context, s sqldb.Session) (link.KeyCounts, error) {
+	return sqldb.Collect(ctx, s, func(rows *sql.Rows) (c link.KeyCount, err error) {
 		err = rows.Scan(&c.Scheme, &c.Length, &c.Keys)
 		return c, err
-	}, "SELECT scheme, key_length, SUM(total) FROM key_counts GROUP BY scheme, key_length")
-	return counts, s.db.Failure(err)
+	}, "SELECT scheme, key_length, SUM(total) FROM key_counts GROUP BY scheme, key_length ORDER BY scheme, key_length")
 }
 
 // ScanKeys visits the address of every key and list of spellings that was committed before the call. It

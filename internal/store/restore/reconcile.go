@@ -205,7 +205,7 @@ func (r *reconciliation) keepSettings(ctx context.Context) error {
 
 func (r *reconciliation) keepCounters(ctx context.Context) error {
 	old, restored, err := readBoth(r, func(s sqldb.Session) (map[string]int64, error) {
-		return readMap(ctx, s, scanPair[string, int64], "SELECT name, high FROM counters")
+		return settingstore.Highs(ctx, s)
 	})
 	if err != nil {
 		return err

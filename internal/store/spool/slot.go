@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"pith/internal/base/partial"
 )
 
 const (
@@ -95,7 +97,7 @@ func (s *slot) append(record []byte, clicks int64) (err error) {
 			return err
 		}
 		s.segments, s.next = append(s.segments, &segment{path: s.open.Name()}), s.next+1
-		syncFolder(s.dir)
+		_ = partial.SyncFolder(s.dir) // a failure is no reason to drop clicks
 	}
 	last := s.segments[len(s.segments)-1]
 	if _, err = s.open.WriteAt(record, last.bytes); err == nil {
@@ -113,13 +115,6 @@ func (s *slot) append(record []byte, clicks int64) (err error) {
 		s.seal()
 	}
 	return nil
-}
-
-// syncFolder makes a new file's name outlast a power cut, where the system can.
-func syncFolder(dir string) {
-	if folder, err := os.Open(dir); err == nil {
-		_, _ = folder.Sync(), folder.Close()
-	}
 }
 
 func (s *slot) seal() {

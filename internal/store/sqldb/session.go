@@ -68,6 +68,15 @@ func (s Session) Exec(ctx context.Context, query string, args ...Value) (int64, 
 	return result.RowsAffected()
 }
 
+// ExecExpecting is Exec for optimistic locking. It fails with ErrDoneElsewhere if fewer than rows are changed.
+func (s Session) ExecExpecting(ctx context.Context, rows int, query string, args ...Value) error {
+	changed, err := s.Exec(ctx, query, args...)
+	if err == nil && changed < int64(rows) {
+		return ErrDoneElsewhere
+	}
+	return err
+}
+
 // ExecAll runs statements that have no arguments, until one fails.
 func (s Session) ExecAll(ctx context.Context, statements ...string) error {
 	for _, statement := range statements {

@@ -2,7 +2,6 @@ package archivestore
 
 import (
 	"context"
-	"database/sql"
 	"maps"
 	"slices"
 
@@ -91,120 +90,26 @@ func readInstance(ctx context.Context, s sqldb.Session, whole bool) (in *archive
 }
 
 func readGenerator(ctx context.Context, s sqldb.Session) (g *archive.Generator, err error) {
-	g = &archive.Generator{Counters: map[string]int64{}}
+	g = &archive.Generator{}
 	if g.CounterSecret, err = settingstore.Get(ctx, s, settingstore.SecretSetting); err != nil {
 		return nil, err
 	}
 	if g.ClickIDSecret, err = settingstore.Get(ctx, s, conversion.SecretSetting); err != nil {
 		return nil, err
 	}
-	g.KeyCounts, err = sqldb.Collect(ctx, s, func(rows *sql.Rows) (c archive.KeyCount, err error) {
-		err = rows.Scan(&c.Scheme, &c.Length, &c.Keys)
-		return c, err
-	}, "SELECT scheme, key_length, SUM(total) FROM key_counts GROUP BY scheme, key_length ORDER BY scheme, key_length")
+	counts, err := linkstore.ReadKeyCounts(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	return g, s.Each(ctx, func(rows *sql.Rows) error {
-		var name string
-		var high int64
-		err := rows.Scan(&name, &high)
-		switch name {
-		case settingstore.AccountsCounter:
-		case settingstore.LinkIDCounter:
-			g.LastLinkID = high
-		case settingstore.VisitCounter:
-			g.LastVisitID = high
-		default:
-			g.Counters[name] = high
-		}
-		return err
-	}, "SELECT name, high FROM counters")
-}
-
-// addInstance stores the part of an export that is not about links. It skips the teams, hosts and
-// credentials that exist already.
-func addInstance(ctx context.Context, tx *sqldb.Tx, in *archive.Instance, pending *linkstore.ChangeSet) (err error) {
-	add := func(t sqldb.Table, assignments string, row ...sqldb.Value) {
-		ending := tx.IgnoreConflicts(t)
-		if assignments != "" {
-			ending = tx.Upsert(t, assignments)
-		}
-		if err == nil {
-			_, err = tx.Insert(ctx, t, ending, row)
-		}
+	for _, c := range counts {
+		g.KeyCounts = append(g.KeyCounts, archive.KeyCount{Scheme: c.Scheme, Length: c.Length, Keys: c.Keys})
 	}
-	for _, d := range in.Domains {
-		if err == nil {
-			err = linkstore.SaveDomain(ctx, tx, d)
-		}
+	if g.Counters, err = settingstore.Highs(ctx, s); err != nil {
+		return nil, err
 	}
-	for _, name := range in.Teams {
-		add(sqldb.Table{Name: "teams", Key: "name", Columns: "name"}, "", name)
+	g.LastLinkID, g.LastVisitID = g.Counters[settingstore.LinkIDCounter], g.Counters[settingstore.VisitCounter]
+	for _, notForKeys := range []string{settingstore.LinkIDCounter, settingstore.VisitCounter, settingstore.AccountsCounter} {
+		delete(g.Counters, notForKeys)
 	}
-	for name, style := range in.QRStyles {
-		if err == nil {
-			err = linkstore.WriteQRStyle(ctx, tx, name, style)
-		}
-	}
-	if in.TimeZone != "" {
-		add(settingstore.Table(), "value = {new.value}", timezone.SettingName, in.TimeZone)
-	}
-	if g := in.Generator; g != nil {
-		for _, name := range slices.Sorted(maps.Keys(g.Counters)) {
-			add(sqldb.Table{Name: "counters", Key: "name", Columns: "name, high"}, "high = CASE WHEN {old.high} > {new.high} THEN {old.high} ELSE {new.high} END", name, g.Counters[name])
-		}
-		if g.CounterSecret != "" {
-			add(settingstore.Table(), "value = {new.value}", settingstore.SecretSetting, g.CounterSecret)
-		}
-		if g.ClickIDSecret != "" {
-			add(settingstore.Table(), "value = {new.value}", conversion.SecretSetting, g.ClickIDSecret)
-		}
-		pending.Counts = map[link.KeyCount]int64{}
-		for _, c := range g.KeyCounts {
-			pending.Counts[link.KeyCount{Scheme: c.Scheme, Length: c.Length}] += c.Keys
-		}
-	}
-	for _, e := range in.Webhooks {
-		fresh := *e
-		if err == nil { // so that the endpoint is not sent the file's visits
-			fresh.LastVisit, err = sqldb.First(ctx, tx.Session, sqldb.Scalar[int64], "SELECT high FROM counters WHERE name = ?", settingstore.VisitCounter)
-		}
-		add(webhookstore.EndpointsTable(), "", webhookstore.EndpointRow(&fresh)...)
-	}
-	var hosts [][]sqldb.Value
-	for list, names := range in.Hosts {
-		for _, host := range names {
-			hosts = append(hosts, []sqldb.Value{string(list), host})
-		}
-	}
-	if t := (sqldb.Table{Name: "listed_hosts", Key: "list, host", Columns: "list, host"}); err == nil {
-		_, err = tx.Insert(ctx, t, tx.IgnoreConflicts(t), hosts...)
-	}
-	if err != nil {
-		return err
-	}
-	return addAccounts(ctx, tx, in)
-}
-
-func addAccounts(ctx context.Context, tx *sqldb.Tx, in *archive.Instance) (err error) {
-	accounts := accountstore.Within(tx.Session)
-	if in.FirstToken {
-		_, err = accounts.Once(ctx, account.FirstTokenOnce)
-	}
-	for _, u := range in.Users {
-		if err == nil {
-			err = accounts.SaveUser(ctx, u)
-		}
-	}
-	for _, c := range in.Credentials {
-		if err != nil {
-			break
-		}
-		var known *account.Credential
-		if known, err = accounts.Credential(ctx, c.Hash); err == nil && known == nil {
-			err = accounts.AddCredential(ctx, c)
-		}
-	}
-	return err
+	return g, nil
 }
