@@ -69,7 +69,7 @@ func liveDays(ctx context.Context, s sqldb.Session, from, to rollup.Quarter) ([]
 func newID() int64 { return 1<<62 | rand.Int64() }
 
 // findDays returns the days that hold the quarters, which must be in order. It calls add for each day that
-// is missing, with the room that its neighbours leave, and gives up if add returns nil.
+// is missing, with the gap that its neighbours leave, and gives up if add returns nil.
 func findDays(ctx context.Context, s sqldb.Session, quarters []rollup.Quarter, add func(q, from, to rollup.Quarter) (*block.Day, error)) (days []block.Day, _ error) {
 	if len(quarters) == 0 {
 		return nil, nil

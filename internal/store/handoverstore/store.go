@@ -49,7 +49,7 @@ type job struct {
 func (s *Store) CarryOut(ctx context.Context, h *account.HandOver) error {
 	j := job{s, h}
 	// The links go first, since until then an edit by a teammate can add the name to a history or a tombstone.
-	for _, step := range []func(context.Context) error{j.shutOut, j.moveLinks, j.moveTombstones, j.rewriteHistories, j.rewriteOtherTables} {
+	for _, step := range []func(context.Context) error{j.startUserChecks, j.moveLinks, j.moveTombstones, j.rewriteHistories, j.rewriteOtherTables} {
 		if err := step(ctx); errors.Is(err, sqldb.ErrDoneElsewhere) {
 			return nil
 		} else if err != nil {
@@ -59,8 +59,8 @@ func (s *Store) CarryOut(ctx context.Context, h *account.HandOver) error {
 	return nil
 }
 
-// shutOut waits for the changes to links that are under way, and makes later ones check their users.
-func (j job) shutOut(ctx context.Context) error {
+// startUserChecks waits for the changes to links that are under way, and makes later ones check their users.
+func (j job) startUserChecks(ctx context.Context) error {
 	if err := j.write(ctx, func(context.Context, *sqldb.Tx, *account.HandOver) error { return nil }); err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (s *Store) EndHandOver(ctx context.Context, h *account.HandOver) error {
 	return err
 }
 
-// DeleteExpired spares changes to links their check, once the last hand-over is long past.
+// DeleteExpired ends the checks on users once checkFor has passed since the last hand-over.
 func (s *Store) DeleteExpired(ctx context.Context, _ time.Time) error {
 	return changefeed.SyncSubscriber(ctx, s.db, changefeed.UserChecks, s.wantsChecks)
 }

@@ -19,7 +19,7 @@ const (
 
 // selectedLinks returns the joins and the conditions of a selection, for a query on FromLinks.
 func selectedLinks(d sqldb.Dialect, sel link.Selection, now time.Time) (string, sqldb.Conditions) {
-	joins, where := FilterLinks(d, sel.Filter, now)
+	joins, where := filterLinks(d, sel.Filter, now)
 	return joins, where.And(beyondFilter(sel, now))
 }
 

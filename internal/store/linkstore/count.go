@@ -16,8 +16,8 @@ const maxCounts = 2
 // countUndeleted counts an index's entries, and reads only the links that may have been deleted.
 const countUndeleted = "SELECT (SELECT COUNT(*) FROM links) - (SELECT COUNT(*) FROM links l WHERE " + mayNotBeActive + " AND l.deleted_at IS NOT NULL)"
 
-// inTurn runs a count once a slot is free.
-func (s *Store) inTurn(ctx context.Context, count func() error) error {
+// withCountSlot runs a count once a slot is free.
+func (s *Store) withCountSlot(ctx context.Context, count func() error) error {
 	select {
 	case s.counting <- struct{}{}:
 		defer func() { <-s.counting }()
@@ -29,7 +29,7 @@ func (s *Store) inTurn(ctx context.Context, count func() error) error {
 
 // Count returns the number of links that match.
 func (s *Store) Count(ctx context.Context, f link.Filter, now time.Time) (total int64, err error) {
-	err = s.inTurn(ctx, func() (err error) {
+	err = s.withCountSlot(ctx, func() (err error) {
 		if f.Empty() && f.Reach == nil && f.State == "" {
 			total, err = sqldb.First(ctx, s.searchReaders()[0], sqldb.Scalar[int64], countUndeleted)
 			return err
@@ -45,7 +45,7 @@ func (s *Store) Count(ctx context.Context, f link.Filter, now time.Time) (total 
 
 // Totals counts the selected links and their clicks.
 func (s *Store) Totals(ctx context.Context, sel link.Selection, now time.Time) (total link.Totals, err error) {
-	err = s.inTurn(ctx, func() error {
+	err = s.withCountSlot(ctx, func() error {
 		return EachMatch(ctx, s.searchReaders(), sel, now, sumLinks, func(rows *sql.Rows) error {
 			var t link.Totals
 			err := rows.Scan(&t.Links, &t.Clicks, &t.BotClicks)
@@ -70,7 +70,7 @@ func eachMatch(ctx context.Context, readers []sqldb.Session, sel link.Selection,
 	s, f := readers[0].Replanning(), sel.Filter
 	query := "SELECT " + columns
 	checking := func(links sqldb.Conditions) error {
-		where := links.And(hide(matching(s.Dialect, f, now).And(beyondFilter(sel, now)).And(more), "= 1"))
+		where := links.And(withoutIndex(matching(s.Dialect, f, now).And(beyondFilter(sel, now)).And(more), expectFew))
 		return s.Each(ctx, scan, query+fromFewLinks(s.Dialect)+where.SQL(), where.Args...)
 	}
 	if few, err := fewLinks(ctx, s, f); err != nil {

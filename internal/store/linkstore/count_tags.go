@@ -32,7 +32,7 @@ func (s *Store) eachTag(ctx context.Context, f link.Filter, now time.Time, withC
 // Tags returns the tags of the links that match, in any order.
 func (s *Store) Tags(ctx context.Context, f link.Filter, now time.Time) (tags []link.TagUse, err error) {
 	totals := map[string]link.Totals{}
-	err = s.inTurn(ctx, func() error {
+	err = s.withCountSlot(ctx, func() error {
 		return s.eachTag(ctx, f, now, true, func(tag string, one link.Totals) { totals[tag] = totals[tag].Plus(one) })
 	})
 	for tag, total := range totals {
@@ -43,7 +43,7 @@ func (s *Store) Tags(ctx context.Context, f link.Filter, now time.Time) (tags []
 
 // CountTags returns a page of tags.
 func (s *Store) CountTags(ctx context.Context, q link.TagQuery) (tags []link.TagCount, err error) {
-	err = s.inTurn(ctx, func() (err error) {
+	err = s.withCountSlot(ctx, func() (err error) {
 		if q.Links.Reach != nil {
 			tags, err = s.tagsOfLinks(ctx, q)
 		} else {
@@ -57,7 +57,7 @@ func (s *Store) CountTags(ctx context.Context, q link.TagQuery) (tags []link.Tag
 // tagsInOrder reads link_tags until the page is full, and so only the links that have the page's tags.
 func (s *Store) tagsInOrder(ctx context.Context, q link.TagQuery) (tags []link.TagCount, err error) {
 	from := " FROM link_tags t" + s.db.UseIndex(primaryKey) + s.db.JoinByKey(sqldb.Join{Table: "links", Alias: "l", Key: "id", Value: "t.link_id"})
-	visible := hide(besidesTags(s.db.Dialect, q.Links, time.Time{}), "<> 0")
+	visible := withoutIndex(besidesTags(s.db.Dialect, q.Links, time.Time{}), expectMost)
 	rows := q.Limit
 	if q.Search != "" {
 		rows = link.MaxPage

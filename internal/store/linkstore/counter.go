@@ -12,9 +12,9 @@ import (
 	"pith/internal/store/sqldb"
 )
 
-// CountersTable has the all-time counts of each link that has been clicked or was imported with clicks.
+// countersTable has the all-time counts of each link that has been clicked or was imported with clicks.
 // A negative ID stands for a domain.
-func CountersTable() sqldb.Table {
+func countersTable() sqldb.Table {
 	return sqldb.Table{Name: "link_clicks", Key: "link_id", Columns: "link_id, clicks, bot_clicks, free_clicks, imported_clicks, erased_imports, first_at, last_at"}
 }
 
@@ -48,7 +48,7 @@ func LockCounters[ID ~int64](ctx context.Context, tx *sqldb.Tx, ids []ID) (map[I
 			links = append(links, id)
 		}
 	}
-	if _, err := tx.Insert(ctx, CountersTable(), tx.IgnoreConflicts(CountersTable()), missing...); err != nil {
+	if _, err := tx.Insert(ctx, countersTable(), tx.IgnoreConflicts(countersTable()), missing...); err != nil {
 		return nil, err
 	}
 	clear(exists)
@@ -77,7 +77,7 @@ func lockCountersToPurge(ctx context.Context, tx *sqldb.Tx, ids []link.ID) (exis
 		for i, id := range ids {
 			placeholders[i] = counterRow(&link.Link{ID: id, BotClicks: -1})
 		}
-		if _, err := tx.Insert(ctx, CountersTable(), tx.IgnoreConflicts(CountersTable()), placeholders...); err != nil {
+		if _, err := tx.Insert(ctx, countersTable(), tx.IgnoreConflicts(countersTable()), placeholders...); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +115,7 @@ func (s *Store) SetImportedClicks(ctx context.Context, totals map[link.ID]int64,
 			}
 		}
 		// MySQL assigns from left to right, so the columns that are read come last.
-		_, err = tx.Insert(ctx, CountersTable(), tx.Upsert(CountersTable(), "clicks = {old.clicks} - {old.imported_clicks} + {new.imported_clicks}"+
+		_, err = tx.Insert(ctx, countersTable(), tx.Upsert(countersTable(), "clicks = {old.clicks} - {old.imported_clicks} + {new.imported_clicks}"+
 			", free_clicks = {old.free_clicks} - {old.imported_clicks} - {old.erased_imports} + {new.imported_clicks}"+
 			", imported_clicks = {new.imported_clicks}, erased_imports = 0"), rows...)
 		return err

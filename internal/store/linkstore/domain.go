@@ -17,8 +17,8 @@ func DomainsTable() sqldb.Table {
 	return sqldb.Table{Name: "domains", Key: "name", Columns: "name, root_url, not_found_url, default_keys, is_directory, directory_team, apps, history"}
 }
 
-// DomainRow returns a domain's values for the columns of DomainsTable.
-func DomainRow(d link.Domain) []sqldb.Value {
+// domainRow returns a domain's values for the columns of DomainsTable.
+func domainRow(d link.Domain) []sqldb.Value {
 	return []sqldb.Value{d.Name, d.RootURL, d.NotFoundURL, d.DefaultKeys, d.Directory, d.DirectoryTeam, d.Apps.Encode(), d.History.Encode()}
 }
 
@@ -37,7 +37,7 @@ func ScanDomain(rows *sql.Rows) (d link.Domain, err error) {
 // SaveDomain adds a domain, or replaces its settings.
 func SaveDomain(ctx context.Context, tx *sqldb.Tx, d link.Domain) error {
 	_, err := tx.Insert(ctx, DomainsTable(), tx.Upsert(DomainsTable(), "root_url = {new.root_url}, not_found_url = {new.not_found_url}, "+
-		"default_keys = {new.default_keys}, is_directory = {new.is_directory}, directory_team = {new.directory_team}, apps = {new.apps}, history = {new.history}"), DomainRow(d))
+		"default_keys = {new.default_keys}, is_directory = {new.is_directory}, directory_team = {new.directory_team}, apps = {new.apps}, history = {new.history}"), domainRow(d))
 	return err
 }
 
@@ -76,7 +76,7 @@ func (s *Store) changeDomains(ctx context.Context, entries []audit.Entry, change
 // AddDomain reports false if the name is taken.
 func (s *Store) AddDomain(ctx context.Context, d link.Domain, entries ...audit.Entry) (bool, error) {
 	return s.changeDomains(ctx, entries, func(ctx context.Context, tx *sqldb.Tx) (bool, error) {
-		n, err := tx.Insert(ctx, DomainsTable(), tx.IgnoreConflicts(DomainsTable()), DomainRow(d))
+		n, err := tx.Insert(ctx, DomainsTable(), tx.IgnoreConflicts(DomainsTable()), domainRow(d))
 		return n > 0, err
 	})
 }
@@ -85,7 +85,7 @@ func (s *Store) AddDomain(ctx context.Context, d link.Domain, entries ...audit.E
 func (s *Store) EditDomain(ctx context.Context, name string, f link.DomainFields, entries ...audit.Entry) error {
 	_, err := s.changeDomains(ctx, entries, func(ctx context.Context, tx *sqldb.Tx) (bool, error) {
 		if name == "" { // the first domain has a row only once it has been edited
-			if _, err := tx.Insert(ctx, DomainsTable(), tx.IgnoreConflicts(DomainsTable()), DomainRow(link.Domain{})); err != nil {
+			if _, err := tx.Insert(ctx, DomainsTable(), tx.IgnoreConflicts(DomainsTable()), domainRow(link.Domain{})); err != nil {
 				return false, err
 			}
 		}

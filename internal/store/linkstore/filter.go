@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"pith/internal/account"
 	"pith/internal/link"
 	"pith/internal/store/search"
 	"pith/internal/store/sqldb"
@@ -19,9 +18,9 @@ const stateOfLink = "CASE WHEN l.deleted_at IS NOT NULL THEN 'deleted' " +
 // unclicked holds for a link that no person has clicked, which may have no counter.
 const unclicked = "COALESCE(c.clicks, 0) = 0"
 
-// FilterLinks returns the joins and conditions of a filter, for a query on FromLinks. If the filter ChecksHosts,
+// filterLinks returns the joins and conditions of a filter, for a query on FromLinks. If the filter ChecksHosts,
 // they let too many links pass; List and EachMatch are exact.
-func FilterLinks(d sqldb.Dialect, f link.Filter, now time.Time) (joins string, where sqldb.Conditions) {
+func filterLinks(d sqldb.Dialect, f link.Filter, now time.Time) (joins string, where sqldb.Conditions) {
 	for i, tag := range f.Tags {
 		joins += fmt.Sprintf(" JOIN link_tags t%[1]d ON t%[1]d.link_id = l.id AND t%[1]d.created_at = l.created_at", i)
 		where.Add(fmt.Sprintf("t%d.tag = ?", i), tag)
@@ -29,7 +28,7 @@ func FilterLinks(d sqldb.Dialect, f link.Filter, now time.Time) (joins string, w
 	return joins, where.And(besidesTags(d, f, now))
 }
 
-// matching is FilterLinks without joins, for links that have been found in another way.
+// matching is filterLinks without joins, for links that have been found in another way.
 func matching(d sqldb.Dialect, f link.Filter, now time.Time) sqldb.Conditions {
 	where := besidesTags(d, f, now)
 	for _, tag := range f.Tags { // for EXISTS, PostgreSQL might first read all the tag's links into a hash table
@@ -38,12 +37,20 @@ func matching(d sqldb.Dialect, f link.Filter, now time.Time) sqldb.Conditions {
 	return where
 }
 
-// hide wraps conditions so that a planner can use no index for them. test is "= 1" or "<> 0".
-func hide(c sqldb.Conditions, test string) sqldb.Conditions {
+// selectivity is a comparison that is true of 1 and false of 0. Planners guess from it how many rows will pass.
+type selectivity string
+
+const (
+	expectFew  selectivity = "= 1"
+	expectMost selectivity = "<> 0"
+)
+
+// withoutIndex wraps conditions so that a planner can use no index for them.
+func withoutIndex(c sqldb.Conditions, guess selectivity) sqldb.Conditions {
 	if len(c.Terms) == 0 {
 		return c
 	}
-	return sqldb.Where("CASE WHEN "+strings.Join(c.Terms, " AND ")+" THEN 1 ELSE 0 END "+test, c.Args...)
+	return sqldb.Where("CASE WHEN "+strings.Join(c.Terms, " AND ")+" THEN 1 ELSE 0 END "+string(guess), c.Args...)
 }
 
 func besidesTags(d sqldb.Dialect, f link.Filter, now time.Time) (where sqldb.Conditions) {
@@ -61,8 +68,7 @@ func besidesTags(d sqldb.Dialect, f link.Filter, now time.Time) (where sqldb.Con
 		where = where.And(inDomain(*f.Domain))
 	}
 	if f.Reach != nil {
-		term, args := InReach(f.Reach)
-		where.Add(term, args...)
+		where.Add("(l.owner = ? OR l.team IN (?))", f.Reach.Owner, sqldb.Strings(f.Reach.Teams))
 	}
 	if f.Owner != "" {
 		where.Add("l.owner = ?", f.Owner)
@@ -114,9 +120,4 @@ func periodOf(f link.Filter, column string) (from, until sqldb.Conditions) {
 		until.Add(column+" < ?", f.CreatedBefore.UnixMicro())
 	}
 	return from, until
-}
-
-// InReach is the condition that a link, as l, is in a Reach.
-func InReach(reach *account.Reach) (string, []sqldb.Value) {
-	return "(l.owner = ? OR l.team IN (?))", []sqldb.Value{reach.Owner, sqldb.Strings(reach.Teams)}
 }

@@ -22,10 +22,10 @@ func UpdateFindings(ctx context.Context, tx *sqldb.Tx, ids []link.ID, change fun
 	for _, old := range links {
 		l := old.Clone()
 		l.SetFindings(change(old))
-		rows.Add(LinkRow(old), LinkRow(l))
+		rows.Add(linkRow(old), linkRow(l))
 		events = append(events, webhook.VerdictOf(old, l, "", tx.Now())...)
 	}
-	if err := tx.UpdateRows(ctx, LinksTable(), rows); err != nil || len(events) == 0 {
+	if err := tx.UpdateRows(ctx, linksTable(), rows); err != nil || len(events) == 0 {
 		return err
 	}
 	return webhookstore.Enqueue(ctx, tx, events)
@@ -48,5 +48,5 @@ func eraseChecks(ctx context.Context, tx *sqldb.Tx, ids sqldb.List) error {
 // JoinMatching returns the joins and conditions that keep a query on another table to the rows whose link, in
 // the column id, matches a filter.
 func JoinMatching(d sqldb.Dialect, id string, f link.Filter, now time.Time) (joins string, where sqldb.Conditions) {
-	return d.JoinByKey(sqldb.Join{Table: "links", Alias: "l", Key: "id", Value: id}) + lookUpCounter(d), hide(matching(d, f, now), "= 1")
+	return d.JoinByKey(sqldb.Join{Table: "links", Alias: "l", Key: "id", Value: id}) + lookUpCounter(d), withoutIndex(matching(d, f, now), expectFew)
 }

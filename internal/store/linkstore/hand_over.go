@@ -36,7 +36,7 @@ func HandOn(ctx context.Context, tx *sqldb.Tx, h *account.HandOver, ids []link.I
 		if l.Owner, l.Version = h.Heir, old.Version+1; !h.Renamed {
 			l.Token = "" // people name tokens after themselves
 		}
-		rows.Add(LinkRow(old), LinkRow(l))
+		rows.Add(linkRow(old), linkRow(l))
 		event.Version, event.Before = l.Version, old.Snapshot()
 		event.Before.Owner = h.Replacement()
 		history = append(history, HistoryRow(l.ID, event))
@@ -47,7 +47,7 @@ func HandOn(ctx context.Context, tx *sqldb.Tx, h *account.HandOver, ids []link.I
 			changes = append(changes, linkChange{old: old, now: l, actor: h.Actor})
 		}
 	}
-	if err := tx.UpdateRows(ctx, LinksTable(), rows); err != nil {
+	if err := tx.UpdateRows(ctx, linksTable(), rows); err != nil {
 		return err
 	}
 	if _, err := tx.Insert(ctx, HistoryTable(), "", history...); err != nil {

@@ -128,7 +128,7 @@ func WriteLinks(ctx context.Context, tx *sqldb.Tx, links []*link.Link) error {
 	rows := make([][]sqldb.Value, len(links))
 	var counters, tags [][]sqldb.Value
 	for i, l := range links {
-		if rows[i] = LinkRow(l); hasCounts(l) {
+		if rows[i] = linkRow(l); hasCounts(l) {
 			counters = append(counters, counterRow(l))
 		}
 		for _, tag := range l.Tags {
@@ -138,7 +138,7 @@ func WriteLinks(ctx context.Context, tx *sqldb.Tx, links []*link.Link) error {
 	for _, write := range []struct {
 		table sqldb.Table
 		rows  [][]sqldb.Value
-	}{{LinksTable(), rows}, {CountersTable(), counters}, {tagsTable(), tags}} {
+	}{{linksTable(), rows}, {countersTable(), counters}, {tagsTable(), tags}} {
 		if _, err := tx.Insert(ctx, write.table, "", write.rows...); err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func (s *Store) aheadByClicks(ctx context.Context, sort link.Sort, ids []link.ID
 		where.Add("link_id IN (?)", search.Padded(sqldb.Int64s(ids)))
 	}
 	if sort.Descending { // links with fewer clicks come later, and so may count as having none
-		where = where.And(hide(sqldb.Where("clicks >= ?", last.Clicks), "= 1"))
+		where = where.And(withoutIndex(sqldb.Where("clicks >= ?", last.Clicks), expectFew))
 	}
 	clicks := map[link.ID]int64{}
 	err := s.db.Reader.Replanning().Each(ctx, func(rows *sql.Rows) error {
@@ -93,8 +93,8 @@ func (s *Store) addMatches(ctx context.Context, q link.Query, page []*link.Link,
 	if isFull(page, q.Limit) {
 		last = q.Sort.PositionOf(page[len(page)-1])
 	}
-	// A planner expects few rows to pass =, and so sorts these links and does not read all links in order.
-	where := links.And(hide(order.between(s.db.Dialect, q.Sort, q.After, last).And(matching(s.db.Dialect, q.Filter, q.Now)), "= 1"))
+	// With expectFew, a planner sorts these links and does not read all links in order.
+	where := links.And(withoutIndex(order.between(s.db.Dialect, q.Sort, q.After, last).And(matching(s.db.Dialect, q.Filter, q.Now)), expectFew))
 	query := SelectPage(s.db.Dialect) + where.SQL() + orderBy(q.Sort, order.columns()...) + " LIMIT ?"
 	found, err := collectPage(ctx, s.db.Reader.Replanning(), ScanLink, query, append(where.Args, q.Limit)...)
 	if len(found) == 0 {

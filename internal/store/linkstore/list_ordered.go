@@ -84,8 +84,8 @@ func (s *Store) entriesOf(ctx context.Context, r run, sort link.Sort, skip, limi
 func (s *Store) matchesIn(ctx context.Context, q link.Query, r run, last *link.Position) ([]*link.Link, error) {
 	f := q.Filter
 	f.Tags = slices.DeleteFunc(slices.Clone(f.Tags), func(tag string) bool { return tag == r.tag })
-	// A planner expects nearly every row to pass <>, and so reads the index in order and does not sort the table.
-	where := r.between(s.db.Dialect, q.Sort, r.after, last).And(hide(r.check.And(matching(s.db.Dialect, f, q.Now)), "<> 0"))
+	// With expectMost, a planner reads the index in order and does not sort the table.
+	where := r.between(s.db.Dialect, q.Sort, r.after, last).And(withoutIndex(r.check.And(matching(s.db.Dialect, f, q.Now)), expectMost))
 	query := selectLinkColumns() + r.from(s.db.Dialect) + where.SQL() + orderBy(q.Sort, r.columns()...) + " LIMIT " + s.db.RowCount()
 	return collectPage(ctx, s.db.Reader.Replanning(), ScanLink, query, append(where.Args, q.Limit)...)
 }

@@ -81,13 +81,13 @@ func saveLinks(ctx context.Context, tx *sqldb.Tx, changes []linkChange, edit lin
 	now := tx.Now()
 	for _, c := range changes {
 		if !c.erased {
-			rows.Add(LinkRow(c.old), LinkRow(c.now))
+			rows.Add(linkRow(c.old), linkRow(c.now))
 			history = append(history, HistoryRow(c.now.ID, link.Event{
 				Version: c.now.Version, At: now, Actor: edit.Actor, Token: edit.Token, Action: edit.Action, Before: c.old.Snapshot(),
 			}))
 		}
 	}
-	if err := tx.UpdateRows(ctx, LinksTable(), rows); err != nil {
+	if err := tx.UpdateRows(ctx, linksTable(), rows); err != nil {
 		return err
 	}
 	_, err := tx.Insert(ctx, HistoryTable(), "", history...)

@@ -14,18 +14,18 @@ import (
 func recordTakedowns(ctx context.Context, tx *sqldb.Tx, edit link.Edit, changes []linkChange) error {
 	var entries []audit.Entry
 	for _, action := range []audit.Action{audit.Takedown, audit.TakedownLift} {
-		var turned []linkChange
+		var affected []linkChange
 		for _, c := range changes {
 			if c.old.TakenDown != c.now.TakenDown && c.now.TakenDown == (action == audit.Takedown) {
-				turned = append(turned, c)
+				affected = append(affected, c)
 			}
 		}
 		switch {
-		case len(turned) == 0 || edit.By == audit.Actor{}:
+		case len(affected) == 0 || edit.By == audit.Actor{}:
 		case edit.Change != nil:
-			entries = append(entries, withLinks(edit.Change.Entry.Part(action), turned).Counting(int64(len(turned))))
+			entries = append(entries, withLinks(edit.Change.Entry.Part(action), affected).Counting(int64(len(affected))))
 		default:
-			for _, c := range turned {
+			for _, c := range affected {
 				entries = append(entries, edit.By.Did(action).OnLink(int64(c.now.ID)))
 			}
 		}

@@ -14,13 +14,13 @@ import (
 const storedLinkColumns = "id, domain, link_key, aliases, origin, generated_key, owner, team, created_at, version, scope, deleted_at, ends_at, " +
 	"expires_at, redirect_status, forward_query, external_id, url, title, notes, tags, controls, spent, token"
 
-// LinksTable holds the links. Its last columns repeat data from the others, for conditions in SQL.
-func LinksTable() sqldb.Table {
+// linksTable holds the links. Its last columns repeat data from the others, for conditions in SQL.
+func linksTable() sqldb.Table {
 	return sqldb.Table{Name: "links", Key: "id", Columns: storedLinkColumns + ", starts_at, disabled, click_limit, may_stop, reuse_hash, search_text, findings, health"}
 }
 
-// LinkRow returns a link's row of LinksTable.
-func LinkRow(l *link.Link) []sqldb.Value {
+// linkRow returns a link's row of linksTable.
+func linkRow(l *link.Link) []sqldb.Value {
 	var reuseHash sqldb.Value
 	if !l.Deleted() {
 		reuseHash = l.SettingsHash().Short()

@@ -21,7 +21,7 @@ const (
 	WhereKey = " WHERE k.link_key = ? AND k.domain = ?"
 )
 
-var errUnsettled = errors.New("a key and its link disagree")
+var errShardsDisagree = errors.New("a key and its link disagree")
 
 // Target returns nil if the key was never used.
 func (s *Store) Target(ctx context.Context, address string) (target *link.Target, err error) {
@@ -82,7 +82,7 @@ func eachShardedTarget(ctx context.Context, s sqldb.Session, visit func(*link.Ta
 		if err == nil {
 			err = completeFromLinks(ctx, s, records)
 		}
-		if errors.Is(err, errUnsettled) && wait <= sqldb.MaxBackoff && delay.For(ctx, wait) == nil {
+		if errors.Is(err, errShardsDisagree) && wait <= sqldb.MaxBackoff && delay.For(ctx, wait) == nil {
 			continue
 		} else if err != nil {
 			return err
@@ -109,14 +109,14 @@ func completeFromLinks(ctx context.Context, s sqldb.Session, records []link.KeyR
 		}
 		for _, r := range live[l.ID] {
 			if r.Target = l.Record(r.Key, time.Time{}).Target; r.Deleted {
-				return errUnsettled
+				return errShardsDisagree
 			}
 		}
 		delete(live, l.ID)
 		return nil
 	}, SelectLinks()+" WHERE l.id IN (?)", sqldb.Int64s(slices.Collect(maps.Keys(live))))
 	if err == nil && len(live) > 0 {
-		return errUnsettled
+		return errShardsDisagree
 	}
 	return err
 }

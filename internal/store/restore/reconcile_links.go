@@ -34,7 +34,7 @@ func (r *reconciliation) keepLinks(ctx context.Context) error {
 		return err
 	}
 	for after := link.ID(0); ; {
-		page, readErr := readUntilError(ctx, r.old.Session, scanFirstSchemaLink, selectFirstSchemaLinks+" WHERE l.id > ? ORDER BY l.id LIMIT ?", int64(after), sqldb.MaxInList)
+		page, readErr := readUntilError(ctx, r.old.Session, scanFormat1Link, selectFormat1Links+" WHERE l.id > ? ORDER BY l.id LIMIT ?", int64(after), sqldb.MaxInList)
 		matched, err := r.keepLinkPage(ctx, page)
 		if err != nil {
 			return err
@@ -179,7 +179,7 @@ func (r *reconciliation) keepAsDeleted(ctx context.Context, lost []*link.Link, t
 	})
 }
 
-// spendersOf reads who spent a lost link's clicks. Schema 1 lacks the table, and any link that would need it.
+// spendersOf reads who spent a lost link's clicks. Format 1 lacks the table, and any link that would need it.
 func (r *reconciliation) spendersOf(ctx context.Context, l *link.Link) ([]link.Spender, error) {
 	if !l.OncePerVisitor {
 		return nil, nil

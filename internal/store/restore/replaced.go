@@ -18,7 +18,7 @@ import (
 )
 
 // replaced is the database whose place a restored backup takes. It is only read, never migrated, so every
-// query on it must name only columns that schema 1 has, or check format first.
+// query on it must name only columns that format 1 has, or check format first.
 type replaced struct {
 	sqldb.Session
 	db *sqldb.DB
@@ -98,11 +98,11 @@ func lastActive(ctx context.Context, s sqldb.Session) (time.Time, error) {
 	return written, errors.Join(feedErr, secretErr)
 }
 
-const selectFirstSchemaLinks = "SELECT l.id, l.domain, l.link_key, l.aliases, l.origin, l.generated_key, l.owner, l.team, l.created_at, " +
+const selectFormat1Links = "SELECT l.id, l.domain, l.link_key, l.aliases, l.origin, l.generated_key, l.owner, l.team, l.created_at, " +
 	"l.version, l.deleted_at, l.expires_at, l.redirect_status, l.forward_query, l.external_id, l.url, l.title, l.notes, l.tags, " +
 	"l.controls, l.spent, COALESCE(c.clicks, 0), COALESCE(c.free_clicks, 0)" + linkstore.FromLinks
 
-func scanFirstSchemaLink(rows *sql.Rows) (*link.Link, error) {
+func scanFormat1Link(rows *sql.Rows) (*link.Link, error) {
 	l := &link.Link{}
 	var team, externalID sql.NullString
 	var aliases, tags, encoded string

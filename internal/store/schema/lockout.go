@@ -85,7 +85,7 @@ func planViews(ctx context.Context, s sqldb.Session, server sqldb.ServerMigrator
 	return columns, selections, nil
 }
 
-// DropLockoutViews drops the views once they have served their purpose. A node of format 1 then finds no tables.
+// DropLockoutViews drops the views once lockoutViewsLast has passed. A node of format 1 then finds no tables.
 func DropLockoutViews(ctx context.Context, db *sqldb.DB) error {
 	if exists, err := hasTable(ctx, db, db.Reader, lockoutTable); err != nil || !exists {
 		return err

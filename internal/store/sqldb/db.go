@@ -115,7 +115,7 @@ func (db *DB) InReport(ctx context.Context, long bool, read func(Session) error)
 		}
 	}
 	return db.inReadTx(ctx, db.reports, db.Engine.Config().SnapshotOptions, func(tx *sql.Tx) error {
-		return db.sparingLookups(ctx, tx, func(conn Conn) error { return read(db.longSession(conn)) })
+		return db.stopIfStarvingLookups(ctx, tx, func(conn Conn) error { return read(db.longSession(conn)) })
 	})
 }
 

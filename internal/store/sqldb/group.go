@@ -11,9 +11,9 @@ import (
 const (
 	// maxGroup is the size at which a commit takes on no more jobs.
 	maxGroup = 512
-	// commitPatience is how long a commit runs before another may begin beside it. Without the wait, each
+	// overlapAfter is how long a commit runs before another may begin beside it. Without the wait, each
 	// job would get a commit of its own.
-	commitPatience = 3 * time.Millisecond
+	overlapAfter = 3 * time.Millisecond
 )
 
 var errClosed = errors.New("the store is closed")
@@ -86,7 +86,7 @@ func (g *Group[J]) serve(shared bool, commit func(context.Context, []J) error) {
 		passTurn := func() { g.turn <- struct{}{} }
 		var overdue *time.Timer
 		if shared {
-			overdue = time.AfterFunc(commitPatience, passTurn)
+			overdue = time.AfterFunc(overlapAfter, passTurn)
 		}
 		err := panics.Catch(func() error { return commit(g.db.lifetime, jobs) })
 		if panics.Caused(err) {

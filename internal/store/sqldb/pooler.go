@@ -33,8 +33,8 @@ func (db *DB) hasSpareConnection(ctx context.Context) bool {
 	return err == nil || check.Err() == nil || ctx.Err() != nil
 }
 
-// sparingLookups runs read on tx, and stops it if it goes on holding a pooler's last server connection.
-func (db *DB) sparingLookups(ctx context.Context, tx *sql.Tx, read func(Conn) error) error {
+// stopIfStarvingLookups runs read on tx, and stops it if it goes on holding a pooler's last server connection.
+func (db *DB) stopIfStarvingLookups(ctx context.Context, tx *sql.Tx, read func(Conn) error) error {
 	if !db.Pooled() {
 		return read(tx)
 	}
@@ -71,7 +71,7 @@ func (s stoppable) QueryContext(ctx context.Context, query string, args ...Value
 func (s Session) inOwnTx(ctx context.Context, query func(Session) error) error {
 	db := s.readerOf
 	return db.inReadTx(ctx, db.ReadPool, &sql.TxOptions{ReadOnly: true}, func(tx *sql.Tx) error {
-		return db.sparingLookups(ctx, tx, func(conn Conn) error {
+		return db.stopIfStarvingLookups(ctx, tx, func(conn Conn) error {
 			s.conn = conn
 			return query(s)
 		})

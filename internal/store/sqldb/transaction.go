@@ -37,7 +37,7 @@ type Tx struct {
 // CommitCheck reports whether a transaction committed, or an error that can be shown if that stays unknown.
 type CommitCheck func(context.Context) (committed bool, err error)
 
-// Yielder returns what all the long work of the process pauses by. It may be nil.
+// Yielder returns the one that all of the process's long work shares. It may be nil.
 func (db *DB) Yielder() *yield.Yielder { return db.yielder }
 
 // Now returns the current time.

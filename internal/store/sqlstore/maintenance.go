@@ -9,13 +9,13 @@ import (
 	"pith/internal/store/search"
 )
 
-// DeleteExpired removes the rows of every part that have served their purpose, a few to a transaction.
+// DeleteExpired removes the expired rows of every store, a few to a transaction.
 // Any number of processes may run it at once.
 func (s *Store) DeleteExpired(ctx context.Context) (err error) {
 	now := s.DB.Now()
 	for _, part := range []interface {
 		DeleteExpired(context.Context, time.Time) error
-	}{s.feed, s.heirs, s.links, s.limits, s.accounts, s.forms, s.clicks, s.webhooks, s.checks} {
+	}{s.feed, s.handOvers, s.links, s.limits, s.accounts, s.forms, s.clicks, s.webhooks, s.checks} {
 		err = errors.Join(err, part.DeleteExpired(ctx, now))
 	}
 	return s.DB.Failure(errors.Join(err, schema.DropLockoutViews(ctx, s.DB)))

@@ -69,19 +69,19 @@ type Options struct {
 
 // Each part's type is named Store, so embedding them takes aliases.
 type (
-	accounts = accountstore.Store
-	archives = archivestore.Store
-	audits   = auditstore.Store
-	checks   = checkstore.Store
-	clicks   = clickstore.Store
-	feed     = changefeed.Store
-	forms    = formstore.Store
-	heirs    = handoverstore.Store
-	limits   = limitstore.Store
-	links    = linkstore.Store
-	reported = abusestore.Store
-	settings = settingstore.Store
-	webhooks = webhookstore.Store
+	accounts   = accountstore.Store
+	archives   = archivestore.Store
+	audits     = auditstore.Store
+	checks     = checkstore.Store
+	clicks     = clickstore.Store
+	feed       = changefeed.Store
+	forms      = formstore.Store
+	handOvers  = handoverstore.Store
+	limits     = limitstore.Store
+	links      = linkstore.Store
+	abuseCases = abusestore.Store
+	settings   = settingstore.Store
+	webhooks   = webhookstore.Store
 )
 
 // Store is an open database. It is safe for concurrent use.
@@ -93,10 +93,10 @@ type Store struct {
 	*clicks
 	*feed
 	*forms
-	*heirs
+	*handOvers
 	*limits
 	*links
-	*reported
+	*abuseCases
 	*settings
 	*webhooks
 
@@ -152,11 +152,11 @@ func open(ctx context.Context, o Options) (*Store, error) {
 		accounts: accountstore.New(db), archives: archivestore.New(db), clicks: clickstore.New(db),
 		feed: changefeed.New(db), forms: formstore.New(db), limits: limitstore.New(db),
 		links: linkstore.New(db), settings: settingstore.New(db), webhooks: webhookstore.New(db),
-		reported: abusestore.New(db), audits: auditstore.New(db),
+		abuseCases: abusestore.New(db), audits: auditstore.New(db),
 		checks: checkstore.New(db),
 		DB:     db, Created: created,
 	}
-	store.heirs = handoverstore.New(db, store.links)
+	store.handOvers = handoverstore.New(db, store.links)
 	return store, nil
 }
 

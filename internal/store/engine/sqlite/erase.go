@@ -18,8 +18,8 @@ const (
 	maxTruncateWait = 2 * time.Second
 )
 
-// ErrLogInUse is why ErasePurged fails while a long read keeps SQLite's write-ahead log from being emptied.
-var ErrLogInUse = errors.New("purged text stays in the database's files until a long read, such as an export or a backup, has ended")
+// errLogInUse is why ErasePurged fails while a long read keeps SQLite's write-ahead log from being emptied.
+var errLogInUse = errors.New("purged text stays in the database's files until a long read, such as an export or a backup, has ended")
 
 func (e *engine) RequestErasure(ctx context.Context, tx *sqldb.Tx) error {
 	e.erasureRequested.Store(true)
@@ -68,7 +68,7 @@ func truncateLog(ctx context.Context, db *sqldb.DB) error {
 			return db.Failure(err)
 		}
 	}
-	return ErrLogInUse
+	return errLogInUse
 }
 
 // logState is the result of a checkpoint.
