@@ -65,7 +65,7 @@ func instanceOf(ctx context.Context, store *sqlstore.Store) (string, error) {
 // resolverOptions lack the database and Redis.
 func (s *Server) resolverOptions(keys *keygen.Generator) resolve.Options {
 	return resolve.Options{
-		Counter: keys, Alphabet: keys.OneCase(), Recycles: s.RecycleAfter > 0, DefaultHost: s.base.Host(), Now: s.Now, Log: s.Log,
+		Keys: keys, Recycles: s.RecycleAfter > 0, DefaultHost: s.base.Host(), Now: s.Now, Log: s.Log,
 		CacheEntries: s.serve.CacheEntries, CacheBytes: s.serve.CacheMiB << 20, CacheAge: s.serve.CacheAge,
 		FilterBytes: s.serve.FilterMiB << 20, MissRate: s.serve.MissRate,
 	}
@@ -104,9 +104,9 @@ func (s *Server) openCluster(ctx context.Context, o Options, store *sqlstore.Sto
 	}
 	switch s.serve.CounterSource {
 	case "redis":
-		return &keygen.OutsideLeaser{Source: s.redis, Record: store, Log: o.Log}, nil
+		return &keygen.ExternalLeaser{Source: s.redis, Record: store, Log: o.Log}, nil
 	case "zookeeper":
-		return &keygen.OutsideLeaser{Source: zookeeper.New(s.serve.ZooKeeper, instance), Record: store, Log: o.Log}, nil
+		return &keygen.ExternalLeaser{Source: zookeeper.New(s.serve.ZooKeeper, instance), Record: store, Log: o.Log}, nil
 	}
 	return store, nil
 }

@@ -52,7 +52,7 @@ func (x *localIndex) considerFilter(questions int64) {
 		return
 	}
 	r, err := resolve.Start(x.ctx, resolve.Options{
-		Source: c.store, Counter: c.keys, Alphabet: c.keys.OneCase(), DefaultHost: c.base.Host(), Now: c.Now, Log: slog.New(slog.DiscardHandler),
+		Source: c.store, Keys: c.keys, DefaultHost: c.base.Host(), Now: c.Now, Log: slog.New(slog.DiscardHandler),
 		CacheEntries: 1, CacheBytes: 1, FilterBytes: localFilterBytes, FilterKeys: localFilterKeys, MissRate: 1,
 	})
 	if err == nil && !x.resolver.CompareAndSwap(nil, r) {

@@ -18,15 +18,13 @@ type Space struct {
 	Recommended int
 }
 
-// SpaceRow describes the keys of one length. For uniform draws and guesses, both chances equal
-// the fill.
+// SpaceRow describes the keys of one length. Fill is also the chance that a new random key is
+// taken, and that one guess hits a key.
 type SpaceRow struct {
-	Length    int
-	Capacity  *big.Int
-	Keys      int64
-	Fill      float64 // at most 1, though custom keys outside the alphabet may outnumber Capacity
-	Collision float64 // the chance that a new random key is taken
-	Guess     float64 // the chance that one guess hits a key
+	Length   int
+	Capacity *big.Int
+	Keys     int64
+	Fill     float64 // at most 1, though custom keys outside the alphabet may outnumber Capacity
 }
 
 // SetCounts replaces the known numbers of stored keys, which set the length of random keys.
@@ -76,7 +74,7 @@ func (g *Generator) SpaceFor(links int64) Space {
 
 func (g *Generator) row(keys int64, length int) SpaceRow {
 	fill := min(float64(keys)/g.capacity[length], 1)
-	return SpaceRow{Length: length, Capacity: g.alphabet.capacity(length), Keys: keys, Fill: fill, Collision: fill, Guess: fill}
+	return SpaceRow{Length: length, Capacity: g.alphabet.capacity(length), Keys: keys, Fill: fill}
 }
 
 func (g *Generator) recommend(links int64) int {

@@ -19,7 +19,7 @@ func TestSpaceShowsUsedLengthsAndThoseNearTheStart(t *testing.T) {
 	capacity := readCases(t).Random[0].Capacity
 	five, fill := s.Rows[1], 1e7/float64(capacity)
 	wantEqual(t, []int64{five.Capacity.Int64(), five.Keys}, capacity, 10_000_000)
-	wantEqual(t, []float64{s.Rows[0].Fill, five.Fill, five.Collision, five.Guess}, 1, fill, fill, fill)
+	wantEqual(t, []float64{s.Rows[0].Fill, five.Fill}, 1, fill)
 }
 
 func TestRecommendedLengthIsTheShortestWithinTheDensity(t *testing.T) {

@@ -33,7 +33,7 @@ func Candidates(decoded string) []Candidate {
 	tidy := strings.TrimRightFunc(visible, isJunk)
 	if storable := storablePrefix(visible); storable >= len(tidy) {
 		forms := maxCandidates
-		if strings.ContainsFunc(tidy, hasLowerCase) {
+		if strings.ContainsFunc(tidy, changesWhenLowered) {
 			forms /= 2 // each will have a lower-case twin
 		}
 		for form := visible[:storable]; len(form) > len(tidy) && len(list) < forms-1; {
@@ -103,4 +103,4 @@ func mayEndKey(r rune) bool {
 	return isPlain(r) || isEmoji(r) || isSelector(r)
 }
 
-func hasLowerCase(r rune) bool { return unicode.ToLower(r) != r }
+func changesWhenLowered(r rune) bool { return unicode.ToLower(r) != r }

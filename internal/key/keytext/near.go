@@ -34,7 +34,7 @@ func Slips(key string) (slips []string) {
 // Nearness ranks how likely it is that someone who typed one key meant another. Lower is nearer. Case and
 // punctuation count for nothing. ok is false if the two have too little in common.
 func Nearness(typed, key string) (rank int, ok bool) {
-	a, b := essence(typed), essence(key)
+	a, b := withoutPunctuation(typed), withoutPunctuation(key)
 	const mostSlips, leastShared = 2, 3
 	if slips := distance(a, b); slips <= min(mostSlips, max(len(a), len(b))/leastShared) {
 		return slips, true
@@ -45,7 +45,7 @@ func Nearness(typed, key string) (rank int, ok bool) {
 	return mostSlips + len(b) - len(a), len(a) >= leastShared && strings.Contains(string(b), string(a))
 }
 
-func essence(key string) []rune {
+func withoutPunctuation(key string) []rune {
 	return slices.DeleteFunc([]rune(Fold(key)), func(r rune) bool { return strings.ContainsRune("-_./~ ", r) })
 }
 

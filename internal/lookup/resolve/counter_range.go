@@ -5,20 +5,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"pith/internal/key/keygen"
 	"pith/internal/link"
 )
 
-// CounterKeys decodes counter keys into IDs.
-type CounterKeys interface {
-	// CounterScheme is equal for two generators only if they encode IDs in the same way.
-	CounterScheme() string
-	// Locate returns the counter and the ID of any key that the scheme can make.
-	Locate(key string) (counter string, id int64, ok bool)
-}
-
 // counterRange rules out keys beyond the highest ID, while the store holds only counter keys.
 type counterRange struct {
-	keys   CounterKeys
+	keys   *keygen.Generator
 	loaded atomic.Bool
 	mixed  atomic.Bool // the store holds some other key
 
@@ -26,7 +19,7 @@ type counterRange struct {
 	highs map[string]int64
 }
 
-func newCounterRange(keys CounterKeys) *counterRange {
+func newCounterRange(keys *keygen.Generator) *counterRange {
 	return &counterRange{keys: keys, highs: map[string]int64{}}
 }
 

@@ -51,19 +51,19 @@ func newEntry(t *link.Target) (address string, e *entry) {
 	return address, e
 }
 
-// target returns the target, which the caller must not change. It is in room unless the entry has it whole.
-func (e *entry) target(room *link.Target) *link.Target {
+// target returns the target, which the caller must not change. It is in scratch unless the entry has it whole.
+func (e *entry) target(scratch *link.Target) *link.Target {
 	if e.whole != nil {
 		return e.whole
 	}
-	*room = link.Target{
+	*scratch = link.Target{
 		Key: e.text[e.keyAt:e.urlAt], URL: e.text[e.urlAt:e.ownerAt], Owner: e.text[e.ownerAt:],
 		Version: e.version, LinkID: e.linkID, Status: int(e.status), ForwardQuery: e.forwardQuery, Custom: e.custom,
 	}
 	if e.keyAt > 0 {
-		room.Domain = e.text[:e.keyAt-1] // a separator follows it
+		scratch.Domain = e.text[:e.keyAt-1] // a separator follows it
 	}
-	return room
+	return scratch
 }
 
 // size estimates the entry's memory in bytes, including the spare capacity of decoded slices.

@@ -74,20 +74,6 @@ type Feed interface {
 	FeedCommits(ctx context.Context, lane int, after int64, limit int) ([]Commit, error)
 }
 
-// listener receives the changes that a follower reads from the feed.
-type listener interface {
-	committed(lane int, commit Commit)
-	// skipped means that commits up to heads have not been delivered, and may have changed anything.
-	skipped(heads Cursors)
-	// fellBehind means that the backlog of changes will take several polls to read.
-	fellBehind()
-	// lostTrack means that some changes were missed and will never be delivered. If rewound is set, the
-	// database has certainly lost commits. Otherwise the feed has a gap, as after a trim.
-	lostTrack(rewound bool)
-	// reloadStale reloads whatever the changes so far have made stale.
-	reloadStale(ctx context.Context) error
-}
-
 // position is how far into the feed a follower has notified its listener.
 type position struct {
 	cursors Cursors
@@ -104,19 +90,19 @@ type follower struct {
 	started  time.Time
 	at       position // only run touches it
 
-	position atomic.Pointer[position]
-	next     atomic.Pointer[poll] // has not begun yet
-	wanted   chan struct{}
-	crowded  chan struct{}
-	polls    atomic.Int64
-	failing  atomic.Bool
-	behind   atomic.Bool
+	position  atomic.Pointer[position]
+	next      atomic.Pointer[poll] // has not begun yet
+	wanted    chan struct{}
+	batchFull chan struct{}
+	polls     atomic.Int64
+	failing   atomic.Bool
+	behind    atomic.Bool
 	// caughtUpAt is the start time of the last poll that reached the end of the feed.
 	caughtUpAt atomic.Pointer[time.Time]
 }
 
 func newFollower(feed Feed, l listener, log *slog.Logger) *follower {
-	f := &follower{feed: feed, listener: l, log: log, started: time.Now(), wanted: make(chan struct{}, 1), crowded: make(chan struct{}, 1)}
+	f := &follower{feed: feed, listener: l, log: log, started: time.Now(), wanted: make(chan struct{}, 1), batchFull: make(chan struct{}, 1)}
 	f.next.Store(&poll{done: make(chan struct{})})
 	return f
 }

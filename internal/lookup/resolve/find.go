@@ -10,8 +10,8 @@ import (
 
 // Resolve returns what a request's Host and raw path lead to, live or not. An error means that the
 // answer is unknown, not that the link is missing. In the functions that Resolve calls, "key"
-// always means a link.Address. The target may be put in room, which saves a cache hit an allocation.
-func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time, room *link.Target) (link.Found, error) {
+// always means a link.Address. The target may be put in scratch, which saves a cache hit an allocation.
+func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time, scratch *link.Target) (link.Found, error) {
 	found := link.Found{Domain: r.domains.get().For(host, r.defaultHost), Policy: r.policy.get()}
 	if path == "" {
 		return found, nil
@@ -19,7 +19,7 @@ func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time
 	key := keytext.Decode(path)
 	if e := r.cache.link(link.Address(found.Domain.Name, key)); e != nil && r.cache.fresh(e, now) {
 		// Compare Key too: a path that contains a line feed could equal another domain's address.
-		if t := e.target(room); t.Key == key && keepsKey(t, now) {
+		if t := e.target(scratch); t.Key == key && keepsKey(t, now) {
 			r.cacheHits.Add(1)
 			found.Target = t
 			return found, nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pith/internal/base/panics"
+	"pith/internal/key/keygen"
 	"pith/internal/link"
 	"pith/internal/lookup/bloom"
 )
@@ -16,9 +17,9 @@ const (
 	minFilterKeys = 1 << 16
 	// A filter is sized for headroom times the keys in the store, and rebuilt when it is full.
 	headroom = 2
-	// uselessRate is the false positive rate above which a filter counts as overfull.
-	uselessRate = 0.05
-	guardCheck  = time.Second
+	// overfullRate is the false positive rate above which a filter counts as overfull.
+	overfullRate = 0.05
+	guardCheck   = time.Second
 )
 
 // FilterState says what the Bloom filter is doing.
@@ -45,7 +46,7 @@ type guardSet struct {
 // range.
 type guards struct {
 	source   Source
-	counter  CounterKeys
+	keys     *keygen.Generator
 	maxBytes int64
 	minKeys  int64
 	log      *slog.Logger
@@ -56,7 +57,7 @@ type guards struct {
 }
 
 func newGuards(o Options) *guards {
-	g := &guards{source: o.Source, counter: o.Counter, maxBytes: o.FilterBytes, minKeys: max(minFilterKeys, o.FilterKeys), log: o.Log, wake: make(chan struct{}, 1)}
+	g := &guards{source: o.Source, keys: o.Keys, maxBytes: o.FilterBytes, minKeys: max(minFilterKeys, o.FilterKeys), log: o.Log, wake: make(chan struct{}, 1)}
 	g.set.Store(&guardSet{})
 	return g
 }
@@ -96,7 +97,7 @@ func (g *guards) filterState() (FilterState, int64) {
 		return FilterOff, 0
 	case f == nil:
 		return FilterLoading, 0
-	case f.FalsePositiveRate() > uselessRate:
+	case f.FalsePositiveRate() > overfullRate:
 		return FilterOverfull, f.Bytes()
 	default:
 		return FilterReady, f.Bytes()
@@ -142,7 +143,7 @@ func (g *guards) run(ctx context.Context) {
 func (g *guards) maintain(ctx context.Context) error {
 	s := g.set.Load()
 	if s.filter == nil && s.counters == nil {
-		counters := newCounterRange(g.counter)
+		counters := newCounterRange(g.keys)
 		g.update(s.era, func(s *guardSet) { s.counters = counters })
 		if err := counters.load(ctx, g.source); err != nil {
 			g.update(s.era, func(s *guardSet) { s.counters = nil })

@@ -57,7 +57,7 @@ func (r *Resolver) findInReplica(ctx context.Context, key string, now time.Time)
 	}
 	t, err := r.replica.read(ctx, key)
 	if err == nil && !r.cache.adopt(key, t, epoch, now) {
-		err = errNotHeld
+		err = errUncertain
 	}
 	if err != nil && cached != nil {
 		r.cache.adopt(key, cached, e.epoch.Load(), now) // so that its next visitors do not wait for the replica too

@@ -12,14 +12,14 @@ import (
 
 const (
 	idlePoll = 200 * time.Millisecond
-	// pollGap keeps a flood of unknown keys under 1,000 polls a second, besides the polls for crowds.
+	// pollGap keeps a flood of unknown keys under 1,000 polls a second, besides those for a pollBatch.
 	pollGap = 1050 * time.Microsecond
 	// pollCredit is how much lost time the polls after a late one may make up by skipping pollGap.
 	// Even the shortest sleep takes a millisecond, and every visit in a flood would wait for it.
 	pollCredit = 4 * time.Millisecond
-	// crowd is how many waiting callers get their poll without pollGap. A proxy with a fixed number of
+	// pollBatch is how many waiting callers get their poll without pollGap. A proxy with a fixed number of
 	// connections could otherwise get only that many answers in a millisecond.
-	crowd = 32
+	pollBatch = 32
 	// failedPollGap slows polling while the database is down.
 	failedPollGap = 100 * time.Millisecond
 )
@@ -40,8 +40,8 @@ func (f *follower) sync(ctx context.Context, callers int64) (caughtUp bool, err 
 	if waiting == callers {
 		signal(f.wanted)
 	}
-	if waiting >= crowd && waiting-callers < crowd {
-		signal(f.crowded)
+	if waiting >= pollBatch && waiting-callers < pollBatch {
+		signal(f.batchFull)
 	}
 	select {
 	case <-p.done:
@@ -89,19 +89,19 @@ func (f *follower) run(ctx context.Context) {
 			_ = delay.For(ctx, time.Until(due)) // the loop's condition sees the same error
 			continue
 		}
-		if !due.After(began) { // a poll that came early for a crowd does not put off the next one
+		if !due.After(began) { // a poll that came early for a pollBatch does not put off the next one
 			due = latest(due, began.Add(-pollCredit)).Add(pollGap)
 		}
 		f.rest(ctx, due)
 	}
 }
 
-// rest returns once the next poll is due, or has a crowd waiting for it.
+// rest returns once the next poll is due, or has pollBatch callers waiting for it.
 func (f *follower) rest(ctx context.Context, due time.Time) {
-	for wait := time.Until(due); wait > 0 && f.next.Load().callers.Load() < crowd; wait = time.Until(due) {
+	for wait := time.Until(due); wait > 0 && f.next.Load().callers.Load() < pollBatch; wait = time.Until(due) {
 		select {
 		case <-time.After(wait):
-		case <-f.crowded:
+		case <-f.batchFull:
 		case <-ctx.Done():
 			return
 		}

@@ -17,14 +17,14 @@ type Replica interface {
 	// Read returns a key's entry, or nil, with its partition's state at that instant. It returns when ctx ends.
 	Read(ctx context.Context, partition int, key string) (state TierState, full bool, t *link.Target, err error)
 	// Survey returns nil for each partition that could not be read, with an error for one of them.
-	Survey(ctx context.Context) ([Partitions]*Holding, error)
+	Survey(ctx context.Context) ([Partitions]*PartitionInfo, error)
 	// Copy reports whether the first of the copies was applied.
 	Copy(ctx context.Context, copies []Copy) (applied bool, err error)
 	Vouch(ctx context.Context, vouches []Vouch) error
 }
 
-// Holding is all that a Replica records about a partition.
-type Holding struct {
+// PartitionInfo is all that a Replica records about a partition.
+type PartitionInfo struct {
 	TierState
 	Progress Progress
 	// Vouched is set if a Vouch has reached the process that serves the partition now. If not, the partition
@@ -48,23 +48,23 @@ type ReplicaOptions struct {
 	Source  ReplicaSource // nil for a standby
 }
 
-var errNotHeld = errors.New("the replica cannot tell")
+var errUncertain = errors.New("the replica cannot tell")
 
 // replica reads from a Replica only when the key's partition has applied every change that this node knows of.
 type replica struct {
 	ReplicaOptions
 
-	// generations are the ones that may be read, or 0. None may while doubted is set, which lasts from losing
+	// generations are the ones that may be read, or 0. None may be read while needsRecheck is set, which lasts from losing
 	// track of the feed until the keeper has taken note.
-	generations [Partitions]atomic.Uint64
-	doubted     atomic.Bool
-	fill        atomic.Pointer[Fill]
-	hits        atomic.Int64
+	generations  [Partitions]atomic.Uint64
+	needsRecheck atomic.Bool
+	fill         atomic.Pointer[Fill]
+	hits         atomic.Int64
 
 	mu sync.Mutex
-	// seen comes from the feed. heard comes from other processes, and is used only without the database,
-	// since it may be from before a restore.
-	seen, heard Knowledge
+	// fromFeed is what this node has read itself. fromOthers comes from other processes, and is used
+	// only without the database, since it may be from before a restore.
+	fromFeed, fromOthers Knowledge
 }
 
 func newReplica(o Options) *replica {
@@ -76,25 +76,25 @@ func newReplica(o Options) *replica {
 	return p
 }
 
-// read returns nil for a key that has never been used, and errNotHeld unless it is sure of its answer.
+// read returns nil for a key that has never been used, and errUncertain unless it is sure of its answer.
 func (p *replica) read(ctx context.Context, key string) (*link.Target, error) {
 	partition := PartitionOf(key)
 	generation, known := p.generations[partition].Load(), p.known(partition)
-	if generation == 0 || p.doubted.Load() {
-		return nil, errNotHeld
+	if generation == 0 || p.needsRecheck.Load() {
+		return nil, errUncertain
 	}
 	state, full, t, err := p.Replica.Read(ctx, partition, key)
 	switch {
 	case err != nil:
 		return nil, err
 	case state.Generation != generation, !state.Watermark.covers(known.Edits), t == nil && (!full || !state.Watermark.covers(known.Changes)):
-		return nil, errNotHeld
+		return nil, errUncertain
 	}
 	p.hits.Add(1)
 	return t, nil
 }
 
 // trusts reports whether a partition was read, and is of the generation that may be used.
-func (p *replica) trusts(partition int, h *Holding) bool {
-	return h != nil && h.Generation != 0 && h.Generation == p.generations[partition].Load() && !p.doubted.Load()
+func (p *replica) trusts(partition int, h *PartitionInfo) bool {
+	return h != nil && h.Generation != 0 && h.Generation == p.generations[partition].Load() && !p.needsRecheck.Load()
 }

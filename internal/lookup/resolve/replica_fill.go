@@ -84,20 +84,20 @@ func (f *filler) step(ctx context.Context) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, replicaTimeout)
 	defer cancel()
 	p := f.replica
-	holdings, err := p.Replica.Survey(ctx)
+	infos, err := p.Replica.Survey(ctx)
 	down := f.follower.failing.Load()
 	if down {
-		p.hear(holdings, f.follower.position.Load().cursors)
+		p.learnFromPartitions(infos, f.follower.position.Load().cursors)
 	} else {
-		p.forgetHeard()
+		p.forgetOthers()
 	}
-	f.measure(holdings)
-	f.logLosses(holdings)
-	err = errors.Join(err, p.vouch(ctx, holdings, isDue(&f.renewedAt)))
+	f.measure(infos)
+	f.logLosses(infos)
+	err = errors.Join(err, p.vouch(ctx, infos, isDue(&f.renewedAt)))
 	if down {
 		return false, err
 	}
-	more, copyErr := f.copyPage(ctx, holdings)
+	more, copyErr := f.copyPage(ctx, infos)
 	return more, errors.Join(err, copyErr)
 }
 
@@ -109,9 +109,9 @@ func isDue(renewedAt *time.Time) bool {
 	return true
 }
 
-func (f *filler) measure(holdings [Partitions]*Holding) {
+func (f *filler) measure(infos [Partitions]*PartitionInfo) {
 	fill := Fill{Full: true}
-	for partition, h := range holdings {
+	for partition, h := range infos {
 		trusted := f.replica.trusts(partition, h)
 		fill.Full = fill.Full && trusted && h.Progress.Done && h.Vouched && h.Watermark.covers(f.earlier[partition].Changes)
 		if f.earlier[partition] = f.replica.known(partition); trusted {
@@ -123,8 +123,8 @@ func (f *filler) measure(holdings [Partitions]*Holding) {
 }
 
 // logLosses tells of evictions, which cause no error, though each one has every key read again.
-func (f *filler) logLosses(holdings [Partitions]*Holding) {
-	for partition, h := range holdings {
+func (f *filler) logLosses(infos [Partitions]*PartitionInfo) {
+	for partition, h := range infos {
 		if h == nil {
 			continue
 		}
@@ -138,11 +138,11 @@ func (f *filler) logLosses(holdings [Partitions]*Holding) {
 
 // copyPage copies the next page for the partitions that are furthest behind. Partitions whose own place is
 // on that page join them, so that one pass over the database serves all.
-func (f *filler) copyPage(ctx context.Context, holdings [Partitions]*Holding) (copied bool, err error) {
+func (f *filler) copyPage(ctx context.Context, infos [Partitions]*PartitionInfo) (copied bool, err error) {
 	var from *Progress
 	var waiting []Copy
 	idle := true
-	for partition, h := range holdings {
+	for partition, h := range infos {
 		if !f.replica.trusts(partition, h) || h.Progress.Done {
 			continue
 		}

@@ -51,10 +51,10 @@ func (s *sharedReplica) planWithRows(ctx context.Context, states [Partitions]*Ti
 // recheck has the generations verified again after this node has lost track of the feed. Emptying them, as
 // for a Tier, would let one node that was away for a while cause a copy of the whole database.
 func (s *sharedReplica) recheck() {
-	if s.replica.doubted.Load() {
+	if s.replica.needsRecheck.Load() {
 		clear(s.verified[:])
 		s.admit()
-		s.replica.doubted.Store(false)
+		s.replica.needsRecheck.Store(false)
 	}
 }
 

@@ -2,7 +2,7 @@ package resolve
 
 import "context"
 
-// Known is how far a partition's watermark must have come before the partition is believed.
+// Known is how far a partition's watermark must have come before the partition may be read.
 type Known struct {
 	// Edits holds, for each lane, the last commit that may have changed one of the partition's entries.
 	Edits Cursors `json:"edits"`
@@ -57,8 +57,8 @@ func (c Change) replacesEntry() bool { return c.isEdit() || c.IsNotice() }
 func (p *replica) known(partition int) Known {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	known := p.seen[partition]
-	known.add(p.heard[partition])
+	known := p.fromFeed[partition]
+	known.add(p.fromOthers[partition])
 	return known
 }
 
@@ -77,7 +77,7 @@ func (p *replica) see(lane int, commit Commit) {
 		if !c.isReplicated() {
 			continue
 		}
-		known := &p.seen[PartitionOf(c.Key)]
+		known := &p.fromFeed[PartitionOf(c.Key)]
 		if known.Changes[lane] = max(known.Changes[lane], commit.Seq); c.replacesEntry() {
 			known.Edits[lane] = max(known.Edits[lane], commit.Seq)
 		}
@@ -88,40 +88,40 @@ func (p *replica) see(lane int, commit Commit) {
 func (p *replica) skip(heads Cursors) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for partition := range p.seen {
-		p.seen[partition] = Known{heads, heads}
+	for partition := range p.fromFeed {
+		p.fromFeed[partition] = Known{heads, heads}
 	}
 }
 
-// hear learns from the partitions what the feed cannot tell now. They are advanced together, so one that is
+// learnFromPartitions stands in for the feed during an outage. Partitions are advanced together, so one that is
 // behind the others has missed something. That says nothing new of the commits up to read, since this node
 // knows which partitions those changed.
-func (p *replica) hear(holdings [Partitions]*Holding, read Cursors) {
+func (p *replica) learnFromPartitions(infos [Partitions]*PartitionInfo, read Cursors) {
 	var all Known
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for partition, h := range holdings {
+	for partition, h := range infos {
 		if p.trusts(partition, h) {
 			all.add(beyond(read, Known{h.Edits, h.Watermark}))
-			p.heard[partition].add(beyond(read, h.Known))
+			p.fromOthers[partition].add(beyond(read, h.Known))
 		}
 	}
-	for partition := range p.heard {
-		p.heard[partition].add(all)
+	for partition := range p.fromOthers {
+		p.fromOthers[partition].add(all)
 	}
 }
 
-func (p *replica) forgetHeard() {
+func (p *replica) forgetOthers() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.heard = Knowledge{}
+	p.fromOthers = Knowledge{}
 }
 
 // vouch leaves what this node knows with the partitions, for nodes that start without the database. Unless
 // renew is set, it skips those to which it has nothing to add.
-func (p *replica) vouch(ctx context.Context, holdings [Partitions]*Holding, renew bool) error {
+func (p *replica) vouch(ctx context.Context, infos [Partitions]*PartitionInfo, renew bool) error {
 	var vouches []Vouch
-	for partition, h := range holdings {
+	for partition, h := range infos {
 		if !p.trusts(partition, h) {
 			continue
 		}

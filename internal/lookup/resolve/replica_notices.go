@@ -44,7 +44,7 @@ func unpack[T link.Domains | packedPolicy](ctx context.Context, p *replica, key 
 	if err != nil {
 		return value, err
 	} else if t == nil {
-		return value, errNotHeld
+		return value, errUncertain
 	}
 	err = json.Unmarshal([]byte(t.URL), &value)
 	return value, err

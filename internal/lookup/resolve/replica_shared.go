@@ -30,7 +30,7 @@ func (s *sharedReplica) lookUp(ctx context.Context, key string) (t *link.Target,
 	ctx, cancel := context.WithTimeout(ctx, sharedReadTimeout)
 	defer cancel()
 	t, err := s.replica.read(ctx, key)
-	if err != nil && !errors.Is(err, errNotHeld) {
+	if err != nil && !errors.Is(err, errUncertain) {
 		s.markUnreachable(partition)
 	}
 	return t, err == nil
@@ -53,7 +53,7 @@ func (s *sharedReplica) lostTrack(rewound bool) {
 	if rewound {
 		s.suspectAll()
 	}
-	s.replica.doubted.Store(true)
+	s.replica.needsRecheck.Store(true)
 }
 
 func (s *sharedReplica) stats() (int64, *Fill) { return s.replica.hits.Load(), s.replica.fill.Load() }
@@ -73,7 +73,7 @@ func (s *sharedReplica) drain(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
 	defer cancel()
-	if _, err := s.follower.sync(ctx, crowd); err != nil {
+	if _, err := s.follower.sync(ctx, pollBatch); err != nil {
 		return
 	}
 	goal := s.follower.position.Load().cursors

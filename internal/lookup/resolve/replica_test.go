@@ -26,7 +26,7 @@ type replica struct {
 	surveys    atomic.Int64
 }
 
-func (p *replica) Survey(ctx context.Context) ([resolve.Partitions]*resolve.Holding, error) {
+func (p *replica) Survey(ctx context.Context) ([resolve.Partitions]*resolve.PartitionInfo, error) {
 	p.surveys.Add(1)
 	return p.Replica.Survey(ctx)
 }
@@ -79,7 +79,8 @@ func (n *node) loseDatabase() {
 // ask returns the answers of a node that has just started without the database.
 func (r *tierRig) ask(known resolve.Knowledge, paths ...string) string {
 	standby, err := resolve.StartStandby(r.t.Context(), resolve.Options{
-		Replica: &resolve.ReplicaOptions{Replica: r.newReplica()}, CacheEntries: 100, CacheBytes: 1 << 20, CacheAge: time.Hour, Now: r.now, Log: slog.New(slog.DiscardHandler),
+		Replica: &resolve.ReplicaOptions{Replica: r.newReplica()}, Keys: r.keys,
+		CacheEntries: 100, CacheBytes: 1 << 20, CacheAge: time.Hour, Now: r.now, Log: slog.New(slog.DiscardHandler),
 	}, &known)
 	answers := make([]string, len(paths))
 	for i, path := range paths {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pith/internal/base/fault"
+	"pith/internal/key/keygen"
 	"pith/internal/key/keytext"
 	"pith/internal/link"
 )
@@ -42,8 +43,7 @@ type Options struct {
 	Source       Source
 	Tier         Tier            // may be nil
 	Replica      *ReplicaOptions // in place of Tier; may be nil
-	Counter      CounterKeys
-	Alphabet     keytext.OneCase // of generated keys; nil if it has both cases
+	Keys         *keygen.Generator
 	CacheEntries int64
 	CacheBytes   int64
 	CacheAge     time.Duration
@@ -93,7 +93,7 @@ type Resolver struct {
 
 // Start returns a Resolver that works at once, and loads its filter in the background.
 func Start(ctx context.Context, o Options) (*Resolver, error) {
-	r := &Resolver{source: o.Source, alphabet: o.Alphabet, recycles: o.Recycles, now: o.Now, log: o.Log, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), missLimiter: newMissLimiter(o.MissRate)}
+	r := &Resolver{source: o.Source, alphabet: o.Keys.OneCase(), recycles: o.Recycles, now: o.Now, log: o.Log, defaultHost: o.DefaultHost, cache: newCache(o), guards: newGuards(o), missLimiter: newMissLimiter(o.MissRate)}
 	r.replica, r.missedChanges = newReplica(o), make(chan struct{}, 1)
 	r.feed = newFollower(o.Source, r, o.Log)
 	r.shared = newSharedStore(o, r)
@@ -130,7 +130,7 @@ func (r *Resolver) Presence(key string) link.Presence {
 
 // Sync waits for a poll of the change feed that began after the call. The poll starts at once, since the
 // caller is about to write, or has just written, and that costs more than a poll.
-func (r *Resolver) Sync(ctx context.Context) error { return r.awaitPoll(ctx, crowd) }
+func (r *Resolver) Sync(ctx context.Context) error { return r.awaitPoll(ctx, pollBatch) }
 
 // Probe is Sync for anonymous callers, who wait their turn as visits do.
 func (r *Resolver) Probe(ctx context.Context) error { return r.awaitPoll(ctx, 1) }
@@ -158,37 +158,6 @@ func (r *Resolver) Publish(targets []*link.Target) {
 			r.shared.edited()
 		}
 	}
-}
-
-func (r *Resolver) committed(lane int, commit Commit) {
-	needsRound := r.shared.committed(lane, commit)
-	for _, c := range commit.Changes {
-		r.changed(c)
-	}
-	if needsRound {
-		r.shared.wakeKeeper()
-	}
-}
-
-func (r *Resolver) skipped(heads Cursors) { r.shared.skipped(heads) }
-
-func (r *Resolver) changed(c Change) {
-	if c.IsNotice() {
-		r.notice(c.Key)
-		return
-	}
-	r.guards.add(c.Key)
-	r.cache.announce(c)
-}
-
-func (r *Resolver) fellBehind() { r.cache.markStale() }
-
-func (r *Resolver) lostTrack(rewound bool) {
-	r.guards.reset()
-	r.cache.forget()
-	r.shared.lostTrack(rewound)
-	r.notice(DomainsKey, PolicyKey, AccountsKey)
-	signal(r.missedChanges)
 }
 
 // Stats are a Resolver's figures since it started.

@@ -223,7 +223,7 @@ func (r *rig) newSource() *source {
 
 func (r *rig) startOn(s *source, options ...func(*resolve.Options)) *node {
 	o := resolve.Options{
-		Source: s, Counter: r.keys, CacheEntries: 1000, CacheBytes: 1 << 20, CacheAge: time.Hour, FilterBytes: 1 << 20, MissRate: 1e6,
+		Source: s, Keys: r.keys, CacheEntries: 1000, CacheBytes: 1 << 20, CacheAge: time.Hour, FilterBytes: 1 << 20, MissRate: 1e6,
 		Now: r.now, Log: slog.New(slog.DiscardHandler),
 	}
 	for _, option := range options {

@@ -24,13 +24,13 @@ type standby struct {
 }
 
 // StartStandby returns a Resolver that has only o.Replica, for a node that cannot reach the database. known is
-// what earlier processes have left. It fails unless the Replica can be believed about the domains and the
+// what earlier processes have left. It fails unless the Replica is known to have the current domains and
 // policy. Only Resolve, Domains, Probe, Knowledge and Close may be called.
 func StartStandby(ctx context.Context, o Options, known *Knowledge) (*Resolver, error) {
 	o.CacheAge = min(o.CacheAge, standbyCacheAge)
-	r := &Resolver{alphabet: o.Alphabet, recycles: o.Recycles, now: o.Now, log: o.Log, defaultHost: o.DefaultHost, cache: newCache(o), replica: newReplica(o), feed: &follower{}, shared: noSharedStore{}}
+	r := &Resolver{alphabet: o.Keys.OneCase(), recycles: o.Recycles, now: o.Now, log: o.Log, defaultHost: o.DefaultHost, cache: newCache(o), replica: newReplica(o), feed: &follower{}, shared: noSharedStore{}}
 	r.feed.failing.Store(true)
-	r.replica.heard = *known
+	r.replica.fromOthers = *known
 	s := &standby{Resolver: r, loaded: map[string]TierFence{}}
 	if err := s.review(ctx); err != nil {
 		r.cache.close()
@@ -53,16 +53,16 @@ func (s *standby) review(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
 	defer cancel()
 	p := s.replica
-	holdings, surveyErr := p.Replica.Survey(ctx)
-	for partition, h := range holdings {
+	infos, surveyErr := p.Replica.Survey(ctx)
+	for partition, h := range infos {
 		if h != nil && h.Vouched {
 			p.generations[partition].Store(h.Generation)
 		}
 	}
-	p.hear(holdings, Cursors{})
-	vouchErr := p.vouch(ctx, holdings, isDue(&s.renewedAt))
+	p.learnFromPartitions(infos, Cursors{})
+	vouchErr := p.vouch(ctx, infos, isDue(&s.renewedAt))
 	for _, key := range []string{DomainsKey, PolicyKey} {
-		if h := holdings[PartitionOf(key)]; h != nil && h.TierFence != s.loaded[key] {
+		if h := infos[PartitionOf(key)]; h != nil && h.TierFence != s.loaded[key] {
 			s.notice(key)
 			s.loaded[key] = h.TierFence
 		}
@@ -71,7 +71,7 @@ func (s *standby) review(ctx context.Context) error {
 	switch {
 	case err != nil && surveyErr != nil:
 		return fmt.Errorf("reading Redis: %w", surveyErr)
-	case errors.Is(err, errNotHeld):
+	case errors.Is(err, errUncertain):
 		return errors.New("what Redis holds may be out of date: it is empty, has missed changes, or has restarted since a node last checked it")
 	case vouchErr != nil:
 		return fmt.Errorf("what Redis holds may be out of date: it refuses writes, so no node can record what it has missed: %w", vouchErr)

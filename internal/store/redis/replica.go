@@ -132,12 +132,12 @@ func (r Replica) Vouch(ctx context.Context, vouches []resolve.Vouch) error {
 }
 
 // Survey implements resolve.Replica.
-func (r Replica) Survey(ctx context.Context) (holdings [resolve.Partitions]*resolve.Holding, failure error) {
+func (r Replica) Survey(ctx context.Context) (infos [resolve.Partitions]*resolve.PartitionInfo, failure error) {
 	results, err := r.client.eachPartition(ctx, func(b rueidis.Builder, partition int) rueidis.Completed {
 		return b.Eval().Script(surveyScript).Numkeys(1).Key(r.hash(partition)).Build()
 	})
 	if err != nil {
-		return holdings, err
+		return infos, err
 	}
 	for partition, result := range results {
 		switch v, err := result.AsStrSlice(); {
@@ -146,8 +146,8 @@ func (r Replica) Survey(ctx context.Context) (holdings [resolve.Partitions]*reso
 		case len(v) != 4:
 			failure = errOddReply
 		default:
-			holdings[partition] = &resolve.Holding{TierState: decodeState(v[0]), Progress: decodeProgress(v[1]), Known: decodeKnown(v[2]), Vouched: v[3] != ""}
+			infos[partition] = &resolve.PartitionInfo{TierState: decodeState(v[0]), Progress: decodeProgress(v[1]), Known: decodeKnown(v[2]), Vouched: v[3] != ""}
 		}
 	}
-	return holdings, failure
+	return infos, failure
 }

@@ -8,15 +8,15 @@ const filterBits = 12
 // text is a lower-case user agent, ready to be searched for some 170 substrings. Nearly all are
 // absent, and a Bloom filter of the text's trigrams rules those out without a search.
 type text struct {
-	lower string
-	runs  [1 << filterBits / 64]uint64
+	lower    string
+	trigrams [1 << filterBits / 64]uint64
 }
 
 func (t *text) set(s string) {
 	t.lower = strings.ToLower(s)
 	for s := t.lower; len(s) >= 3; s = s[1:] {
-		bit := runBit(s)
-		t.runs[bit/64] |= 1 << (bit % 64)
+		bit := trigramBit(s)
+		t.trigrams[bit/64] |= 1 << (bit % 64)
 	}
 }
 
@@ -24,7 +24,7 @@ func (t *text) set(s string) {
 func (t *text) has(parts ...string) bool {
 	for _, part := range parts {
 		if len(part) >= 3 {
-			if bit := runBit(part); t.runs[bit/64]&(1<<(bit%64)) == 0 {
+			if bit := trigramBit(part); t.trigrams[bit/64]&(1<<(bit%64)) == 0 {
 				continue
 			}
 		}
@@ -35,8 +35,8 @@ func (t *text) has(parts ...string) bool {
 	return false
 }
 
-// runBit hashes the first three bytes of s.
-func runBit(s string) uint32 {
+// trigramBit hashes the first three bytes of s.
+func trigramBit(s string) uint32 {
 	return (uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0])) * 0x9E3779B1 >> (32 - filterBits)
 }
 

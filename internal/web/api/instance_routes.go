@@ -35,7 +35,7 @@ type KeyLength struct {
 func ShowKeySpace(space keygen.Space) KeySpace {
 	shown := KeySpace{AlphabetSize: space.AlphabetSize, RecommendedLength: space.Recommended}
 	for _, r := range space.Rows {
-		shown.Lengths = append(shown.Lengths, KeyLength{r.Length, r.Capacity.String(), r.Keys, r.Fill, r.Collision, r.Guess})
+		shown.Lengths = append(shown.Lengths, KeyLength{r.Length, r.Capacity.String(), r.Keys, r.Fill, r.Fill, r.Fill})
 	}
 	return shown
 }

@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	// outsideTimeout is how long a lease waits for the external source before using the database
+	// externalTimeout is how long a lease waits for the external source before using the database
 	// alone.
-	outsideTimeout = 2 * time.Second
-	// outsideCooldown is how long a source is skipped after a failure. Blocks start small, so
+	externalTimeout = 2 * time.Second
+	// externalCooldown is how long a source is skipped after a failure. Blocks start small, so
 	// creations would otherwise wait for one timeout after another.
-	outsideCooldown = 5 * time.Second
+	externalCooldown = 5 * time.Second
 )
 
 // Record is the database, the Leaser that never loses its state.
@@ -23,10 +23,10 @@ type Record interface {
 	CounterHighs(ctx context.Context) (map[string]int64, error)
 }
 
-// OutsideLeaser takes blocks from an external Source that may lose its state or be down. Each block
+// ExternalLeaser takes blocks from an external Source that may lose its state or be down. Each block
 // is also leased from Record before use, and Record moves a block that would overlap an earlier
 // one.
-type OutsideLeaser struct {
+type ExternalLeaser struct {
 	Source Leaser
 	Record Record
 	Log    *slog.Logger
@@ -36,8 +36,8 @@ type OutsideLeaser struct {
 }
 
 // Lease reserves n consecutive IDs, none below floor and all above any leased before.
-func (l *OutsideLeaser) Lease(ctx context.Context, counter string, floor, n int64) (int64, error) {
-	if at := l.failedAt.Load(); at != nil && time.Since(*at) < outsideCooldown {
+func (l *ExternalLeaser) Lease(ctx context.Context, counter string, floor, n int64) (int64, error) {
+	if at := l.failedAt.Load(); at != nil && time.Since(*at) < externalCooldown {
 		return l.Record.Lease(ctx, counter, floor, n)
 	}
 	highs, err := l.Record.CounterHighs(ctx)
@@ -48,9 +48,9 @@ func (l *OutsideLeaser) Lease(ctx context.Context, counter string, floor, n int6
 		floor = max(floor, high+1)
 	}
 
-	outside, cancel := context.WithTimeout(ctx, outsideTimeout)
+	brief, cancel := context.WithTimeout(ctx, externalTimeout)
 	defer cancel()
-	start, err := l.Source.Lease(outside, counter, floor, n)
+	start, err := l.Source.Lease(brief, counter, floor, n)
 	if err == nil {
 		floor = max(floor, start)
 	} else {

@@ -58,7 +58,7 @@ func testOutsideSource(t *testing.T, source outsideSource) {
 		t.Fatal(err)
 	}
 	defer store.Close()
-	leaser := &keygen.OutsideLeaser{Source: patient{source}, Record: store, Log: slog.New(slog.DiscardHandler)}
+	leaser := &keygen.ExternalLeaser{Source: patient{source}, Record: store, Log: slog.New(slog.DiscardHandler)}
 	// Beyond the 53 bits of a Lua number.
 	const counter, floor = "shuffled/7", 1<<60 + 1
 	expect := func(l keygen.Leaser, floor, want int64) {

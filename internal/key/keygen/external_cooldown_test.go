@@ -22,7 +22,7 @@ func TestASilentSourceIsWaitedForOnceAndTriedAgainLater(t *testing.T) {
 			<-ctx.Done()
 			return ctx.Err()
 		}
-		leaser := &OutsideLeaser{Source: source, Record: memoryRecord{newLeaser()}, Log: slog.New(slog.DiscardHandler)}
+		leaser := &ExternalLeaser{Source: source, Record: memoryRecord{newLeaser()}, Log: slog.New(slog.DiscardHandler)}
 		expect := func(want int64) {
 			t.Helper()
 			if got, err := leaser.Lease(t.Context(), "counter", 0, 1); got != want || err != nil {
@@ -34,11 +34,11 @@ func TestASilentSourceIsWaitedForOnceAndTriedAgainLater(t *testing.T) {
 		for id := range int64(10) {
 			expect(id)
 		}
-		if waited := time.Since(began); waited != outsideTimeout {
-			t.Errorf("ten leases took %v, want %v", waited, outsideTimeout)
+		if waited := time.Since(began); waited != externalTimeout {
+			t.Errorf("ten leases took %v, want %v", waited, externalTimeout)
 		}
 		source.before, source.high["counter"] = nil, 99
-		time.Sleep(outsideCooldown)
+		time.Sleep(externalCooldown)
 		expect(100)
 	})
 }
