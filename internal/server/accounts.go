@@ -79,7 +79,7 @@ func (s *Server) startAccounts(ctx context.Context) error {
 	}
 	s.limiter = limit.New(shared, s.Now)
 	o := s.serve
-	return s.startRules(ctx, s.resolver,
+	return s.startServices(ctx, s.resolver,
 		create.Limits{Limiter: s.limiter, User: o.UserLimit, Admin: o.AdminLimit, Address: o.AddressLimit, Anonymous: o.AnonymousLimit},
 		account.Options{
 			Feed: s.resolver, AdminToken: o.AdminToken, AllowAnonymous: o.AllowAnonymous, Limiter: s.limiter, SignInLimit: o.SignInLimit,

@@ -24,12 +24,10 @@ import (
 	"pith/internal/store/sqlstore"
 	"pith/internal/transfer/archive"
 	"pith/internal/transfer/export"
+	"pith/internal/transfer/importer"
 	"pith/internal/web/api"
 	"pith/internal/webhook"
 )
-
-// linkOptionsSetting is the name under which the store keeps the LinkOptions.
-const linkOptionsSetting = sqlstore.OptionsSetting
 
 // rules are LinkOptions that have been checked.
 type rules struct {
@@ -111,8 +109,8 @@ func newCore(ctx context.Context, o Options, store *sqlstore.Store, leaser keyge
 	return c, nil
 }
 
-// startRules takes the options in which the service and a local command differ.
-func (c *core) startRules(ctx context.Context, index link.Index, limits create.Limits, accounts account.Options) error {
+// startServices takes the options in which the service and a local command differ.
+func (c *core) startServices(ctx context.Context, index link.Index, limits create.Limits, accounts account.Options) error {
 	c.links = services.New(services.Options{
 		Store: c.store, Index: index, Keys: c.keys, IDs: c.ids, URLs: c.urls, Base: c.base, RecycleAfter: c.RecycleAfter, Now: c.Now,
 		People: c.store.Accounts(), Limits: limits, Home: c.home,
@@ -154,4 +152,9 @@ func (c *core) close() error {
 	}
 	c.ids.Close()
 	return c.store.Close()
+}
+
+// newImporter returns an importer whose imports end when stopping does.
+func (c *core) newImporter(stopping context.Context) *importer.Importer {
+	return importer.NewImporter(importer.Parts{Links: c.links, Visits: c.store, Archives: c.archives, Base: c.base, Now: c.Now, Stopping: stopping})
 }

@@ -3,13 +3,13 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	"pith/internal/account"
 	"pith/internal/base/weburl"
 	"pith/internal/link"
+	"pith/internal/store/sqlstore"
 )
 
 // nameFirstDomain gives c.base the first domain's host. That is the host of --public-url, unless an added
@@ -41,9 +41,9 @@ func (c *core) nameFirstDomain(ctx context.Context) (err error) {
 // lastFirstHost returns the last public name that the first domain has had and that no added domain has now, or "".
 func (c *core) lastFirstHost(ctx context.Context, domains link.Domains) (string, error) {
 	var last LinkOptions
-	saved, err := c.store.Setting(ctx, linkOptionsSetting)
-	if err == nil && saved != "" {
-		err = json.Unmarshal([]byte(saved), &last)
+	saved, err := c.store.Setting(ctx, sqlstore.OptionsSetting)
+	if err == nil {
+		err = last.overlaySaved(saved)
 	}
 	history, lastHost := domains[""].History, weburl.HostOf(last.PublicURL)
 	if len(history.Defaults) > 0 && domains[weburl.Twin(lastHost)] != nil {

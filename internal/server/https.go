@@ -118,7 +118,7 @@ func (s *Server) tlsConfig() *tls.Config {
 	case s.serve.ACME:
 		o := certs.Options{
 			Directory: s.serve.ACMEDirectory, Email: s.serve.ACMEEmail, Roots: s.https.roots, Store: s.store,
-			Hosts: s.hosts, Optional: s.twins, TLSAddr: s.listener.Addr().(*net.TCPAddr), Now: s.Now, Log: s.Log,
+			Hosts: s.hosts, Optional: s.optionalHosts, TLSAddr: s.listener.Addr().(*net.TCPAddr), Now: s.Now, Log: s.Log,
 		}
 		if s.https.plain != nil {
 			o.HTTPAddr = s.https.plain.Addr().(*net.TCPAddr)
@@ -131,7 +131,7 @@ func (s *Server) tlsConfig() *tls.Config {
 
 // hosts lists the names of the domains, the first one first, and that of the dashboard.
 func (s *Server) hosts() []string {
-	domains, _ := s.resolver.Domains(s.stopping) // from memory, and never fails
+	domains := s.domains()
 	hosts := []string{s.base.Host()}
 	for name := range domains {
 		if name != "" {
@@ -144,9 +144,9 @@ func (s *Server) hosts() []string {
 	return hosts
 }
 
-// twins lists the domains' names with www. added or removed, and the first domain's former names, which are served too.
-func (s *Server) twins() []string {
-	domains, _ := s.resolver.Domains(s.stopping) // from memory, and never fails
+// optionalHosts lists the domains' names with www. added or removed, and the first domain's former names, which are served too.
+func (s *Server) optionalHosts() []string {
+	domains := s.domains()
 	names := slices.Collect(maps.Keys(domains.Twins(s.base.Host())))
 	for _, host := range domains[""].History.Hosts {
 		if d := domains.Named(host, s.base.Host()); isDomainName(host) && host != s.base.Host() && (d == nil || d.Name == "") {
@@ -164,9 +164,9 @@ func (s *Server) reloadCertificate(context.Context) error {
 	return err
 }
 
-// upgrade redirects plain HTTP to HTTPS. It redirects only to this instance's own hosts, and leaves
+// redirectToHTTPS redirects plain HTTP to HTTPS. It redirects only to this instance's own hosts, and leaves
 // the path and the query as they were sent.
-func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
+func (s *Server) redirectToHTTPS(w http.ResponseWriter, r *http.Request) {
 	path := sentPath(r)
 	switch {
 	case classify(path) == classProbe:
@@ -178,12 +178,12 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
 	case !strings.HasPrefix(path, "/"):
 		path = "/"
 	}
-	domains, _ := s.resolver.Domains(r.Context()) // from memory, and never fails
+	domains := s.domains()
 	origin := strings.TrimSuffix(s.base.On(domains.For(r.Host, s.base.Host()).Name).String(), s.base.Path())
 	query := (&url.URL{RawQuery: r.URL.RawQuery, ForceQuery: r.URL.ForceQuery}).String()
 	w.Header().Set("Location", origin+path+query)
 	w.Header().Set("Cache-Control", "max-age=3600")
-	if r.Method == http.MethodGet || r.Method == http.MethodHead {
+	if isGetOrHead(r) {
 		w.WriteHeader(http.StatusMovedPermanently)
 	} else {
 		w.WriteHeader(http.StatusPermanentRedirect)

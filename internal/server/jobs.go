@@ -47,10 +47,10 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 		startLong(name, period, withJobTimeout(job))
 	}
 	start("storing clicks", flushEvery, s.clicks.Flush)
-	if h := &s.holding; h.spool != nil {
-		start("storing spooled clicks", flushEvery, h.spool.Drain)
-		start("storing the clicks of stopped nodes", pollEvery, h.spool.Adopt)
-		start("noting the latest changes", flushEvery, func(context.Context) error { return h.note(s.resolver) })
+	if rs := &s.replica; rs.spool != nil {
+		start("storing spooled clicks", flushEvery, rs.spool.Drain)
+		start("storing the clicks of stopped nodes", pollEvery, rs.spool.Adopt)
+		start("noting the latest changes", flushEvery, func(context.Context) error { return rs.note(s.resolver) })
 		start("writing the signpost in Redis", pollEvery, s.writeSignpost)
 	}
 	pace, folder := fold.Pace{Processors: runtime.GOMAXPROCS(0)}, fold.Folder{Store: s.store}
@@ -192,7 +192,7 @@ func (s *Server) drainClicks(ctx context.Context) error {
 			return fmt.Errorf("dropped the clicks that could not be stored, %d in all: %w", s.clicks.Counts().Queued, err)
 		}
 	}
-	if h := &s.holding; h.spool != nil && (s.resolver.Stats().FeedFailing || h.spool.Drain(ctx) != nil) {
+	if rs := &s.replica; rs.spool != nil && (s.resolver.Stats().FeedFailing || rs.spool.Drain(ctx) != nil) {
 		return nil // closeSpool reports the clicks that are left
 	}
 	if err := panics.Catch(func() error { return fold.All(ctx, s.store) }); err != nil {

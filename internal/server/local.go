@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 
@@ -46,10 +45,9 @@ func OpenLocal(ctx context.Context, o *Options, mayCreate bool, override func())
 	} else if err != nil {
 		return nil, err
 	}
-	saved, err := store.Setting(ctx, linkOptionsSetting)
-	if err == nil && saved != "" {
-		o.AllowScheme, o.OutboundAllow = nil, nil // or decoding would write into the user's lists
-		err = json.Unmarshal([]byte(saved), &o.LinkOptions)
+	saved, err := store.Setting(ctx, sqlstore.OptionsSetting)
+	if err == nil {
+		err = o.overlaySaved(saved)
 	}
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
@@ -63,7 +61,7 @@ func OpenLocal(ctx context.Context, o *Options, mayCreate bool, override func())
 		return nil, err
 	}
 	index := newLocalIndex(ctx, c)
-	if err := c.startRules(ctx, index, create.Limits{}, account.Options{}); err != nil {
+	if err := c.startServices(ctx, index, create.Limits{}, account.Options{}); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	c.archives.Unserved = c.earlierHost == ""

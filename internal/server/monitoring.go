@@ -118,7 +118,7 @@ func (s *Server) serveMonitor(w http.ResponseWriter, r *http.Request, path strin
 	case s.serve.MetricsToken != "" && !hasBearerToken(r, s.serve.MetricsToken):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		plain(w, http.StatusUnauthorized, "send --metrics-token as Authorization: Bearer TOKEN")
-	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+	case !isGetOrHead(r):
 		w.Header().Set("Allow", "GET, HEAD")
 		plain(w, http.StatusMethodNotAllowed, "only GET")
 	case !isProfile:

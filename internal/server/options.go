@@ -3,6 +3,7 @@
 package server
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -53,6 +54,15 @@ type LinkOptions struct {
 
 	CheckPause  time.Duration `env:"PITH_CHECK_PAUSE" group:"Broken links" default:"1s" json:"check_pause" help:"Least time between two requests to one host, up to 5s."`
 	BrokenAfter time.Duration `env:"PITH_BROKEN_AFTER" group:"Broken links" default:"1h" json:"broken_after" help:"How long a destination must go on failing, in three checks or more, to be broken."`
+}
+
+// overlaySaved replaces the options with those that a server has stored, unless saved is "".
+func (o *LinkOptions) overlaySaved(saved string) error {
+	if saved == "" {
+		return nil
+	}
+	o.AllowScheme, o.OutboundAllow = nil, nil // or decoding would write into lists that the caller shares
+	return json.Unmarshal([]byte(saved), o)
 }
 
 func (o LinkOptions) keys() keygen.Options {

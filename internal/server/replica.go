@@ -2,8 +2,6 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,19 +11,11 @@ import (
 
 	"pith/internal/analytics/click"
 	"pith/internal/lookup/resolve"
-	"pith/internal/store/engine"
-	"pith/internal/store/redis"
 	"pith/internal/store/spool"
 )
 
-// contestLasts is how long a signpost stays contested after another database's node last wrote it.
-const contestLasts = time.Minute
-
-var errContested = errors.New("the nodes of two databases use this Redis with the same --db and --public-url, so neither can start without its database; " +
-	"give each its own --public-url")
-
-// holding is the state behind --redis-holds all.
-type holding struct {
+// replicaState is the state behind --redis-holds all.
+type replicaState struct {
 	// name is that of the signpost, which leads a node from its options to its instance's keys.
 	name       string
 	signposted atomic.Bool
@@ -41,43 +31,12 @@ type holding struct {
 	attached bool
 }
 
-// signpostName leaves out the database's user and password, which may differ between nodes.
-func signpostName(o Options) string {
-	sum := sha256.Sum256([]byte(engine.Locate(o.DB) + "\n" + o.PublicURL))
-	return hex.EncodeToString(sum[:16])
-}
-
-func (s *Server) writeSignpost(ctx context.Context) (err error) {
-	h := &s.holding
-	defer func() { h.signposted.Store(err == nil) }()
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	old, err := s.redis.Signpost(ctx, h.name)
-	if err != nil {
-		return err
-	}
-	if h.written && old.Instance != "" && old.Instance != s.instance {
-		h.contestedAt = time.Now()
-	}
-	post := redis.Signpost{Instance: s.instance, ClickIDSecret: s.clickIDs.Secret(), Contested: time.Since(h.contestedAt) < contestLasts}
-	if s.publicDomain != "" {
-		post.FirstHost = s.base.Host()
-	}
-	if err := s.redis.SetSignpost(ctx, h.name, post); err != nil {
-		return err
-	}
-	if h.written = true; post.Contested {
-		return errContested
-	}
-	return nil
-}
-
 func (s *Server) openQueue(ctx context.Context) error {
 	if !s.serve.holdsAll() {
 		s.clicks = click.NewQueue(s.store, s.serve.ClickQueue)
 		return nil
 	}
-	if s.holding.spoolOf != s.instance {
+	if s.replica.spoolOf != s.instance {
 		s.stopStandby() // it has been serving another instance's links
 	}
 	return s.openSpool(ctx, s.instance)
@@ -86,8 +45,8 @@ func (s *Server) openQueue(ctx context.Context) error {
 // openSpool gives s a queue of clicks that ends in an instance's spool. Link IDs mean nothing to another
 // instance, so each has a folder of its own.
 func (s *Server) openSpool(ctx context.Context, instance string) error {
-	h := &s.holding
-	if h.spoolOf == instance {
+	rs := &s.replica
+	if rs.spoolOf == instance {
 		return nil
 	}
 	if err := s.closeSpool(ctx); err != nil {
@@ -97,34 +56,34 @@ func (s *Server) openSpool(ctx context.Context, instance string) error {
 	if err != nil {
 		return fmt.Errorf("--spool-dir: %w", err)
 	}
-	h.spool, h.spoolOf, s.clicks = opened, instance, click.NewQueue(opened, s.serve.ClickQueue)
+	rs.spool, rs.spoolOf, s.clicks = opened, instance, click.NewQueue(opened, s.serve.ClickQueue)
 	return nil
 }
 
 // closeSpool does nothing without a spool. No visit may follow.
 func (s *Server) closeSpool(ctx context.Context) error {
-	h := &s.holding
-	if h.spoolOf == "" {
+	rs := &s.replica
+	if rs.spoolOf == "" {
 		return nil
 	}
 	var err error
-	if !h.attached && s.clicks.Flush(ctx) != nil { // otherwise drainClicks has tried
+	if !rs.attached && s.clicks.Flush(ctx) != nil { // otherwise drainClicks has tried
 		err = fmt.Errorf("dropped the clicks that --spool-dir had no room for, %d in all", s.clicks.Counts().Queued+s.clicks.Counts().Dropped)
 	}
-	if waiting := h.spool.Waiting(); waiting > 0 {
+	if waiting := rs.spool.Waiting(); waiting > 0 {
 		s.Log.Warn("clicks are waiting in --spool-dir, and the next node that starts with it will store them", "clicks", waiting)
 	}
-	if h.attached {
-		_ = h.note(s.resolver) // its job has reported any failure
+	if rs.attached {
+		_ = rs.note(s.resolver) // its job has reported any failure
 	}
-	err = errors.Join(err, h.spool.Close())
-	h.spoolOf = ""
+	err = errors.Join(err, rs.spool.Close())
+	rs.spoolOf = ""
 	return err
 }
 
 // clickCounts counts the clicks in the spool as queued.
 func (s *Server) clickCounts() click.Counts {
-	if spooled := s.holding.spool; spooled != nil {
+	if spooled := s.replica.spool; spooled != nil {
 		return spooled.Adjust(s.clicks.Counts())
 	}
 	return s.clicks.Counts()
@@ -132,31 +91,31 @@ func (s *Server) clickCounts() click.Counts {
 
 // drainSpool does nothing without a spool.
 func (s *Server) drainSpool(ctx context.Context) error {
-	if s.holding.spool == nil {
+	if s.replica.spool == nil {
 		return nil
 	}
-	return s.holding.spool.Drain(ctx)
+	return s.replica.spool.Drain(ctx)
 }
 
 // note leaves on the disk how far Redis must have come, so that a restart forgets no takedown.
-func (h *holding) note(r *resolve.Resolver) error {
+func (rs *replicaState) note(r *resolve.Resolver) error {
 	known := r.Knowledge()
-	if known == h.noted {
+	if known == rs.noted {
 		return nil
 	}
 	text, err := json.Marshal(known)
 	if err == nil {
-		err = h.spool.LeaveNote(text)
+		err = rs.spool.LeaveNote(text)
 	}
 	if err == nil {
-		h.noted = known
+		rs.noted = known
 	}
 	return err
 }
 
-func (h *holding) readNotes() *resolve.Knowledge {
+func (rs *replicaState) readNotes() *resolve.Knowledge {
 	all := &resolve.Knowledge{}
-	for _, text := range h.spool.Notes() {
+	for _, text := range rs.spool.Notes() {
 		if known := (&resolve.Knowledge{}); json.Unmarshal(text, known) == nil {
 			all.Add(known)
 		}
@@ -171,7 +130,7 @@ func (s *Server) redisFill(ctx context.Context) *int64 {
 	switch {
 	case fill == nil:
 		return nil
-	case fill.Full && s.holding.signposted.Load():
+	case fill.Full && s.replica.signposted.Load():
 		return new(int64(100))
 	}
 	counts, err := s.store.KeyCounts(ctx)

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -22,10 +21,8 @@ func (r RestoreOptions) Skipper(o LinkOptions) (restore.Skipper, error) {
 	}
 	return func(savedOptions string, age time.Duration) (keygen.Skip, error) {
 		var saved LinkOptions
-		if savedOptions != "" {
-			if err := json.Unmarshal([]byte(savedOptions), &saved); err != nil {
-				return keygen.Skip{}, err
-			}
+		if err := saved.overlaySaved(savedOptions); err != nil {
+			return keygen.Skip{}, err
 		}
 		given, givenErr := o.keys().SkipAfter(age)
 		stored, storedErr := saved.keys().SkipAfter(age)

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -61,7 +60,7 @@ func (s *Server) newRouter() (*router, error) {
 	}
 	rt.memory = limit.NewMemory()
 	options := s.apiOptions()
-	options.From, options.Status, options.Stopping = s.from, s.figures, s.stopping
+	options.From, options.Status, options.Stopping = s.from, s.apiStatus, s.stopping
 	options.Vitals = s.statusService(s.vitals.member)
 	options.Imports = s.newImporter(s.stopping)
 	rt.classify, rt.handlers = classify, s.newCompatibleAPIs(options.Reports)
@@ -76,20 +75,20 @@ func (s *Server) newRouter() (*router, error) {
 	return rt, err
 }
 
-// within removes the base path, and reports whether the path was under it.
-func (rt *router) within(sent string) (path string, inside bool) {
+// trimBasePath removes the base path, and reports whether the path was under it.
+func (rt *router) trimBasePath(sent string) (path string, inside bool) {
 	path, inside = strings.CutPrefix(sent, rt.basePath)
 	return path, inside && (path == "" || path[0] == '/')
 }
 
 // Takes reports whether a path is a visit, which is all that the fast path serves.
 func (rt *router) Takes(sent string) bool {
-	path, inside := rt.within(sent)
+	path, inside := rt.trimBasePath(sent)
 	return inside && rt.classify(path) == classVisit
 }
 
 func (rt *router) serveVisit(w *fastpath.Response, r *fastpath.Request) {
-	path, _ := rt.within(r.Path)
+	path, _ := rt.trimBasePath(r.Path)
 	if path = strings.TrimPrefix(path, "/"); rt.vitals.sampler.Takes() {
 		rt.sampleFast(w, r, path)
 	} else {
@@ -99,7 +98,7 @@ func (rt *router) serveVisit(w *fastpath.Response, r *fastpath.Request) {
 
 func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	full := sentPath(r)
-	path, inside := rt.within(full)
+	path, inside := rt.trimBasePath(full)
 	if !inside {
 		path = full
 	}
@@ -136,7 +135,7 @@ func (rt *router) serveAt(h http.Handler, w http.ResponseWriter, r *http.Request
 }
 
 func (rt *router) serveOwn(w http.ResponseWriter, r *http.Request, path string) {
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+	if !isGetOrHead(r) {
 		rt.pages.Status(w, r, http.StatusMethodNotAllowed)
 		return
 	}
@@ -156,11 +155,11 @@ func (rt *router) serveOwn(w http.ResponseWriter, r *http.Request, path string) 
 
 // serveSiteFile answers from the domains in memory, so it needs no database.
 func (rt *router) serveSiteFile(w http.ResponseWriter, r *http.Request, path string) {
-	domains, _ := rt.resolver.Domains(r.Context()) // never fails
+	domains := rt.domains()
 	switch file, found := site.Find(path, rt.base, domains.For(rt.proxies.OriginOf(r).Host, rt.base.Host())); {
 	case !found:
 		rt.pages.Status(w, r, http.StatusNotFound)
-	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+	case !isGetOrHead(r):
 		rt.pages.Status(w, r, http.StatusMethodNotAllowed)
 	default:
 		w.Header().Set("Content-Type", file.MediaType)
@@ -184,25 +183,13 @@ func (rt *router) ready(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+func isGetOrHead(r *http.Request) bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead
+}
+
 func plain(w http.ResponseWriter, status int, text string) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
 	fmt.Fprintln(w, text)
-}
-
-func (s *Server) figures(ctx context.Context) api.Status {
-	lookups, clicks := s.resolver.Stats(), s.clickCounts()
-	status := api.Status{
-		Lookups: lookups.Lookups, RedisHits: lookups.TierHits, FeedPolls: lookups.Polls, CachedLinks: lookups.CachedLinks, CachedMisses: lookups.CachedMisses,
-		Filter: string(lookups.Filter), FilterBytes: lookups.FilterBytes,
-		Clicks: api.ClickCounts{Accepted: clicks.Accepted, Stored: clicks.Stored, Queued: clicks.Queued, Dropped: clicks.Dropped},
-	}
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	status.RedisFill = s.redisFill(ctx)
-	if backlog, err := s.store.ClickBacklog(ctx); err == nil {
-		status.Clicks.Backlog = &backlog
-	}
-	return status
 }

@@ -19,7 +19,7 @@ var ErrStopped = errors.New("stopped before the database answered")
 // database whose schema has not been checked.
 type standby struct {
 	group *serverGroup
-	// node redirects from Redis. It is nil until Redis can be believed, and all visits get 503 meanwhile.
+	// node redirects from Redis. It is nil until Redis is known to be current, and all visits get 503 meanwhile.
 	node    *Server
 	refusal string // the last reason for that
 	stopJob func()
@@ -29,7 +29,7 @@ type standby struct {
 func (s *Server) awaitDatabase(ctx context.Context, o Options, cause error) error {
 	s.Log.Error("cannot reach the database: links redirect from Redis until it answers, and all else gets 503", "error", cause)
 	for first := true; ; first = false {
-		if err := s.improveStandby(ctx, o); err != nil {
+		if err := s.updateStandby(ctx, o); err != nil {
 			return err
 		}
 		if first {
@@ -59,8 +59,8 @@ func isUnreachable(err error) bool {
 	return unreachable
 }
 
-// improveStandby starts to answer, and to redirect if it can.
-func (s *Server) improveStandby(ctx context.Context, o Options) error {
+// updateStandby starts to answer, and to redirect if it can.
+func (s *Server) updateStandby(ctx context.Context, o Options) error {
 	if s.standby == nil {
 		s.standby = &standby{stopJob: func() {}}
 	}
@@ -88,10 +88,7 @@ func (s *Server) improveStandby(ctx context.Context, o Options) error {
 }
 
 func (s *Server) serveStandby(group *serverGroup, node *Server) error {
-	for _, l := range []net.Listener{s.listener, s.redirects.listener, s.https.plain} {
-		if l == nil {
-			continue
-		}
+	for _, l := range s.visitorListeners() {
 		shared, err := duplicate(l)
 		if err != nil {
 			return err
@@ -104,7 +101,7 @@ func (s *Server) serveStandby(group *serverGroup, node *Server) error {
 		case node == nil:
 			group.serve(shared, s.newHTTPServer(http.HandlerFunc(answerWithoutDatabase), secure), nil)
 		case l == s.https.plain:
-			group.serve(shared, s.newHTTPServer(http.HandlerFunc(node.upgrade), nil), nil)
+			group.serve(shared, s.newHTTPServer(http.HandlerFunc(node.redirectToHTTPS), nil), nil)
 		case l == s.listener:
 			group.serve(shared, s.newHTTPServer(node.handler, secure), node.routes)
 		default:
@@ -134,7 +131,7 @@ func (s *Server) startStandbyJob(ctx context.Context, node *Server) (stop func()
 			if file := s.monitor.file; file != nil {
 				_ = file.Reopen() // the real job reports a failure
 			}
-			return errors.Join(node.clicks.Flush(ctx), node.turnVisitorsDay(ctx))
+			return errors.Join(node.clicks.Flush(ctx), node.refreshVisitorSecret(ctx))
 		})
 	})
 	return func() {

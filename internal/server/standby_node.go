@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -20,8 +19,6 @@ import (
 	"pith/internal/web/api"
 	"pith/internal/web/status"
 )
-
-var errNoSignpost = errors.New("no node with this --db and --public-url has run with --redis-holds all since Redis was last empty")
 
 // newStandbyNode returns a Server that has only what a visit needs, all of it from Redis. It shares s's queue of clicks.
 func (s *Server) newStandbyNode(ctx context.Context, o Options) (_ *Server, err error) {
@@ -41,28 +38,11 @@ func (s *Server) newStandbyNode(ctx context.Context, o Options) (_ *Server, err 
 		redis: redis.New(config, post.Instance), clicks: s.clicks, stopping: s.stopping, vitals: vitals{sampler: status.NewSampler()},
 		monitor: monitor{visits: s.monitor.visits, api: s.monitor.api, dashboard: s.monitor.dashboard, probes: s.monitor.probes, access: s.monitor.access},
 	}
-	if err := n.openStandbyNode(ctx, post, s.holding.readNotes()); err != nil {
+	if err := n.openStandbyNode(ctx, post, s.replica.readNotes()); err != nil {
 		n.redis.Close()
 		return nil, err
 	}
 	return n, nil
-}
-
-func (s *Server) readSignpost(ctx context.Context, config *redis.Config) (redis.Signpost, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	client := redis.New(config, "")
-	defer client.Close()
-	switch post, err := client.Signpost(ctx, s.holding.name); {
-	case err != nil:
-		return post, fmt.Errorf("reading Redis: %w", err)
-	case post.Instance == "" || strings.ContainsAny(post.Instance, `./\`): // it names a folder
-		return post, errNoSignpost
-	case post.Contested:
-		return post, errContested
-	default:
-		return post, nil
-	}
 }
 
 func (s *Server) openStandbyNode(ctx context.Context, post redis.Signpost, known *resolve.Knowledge) (err error) {
@@ -78,7 +58,7 @@ func (s *Server) openStandbyNode(ctx context.Context, post redis.Signpost, known
 	}
 	defer keys.Close()
 	s.limiter, s.visitors = limit.New(s.redis, s.Now), click.NewVisitors(noDatabase{}, func() *time.Location { return time.UTC })
-	if err := errors.Join(s.clickIDs.Refresh(ctx), s.turnVisitorsDay(ctx)); err != nil {
+	if err := errors.Join(s.clickIDs.Refresh(ctx), s.refreshVisitorSecret(ctx)); err != nil {
 		return err
 	}
 	options := s.resolverOptions(keys)
@@ -97,9 +77,11 @@ func (s *Server) openStandbyNode(ctx context.Context, post redis.Signpost, known
 	return err
 }
 
-// turnVisitorsDay gives a standby a random secret of its own each day. The shared one is never put in Redis,
+// refreshVisitorSecret gives a standby a random secret of its own each day. The shared one is never put in Redis,
 // whose snapshots would outlast the day.
-func (s *Server) turnVisitorsDay(ctx context.Context) error { return s.visitors.Refresh(ctx, s.Now()) }
+func (s *Server) refreshVisitorSecret(ctx context.Context) error {
+	return s.visitors.Refresh(ctx, s.Now())
+}
 
 // fixedSecret stands in for the settings of a conversion.Signer.
 type fixedSecret string

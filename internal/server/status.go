@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -15,8 +14,7 @@ import (
 	"pith/internal/lookup/resolve"
 	"pith/internal/store/backup"
 	"pith/internal/store/sqlstore"
-	"pith/internal/visitor/proxy"
-	"pith/internal/web/fastpath"
+	"pith/internal/web/api"
 	"pith/internal/web/status"
 )
 
@@ -70,7 +68,7 @@ func (s *Server) recentCounts() status.Counts {
 // measure gives the status checks this node's figures.
 func (s *Server) measure(ctx context.Context) status.Figures {
 	lookups, clicks := s.resolver.Stats(), s.clickCounts()
-	domains, _ := s.resolver.Domains(ctx) // from memory, and never fails
+	domains := s.domains()
 	defaultHost := s.links.HostOf(domains.Default())
 	f := status.Figures{
 		Recent: s.recentCounts(), Public: isDomainName(s.base.Host()) || isDomainName(defaultHost), HTTPS: strings.HasPrefix(s.URL(), "https:"),
@@ -113,25 +111,6 @@ func (s *Server) measureCertificates(defaultHost string) *status.Certificates {
 	return c
 }
 
-// sampleFast is serveVisit for a visit that the status checks measure.
-func (rt *router) sampleFast(w *fastpath.Response, r *fastpath.Request, path string) {
-	began := time.Since(rt.made)
-	rt.visits.ServeFast(w, r, path)
-	took, forwardedFor := time.Since(rt.made)-began, r.Values(proxy.ForwardedFor)
-	rt.vitals.sampler.Observe(w.Status, took, rt.proxies.Origin(r.Peer, r.Host, forwardedFor, r.Header), len(forwardedFor) > 0 || r.Header(proxy.RealIP) != "")
-}
-
-// serveSampled answers a visit through net/http. A POST is never measured, since it may wait for a password's hash.
-func (rt *router) serveSampled(w http.ResponseWriter, r *http.Request, path string) {
-	if r.Method == http.MethodPost || !rt.vitals.sampler.Takes() {
-		rt.visits.Serve(w, r, path)
-		return
-	}
-	began := time.Since(rt.made)
-	answered := rt.visits.Serve(w, r, path)
-	rt.vitals.sampler.Observe(answered, time.Since(rt.made)-began, rt.proxies.OriginOf(r), len(r.Header[proxy.ForwardedFor]) > 0 || r.Header.Get(proxy.RealIP) != "")
-}
-
 // NoteBackup tells the status checks and the audit log of a backup that a command has made. It never upgrades the database.
 func NoteBackup(ctx context.Context, o Options, at time.Time) error {
 	opening := o.StoreOptions()
@@ -142,4 +121,20 @@ func NoteBackup(ctx context.Context, o Options, at time.Time) error {
 	}
 	entry := account.Admin().Did(audit.ExportInstance).With("format", "backup")
 	return errors.Join(status.NoteBackup(ctx, store, at), store.RecordAudit(ctx, entry), store.Close())
+}
+
+func (s *Server) apiStatus(ctx context.Context) api.Status {
+	lookups, clicks := s.resolver.Stats(), s.clickCounts()
+	status := api.Status{
+		Lookups: lookups.Lookups, RedisHits: lookups.TierHits, FeedPolls: lookups.Polls, CachedLinks: lookups.CachedLinks, CachedMisses: lookups.CachedMisses,
+		Filter: string(lookups.Filter), FilterBytes: lookups.FilterBytes,
+		Clicks: api.ClickCounts{Accepted: clicks.Accepted, Stored: clicks.Stored, Queued: clicks.Queued, Dropped: clicks.Dropped},
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	status.RedisFill = s.redisFill(ctx)
+	if backlog, err := s.store.ClickBacklog(ctx); err == nil {
+		status.Clicks.Backlog = &backlog
+	}
+	return status
 }

@@ -73,9 +73,9 @@ func (s *Server) openStore(ctx context.Context, o Options) (*sqlstore.Store, err
 	defer end()
 	answer := sync.OnceFunc(func() {
 		s.stopStandby() // Redis was not filled from a database of this format
-		for _, l := range []net.Listener{s.listener, s.redirects.listener, s.https.plain} {
-			if l != nil && (!s.serve.ACME || l == s.https.plain) {
-				interim.Go(func() { s.answerMeanwhile(upgraded, l) })
+		for _, l := range s.visitorListeners() {
+			if !s.serve.ACME || l == s.https.plain {
+				interim.Go(func() { s.serveDuringUpgrade(upgraded, l) })
 			}
 		}
 	})
@@ -89,8 +89,8 @@ func (s *Server) openStore(ctx context.Context, o Options) (*sqlstore.Store, err
 	return sqlstore.Open(ctx, options)
 }
 
-// answerMeanwhile serves until ctx ends, and leaves the listener open.
-func (s *Server) answerMeanwhile(ctx context.Context, l net.Listener) {
+// serveDuringUpgrade serves until ctx ends, and leaves the listener open.
+func (s *Server) serveDuringUpgrade(ctx context.Context, l net.Listener) {
 	lent := lentListener{l.(trackedListener).Listener.(*net.TCPListener)}
 	server := &http.Server{
 		Handler: http.HandlerFunc(answerDuringUpgrade), MaxHeaderBytes: maxHeader, ErrorLog: log.New(io.Discard, "", 0),
@@ -121,7 +121,7 @@ func (l lentListener) Close() error { return l.SetDeadline(time.Unix(1, 0)) }
 
 func answerDuringUpgrade(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
-	if strings.HasSuffix(r.URL.Path, "/-/health") {
+	if strings.HasSuffix(r.URL.Path, healthPath) {
 		fmt.Fprintln(w, "ok")
 		return
 	}
