@@ -142,7 +142,8 @@ func FuzzAStreamHoldsTheRequestsThatNetHTTPFindsInIt(f *testing.F) {
 		"GET /a HTTP/1.1\r\nHost:", "GET /a HTTP/1.0\r\nHost:\r\nHost: x", "GET /a HTTP/1.1\r\n Host: x", "GET /a HTTP/1.1\r\nHost : x", "GET /a HTTP/1.1\r\r\nHost: x",
 		"GET /a\t HTTP/1.1\r\nHost: x", "GET /a?\x01 HTTP/1.1\r\nHost: x", "GET /a  HTTP/1.1\r\nHost: x", "GET /a://b HTTP/1.1\r\nHost: X:80", "GET /a#% HTTP/1.1\r\nHost: x",
 		"GET /a HTTP/1.0\r\nConnection: a, keep-alive", "GET /a HTTP/1.0\r\nConnection: a\r\nConnection: keep-alive", "GET /a HTTP/1.0\r\nConnection: keep-alive\r\nConnection: a",
-		"GET /a HTTP/1.0\r\nConnection: a,\tkeep-alive",
+		"GET /a HTTP/1.0\r\nConnection: a,\tkeep-alive", "GET /a HTTP/1.0\r\nConnection: a keep-alive", "GET /a HTTP/1.1\r\nHost: x\r\nConnection: a close",
+		"GET /a HTTP/1.0\r\nconnection: keep-alive",
 	} {
 		f.Add(start+"\r\n\r\n"+visit, uint8(0))
 	}

@@ -100,10 +100,10 @@ func (r *Request) parse(head []byte) bool {
 		return false
 	}
 	r.text = r.text[:0]
-	r.Method, r.Host, r.last = r.keep(h.Method()), r.keep(h.Host()), h.ConnectionClose()
+	r.Method, r.Host, r.last = r.keep(h.Method()), r.keep(h.Host()), !h.IsHTTP11()
 	r.Path, r.Query, _ = strings.Cut(r.keep(h.RequestURI()), "?")
 	if r.Method != http.MethodGet && r.Method != http.MethodHead ||
-		!h.IsHTTP11() && (string(h.Protocol()) != "HTTP/1.0" || !r.last) ||
+		!h.IsHTTP11() && string(h.Protocol()) != "HTTP/1.0" ||
 		!bytes.HasPrefix(head[len(r.Method):], []byte(" /")) || !httpguts.ValidHostHeader(r.Host) {
 		return false
 	}
@@ -115,6 +115,13 @@ func (r *Request) parse(head []byte) bool {
 		l := line{r.keep(name), r.keep(value)}
 		if l.is("Content-Length") || l.is("Transfer-Encoding") || l.is("Expect") || strings.Contains(l.name, " ") {
 			return false
+		}
+		if l.is("Connection") {
+			// fasthttp and net/http split a list differently, and only net/http keeps HTTP/1.0 alive.
+			closes := strings.EqualFold(l.value, "close")
+			if r.last = r.last || closes; !closes && (!h.IsHTTP11() || strings.ContainsAny(l.value, ", \t")) {
+				return false
+			}
 		}
 		r.lines = append(r.lines, l)
 	}
