@@ -110,6 +110,13 @@ func (r *Rollup) SetPortable(p Portable, format1 bool) error {
 			}
 		}
 	}
+	for series, n := range numbers(&rest) {
+		if format1 { // it did not check this, and what it stored must open
+			*n = max(*n, 0)
+		} else if *n < 0 && r.Subject != Overlap {
+			return fault.Phrasef("the list %s adds up to more than its total", seriesNames()[series])
+		}
+	}
 	if rest != (click.Totals{}) {
 		sums.AddTotals(r.Start, rest)
 	}

@@ -74,6 +74,8 @@ func FuzzARecordIsRefusedOrSurvivesAnotherExport(f *testing.F) {
 	for _, path := range exports {
 		addRecords(f, path)
 	}
+	f.Add(`{"day":{"link":2,"start":"2029-05-06T00:00:00Z","lists":{"quarters":[{"value":"28","clicks":1}]}}}`, true)
+	f.Add(`{"day":{"link":2,"start":"2029-05-06T00:00:00Z","clicks":-1}}`, false)
 	f.Fuzz(func(t *testing.T, records string, old bool) {
 		version := Version
 		if old {
