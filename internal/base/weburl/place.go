@@ -22,11 +22,11 @@ var (
 // PlaceAfter returns the place of a placeholder that follows prefix, the start of a URL. The URL need not be
 // normalised, and may lack its scheme.
 func PlaceAfter(prefix string) Place {
-	if scheme, _ := cutScheme(prefix); scheme == "" {
-		prefix = "https://" + prefix
+	url := withoutIgnored(prefix + "x") // the letter stands for the value
+	if scheme, _ := cutScheme(url); scheme == "" {
+		url = "https://" + url
 	}
-	// The letter stands for the value.
-	switch p := split(prefix + "x"); {
+	switch p := split(url); {
 	case p.fragment != "":
 		return InFragment
 	case p.query != "":

@@ -80,7 +80,7 @@ func (p *Policy) NormalizeStored(raw string) (string, error) {
 	return normalize(input)
 }
 
-// clean checks the size and encoding of raw, and removes the white space that the standard ignores.
+// clean checks the size and encoding of raw, and removes what the standard ignores.
 func clean(raw string) (string, error) {
 	if len(raw) > MaxLength {
 		return "", fault.Phrasef("is longer than the limit of %d KiB", MaxLength>>10)
@@ -88,14 +88,20 @@ func clean(raw string) (string, error) {
 	if !utf8.ValidString(raw) {
 		return "", fault.Phrasef("is not valid UTF-8")
 	}
-	s := strings.TrimFunc(raw, func(r rune) bool { return r <= ' ' })
+	s := withoutIgnored(raw)
 	if s == "" {
 		return "", fault.Phrasef("must not be empty")
 	}
+	return s, nil
+}
+
+// withoutIgnored removes the white space and control characters that the standard ignores.
+func withoutIgnored(raw string) string {
+	s := strings.TrimFunc(raw, func(r rune) bool { return r <= ' ' })
 	for _, ignored := range []string{"\t", "\n", "\r"} {
 		s = strings.ReplaceAll(s, ignored, "")
 	}
-	return s, nil
+	return s
 }
 
 // withScheme returns input with an allowed scheme at its start.

@@ -13,6 +13,7 @@ func FuzzACellStaysInItsPlaceInAURL(f *testing.F) {
 	for _, template := range []string{
 		"https://a.example/{Name}/{{ b }}x?c={Name}&d={1}#{e}", "a.example/.{a}", "https://a.example/%2{a}/b", "https://a.example/../{a}", "mailto:{a}?subject={b}", "{url}",
 		"https://{a}.example/", "https:/{a}", `//{a}`, "https://a.example\\{a}", "a.example:{a}", "a.example:80{a}/", "https://a.example/{", "https://a.example/{}",
+		"\x0ehttp:/{a}", "https:/\t/{a}",
 	} {
 		f.Add(template, "../a b?c=d&e#f@g")
 		f.Add(template, ".")
