@@ -65,7 +65,7 @@ func FuzzARequestIsServedOrRefusedAsTheCallersFault(f *testing.F) {
 		}
 		switch {
 		case r.Status == http.StatusCreated && path == "/api/v1/links":
-			if visit := in.Visit(t, url.PathEscape(Decode[struct{ Key string }](t, r.Body).Key)+"?a=b"); visit.Status >= http.StatusInternalServerError {
+			if visit := in.Do(t, http.MethodGet, "/"+url.PathEscape(Decode[struct{ Key string }](t, r.Body).Key)+"?a=b", nil); visit.Status >= http.StatusInternalServerError {
 				t.Fatalf("a visit to the new link got %v", visit)
 			}
 		case r.Status == http.StatusOK && path == shlinkRules:

@@ -59,8 +59,8 @@ func FuzzVisit(f *testing.F) {
 			t.Fatalf("got %v", r)
 		case r.Status == http.StatusNotFound:
 		case r.Status == http.StatusBadRequest && malformed != nil:
-		case r.Status == http.StatusUnauthorized && first == "api":
-		case r.Status == http.StatusOK && (path == "" || slices.Contains([]string{"-", "api", "robots.txt"}, first)):
+		case r.Status < http.StatusInternalServerError && (first == "-" || first == "api" || first == "rest"): // not a visit
+		case r.Status == http.StatusOK && (path == "" || first == "robots.txt"):
 		case r.Status == http.StatusOK && strings.Contains(decoded, "+"): // a preview
 		default:
 			t.Fatalf("got %v", r)
