@@ -25,9 +25,9 @@ type importCommand struct {
 	Team        string   `placeholder:"TEAM" help:"The team of every link."`
 	Tag         []string `sep:"none" placeholder:"TAG" help:"Add a tag to every link; may be repeated."`
 
-	readingFlags `embed:"" set:"formats=table, list, json, yaml, sql, netlify or htaccess" set:"table=the table of links in a dump"`
-	Map          []string `group:"Reading the file" sep:"none" placeholder:"FIELD=COLUMN" help:"Say which column holds a field, by name or number, such as url=Ziel; may be repeated."`
-	DateOrder    string   `group:"Reading the file" placeholder:"ORDER" help:"mdy, dmy or ymd, for dates such as 03/04/2025."`
+	readingFlags `embed:"" set:"formats=table, list, json, yaml, sql, netlify or htaccess" set:"table=the table of links in a dump"` //nolint:staticcheck // kong takes one set tag for each variable
+	Map          []string                                                                                                            `group:"Reading the file" sep:"none" placeholder:"FIELD=COLUMN" help:"Say which column holds a field, by name or number, such as url=Ziel; may be repeated."`
+	DateOrder    string                                                                                                              `group:"Reading the file" placeholder:"ORDER" help:"mdy, dmy or ymd, for dates such as 03/04/2025."`
 
 	From   string `placeholder:"SERVICE" help:"Read a running shlink or kutt in place of a file."`
 	URL    string `name:"url" placeholder:"URL" help:"The address of that service."`

@@ -176,7 +176,7 @@ func testReplicaIsFilledAndFollows(t *testing.T, r *tierRig) {
 	}
 }
 
-func testReplicaDoubtsKeysThatCanBeTakenAgain(t *testing.T, r *tierRig) {
+func testReplicaDoubtsKeysThatCanBeTakenAgain(_ *testing.T, r *tierRig) {
 	for key, end := range map[string]func(*link.Link){
 		"deleted": func(l *link.Link) { l.DeletedAt = r.now() },
 		"scam":    func(l *link.Link) { l.DeletedAt, l.TakenDown = r.now(), true },
