@@ -21,6 +21,18 @@ func packChanges(changes []resolve.Change) []byte {
 	return data
 }
 
+func unpackChanges(data []byte) (changes []resolve.Change, _ error) {
+	r := varint.NewReader(data)
+	for r.Require(r.Byte() == feedFormat); r.More(); {
+		version := r.Uvarint()
+		changes = append(changes, resolve.Change{Key: string(r.Bytes(r.Uvarint())), Version: int64(version)})
+	}
+	if r.Failed() {
+		return nil, errBadFeed
+	}
+	return changes, nil
+}
+
 const selectCommits = "SELECT seq, follows, mark, changes FROM feed"
 
 func scanCommit(rows *sql.Rows) (commit resolve.Commit, err error) {
@@ -28,14 +40,6 @@ func scanCommit(rows *sql.Rows) (commit resolve.Commit, err error) {
 	if err := rows.Scan(&commit.Seq, &commit.Follows, &commit.Mark, &data); err != nil {
 		return commit, err
 	}
-	r := varint.NewReader(data)
-	for r.Require(r.Byte() == feedFormat); r.More(); {
-		if version, key := r.Uvarint(), r.Bytes(r.Uvarint()); !r.Failed() {
-			commit.Changes = append(commit.Changes, resolve.Change{Key: string(key), Version: int64(version)})
-		}
-	}
-	if r.Failed() {
-		return commit, errBadFeed
-	}
-	return commit, nil
+	commit.Changes, err = unpackChanges(data)
+	return commit, err
 }
