@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 
 	"pith/internal/analytics/click"
+	"pith/internal/base/varint"
 )
 
 // A record is the batches of one flush, after four bytes of their length and four of their checksum. Each batch
@@ -37,20 +38,11 @@ func decodeRecords(data []byte) (batches []click.Batch) {
 }
 
 func appendBatches(batches []click.Batch, record []byte) []click.Batch {
-	for len(record) > 0 {
-		var n [5]int64
-		for i := range n {
-			var size int
-			if n[i], size = binary.Varint(record); size <= 0 {
-				return batches
-			}
-			record = record[size:]
+	for r := varint.NewReader(record); r.More(); {
+		label := click.Label{BatchID: click.BatchID{Writer: r.Varint(), Seq: r.Varint()}, Part: uint8(r.Varint()), Clicks: r.Varint()}
+		if data := r.Bytes(uint64(r.Varint())); !r.Failed() {
+			batches = append(batches, click.Batch{Label: label, Data: data})
 		}
-		if n[4] < 0 || n[4] > int64(len(record)) {
-			return batches
-		}
-		label := click.Label{BatchID: click.BatchID{Writer: n[0], Seq: n[1]}, Part: uint8(n[2]), Clicks: n[3]}
-		batches, record = append(batches, click.Batch{Label: label, Data: record[:n[4]]}), record[n[4]:]
 	}
 	return batches
 }
