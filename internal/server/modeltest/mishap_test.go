@@ -135,7 +135,9 @@ func (w *world) cutOff(s step) {
 	}
 	w.visitAll(s)
 	for _, v := range w.seen {
-		if l, sure := w.certain(v.key); held && sure && l.present() && l.link.limit == 0 {
+		l, sure := w.certain(v.key)
+		recyclable := w.plan.tinySpace && !l.custom && l.expired(v.came.clock)
+		if held && sure && l.present() && l.link.limit == 0 && !recyclable {
 			w.check(redirectsFirst, !v.unknown(), "%s answered %q with %d, though Redis holds every key", v.from.name, v.key, v.Status)
 		}
 	}
