@@ -106,7 +106,8 @@ func (s *Store) commitSpends(lifetime context.Context, jobs []*spendJob) error {
 	if len(spending) == 0 {
 		return nil
 	}
-	return s.db.Write(lifetime, func(ctx context.Context, tx *sqldb.Tx) error { return spend(ctx, tx, spending, read) })
+	var paid receipt
+	return s.db.Write(lifetime, func(ctx context.Context, tx *sqldb.Tx) error { return spend(ctx, tx, spending, read, &paid) })
 }
 
 func linksOf(jobs []*spendJob) []sqldb.Value {
@@ -117,10 +118,9 @@ func linksOf(jobs []*spendJob) []sqldb.Value {
 	return sqldb.Int64s(slices.Sorted(maps.Keys(set)))
 }
 
-// spend counts the admitted visitors against their links' limits. It may run again after a commit whose
-// reply was lost, which wastes clicks but never exceeds a limit. The lock on a link's row also guards its
+// spend counts the admitted visitors against their links' limits. The lock on a link's row also guards its
 // tickets and spenders.
-func spend(ctx context.Context, tx *sqldb.Tx, jobs []*spendJob, read map[link.ID]*quota) error {
+func spend(ctx context.Context, tx *sqldb.Tx, jobs []*spendJob, read map[link.ID]*quota, paid *receipt) error {
 	left := map[link.ID]*quota{}
 	err := tx.LockIn(ctx, func(rows *sql.Rows) error {
 		var id link.ID
@@ -135,6 +135,9 @@ func spend(ctx context.Context, tx *sqldb.Tx, jobs []*spendJob, read map[link.ID
 		return err
 	}
 	now := tx.Now()
+	if stored, err := paid.isStored(ctx, tx.Session, now); stored || err != nil {
+		return err // an earlier try has committed, and its answers stand
+	}
 	earlier, err := readAdmitted(ctx, tx.Session, jobs, now)
 	if err != nil {
 		return err
@@ -168,6 +171,9 @@ func spend(ctx context.Context, tx *sqldb.Tx, jobs []*spendJob, read map[link.ID
 	}
 	if err := InsertSpenders(ctx, tx, spenders); err != nil {
 		return err
+	}
+	if tx.DB.Engine.Config().Remote {
+		issued = append(issued, paid.issue(jobs[0].Link))
 	}
 	return keepTickets(ctx, tx, issued, now.Add(link.TicketLife))
 }

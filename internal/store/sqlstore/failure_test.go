@@ -71,10 +71,21 @@ func (s server) loseCommits(t *testing.T, address, host string) {
 		cut([]byte(s.commit))
 		addClicks(t, store, d.Link.ID, 3)
 		same(t, "clicks", clicksOf(t, store, d.Link.ID), 3)
+
+		limited := db.Draft(fmt.Sprint("limited", i))
+		limited.Link.MaxClicks = 2
+		insert(t, store, limited)
+		for visit := range 3 {
+			if visit < 2 {
+				cut([]byte(s.commit))
+			}
+			a := must(store.Admit(t.Context(), link.Entry{Link: limited.Link.ID, Limited: true, Spend: true}))(t)
+			same(t, fmt.Sprint("visit ", visit, " is admitted"), a.Granted, visit < 2)
+		}
 	}
-	same(t, "cuts", proxy.Cuts(), 6)
-	same(t, "links", must(store.Count(t.Context(), link.Filter{}, epoch))(t), 2)
-	same(t, "keys counted", must(store.KeyCounts(t.Context()))(t).Total(), 2)
+	same(t, "cuts", proxy.Cuts(), 10)
+	same(t, "links", must(store.Count(t.Context(), link.Filter{}, epoch))(t), 4)
+	same(t, "keys counted", must(store.KeyCounts(t.Context()))(t).Total(), 4)
 }
 
 func (s server) testDeadlock(t *testing.T) {
