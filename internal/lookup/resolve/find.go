@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"pith/internal/key/keytext"
@@ -30,7 +31,9 @@ func (r *Resolver) Resolve(ctx context.Context, host, path string, now time.Time
 		return r.resolveInDatabase(ctx, found, host, path, key, now)
 	}
 	if !r.feed.failing.Load() {
-		if found, err := r.resolveInDatabase(ctx, found, host, path, key, now); err == nil || !r.feed.failing.Load() {
+		// When the database stalls, a visit times out before its poll is known to have failed.
+		found, err := r.resolveInDatabase(ctx, found, host, path, key, now)
+		if err == nil || !r.feed.failing.Load() && !errors.Is(err, errPollStalled) {
 			return found, err
 		}
 	}

@@ -2,6 +2,8 @@ package resolve
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -23,6 +25,8 @@ const (
 	// failedPollGap slows polling while the database is down.
 	failedPollGap = 100 * time.Millisecond
 )
+
+var errPollStalled = errors.New("no poll of the change feed has ended in time")
 
 // poll is one read of the feed. All callers that waited for it share its result.
 type poll struct {
@@ -50,7 +54,7 @@ func (f *follower) sync(ctx context.Context, callers int64) (caughtUp bool, err 
 		}
 		return p.caughtUp, nil
 	case <-ctx.Done():
-		return false, errUnavailable(ctx.Err())
+		return false, errUnavailable(fmt.Errorf("%w: %w", errPollStalled, ctx.Err()))
 	}
 }
 

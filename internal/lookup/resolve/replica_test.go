@@ -130,6 +130,7 @@ func TestTheReplica(t *testing.T) {
 		"keeps an edit that overtakes the fill":         testReplicaKeepsAnEditThatOvertakesTheFill,
 		"is not believed about a change that it missed": testReplicaIsNotBelievedAboutAMissedChange,
 		"never says that a key taken again is gone":     testReplicaDoubtsKeysThatCanBeTakenAgain,
+		"answers a visit whose poll stalls":             testReplicaAnswersAVisitWhosePollStalls,
 		"is emptied when the database is restored":      testReplicaIsEmptiedAfterARestore,
 		"outlasts a node that missed a trimmed commit":  testReplicaOutlastsANodeThatWasAway,
 	} {
@@ -199,6 +200,18 @@ func testReplicaDoubtsKeysThatCanBeTakenAgain(_ *testing.T, r *tierRig) {
 			n.expect(key, want)
 		}
 	}
+}
+
+// The visit gives up before the poll does, so the node does not know yet that the database is away.
+func testReplicaAnswersAVisitWhosePollStalls(_ *testing.T, r *tierRig) {
+	r.forwardDocs()
+	r.bury()
+	n, _ := r.keeper()
+	r.awaitFresh("docs/a", "docs")
+	stall := make(chan struct{})
+	defer close(stall)
+	n.stall.Store(&stall)
+	n.expect("docs/a", "docs")
 }
 
 func testReplicaFillResumes(t *testing.T, r *tierRig) {

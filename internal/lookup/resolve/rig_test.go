@@ -158,6 +158,8 @@ type source struct {
 	padding atomic.Pointer[[]resolve.Change]
 	// heads, if set, replaces the feed's heads.
 	heads atomic.Pointer[resolve.Heads]
+	// stall holds up every poll, past its time-out, until it is closed.
+	stall atomic.Pointer[chan struct{}]
 }
 
 func (s *source) mayPanic() {
@@ -184,6 +186,9 @@ func (s *source) Target(ctx context.Context, key string) (*link.Target, error) {
 func (s *source) FeedHeads(ctx context.Context) (resolve.Heads, error) {
 	if s.down.Load() || s.feedDown.Load() {
 		return resolve.Heads{}, errDown
+	}
+	if stall := s.stall.Load(); stall != nil {
+		<-*stall
 	}
 	defer s.afterHeads.pass(ctx)
 	if heads := s.heads.Load(); heads != nil {
