@@ -70,6 +70,9 @@ func (s state) present() bool { return s.link != nil && !s.deleted }
 func (s state) expired(now time.Time) bool { return !s.expires.IsZero() && !now.Before(s.expires) }
 
 func (s state) deletedAt(now time.Time) state {
+	if s.deleted && s.ends.After(now) { // the clock has been set back, and the earlier deletion's time may stand
+		s.endsKnown = false
+	}
 	if s.deleted = true; s.ends.IsZero() || s.ends.After(now) {
 		s.ends = now
 	}
