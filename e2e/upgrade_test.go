@@ -112,8 +112,8 @@ func TestAServerThatIsKilledInAnUpgradeCarriesItOn(t *testing.T) {
 		pithtest.Eventually(t, "the upgrade waits", func() bool {
 			return run("SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted)")
 		})
-		run(unlock)
-		run(lock)
+		// Between two statements, a slow test would let the upgrade run past the step.
+		run(lock + " FROM pg_advisory_unlock(hashtext('pith schema'))")
 	}
 	visitor := pithtest.NewClient("http://"+listen, "")
 	defer visitor.Close()
