@@ -26,6 +26,11 @@ func (t *Target) State(now time.Time) State {
 	return stateAt(now, t.Deleted, false, false, t.ExpiresAt, t.Controls)
 }
 
+// Expired reports whether the target's expiry has passed, even if it is disabled or deleted too.
+func (t *Target) Expired(now time.Time) bool { return expired(t.ExpiresAt, now) }
+
+func expired(expiresAt, now time.Time) bool { return !expiresAt.IsZero() && !now.Before(expiresAt) }
+
 // stateAt is the rule for states. To filter lists, the store has the same rule in SQL, and a test compares the two.
 func stateAt(now time.Time, deleted, ownerDisabled, usedUp bool, expiresAt time.Time, c *Controls) State {
 	switch {
@@ -33,7 +38,7 @@ func stateAt(now time.Time, deleted, ownerDisabled, usedUp bool, expiresAt time.
 		return DeletedState
 	case ownerDisabled, c != nil && (c.Disabled || c.TakenDown):
 		return Disabled
-	case !expiresAt.IsZero() && !now.Before(expiresAt):
+	case expired(expiresAt, now):
 		return Expired
 	case usedUp:
 		return UsedUp

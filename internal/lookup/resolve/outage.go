@@ -37,7 +37,7 @@ func (r *Resolver) resolveInReplica(ctx context.Context, found link.Found, path,
 
 // mayHaveNewLink reports whether t would get 410 although a creation could have taken its key since.
 func (r *Resolver) mayHaveNewLink(t *link.Target, now time.Time) bool {
-	recyclable := r.recycles && !t.Custom && !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt)
+	recyclable := r.recycles && !t.Custom && t.Expired(now)
 	return (t.Deleted || recyclable) && !t.TakenDown() && t.Fallback() == ""
 }
 
