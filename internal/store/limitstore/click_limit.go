@@ -42,7 +42,7 @@ type admitted struct {
 }
 
 func readAdmitted(ctx context.Context, s sqldb.Session, jobs []*spendJob, now time.Time) (a admitted, err error) {
-	if a.tickets, err = heldTickets(ctx, s, jobs, now); err == nil {
+	if a.tickets, err = heldTickets(ctx, s, ticketsOf(jobs), now); err == nil {
 		a.choices, err = earlierChoices(ctx, s, jobs)
 	}
 	return a, err

@@ -11,16 +11,18 @@ import (
 
 // receipt is a ticket that a transaction stores for itself. If the reply to the commit is lost, the next try
 // finds it, and does not charge the same visitors again.
-type receipt struct{ job spendJob }
+type receipt heldTicket
 
 func (r *receipt) issue(id link.ID) heldTicket {
-	r.job.Link = id
-	_, _ = rand.Read(r.job.Ticket[:]) // cannot fail
-	return r.job.held()
+	r.link = id
+	_, _ = rand.Read(r.ticket[:]) // cannot fail
+	return heldTicket(*r)
 }
 
-// isStored makes no query before the receipt has been issued.
 func (r *receipt) isStored(ctx context.Context, s sqldb.Session, now time.Time) (bool, error) {
-	held, err := heldTickets(ctx, s, []*spendJob{&r.job}, now)
+	if *r == (receipt{}) { // this is the first try
+		return false, nil
+	}
+	held, err := heldTickets(ctx, s, []heldTicket{heldTicket(*r)}, now)
 	return len(held) > 0, err
 }

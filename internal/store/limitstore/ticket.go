@@ -18,13 +18,21 @@ type heldTicket struct {
 
 func (j *spendJob) held() heldTicket { return heldTicket{j.Ticket, j.Link} }
 
-// heldTickets returns the jobs' tickets that have been admitted before and have not expired.
-func heldTickets(ctx context.Context, s sqldb.Session, jobs []*spendJob, now time.Time) (map[heldTicket]bool, error) {
-	byLink, held := map[link.ID][]sqldb.Value{}, map[heldTicket]bool{}
+// ticketsOf returns the tickets of those jobs that have one.
+func ticketsOf(jobs []*spendJob) (tickets []heldTicket) {
 	for _, j := range jobs {
 		if j.Ticket != (link.Ticket{}) {
-			byLink[j.Link] = append(byLink[j.Link], j.Ticket[:])
+			tickets = append(tickets, j.held())
 		}
+	}
+	return tickets
+}
+
+// heldTickets returns those of the wanted tickets that are stored and have not expired.
+func heldTickets(ctx context.Context, s sqldb.Session, wanted []heldTicket, now time.Time) (map[heldTicket]bool, error) {
+	byLink, held := map[link.ID][]sqldb.Value{}, map[heldTicket]bool{}
+	for _, t := range wanted {
+		byLink[t.link] = append(byLink[t.link], t.ticket[:])
 	}
 	for id, tickets := range byLink {
 		err := s.EachIn(ctx, func(rows *sql.Rows) error {
