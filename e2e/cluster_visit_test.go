@@ -148,8 +148,9 @@ func (c *cluster) flood(t *testing.T, clients, each int) {
 	if polls < int64(each/2) || float64(polls) > 1000*seconds+5*idle+float64(clients/32*each) {
 		t.Errorf("%d polls, want at most 1,000 a second besides one for each 32 requests, and enough to show that they are counted", polls)
 	}
-	// The allowance is for a round of tidying, and is too small to hide one for each of many clients' requests.
-	if others := all - lookups - polls; float64(others) > 1500+20*idle {
+	// An idle node makes about 25 statements a second, and a flooded one about 110, since it stores and folds its
+	// misses. The rest is for a round of tidying, and is too small to hide one for each of many clients' requests.
+	if others := all - lookups - polls; float64(others) > 1500+70*idle {
 		t.Errorf("%d other statements, want only those of the background jobs", others)
 	}
 }

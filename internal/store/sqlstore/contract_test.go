@@ -138,6 +138,8 @@ func together(t *testing.T, db *database, n int, work func(s *sqlstore.Store, i 
 	for i := range n {
 		wg.Go(func() { work(stores[i%len(stores)], i) })
 	}
-	wg.Wait()
+	if wg.Wait(); t.Failed() {
+		t.FailNow() // a goroutine that failed has left no result
+	}
 	return stores[0]
 }

@@ -23,14 +23,23 @@ const (
 type visitorConn struct {
 	net.Conn
 	reader *bufio.Reader
+	usedAt time.Time
 }
 
+// idleLimit is below the server's default --idle-timeout, since a visit that finds its connection closed is not repeated.
+const idleLimit = time.Minute
+
 func (c *Client) idleConn() *visitorConn {
-	select {
-	case conn := <-c.idle:
-		return conn
-	default:
-		return nil
+	for {
+		select {
+		case conn := <-c.idle:
+			if time.Since(conn.usedAt) < idleLimit {
+				return conn
+			}
+			conn.Close()
+		default:
+			return nil
+		}
 	}
 }
 
@@ -94,7 +103,8 @@ func (c *Client) visit(method, path, body string) (Response, error) {
 }
 
 func (c *visitorConn) exchange(method, target string, headers map[string]string, body string) (r Response, reusable bool, err error) {
-	if err := c.SetDeadline(time.Now().Add(Patience)); err != nil {
+	c.usedAt = time.Now()
+	if err := c.SetDeadline(c.usedAt.Add(Patience)); err != nil {
 		return r, false, err
 	}
 	request := fmt.Appendf(nil, "%s %s HTTP/1.1\r\n", method, target)
