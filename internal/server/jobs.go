@@ -67,6 +67,7 @@ func (s *Server) startJobs(ctx context.Context) (stop func()) {
 	startLong("compacting visits", compactEvery, s.store.CompactVisits)
 	start("indexing links for search", indexEvery, func(ctx context.Context) error { return s.store.IndexLinks(ctx, indexFor) })
 	start("refreshing the planner's statistics", analyzeEvery, s.store.RefreshStatistics)
+	start("shortening SQLite's log", pollEvery, s.store.ShortenLog)
 	start("erasing purged text", eraseEvery, func(ctx context.Context) error {
 		_, err := s.store.ErasePurged(ctx)
 		return err

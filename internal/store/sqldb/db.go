@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"pith/internal/base/yield"
 )
 
@@ -51,6 +53,7 @@ type DB struct {
 	snapshots  *sql.DB
 	reports    *sql.DB
 	scans      chan struct{}
+	longReads  *semaphore.Weighted // each report or query of Reader holds one unit
 	pools      []pool
 	background *throttle
 	yielder    *yield.Yielder
@@ -67,7 +70,7 @@ type DB struct {
 func Open(ctx context.Context, e Engine, now func() time.Time) *DB {
 	c := e.Config()
 	db := &DB{Dialect: e, Engine: e, Now: now, renamed: renamedOn(c), background: newThrottle(c.BackgroundPause), yielder: yield.New()}
-	db.Log = slog.New(slog.DiscardHandler)
+	db.Log, db.longReads = slog.New(slog.DiscardHandler), semaphore.NewWeighted(allLongReads)
 	db.openPools(c)
 	db.Reader = db.longSession(db.ReadPool)
 	db.Reader.readerOf = db
@@ -114,6 +117,10 @@ func (db *DB) InReport(ctx context.Context, long bool, read func(Session) error)
 			return ctx.Err()
 		}
 	}
+	if err := db.longReads.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer db.longReads.Release(1)
 	return db.inReadTx(ctx, db.reports, db.Engine.Config().SnapshotOptions, func(tx *sql.Tx) error {
 		return db.stopIfStarvingLookups(ctx, tx, func(conn Conn) error { return read(db.longSession(conn)) })
 	})

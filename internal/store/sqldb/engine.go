@@ -22,6 +22,8 @@ type Engine interface {
 
 	// RefreshStatistics has the planner look again at tables that have grown a lot. It is cheap if none has.
 	RefreshStatistics(ctx context.Context, s Session) error
+	// ShortenLog empties the log of recent commits if it has grown large. It is cheap if it has not.
+	ShortenLog(ctx context.Context, db *DB) error
 
 	Migrator
 
@@ -101,6 +103,9 @@ func (Standard) Distribute(context.Context, *DB) ([]string, error) {
 
 // RefreshStatistics does nothing, for an engine that needs no statistics or keeps them fresh itself.
 func (Standard) RefreshStatistics(context.Context, Session) error { return nil }
+
+// ShortenLog does nothing, since a server looks after its own log.
+func (Standard) ShortenLog(context.Context, *DB) error { return nil }
 
 // RequestErasure does nothing, since a server's files are out of Pith's reach.
 func (Standard) RequestErasure(context.Context, *Tx) error { return nil }

@@ -35,6 +35,9 @@ func (s *Store) RefreshStatistics(ctx context.Context) error {
 	return s.DB.Failure(s.DB.Engine.RefreshStatistics(ctx, s.DB.Reader))
 }
 
+// ShortenLog empties SQLite's write-ahead log if it has grown large. It is cheap if it has not.
+func (s *Store) ShortenLog(ctx context.Context) error { return s.DB.Engine.ShortenLog(ctx, s.DB) }
+
 // ErasePurged removes the text that purges, by any process, have left in SQLite's files. It works for a
 // bounded time, and reports whether work is left.
 func (s *Store) ErasePurged(ctx context.Context) (more bool, err error) {

@@ -116,8 +116,8 @@ func New(address string, mustExist bool) (sqldb.Engine, error) {
 	const reading = "&_pragma=query_only(on)&_pragma=cache_size(-512)&_pragma=temp_store(file)"
 	// synchronous(full) syncs the log at each commit, so that an acknowledged link survives a power cut.
 	// secure_delete makes a purge overwrite what it erases.
-	const writing = "&_pragma=temp_store(memory)&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-8192)" +
-		"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(4000)&_txlock=immediate"
+	writing := "&_pragma=temp_store(memory)&_pragma=synchronous(full)&_pragma=secure_delete(on)&_pragma=cache_size(-8192)" +
+		fmt.Sprintf("&_pragma=journal_size_limit(%d)&_pragma=wal_autocheckpoint(4000)&_txlock=immediate", keptLog)
 	// The write-ahead log holds the same data as the database, so it gets the same owner and permissions.
 	shared := common + "&modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
 	return &engine{

@@ -1,0 +1,66 @@
+package sqlite_test
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"pith/internal/store/sqldb"
+	"pith/internal/store/storetest"
+	"pith/internal/testkit/pithtest"
+)
+
+func TestALongLogIsShortenedThoughSlowReadsOverlap(t *testing.T) {
+	t.Parallel()
+	db := &storetest.Database{Address: storetest.SQLiteAddress(t)}
+	s := db.Open(t)
+	write := func(statement string) {
+		storetest.Check(t, s.DB.Write(t.Context(), func(ctx context.Context, tx *sqldb.Tx) error { return tx.ExecAll(ctx, statement) }))
+	}
+	logMiB := func() int64 { return storetest.Must(os.Stat(db.Address+"-wal"))(t).Size() >> 20 }
+	write("CREATE TABLE filler (data BLOB)")
+
+	endExport := storetest.Must(beginRead(t.Context(), s.DB))(t)
+	for logMiB() < 130 {
+		write("INSERT INTO filler VALUES (zeroblob(10000000))")
+	}
+	// If this waited for the report, it would fail.
+	storetest.Check(t, s.DB.InReport(t.Context(), false, func(sqldb.Session) error { return s.ShortenLog(t.Context()) }))
+	storetest.Same(t, "an export keeps the log", logMiB() >= 130, true)
+
+	ctx, stop := context.WithCancel(t.Context())
+	var work sync.WaitGroup
+	defer work.Wait()
+	defer stop()
+	repeat := func(period time.Duration, do func()) {
+		work.Go(func() {
+			for tick := time.Tick(period); ctx.Err() == nil; <-tick {
+				do()
+			}
+		})
+	}
+	repeat(20*time.Millisecond, func() { write("INSERT INTO filler VALUES ('')") })
+	// Two reports and two queries take turns, and each outlasts the time for which writers may be blocked.
+	reading := make(chan struct{}, 1)
+	slowRead := func(in sqldb.Session) error {
+		return in.Each(t.Context(), func(*sql.Rows) error {
+			select {
+			case reading <- struct{}{}:
+			default:
+			}
+			<-time.After(800 * time.Millisecond)
+			return sqldb.ErrStopScan
+		}, "SELECT rowid FROM filler")
+	}
+	for range 2 {
+		repeat(time.Millisecond, func() { storetest.Check(t, s.DB.InReport(t.Context(), false, slowRead)) })
+		repeat(time.Millisecond, func() { storetest.Check(t, slowRead(s.DB.Reader)) })
+		<-reading
+		<-time.After(400 * time.Millisecond)
+	}
+	storetest.Check(t, endExport())
+	pithtest.Eventually(t, "the log is short", func() bool { return !storetest.Check(t, s.ShortenLog(t.Context())) || logMiB() <= 64 })
+}
