@@ -53,7 +53,7 @@ type DB struct {
 	snapshots  *sql.DB
 	reports    *sql.DB
 	scans      chan struct{}
-	longReads  *semaphore.Weighted // each report or query of Reader holds one unit
+	longReads  *semaphore.Weighted // see longRead
 	pools      []pool
 	background *throttle
 	yielder    *yield.Yielder
@@ -117,12 +117,10 @@ func (db *DB) InReport(ctx context.Context, long bool, read func(Session) error)
 			return ctx.Err()
 		}
 	}
-	if err := db.longReads.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer db.longReads.Release(1)
-	return db.inReadTx(ctx, db.reports, db.Engine.Config().SnapshotOptions, func(tx *sql.Tx) error {
-		return db.stopIfStarvingLookups(ctx, tx, func(conn Conn) error { return read(db.longSession(conn)) })
+	return db.longRead(ctx, func() error {
+		return db.inReadTx(ctx, db.reports, db.Engine.Config().SnapshotOptions, func(tx *sql.Tx) error {
+			return db.stopIfStarvingLookups(ctx, tx, func(conn Conn) error { return read(db.longSession(conn)) })
+		})
 	})
 }
 

@@ -98,14 +98,12 @@ func (s Session) Each(ctx context.Context, scan func(*sql.Rows) error, query str
 	if s.readerOf == nil {
 		return s.each(ctx, scan, query, args)
 	}
-	if err := s.readerOf.longReads.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer s.readerOf.longReads.Release(1)
-	if s.Pooled() {
-		return s.inOwnTx(ctx, func(s Session) error { return s.each(ctx, scan, query, args) })
-	}
-	return s.each(ctx, scan, query, args)
+	return s.readerOf.longRead(ctx, func() error {
+		if s.Pooled() {
+			return s.inOwnTx(ctx, func(s Session) error { return s.each(ctx, scan, query, args) })
+		}
+		return s.each(ctx, scan, query, args)
+	})
 }
 
 func (s Session) each(ctx context.Context, scan func(*sql.Rows) error, query string, args []Value) error {

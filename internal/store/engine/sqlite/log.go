@@ -27,7 +27,11 @@ const (
 	shortenWait = 200 * time.Millisecond
 )
 
-var errLogGrows = errors.New("the write-ahead log keeps growing, since slow reads by this or another process overlap")
+var (
+	// Only ErasePurged passes errLogInUse on.
+	errLogInUse = errors.New("purged text stays in the database's files until a long read, such as an export or a backup, has ended")
+	errLogGrows = errors.New("the write-ahead log keeps growing, since slow reads by this or another process overlap")
+)
 
 // ShortenLog empties a write-ahead log that has outgrown maxLog. SQLite starts the log over only at a moment when
 // nothing reads it, and reads that overlap never leave one.
@@ -45,8 +49,8 @@ func (e *engine) ShortenLog(ctx context.Context, db *sqldb.DB) error {
 	defer cancel()
 	if resume, paused := db.PauseLongReads(holding); paused {
 		until, _ := holding.Deadline()
-		truncated, err := truncateLog(ctx, db, until, shortenWait)
-		if resume(); truncated || err != nil {
+		err := truncateLog(ctx, db, until, shortenWait)
+		if resume(); !errors.Is(err, errLogInUse) {
 			return err
 		}
 	}
@@ -67,8 +71,8 @@ func heldByOneRead(ctx context.Context, db *sqldb.DB) (bool, error) {
 }
 
 // truncateLog copies the write-ahead log into the database and truncates it. It blocks writers for at most
-// maxWait at a time, and gives up if readers are still in its way at until.
-func truncateLog(ctx context.Context, db *sqldb.DB, until time.Time, maxWait time.Duration) (truncated bool, _ error) {
+// maxWait at a time, and returns errLogInUse if readers are still in its way at until.
+func truncateLog(ctx context.Context, db *sqldb.DB, until time.Time, maxWait time.Duration) error {
 	var earlier logState
 	for timeout := minTruncateWait; time.Now().Before(until); {
 		now, err := checkpoint(ctx, db, "PASSIVE", sqldb.WriteTimeout)
@@ -77,7 +81,7 @@ func truncateLog(ctx context.Context, db *sqldb.DB, until time.Time, maxWait tim
 		if err == nil && !pinned {
 			var after logState
 			if after, err = checkpoint(ctx, db, "TRUNCATE", timeout); err == nil && !after.busy {
-				return true, nil
+				return nil
 			}
 			earlier, timeout = now, min(2*timeout, maxWait)
 		}
@@ -85,10 +89,10 @@ func truncateLog(ctx context.Context, db *sqldb.DB, until time.Time, maxWait tim
 			err = delay.For(ctx, timeout)
 		}
 		if err != nil {
-			return false, db.Failure(err)
+			return db.Failure(err)
 		}
 	}
-	return false, nil
+	return errLogInUse
 }
 
 // logState is the result of a checkpoint.

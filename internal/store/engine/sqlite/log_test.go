@@ -1,6 +1,7 @@
 package sqlite_test
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"pith/internal/base/delay"
 	"pith/internal/store/sqldb"
 	"pith/internal/store/storetest"
 	"pith/internal/testkit/pithtest"
@@ -43,23 +45,24 @@ func TestALongLogIsShortenedThoughSlowReadsOverlap(t *testing.T) {
 		})
 	}
 	repeat(20*time.Millisecond, func() { write("INSERT INTO filler VALUES ('')") })
-	// Two reports and two queries take turns, and each outlasts the time for which writers may be blocked.
-	reading := make(chan struct{}, 1)
+	// The fault is slow reads: two reports and two queries take turns, and each outlasts the time for which writers
+	// may be blocked.
+	const halfRead = 400 * time.Millisecond
+	halfway := make(chan struct{}, 1)
 	slowRead := func(in sqldb.Session) error {
 		return in.Each(t.Context(), func(*sql.Rows) error {
+			err := delay.For(t.Context(), halfRead)
 			select {
-			case reading <- struct{}{}:
+			case halfway <- struct{}{}:
 			default:
 			}
-			<-time.After(800 * time.Millisecond)
-			return sqldb.ErrStopScan
+			return cmp.Or(err, delay.For(t.Context(), halfRead), sqldb.ErrStopScan)
 		}, "SELECT rowid FROM filler")
 	}
 	for range 2 {
 		repeat(time.Millisecond, func() { storetest.Check(t, s.DB.InReport(t.Context(), false, slowRead)) })
 		repeat(time.Millisecond, func() { storetest.Check(t, slowRead(s.DB.Reader)) })
-		<-reading
-		<-time.After(400 * time.Millisecond)
+		<-halfway
 	}
 	storetest.Check(t, endExport())
 	pithtest.Eventually(t, "the log is short", func() bool { return !storetest.Check(t, s.ShortenLog(t.Context())) || logMiB() <= 64 })
