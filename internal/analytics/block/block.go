@@ -52,6 +52,7 @@ const Never = 1<<63 - 1
 // Block is one stored row.
 type Block struct {
 	Label
+	LinkFilter LinkFilter
 	// Facts are the columns that reports read. Details are the rest: IDs, exact times, whole referrers and
 	// user agents.
 	Facts, Details []byte
@@ -96,6 +97,16 @@ type Links []link.ID
 
 // Has reports whether the set has a link.
 func (s Links) Has(id link.ID) bool { return s.Overlaps(id, id) }
+
+// Between returns the links from first to last. The set must not be nil.
+func (s Links) Between(first, last link.ID) []link.ID {
+	start, _ := slices.BinarySearch(s, first)
+	n, found := slices.BinarySearch(s[start:], last)
+	if found {
+		n++
+	}
+	return s[start : start+n]
+}
 
 // Overlaps reports whether the set has any link from first to last.
 func (s Links) Overlaps(first, last link.ID) bool {

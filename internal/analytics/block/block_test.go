@@ -138,7 +138,7 @@ func FuzzDamagedBlockIsRefusedOrRead(f *testing.F) {
 		f.Add(whole.Facts[:n], whole.Details[:n%len(whole.Details)])
 	}
 	f.Fuzz(func(t *testing.T, facts, details []byte) {
-		blocks, rows, counted := []Block{{whole.Label, facts, details}}, 0, int64(0)
+		blocks, rows, counted := []Block{{Label: whole.Label, Facts: facts, Details: details}}, 0, int64(0)
 		scan := Scan{
 			Day: testDay, Blocks: func(visit func(*Reader)) error { return readAll(blocks, visit) },
 			Select: func(r *Reader, _ bool) []uint16 { return r.Select(Selection{Without: click.TurnedAway}) },

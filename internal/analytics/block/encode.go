@@ -7,6 +7,7 @@ import (
 
 	"pith/internal/analytics/click"
 	"pith/internal/base/yield"
+	"pith/internal/link"
 )
 
 // encoder holds the buffers that are reused between blocks.
@@ -17,6 +18,7 @@ type encoder struct {
 	// renumbered maps a code of the Table to 1 + the block's, or 0. It is all zeros between columns.
 	renumbered []uint16
 	numbers    [MaxVisits]uint16
+	linkIDs    []link.ID
 
 	links, visitors, ids, times []byte
 	plain, section, out         []byte
@@ -30,7 +32,7 @@ const textGain = 1.1
 // encode makes a block of as many of the rows as fit, and returns their number.
 func (e *encoder) encode(t *Table, order []int32, task *yield.Task) (b Block, n int) {
 	b.Label, n = e.gather(t, order, task)
-	order = order[:n]
+	b.LinkFilter, order = newLinkFilter(e.linkIDs), order[:n]
 	e.out = binary.AppendUvarint(append(e.out[:0], format), uint64(n))
 	e.add(e.appendCompressed(e.section[:0], e.links, textGain))
 	for i, index := range order {
@@ -67,11 +69,11 @@ func (e *encoder) add(section []byte) { e.section, e.out = section, appendWithLe
 func (e *encoder) gather(t *Table, order []int32, task *yield.Task) (l Label, n int) {
 	last := &t.rows[order[0]]
 	l = Label{FirstLink: last.link, LastLink: last.link, FirstAt: Never, LastAt: -Never, FirstID: Never, LastID: -Never, ListedFrom: Never}
-	e.links, e.visitors = e.links[:0], e.visitors[:0]
+	e.links, e.linkIDs, e.visitors = e.links[:0], e.linkIDs[:0], e.visitors[:0]
 	runStart := 0
 	endRun := func() {
 		e.links = binary.AppendUvarint(binary.AppendUvarint(e.links, uint64(last.link-l.LastLink)), uint64(n-runStart))
-		l.LastLink, runStart = last.link, n
+		l.LastLink, e.linkIDs, runStart = last.link, append(e.linkIDs, last.link), n
 	}
 	for text := 0; n < len(order) && text < maxText; n++ {
 		r := &t.rows[order[n]]

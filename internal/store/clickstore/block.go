@@ -30,18 +30,22 @@ func moved(err error) bool { return errors.Is(err, errMoved) || errors.Is(err, s
 func readLabels(ctx context.Context, s sqldb.Session, links block.Links, where sqldb.Conditions) (labels []block.Label, _ error) {
 	if links != nil && len(links) == 0 {
 		return nil, nil
-	} else if links != nil {
-		where.Add("last_link >= ? AND first_link <= ?", int64(links[0]), int64(links[len(links)-1]))
 	}
 	var l block.Label
+	var filter block.LinkFilter
+	columns := labelColumns
 	into := []sqldb.Value{&l.Day, &l.ID, &l.Run, (*int64)(&l.FirstLink), (*int64)(&l.LastLink), &l.FirstAt, &l.LastAt, &l.FirstID, &l.LastID, &l.ListedFrom, &l.Weight}
+	if links != nil {
+		where.Add("last_link >= ? AND first_link <= ?", int64(links[0]), int64(links[len(links)-1]))
+		columns, into = columns+", link_filter", append(into, (*sql.RawBytes)(&filter))
+	}
 	err := s.Each(ctx, func(rows *sql.Rows) error {
 		err := rows.Scan(into...)
-		if links.Overlaps(l.FirstLink, l.LastLink) {
+		if links == nil || filter.MayHaveAny(links.Between(l.FirstLink, l.LastLink)) {
 			labels = append(labels, l)
 		}
 		return err
-	}, "SELECT "+labelColumns+" FROM visit_blocks"+where.SQL(), where.Args...)
+	}, "SELECT "+columns+" FROM visit_blocks"+where.SQL(), where.Args...)
 	return labels, err
 }
 
@@ -89,11 +93,12 @@ func readBlocks(ctx context.Context, s sqldb.Session, labels []block.Label, deta
 
 // insertBlocks stores blocks as one run of each day, with shift added to their visits' IDs.
 func insertBlocks(ctx context.Context, tx *sqldb.Tx, blocks []block.Block, run, shift int64) error {
-	t := sqldb.Table{Name: "visit_blocks", Key: "day_id, id", Columns: labelColumns + ", facts, details"}
+	t := sqldb.Table{Name: "visit_blocks", Key: "day_id, id", Columns: labelColumns + ", link_filter, facts, details"}
 	rows := make([][]sqldb.Value, len(blocks))
 	for i, b := range blocks {
 		rows[i] = []sqldb.Value{
-			b.Day, newID(), run, int64(b.FirstLink), int64(b.LastLink), b.FirstAt, b.LastAt, b.FirstID + shift, b.LastID + shift, b.ListedFrom, b.Weight, b.Facts, b.Details,
+			b.Day, newID(), run, int64(b.FirstLink), int64(b.LastLink), b.FirstAt, b.LastAt, b.FirstID + shift, b.LastID + shift, b.ListedFrom, b.Weight,
+			[]byte(b.LinkFilter), b.Facts, b.Details,
 		}
 	}
 	return insertLarge(ctx, tx, t, "", rows)

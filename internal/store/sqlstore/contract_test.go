@@ -67,6 +67,7 @@ var contract = []struct {
 	{"erasing by filter leaves no link on a visit, and few blocks", testEraseByFilter},
 	{"an erasure that is cut off leaves no running sums", testErasureCutOffLeavesNoRunningSums},
 	{"reports agree with a naive count", testReportsAgreeWithANaiveCount},
+	{"blocks that lack a link are not read for it", testBlocksWithoutTheLinkAreNotRead},
 	{"running sums notice lost commits", testRunningSumsNoticeLostCommits},
 	{"only a signing token can be read back", testSigningKeys},
 	{"a race for a one-time code has one winner", testSecondFactor},

@@ -25,11 +25,12 @@ CREATE TABLE IF NOT EXISTS visit_blocks (
   last_id     BIGINT NOT NULL,
   listed_from BIGINT NOT NULL,
   weight      BIGINT NOT NULL,
+  link_filter {{.Blob}} NOT NULL, -- before the large columns, which SQLite would have to walk through
   facts       {{.Blob}} NOT NULL,
   details     {{.Blob}} NOT NULL,
   PRIMARY KEY (day_id, id)
 ){{.Table}};
--- It has every label, so that choosing blocks reads none of their pages.
+-- It has every label, so that choosing blocks by their ranges reads none of their pages.
 {{.Index}} visit_blocks_labels ON visit_blocks (day_id, last_link, first_link, first_at, last_at, first_id, last_id, listed_from, weight, run, id);
 {{.Index}} visit_blocks_ids ON visit_blocks (last_id, first_id);
 
