@@ -40,11 +40,13 @@ func readLabels(ctx context.Context, s sqldb.Session, links block.Links, where s
 		columns, into = columns+", link_filter", append(into, (*sql.RawBytes)(&filter))
 	}
 	err := s.Each(ctx, func(rows *sql.Rows) error {
-		err := rows.Scan(into...)
+		if err := rows.Scan(into...); err != nil {
+			return err // the last row's filter may point into memory that is gone
+		}
 		if links == nil || filter.MayHaveAny(links.Between(l.FirstLink, l.LastLink)) {
 			labels = append(labels, l)
 		}
-		return err
+		return nil
 	}, "SELECT "+columns+" FROM visit_blocks"+where.SQL(), where.Args...)
 	return labels, err
 }

@@ -61,11 +61,13 @@ func queuedLinks(ctx context.Context, s sqldb.Session) (map[int64]set, error) {
 	var id link.ID
 	var links sql.RawBytes
 	return queued, s.Each(ctx, func(rows *sql.Rows) error {
-		err := rows.Scan(&id, &links)
+		if err := rows.Scan(&id, &links); err != nil {
+			return err
+		}
 		all := queued[blockOf(id)]
 		all.addAll(links)
 		queued[blockOf(id)] = all
-		return err
+		return nil
 	}, "SELECT link_id, links FROM search_queue")
 }
 
