@@ -41,6 +41,7 @@ type DB struct {
 
 	Lookups Session // for reads of one row
 	Reader  Session // for reads that may take long
+	Lists   Session // Reader for users' lists and counts, which PauseLongReads holds up
 	Feed    Session // for polling the change feed
 	// ReadPool and WritePool are for an engine's code that needs a connection to itself.
 	ReadPool, WritePool *sql.DB
@@ -74,6 +75,8 @@ func Open(ctx context.Context, e Engine, now func() time.Time) *DB {
 	db.openPools(c)
 	db.Reader = db.longSession(db.ReadPool)
 	db.Reader.readerOf = db
+	db.Lists = db.Reader
+	db.Lists.pausable = true
 	db.lifetime, db.stop = context.WithCancel(context.WithoutCancel(ctx))
 	return db
 }
@@ -83,9 +86,9 @@ func (db *DB) On(conn Conn) Session {
 	return Session{Dialect: db.Dialect, conn: conn, queries: &db.queries, renamed: db.renamed}
 }
 
-// LongReader returns Reader for one job of many short queries, which yield to requests as one long query would.
+// LongReader returns Lists for one job of many short queries, which yield to requests as one long query would.
 func (db *DB) LongReader() Session {
-	s := db.Reader
+	s := db.Lists
 	s.task = db.yielder.Begin(maxReadPauses, nil)
 	return s
 }
@@ -117,8 +120,9 @@ func (db *DB) InReport(ctx context.Context, long bool, read func(Session) error)
 			return ctx.Err()
 		}
 	}
-	return db.longRead(ctx, func() error {
-		return db.inReadTx(ctx, db.reports, db.Engine.Config().SnapshotOptions, func(tx *sql.Tx) error {
+	// A pause need not wait for the reports that are queued for a connection. SQLite's snapshot begins at the first query.
+	return db.inReadTx(ctx, db.reports, db.Engine.Config().SnapshotOptions, func(tx *sql.Tx) error {
+		return db.longRead(ctx, func() error {
 			return db.stopIfStarvingLookups(ctx, tx, func(conn Conn) error { return read(db.longSession(conn)) })
 		})
 	})

@@ -16,7 +16,7 @@ func (db *DB) GiveWay(ctx context.Context) (waited bool, err error) {
 	return waited, db.Failure(delay.For(ctx, db.background.pause))
 }
 
-// longRead runs a report or a query of Reader, once long reads are not paused.
+// longRead runs a report or a query of Lists, once long reads are not paused.
 func (db *DB) longRead(ctx context.Context, read func() error) error {
 	if err := db.longReads.Acquire(ctx, 1); err != nil {
 		return err
@@ -25,8 +25,8 @@ func (db *DB) longRead(ctx context.Context, read func() error) error {
 	return read()
 }
 
-// PauseLongReads waits for this process's reports and the queries of Reader to end, and keeps new ones waiting until
-// resume is called. It gives up when ctx ends. Look-ups, polls and exports go on.
+// PauseLongReads waits for this process's reports and the queries of Lists to end, and keeps new ones waiting until
+// resume is called. It gives up when ctx ends. All other reads go on, since creations need them.
 func (db *DB) PauseLongReads(ctx context.Context) (resume func(), paused bool) {
 	if db.longReads.Acquire(ctx, allLongReads) != nil {
 		return nil, false

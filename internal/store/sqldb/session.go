@@ -41,6 +41,8 @@ type Session struct {
 	yielder *yield.Yielder
 	// readerOf is set for DB.Reader and its copies.
 	readerOf *DB
+	// pausable is set for DB.Lists and its copies.
+	pausable bool
 }
 
 // Replanning returns a session whose statements are planned afresh for their arguments' values.
@@ -95,15 +97,16 @@ func (s Session) Each(ctx context.Context, scan func(*sql.Rows) error, query str
 		ctx, cancel = context.WithTimeout(ctx, readTimeout)
 		defer cancel()
 	}
-	if s.readerOf == nil {
-		return s.each(ctx, scan, query, args)
-	}
-	return s.readerOf.longRead(ctx, func() error {
-		if s.Pooled() {
+	read := func() error {
+		if s.readerOf != nil && s.Pooled() {
 			return s.inOwnTx(ctx, func(s Session) error { return s.each(ctx, scan, query, args) })
 		}
 		return s.each(ctx, scan, query, args)
-	})
+	}
+	if s.pausable {
+		return s.readerOf.longRead(ctx, read)
+	}
+	return read()
 }
 
 func (s Session) each(ctx context.Context, scan func(*sql.Rows) error, query string, args []Value) error {

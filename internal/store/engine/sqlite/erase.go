@@ -15,6 +15,9 @@ const (
 	eraseWait = 2 * time.Second
 )
 
+// errLogInUse is why ErasePurged fails while a long read keeps SQLite's write-ahead log from being emptied.
+var errLogInUse = errors.New("purged text stays in the database's files until a long read, such as an export or a backup, has ended")
+
 func (e *engine) RequestErasure(ctx context.Context, tx *sqldb.Tx) error {
 	e.erasureRequested.Store(true)
 	_, err := tx.Exec(ctx, "UPDATE scrubs SET requested = requested + 1")
@@ -31,7 +34,9 @@ func (*engine) ErasePurged(ctx context.Context, db *sqldb.DB, deleteCopies func(
 	}
 	// The log is truncated even if copies are left, since it holds the purged text as it was written.
 	more, err = deleteCopies(ctx)
-	if err = errors.Join(err, truncateLog(ctx, db, time.Now().Add(eraseReaderTime), eraseWait)); err != nil || more {
+	waiting, cancel := context.WithTimeoutCause(ctx, eraseReaderTime, errLogInUse)
+	defer cancel()
+	if err = errors.Join(err, truncateLog(waiting, db, eraseWait)); err != nil || more {
 		return true, err
 	}
 	return false, db.Write(ctx, func(ctx context.Context, tx *sqldb.Tx) error {

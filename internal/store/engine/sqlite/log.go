@@ -27,11 +27,7 @@ const (
 	shortenWait = 200 * time.Millisecond
 )
 
-var (
-	// Only ErasePurged passes errLogInUse on.
-	errLogInUse = errors.New("purged text stays in the database's files until a long read, such as an export or a backup, has ended")
-	errLogGrows = errors.New("the write-ahead log keeps growing, since slow reads by this or another process overlap")
-)
+var errLogGrows = errors.New("the write-ahead log keeps growing, since slow reads by this or another process overlap")
 
 // ShortenLog empties a write-ahead log that has outgrown maxLog. SQLite starts the log over only at a moment when
 // nothing reads it, and reads that overlap never leave one.
@@ -48,9 +44,8 @@ func (e *engine) ShortenLog(ctx context.Context, db *sqldb.DB) error {
 	holding, cancel := context.WithTimeout(ctx, holdReadsFor)
 	defer cancel()
 	if resume, paused := db.PauseLongReads(holding); paused {
-		until, _ := holding.Deadline()
-		err := truncateLog(ctx, db, until, shortenWait)
-		if resume(); !errors.Is(err, errLogInUse) {
+		err := truncateLog(holding, db, shortenWait)
+		if resume(); err == nil || holding.Err() == nil {
 			return err
 		}
 	}
@@ -71,10 +66,10 @@ func heldByOneRead(ctx context.Context, db *sqldb.DB) (bool, error) {
 }
 
 // truncateLog copies the write-ahead log into the database and truncates it. It blocks writers for at most
-// maxWait at a time, and returns errLogInUse if readers are still in its way at until.
-func truncateLog(ctx context.Context, db *sqldb.DB, until time.Time, maxWait time.Duration) error {
+// maxWait at a time. While readers are in its way it goes on trying, until it returns the cause of ctx's end.
+func truncateLog(ctx context.Context, db *sqldb.DB, maxWait time.Duration) error {
 	var earlier logState
-	for timeout := minTruncateWait; time.Now().Before(until); {
+	for timeout := minTruncateWait; ; {
 		now, err := checkpoint(ctx, db, "PASSIVE", sqldb.WriteTimeout)
 		// A reader from before the last try is still open, so a truncation would block writers and fail.
 		pinned := now.copied < earlier.frames && earlier.frames <= now.frames
@@ -89,10 +84,9 @@ func truncateLog(ctx context.Context, db *sqldb.DB, until time.Time, maxWait tim
 			err = delay.For(ctx, timeout)
 		}
 		if err != nil {
-			return db.Failure(err)
+			return cmp.Or(context.Cause(ctx), db.Failure(err))
 		}
 	}
-	return errLogInUse
 }
 
 // logState is the result of a checkpoint.

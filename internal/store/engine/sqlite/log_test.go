@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pith/internal/base/delay"
+	"pith/internal/link"
 	"pith/internal/store/sqldb"
 	"pith/internal/store/storetest"
 	"pith/internal/testkit/pithtest"
@@ -45,7 +46,7 @@ func TestALongLogIsShortenedThoughSlowReadsOverlap(t *testing.T) {
 		})
 	}
 	repeat(20*time.Millisecond, func() { write("INSERT INTO filler VALUES ('')") })
-	// The fault is slow reads: two reports and two queries take turns, and each outlasts the time for which writers
+	// The fault is slow reads: two reports and two lists take turns, and each outlasts the time for which writers
 	// may be blocked.
 	const halfRead = 400 * time.Millisecond
 	halfway := make(chan struct{}, 1)
@@ -61,9 +62,59 @@ func TestALongLogIsShortenedThoughSlowReadsOverlap(t *testing.T) {
 	}
 	for range 2 {
 		repeat(time.Millisecond, func() { storetest.Check(t, s.DB.InReport(t.Context(), false, slowRead)) })
-		repeat(time.Millisecond, func() { storetest.Check(t, slowRead(s.DB.Reader)) })
+		repeat(time.Millisecond, func() { storetest.Check(t, slowRead(s.DB.Lists)) })
 		<-halfway
 	}
 	storetest.Check(t, endExport())
 	pithtest.Eventually(t, "the log is short", func() bool { return !storetest.Check(t, s.ShortenLog(t.Context())) || logMiB() <= 64 })
+}
+
+func TestAPauseWaitsOnlyForRunningReportsAndHoldsUpOnlyListsAndReports(t *testing.T) {
+	t.Parallel()
+	s := (&storetest.Database{Address: storetest.SQLiteAddress(t)}).Open(t)
+	const connections, reports = 4, 8
+	running, finish := make(chan struct{}, reports), make(chan struct{})
+	var work sync.WaitGroup
+	defer work.Wait()
+	defer close(finish)
+	for range reports {
+		work.Go(func() {
+			storetest.Check(t, s.DB.InReport(t.Context(), false, func(sqldb.Session) error {
+				running <- struct{}{}
+				<-finish
+				return nil
+			}))
+		})
+	}
+	for range connections {
+		<-running
+	}
+
+	ctx, cancel := context.WithTimeout(t.Context(), pithtest.Patience)
+	defer cancel()
+	paused := make(chan func(), 1)
+	work.Go(func() {
+		resume, _ := s.DB.PauseLongReads(ctx)
+		paused <- resume
+	})
+	pithtest.Eventually(t, "lists wait", func() bool {
+		briefly, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+		defer cancel()
+		_, err := s.List(briefly, link.Query{Limit: 1})
+		return err != nil && briefly.Err() != nil
+	})
+	for range connections {
+		finish <- struct{}{}
+	}
+	resume := <-paused
+	if resume == nil {
+		t.Fatal("the pause waited for reports that had not begun")
+	}
+	defer resume()
+
+	// Creations, certificates and the status page read these.
+	storetest.Must(s.Links(ctx, []link.ID{1}))(t)
+	storetest.Must(s.Setting(ctx, "any"))(t)
+	storetest.Must(s.ClickBacklog(ctx))(t)
+	storetest.Same(t, "reports that began during the pause", len(running), 0)
 }
