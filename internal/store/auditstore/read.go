@@ -92,7 +92,7 @@ func (s *Store) period(q audit.Query) (where sqldb.Conditions) {
 }
 
 func (s *Store) page(ctx context.Context, index string, where sqldb.Conditions, limit int) ([]audit.Entry, error) {
-	return sqldb.Collect(ctx, s.db.Lists, scanEntry,
+	return sqldb.Collect(ctx, s.db.Lists(), scanEntry,
 		"SELECT "+table().Columns+" FROM audit_log"+s.db.UseIndex(index)+where.SQL()+newestFirst+s.db.RowCount(), append(where.Args, limit)...)
 }
 

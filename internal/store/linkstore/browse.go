@@ -68,6 +68,6 @@ func (s *Store) Browse(ctx context.Context, sel link.Selection, order link.Sort,
 	}
 	joins, where := selectedLinks(s.db.Dialect, sel, now)
 	query := SelectLinks() + joins + where.SQL() + orderBy(order, column, "l.id") + " LIMIT ? OFFSET ?"
-	links, err := collectPage(ctx, s.db.Lists, ScanLink, query, append(where.Args, w.Limit, w.Skip)...)
+	links, err := collectPage(ctx, s.db.Lists(), ScanLink, query, append(where.Args, w.Limit, w.Skip)...)
 	return links, s.db.Failure(err)
 }

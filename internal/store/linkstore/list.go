@@ -32,7 +32,7 @@ func (s *Store) List(ctx context.Context, q link.Query) ([]*link.Link, error) {
 }
 
 func (s *Store) list(ctx context.Context, q link.Query) ([]*link.Link, error) {
-	few, err := fewLinks(ctx, s.db.Lists, q.Filter)
+	few, err := fewLinks(ctx, s.db.Lists(), q.Filter)
 	if err != nil {
 		return nil, err
 	} else if len(few.Terms) > 0 {

@@ -66,7 +66,7 @@ func (s *Store) aheadByClicks(ctx context.Context, sort link.Sort, ids []link.ID
 		where = where.And(withoutIndex(sqldb.Where("clicks >= ?", last.Clicks), expectFew))
 	}
 	clicks := map[link.ID]int64{}
-	err := s.db.Lists.Replanning().Each(ctx, func(rows *sql.Rows) error {
+	err := s.db.Lists().Replanning().Each(ctx, func(rows *sql.Rows) error {
 		var id link.ID
 		var n int64
 		err := rows.Scan(&id, &n)
@@ -96,7 +96,7 @@ func (s *Store) addMatches(ctx context.Context, q link.Query, page []*link.Link,
 	// With expectFew, a planner sorts these links and does not read all links in order.
 	where := links.And(withoutIndex(order.between(s.db.Dialect, q.Sort, q.After, last).And(matching(s.db.Dialect, q.Filter, q.Now)), expectFew))
 	query := SelectPage(s.db.Dialect) + where.SQL() + orderBy(q.Sort, order.columns()...) + " LIMIT ?"
-	found, err := collectPage(ctx, s.db.Lists.Replanning(), ScanLink, query, append(where.Args, q.Limit)...)
+	found, err := collectPage(ctx, s.db.Lists().Replanning(), ScanLink, query, append(where.Args, q.Limit)...)
 	if len(found) == 0 {
 		return page, err
 	}

@@ -32,13 +32,13 @@ func (s *Store) browseByClicks(ctx context.Context, sel link.Selection, sort lin
 	for i, run := range clicksRuns(sort) {
 		where := filter.And(run.floor).And(run.check)
 		query := SelectLinks() + joins + where.SQL() + orderBy(sort, run.columns()...) + " LIMIT ? OFFSET ?"
-		links, err = extendPage(ctx, s.db.Lists, links, ScanLink, query, slices.Concat(where.Args, []sqldb.Value{w.Limit - int64(len(links)), w.Skip})...)
+		links, err = extendPage(ctx, s.db.Lists(), links, ScanLink, query, slices.Concat(where.Args, []sqldb.Value{w.Limit - int64(len(links)), w.Skip})...)
 		if err != nil || i > 0 || int64(len(links)) == w.Limit {
 			break
 		}
 		skipped := w.Skip
 		if len(links) == 0 && w.Skip > 0 {
-			if skipped, err = sqldb.First(ctx, s.db.Lists, sqldb.Scalar[int64], "SELECT COUNT(*)"+FromLinks+joins+where.SQL(), where.Args...); err != nil {
+			if skipped, err = sqldb.First(ctx, s.db.Lists(), sqldb.Scalar[int64], "SELECT COUNT(*)"+FromLinks+joins+where.SQL(), where.Args...); err != nil {
 				break
 			}
 		}

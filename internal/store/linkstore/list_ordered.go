@@ -68,7 +68,7 @@ func (s *Store) entriesOf(ctx context.Context, r run, sort link.Sort, skip, limi
 	where := r.between(s.db.Dialect, sort, r.after, nil)
 	query := "SELECT " + strings.Join(r.columns(), ", ") + r.fromAlone(s.db.Dialect) + where.SQL() + orderBy(sort, r.columns()...) +
 		" LIMIT " + s.db.RowCount() + " OFFSET " + s.db.RowCount()
-	return sqldb.Collect(ctx, s.db.Lists.Replanning(), func(rows *sql.Rows) (*link.Position, error) {
+	return sqldb.Collect(ctx, s.db.Lists().Replanning(), func(rows *sql.Rows) (*link.Position, error) {
 		p := &link.Position{}
 		switch {
 		case r.column == "":
@@ -87,5 +87,5 @@ func (s *Store) matchesIn(ctx context.Context, q link.Query, r run, last *link.P
 	// With expectMost, a planner reads the index in order and does not sort the table.
 	where := r.between(s.db.Dialect, q.Sort, r.after, last).And(withoutIndex(r.check.And(matching(s.db.Dialect, f, q.Now)), expectMost))
 	query := selectLinkColumns() + r.from(s.db.Dialect) + where.SQL() + orderBy(q.Sort, r.columns()...) + " LIMIT " + s.db.RowCount()
-	return collectPage(ctx, s.db.Lists.Replanning(), ScanLink, query, append(where.Args, q.Limit)...)
+	return collectPage(ctx, s.db.Lists().Replanning(), ScanLink, query, append(where.Args, q.Limit)...)
 }

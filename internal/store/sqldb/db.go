@@ -41,7 +41,6 @@ type DB struct {
 
 	Lookups Session // for reads of one row
 	Reader  Session // for reads that may take long
-	Lists   Session // Reader for users' lists and counts, which PauseLongReads holds up
 	Feed    Session // for polling the change feed
 	// ReadPool and WritePool are for an engine's code that needs a connection to itself.
 	ReadPool, WritePool *sql.DB
@@ -75,8 +74,6 @@ func Open(ctx context.Context, e Engine, now func() time.Time) *DB {
 	db.openPools(c)
 	db.Reader = db.longSession(db.ReadPool)
 	db.Reader.readerOf = db
-	db.Lists = db.Reader
-	db.Lists.pausable = true
 	db.lifetime, db.stop = context.WithCancel(context.WithoutCancel(ctx))
 	return db
 }
@@ -86,9 +83,16 @@ func (db *DB) On(conn Conn) Session {
 	return Session{Dialect: db.Dialect, conn: conn, queries: &db.queries, renamed: db.renamed}
 }
 
+// Lists returns Reader for users' lists and counts, which PauseLongReads holds up.
+func (db *DB) Lists() Session {
+	s := db.Reader
+	s.pausedBy = db
+	return s
+}
+
 // LongReader returns Lists for one job of many short queries, which yield to requests as one long query would.
 func (db *DB) LongReader() Session {
-	s := db.Lists
+	s := db.Lists()
 	s.task = db.yielder.Begin(maxReadPauses, nil)
 	return s
 }

@@ -41,8 +41,8 @@ type Session struct {
 	yielder *yield.Yielder
 	// readerOf is set for DB.Reader and its copies.
 	readerOf *DB
-	// pausable is set for DB.Lists and its copies.
-	pausable bool
+	// pausedBy is set for DB.Lists and its copies.
+	pausedBy *DB
 }
 
 // Replanning returns a session whose statements are planned afresh for their arguments' values.
@@ -103,8 +103,8 @@ func (s Session) Each(ctx context.Context, scan func(*sql.Rows) error, query str
 		}
 		return s.each(ctx, scan, query, args)
 	}
-	if s.pausable {
-		return s.readerOf.longRead(ctx, read)
+	if s.pausedBy != nil {
+		return s.pausedBy.longRead(ctx, read)
 	}
 	return read()
 }

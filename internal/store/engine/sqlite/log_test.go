@@ -62,7 +62,7 @@ func TestALongLogIsShortenedThoughSlowReadsOverlap(t *testing.T) {
 	}
 	for range 2 {
 		repeat(time.Millisecond, func() { storetest.Check(t, s.DB.InReport(t.Context(), false, slowRead)) })
-		repeat(time.Millisecond, func() { storetest.Check(t, slowRead(s.DB.Lists)) })
+		repeat(time.Millisecond, func() { storetest.Check(t, slowRead(s.DB.Lists())) })
 		<-halfway
 	}
 	storetest.Check(t, endExport())
