@@ -41,7 +41,7 @@ func readLabels(ctx context.Context, s sqldb.Session, links block.Links, where s
 	}
 	err := s.Each(ctx, func(rows *sql.Rows) error {
 		if err := rows.Scan(into...); err != nil {
-			return err // the last row's filter may point into memory that is gone
+			return err // the previous row's filter may point into memory that is gone
 		}
 		if links == nil || filter.MayHaveAny(links.Between(l.FirstLink, l.LastLink)) {
 			labels = append(labels, l)

@@ -28,8 +28,9 @@ type segment struct {
 func readSegments(ctx context.Context, s sqldb.Session, where sqldb.Conditions) ([]segment, error) {
 	return sqldb.Collect(ctx, s, func(rows *sql.Rows) (g segment, err error) {
 		var unfiltered sql.RawBytes
-		err = rows.Scan(&g.number, &g.version, &g.Oldest, &g.Newest, &unfiltered, &g.purged)
-		copy(g.unfiltered[:], unfiltered)
+		if err = rows.Scan(&g.number, &g.version, &g.Oldest, &g.Newest, &unfiltered, &g.purged); err == nil {
+			copy(g.unfiltered[:], unfiltered)
+		}
 		return g, err
 	}, "SELECT segment, version, oldest, newest, unfiltered, purged FROM search_segments"+where.SQL(), where.Args...)
 }

@@ -83,7 +83,7 @@ func (db *DB) On(conn Conn) Session {
 	return Session{Dialect: db.Dialect, conn: conn, queries: &db.queries, renamed: db.renamed}
 }
 
-// Lists returns Reader for users' lists and counts, which PauseLongReads holds up.
+// Lists returns Reader for lists, counts and searches, which PauseLongReads holds up.
 func (db *DB) Lists() Session {
 	s := db.Reader
 	s.pausedBy = db
@@ -124,7 +124,8 @@ func (db *DB) InReport(ctx context.Context, long bool, read func(Session) error)
 			return ctx.Err()
 		}
 	}
-	// A pause need not wait for the reports that are queued for a connection. SQLite's snapshot begins at the first query.
+	// The connection is taken first, so that a pause need not wait for queued reports. The open transaction does not
+	// hold SQLite's log, since its snapshot begins at the first query.
 	return db.inReadTx(ctx, db.reports, db.Engine.Config().SnapshotOptions, func(tx *sql.Tx) error {
 		return db.longRead(ctx, func() error {
 			return db.stopIfStarvingLookups(ctx, tx, func(conn Conn) error { return read(db.longSession(conn)) })

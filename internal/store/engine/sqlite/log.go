@@ -66,7 +66,7 @@ func heldByOneRead(ctx context.Context, db *sqldb.DB) (bool, error) {
 }
 
 // truncateLog copies the write-ahead log into the database and truncates it. It blocks writers for at most
-// maxWait at a time. While readers are in its way it goes on trying, until it returns the cause of ctx's end.
+// maxWait at a time. It retries while readers are in its way. If ctx ends first, it returns context.Cause(ctx).
 func truncateLog(ctx context.Context, db *sqldb.DB, maxWait time.Duration) error {
 	var earlier logState
 	for timeout := minTruncateWait; ; {
